@@ -1,0 +1,1 @@
+"""The `wholeword` command and the Python client."""

@@ -1,0 +1,1 @@
+"""Domain tokenizers that keep jargon whole."""

@@ -1,0 +1,31 @@
+"""Which documents are kept out of training, for the report: those with the lowest content hashes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.shards import Document, Shard
+from wholeword.corpus.summary import CorpusSummary
+
+HOLDOUT_BYTES = 8 << 20
+"""More held-out text than this would slow the report without sharpening it."""
+
+
+def holdout_threshold(summary: CorpusSummary, share: float) -> int:
+    """Documents that hash below the result are held out. It is 0 for a corpus too small to split."""
+    if summary.documents * share < 1:
+        return 0
+    # A few very large documents must still yield some, whatever the cap.
+    capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
+    return int(min(share, capped) * 2**64)
+
+
+def is_held_out(shard: Shard, threshold: int) -> NDArray[np.bool_]:
+    return shard.hashes < np.uint64(threshold)
+
+
+def held_out_documents(corpus: Corpus, threshold: int) -> Iterator[Document]:
+    for shard in corpus.shards():
+        yield from map(shard.document, np.flatnonzero(is_held_out(shard, threshold)).tolist())

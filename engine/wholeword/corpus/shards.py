@@ -1,0 +1,86 @@
+"""A shard: a few megabytes of documents in one buffer, the unit in which text is stored and counted."""
+
+import json
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from wholeword.errors import ReadError
+
+UNKNOWN_LANGUAGE = "und"
+SHARD_BYTES = 4 << 20
+
+_MAGIC = b"WWSHARD1"
+_PREFIX = struct.Struct("<8sQ")
+
+
+class Document(NamedTuple):
+    text: str
+    language: str = UNKNOWN_LANGUAGE
+    record_id: str | None = None
+    """In a parallel corpus, what the translations of one sentence share."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    text: bytes
+    """Valid UTF-8: the documents end to end, with nothing between them."""
+    offsets: NDArray[np.int64]
+    """Document `i` is `text[offsets[i]:offsets[i + 1]]`."""
+    hashes: NDArray[np.uint64]
+    """`content_hash` of each document; it decides what is held out."""
+    languages: Sequence[str]
+    record_ids: Sequence[str | None] | None = None
+
+    @classmethod
+    def of(cls, documents: Iterable[Document]) -> "Shard":
+        listed = list(documents)
+        encoded = [document.text.encode() for document in listed]
+        record_ids = [document.record_id for document in listed]
+        return cls(
+            text=b"".join(encoded),
+            offsets=np.cumsum([0, *map(len, encoded)], dtype=np.int64),
+            hashes=np.array([content_hash(text) for text in encoded], np.uint64),
+            languages=[document.language for document in listed],
+            record_ids=record_ids if any(each is not None for each in record_ids) else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def __iter__(self) -> Iterator[Document]:
+        return map(self.document, range(len(self)))
+
+    def document(self, index: int) -> Document:
+        text = self.text[self.offsets[index] : self.offsets[index + 1]].decode()
+        return Document(text, self.languages[index], self.record_ids[index] if self.record_ids else None)
+
+    def to_bytes(self) -> bytes:
+        header = json.dumps({"languages": self.languages, "record_ids": self.record_ids}).encode()
+        arrays = self.offsets.astype("<i8").tobytes(), self.hashes.astype("<u8").tobytes()
+        return b"".join([_PREFIX.pack(_MAGIC, len(header)), header, *arrays, self.text])
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Shard":
+        try:
+            magic, header_size = _PREFIX.unpack_from(stored)
+            header = json.loads(stored[_PREFIX.size : _PREFIX.size + header_size])
+            count, start = len(header["languages"]), _PREFIX.size + header_size
+            offsets = np.frombuffer(stored, "<i8", count + 1, start).copy()
+            hashes = np.frombuffer(stored, "<u8", count, start + offsets.nbytes).copy()
+            text = stored[start + offsets.nbytes + hashes.nbytes :]
+            # Kernels trust the offsets, so a shard that was cut short must not reach them.
+            if magic == _MAGIC and offsets[-1] == len(text):
+                return cls(text, offsets, hashes, header["languages"], header["record_ids"])
+        except (struct.error, ValueError):
+            pass
+        raise ReadError("A stored part of the corpus is damaged.", "Upload the corpus again.")
+
+
+def content_hash(text: bytes | memoryview) -> int:
+    return xxh3_64_intdigest(text)

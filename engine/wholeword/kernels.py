@@ -1,0 +1,78 @@
+"""What all Numba kernels share: the decorators, array types and a few machine instructions."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+U8 = NDArray[np.uint8]
+I32 = NDArray[np.int32]
+I64 = NDArray[np.int64]
+U64 = NDArray[np.uint64]
+F64 = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL so that threads run in parallel."""
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel that allocates nothing, and so is spared the reference counting of its arrays."""
+    return cast(Function, njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+def _load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element_address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.int64), generate
+
+
+def _trailing_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.bitcast(_element_address(context, builder, signature, arguments), pointer)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
+        instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        for_writing, keep_close, data_cache = int32(1), int32(3), int32(1)
+        builder.call(instruction, [address, for_writing, keep_close, data_cache])
+
+    return types.void(array, types.int64), generate
+
+
+load_eight_bytes: Callable[[U8, int], np.uint64] = intrinsic(_load_eight_bytes)
+"""The bytes from an index on as one little-endian number. The caller makes sure that eight are there."""
+
+trailing_zeros: Callable[[np.uint64], int] = intrinsic(_trailing_zeros)
+"""The number of zero bits below the lowest set bit; 64 for zero."""
+
+prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
+"""Start loading an element of a flat array into the cache. Harmless out of bounds."""

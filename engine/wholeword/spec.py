@@ -1,0 +1,142 @@
+"""The job spec: everything that decides what a training run produces.
+
+A reference to a corpus, glossary or tokenizer is a string: an id in the service, a path in the library, or,
+for a tokenizer, a Hugging Face repository name in both. `None` stands for a default that
+`wholeword.presets.fill_defaults` works out.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from wholeword.errors import SpecError
+
+Preset = Literal["general", "medical", "legal", "multilingual"]
+Algorithm = Literal["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"]
+MergeRule = Literal["frequency", "likelihood", "ratio"]
+Normalization = Literal["none", "nfc", "nfkc"]
+Balance = Literal["auto", "none", "equal", "parity"]
+SplitPattern = Literal[
+    "wholeword", "wholeword-medical", "wholeword-legal", "wholeword-bert", "gpt2", "gpt4", "bert"
+]
+
+MAX_VOCAB_SIZE = 2_000_000
+
+Reference = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]+$")]
+SpecialToken = Annotated[str, Field(min_length=2, max_length=200, pattern=r"^[^\s\x00]+$")]
+
+
+class WeightedCorpus(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id: Reference
+    weight: float = Field(default=1.0, ge=0.001, le=1000, description="Multiplies this corpus's word counts.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_a_bare_id(cls, value: Any) -> Any:
+        return {"id": value} if isinstance(value, str) else value
+
+
+class Spec(BaseModel):
+    """What to train, on what, and what to compare it with."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    corpora: list[WeightedCorpus] = Field(default=[], max_length=100, description="The text to learn from.")
+    preset: Preset | None = Field(
+        default=None, description="Defaults for the other fields. Default: the first corpus's domain."
+    )
+    algorithm: Algorithm | None = Field(default=None, description="Default: bpe, or that of `extend`.")
+    merge_rule: MergeRule | None = Field(
+        default=None, description="How a pair is scored. Default: likelihood for wordpiece, else frequency."
+    )
+    vocab_size: int | None = Field(
+        default=None,
+        ge=2,
+        le=MAX_VOCAB_SIZE,
+        description="All entries, special tokens included; never exceeded. Default: 32000.",
+    )
+    special_tokens: list[SpecialToken] | None = Field(
+        default=None, max_length=4096, description="Those that the algorithm needs are added."
+    )
+    lowercase: bool = Field(default=False, description="Fold to lower case; marks and accents stay.")
+    normalization: Normalization | None = Field(
+        default=None, description="The exported normaliser. Default: nfc for wordpiece, else none."
+    )
+    split_pattern: SplitPattern | None = Field(
+        default=None, description="How text is cut into words. Default: by preset and algorithm."
+    )
+    min_frequency: int = Field(
+        default=1, ge=0, le=2**53, description="Merge only pairs that occur this many times."
+    )
+    min_documents: int = Field(
+        default=1, ge=1, le=2**31, description="Learn only from words found in this many documents."
+    )
+    max_token_length: int = Field(
+        default=64, ge=1, le=512, description="The longest learned entry, in characters."
+    )
+    character_coverage: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Share of the text that a character alphabet covers. Default: 1, or 0.9995 with fallback.",
+    )
+    byte_fallback: bool | None = Field(
+        default=None,
+        description="Spell unknown characters as bytes. Default: on for sentencepiece-bpe and unigram.",
+    )
+    max_distinct_words: int = Field(
+        default=20_000_000, ge=100, le=500_000_000, description="Past it the rarest words are dropped."
+    )
+    focus: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="How strongly training favours jargon; 0 is the textbook algorithm.",
+    )
+    focus_reference: Reference | None = Field(
+        default=None,
+        description="The general tokenizer that decides what is jargon, or `none` to go by word length.",
+    )
+    glossary: Reference | None = Field(default=None, description="Terms to keep whole and report on.")
+    glossary_share: float = Field(
+        default=0.5, ge=0, le=1, description="The most of the vocabulary that terms may take; 0 only reports."
+    )
+    phrases: float = Field(
+        default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."
+    )
+    balance: Balance | None = Field(default=None, description="How languages are weighted. Default: auto.")
+    parallel: Reference | None = Field(
+        default=None, description="A corpus of translated sentences, for `parity` and the report."
+    )
+    extend: Reference | None = Field(default=None, description="A tokenizer to grow instead of a new one.")
+    new_tokens: int | None = Field(
+        default=None, ge=1, le=MAX_VOCAB_SIZE, description="Entries to add to `extend`. Default: 5000."
+    )
+    baselines: list[Reference] | None = Field(
+        default=None,
+        max_length=16,
+        description="Tokenizers to compare with. Default: by algorithm and language.",
+    )
+    holdout: float = Field(
+        default=0.05, ge=0, le=0.5, description="Share of documents kept out of training, for the report."
+    )
+    evaluate_on: list[Reference] = Field(default=[], max_length=16, description="Other corpora to report on.")
+    hidden_size: int = Field(
+        default=768, ge=1, le=1_000_000, description="The model's width, to price entries in the report."
+    )
+
+
+def parse_spec(fields: Mapping[str, Any]) -> Spec:
+    """Validate fields that a user wrote, naming each one that is wrong."""
+    try:
+        return Spec.model_validate(fields)
+    except ValidationError as error:
+        faults = [f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}" for fault in error.errors()]
+        has_unknown = any(fault["type"] == "extra_forbidden" for fault in error.errors())
+        fix = (
+            f"The fields are: {', '.join(Spec.model_fields)}." if has_unknown else "Correct it and try again."
+        )
+        raise SpecError(f"The spec is not valid. {'; '.join(faults)}.", fix) from None
