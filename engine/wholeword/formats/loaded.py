@@ -7,6 +7,8 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from wholeword.formats.layout import Layout
+
 
 @dataclass(frozen=True)
 class LoadedTokenizer:
@@ -27,3 +29,11 @@ class LoadedTokenizer:
         tokenizer.no_truncation()
         tokenizer.no_padding()
         return tokenizer
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.definition, self.tokenizer)
+
+    def __reduce__(self) -> tuple[type["LoadedTokenizer"], tuple[str, bytes, dict[str, Any]]]:
+        # What is cached can be many times the definition's size.
+        return LoadedTokenizer, (self.name, self.definition, self.config)

@@ -1,0 +1,41 @@
+"""Every file that a user downloads for a tokenizer, derived from its definition and verified."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wholeword.errors import TokenizerError
+from wholeword.formats.checks import ExportCheck
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
+from wholeword.formats.transformers_config import override_warnings
+from wholeword.formats.verification import Verifier
+
+__all__ = ["Bundle", "ExportCheck", "export_bundle"]
+
+FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: dict[str, bytes]
+    checks: list[ExportCheck]
+    warnings: list[str]
+
+
+def export_bundle(
+    tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
+) -> Bundle:
+    """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
+    verifier = Verifier(tokenizer, sample)
+    bundle = Bundle({}, [], override_warnings(tokenizer))
+    for wanted in FORMATS:
+        if not wanted.applies_to(tokenizer):
+            continue
+        files, check = verifier.verify(wanted)
+        if wanted is TOKENIZER_JSON and not files:
+            raise TokenizerError(
+                f"tokenizer.json failed its check. {check.note}", "Check the base tokenizer's files, if any."
+            )
+        bundle.files.update(files)
+        bundle.checks.append(check)
+    return bundle

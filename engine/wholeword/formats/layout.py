@@ -1,0 +1,92 @@
+"""What a `tokenizer.json` says, with the differences between its old and new spellings ironed out."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import orjson
+from tokenizers import Tokenizer
+
+Step = dict[str, Any]
+"""One normaliser, pre-tokenizer or decoder, as JSON."""
+
+
+class Layout:
+    def __init__(self, definition: bytes, tokenizer: Tokenizer) -> None:
+        self.document: dict[str, Any] = orjson.loads(definition)
+        self.model: dict[str, Any] = self.document["model"]
+        # Older files have no `model.type`, so the library is asked what it made of them.
+        self.kind: str = type(tokenizer.model).__name__
+        self.normalizers = list(_steps(self.document.get("normalizer")))
+        self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
+        self.decoders = list(_steps(self.document.get("decoder")))
+        self.added = tokenizer.get_added_tokens_decoder()
+        self.prefix: str = self.model.get("continuing_subword_prefix") or ""
+        self.suffix: str = self.model.get("end_of_word_suffix") or ""
+        self.byte_fallback = bool(self.model.get("byte_fallback"))
+        self.ignore_merges = bool(self.model.get("ignore_merges"))
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [*self.normalizers, *self.pre_tokenizers, *self.decoders]
+
+    @cached_property
+    def byte_level(self) -> bool:
+        return any(step.get("type") == "ByteLevel" for step in self.steps)
+
+    @cached_property
+    def space_mark(self) -> str | None:
+        """The character that stands for a space in entries, in the SentencePiece family."""
+        for step in self.steps:
+            if step.get("type") == "Metaspace":
+                return str(step["replacement"])
+            if step.get("type") == "Replace" and step["content"] == "▁":
+                return "▁"
+        return None
+
+    @cached_property
+    def vocab(self) -> dict[str, int]:
+        """The model's entries, without added tokens that lie outside it."""
+        if self.kind == "Unigram":
+            return {entry: index for index, (entry, _) in enumerate(self.model["vocab"])}
+        return dict(self.model["vocab"])
+
+    @cached_property
+    def merges(self) -> list[tuple[str, str]]:
+        listed = self.model.get("merges", [])
+        if listed and isinstance(listed[0], str):
+            listed = [line.split(" ") for line in listed if not line.startswith("#version")]
+        return [(left, right) for left, right in listed]
+
+    @cached_property
+    def merge_ranks(self) -> dict[tuple[str, str], int]:
+        """A pair that is listed twice has its last rank, as in the library."""
+        return {pair: rank for rank, pair in enumerate(self.merges)}
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        if self.kind == "Unigram":
+            index: int | None = self.model.get("unk_id")
+        else:
+            index = self.model["vocab"].get(self.model.get("unk_token"))
+        return index
+
+    @cached_property
+    def patterns(self) -> list[str]:
+        """Every regular expression that encoding or decoding runs."""
+        return [step["pattern"]["Regex"] for step in self.steps if "Regex" in step.get("pattern", ())]
+
+    def joined(self, left: str, right: str) -> str:
+        """The entry that a merge makes."""
+        return left + right[len(self.prefix) :]
+
+
+def _steps(step: Step | None) -> Iterator[Step]:
+    if not step:
+        return
+    for key in ("normalizers", "pretokenizers", "decoders"):
+        if key in step:
+            for inner in step[key]:
+                yield from _steps(inner)
+            return
+    yield step
