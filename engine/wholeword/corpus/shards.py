@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE as UNKNOWN_LANGUAGE
 from wholeword.errors import ReadError
 
-UNKNOWN_LANGUAGE = "und"
+
 SHARD_BYTES = 4 << 20
 
 _MAGIC = b"WWSHARD1"

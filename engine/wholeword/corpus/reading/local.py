@@ -1,0 +1,98 @@
+"""Files and folders on this machine as a corpus."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import IO
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword.corpus.reading.read import read_corpus
+from wholeword.corpus.reading.source import Source
+from wholeword.corpus.reading.unpacking import is_litter, printable
+from wholeword.corpus.shards import Shard
+from wholeword.errors import ReadError
+from wholeword.limits import MIB, Limits
+from wholeword.progress import Progress, silent
+from wholeword.spec import Preset
+
+IN_MEMORY_BYTES = 96 * MIB
+
+
+@contextmanager
+def open_corpus(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    limits: Limits,
+    progress: Progress = silent,
+    domain: Preset | None = None,
+) -> Iterator[Corpus]:
+    sources = find_sources(paths)
+    with ExitStack() as cleanup:
+        shards = _LocalShards(cleanup)
+        summary = read_corpus(sources, options, limits, shards.store, progress)
+        name = printable(paths[0].absolute().name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
+        yield Corpus(name, summary, shards.load, domain)
+
+
+def find_sources(paths: Sequence[Path]) -> list[Source]:
+    """The files named, and those in the folders named, sorted by path. Links to folders are not followed."""
+    sources = []
+    for path in paths:
+        if path.is_dir():
+            sources += [Source(str(each.relative_to(path)), each, in_folder=True) for each in _walk(path)]
+        elif path.exists():
+            sources.append(Source(path.name, path))
+        else:
+            raise ReadError(f"{printable(str(path))} does not exist.", "Check the path.")
+    return sources
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        message = f"{printable(str(folder))} cannot be listed: {error.strerror}."
+        raise ReadError(message, "Check its permissions.") from None
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False) and not is_litter(entry.name):
+            yield from _walk(Path(entry.path))
+        # Opening a pipe would wait for ever. All else is listed, so that what is skipped is counted.
+        elif entry.is_file() or entry.is_dir() or not os.path.exists(entry.path):
+            yield Path(entry.path)
+
+
+class _LocalShards:
+    """The first shards stay in memory. The rest go to a file with no name, which not even a crash leaves behind."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
+        self._shards: list[Shard | tuple[IO[bytes], int, int]] = []
+        self._bytes = 0
+        self._spool: IO[bytes] | None = None
+        self._lock = Lock()
+
+    def store(self, index: int, shard: Shard) -> None:
+        self._bytes += len(shard.text)
+        if self._bytes <= IN_MEMORY_BYTES:
+            self._shards.append(shard)
+            return
+        try:
+            self._spool = self._spool or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._shards.append((self._spool, self._spool.tell(), self._spool.write(shard.to_bytes())))
+        except OSError as error:
+            message = f"The corpus cannot be kept in {tempfile.gettempdir()}: {error.strerror}."
+            raise ReadError(message, "Free some space there, or set TMPDIR to another folder.") from None
+
+    def load(self, index: int) -> Shard:
+        shard = self._shards[index]
+        if isinstance(shard, Shard):
+            return shard
+        spool, start, size = shard
+        with self._lock:
+            spool.seek(start)
+            stored = spool.read(size)
+        return Shard.from_bytes(stored)

@@ -1,0 +1,163 @@
+"""Byte streams that can be looked ahead in, and that keep count against the limits."""
+
+import io
+import lzma
+import shutil
+import struct
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, cast
+
+from wholeword.errors import LimitError, ReadError
+from wholeword.limits import MIB, Limits
+
+BLOCK_BYTES = MIB
+RATIO_APPLIES_FROM = 64 * MIB
+
+DAMAGE: tuple[type[Exception], ...] = (
+    *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+"""What the standard library raises for a broken archive or compressed file."""
+
+
+class DamagedError(ReadError):
+    """The bytes of a file cannot be had, so neither can those of whatever follows it in the same stream."""
+
+    @classmethod
+    def of(cls, name: str) -> "DamagedError":
+        return cls(f"{name} is damaged or cut short.", "Check that it opens, then copy or export it again.")
+
+
+@dataclass
+class Meter:
+    """How much has been read and unpacked. The counts start anew with each source."""
+
+    limits: Limits
+    watch: Callable[[int], None] = lambda size: None
+    """Told how much of the source has been read or unpacked; it may raise to stop the reading."""
+    name: str = ""
+    packed: int = 0
+    packed_earlier: int = 0
+    unpacked: int = 0
+    unpacked_earlier: int = 0
+    members: int = 0
+
+    def start(self, name: str) -> None:
+        self.packed_earlier += self.packed
+        self.unpacked_earlier += self.unpacked
+        self.name, self.packed, self.unpacked, self.members = name, 0, 0, 0
+
+    def add_packed(self, size: int) -> None:
+        self.packed += size
+        self.watch(self.packed)
+
+    def add_unpacked(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked_earlier + self.unpacked > self.limits.max_unpacked_bytes:
+            raise self.limits.exceeded("max_unpacked_bytes", f"{self.name} unpacks to too much", "Send less")
+        if self.unpacked > max(RATIO_APPLIES_FROM, self.packed * self.limits.max_unpack_ratio):
+            what = f"{self.name} unpacks to too many times its size"
+            raise self.limits.exceeded("max_unpack_ratio", what, "Send it unpacked")
+        self.watch(self.unpacked)
+
+    def add_members(self, count: int) -> None:
+        self.members += count
+        if self.members > self.limits.max_archive_members:
+            raise self.too_many_members()
+
+    def too_many_members(self) -> LimitError:
+        return self.limits.exceeded("max_archive_members", f"{self.name} has too many entries", "Split it")
+
+
+class Stream(io.BufferedIOBase):
+    """Reads `inner`, telling `count` how much, and turns the exceptions in `damage` into a clear error."""
+
+    def __init__(
+        self,
+        name: str,
+        inner: Any,
+        count: Callable[[int], None] = lambda size: None,
+        *,
+        on_disk: bool = False,
+        damage: tuple[type[Exception], ...] = DAMAGE,
+    ) -> None:
+        self.name = name
+        self._inner = inner
+        self._count = count
+        self._on_disk = on_disk
+        self._damage = damage
+        self._ahead = b""
+        self._allowance: tuple[int, Exception] | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._on_disk
+
+    def tell(self) -> int:
+        return int(self._inner.tell()) - len(self._ahead)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_CUR:
+            offset -= len(self._ahead)
+        self._ahead = b""
+        return int(self._inner.seek(offset, whence))
+
+    def head(self, size: int) -> bytes:
+        """The next bytes, which stay to be read."""
+        if len(self._ahead) < size:
+            self._ahead += self._read_inner(size - len(self._ahead))
+        return self._ahead[:size]
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return b"".join(self.blocks())
+        if self._allowance:
+            left, error = self._allowance
+            if size > left:
+                raise error
+            self._allowance = left - size, error
+        taken, self._ahead = self._ahead[:size], self._ahead[size:]
+        return taken + self._read_inner(size - len(taken)) if len(taken) < size else taken
+
+    def blocks(self) -> Iterator[bytes]:
+        return iter(lambda: self.read(BLOCK_BYTES), b"")
+
+    @contextmanager
+    def allowing(self, size: int, error: Exception) -> Iterator[None]:
+        """Bound the reads of a library that would load an index of any size into memory."""
+        self._allowance = size, error
+        try:
+            yield
+        finally:
+            self._allowance = None
+
+    @contextmanager
+    def with_random_access(self) -> Iterator["Stream"]:
+        """This stream if it is a file, else a copy in a temporary file that has no name."""
+        if self._on_disk:
+            self.seek(0)
+            yield self
+            return
+        with tempfile.SpooledTemporaryFile(16 * MIB) as copy:
+            shutil.copyfileobj(self, copy, BLOCK_BYTES)
+            copy.seek(0)
+            yield Stream(self.name, copy, on_disk=True)
+
+    def as_file(self) -> IO[bytes]:
+        return cast(IO[bytes], self)
+
+    def _read_inner(self, size: int) -> bytes:
+        try:
+            data: bytes = self._inner.read(size)
+        except self._damage:
+            raise DamagedError.of(self.name) from None
+        self._count(len(data))
+        return data
