@@ -19,15 +19,22 @@ Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ONLY_FOR_KERNELS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL so that threads run in parallel."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function))
+
+
+def routine(function: Function) -> Function:
+    """A part of a kernel. It may not allocate, which spares it the reference counting of its arrays."""
+    return cast(Function, njit(**_ONLY_FOR_KERNELS)(function))
 
 
 def step(function: Function) -> Function:
-    """A part of a kernel that allocates nothing, and so is spared the reference counting of its arrays."""
-    return cast(Function, njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)(function))
+    """A routine so small or so hot that it is always inlined."""
+    return cast(Function, njit(forceinline=True, **_ONLY_FOR_KERNELS)(function))
 
 
 def usable_cores() -> int:

@@ -1,0 +1,97 @@
+"""Documents -> word counts, on all cores, with the same result however the work is shared out."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import reduce
+
+import numpy as np
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counts import WordCounts, add_counts
+from wholeword.corpus.holdout import is_held_out
+from wholeword.corpus.normalizing import prepare_text
+from wholeword.corpus.scanner import PATTERN_CODES
+from wholeword.corpus.shards import Shard
+from wholeword.corpus.word_table import WordTable
+from wholeword.progress import Progress, part_of, silent
+from wholeword.spec import Normalization, SplitPattern
+from wholeword.threads import fold_on_threads
+
+_COUNTS_VERSION = 1
+"""Part of the cache key. Raise it when the same plan would give other counts, or other stored bytes."""
+_WORDS_A_SHARD_MAY_HOLD = 500_000
+_MAX_GROUP_SHARDS = 32
+
+
+@dataclass(frozen=True)
+class CountPlan:
+    """Everything but the corpus that decides its counts."""
+
+    split_pattern: SplitPattern
+    normalization: Normalization = "none"
+    lowercase: bool = False
+    special_tokens: tuple[str, ...] = ()
+    holdout_threshold: int = 0
+    max_distinct_words: int = 20_000_000
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(f"{_COUNTS_VERSION}{self.to_json()}".encode()).hexdigest()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def from_json(cls, stored: str) -> "CountPlan":
+        fields = json.loads(stored)
+        return cls(**fields | {"special_tokens": tuple(fields["special_tokens"])})
+
+
+def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -> WordCounts:
+    groups = shard_groups(corpus.summary.shards, plan)
+    parts = (
+        count_shards(corpus, group, plan, part_of(progress, index, len(groups)))
+        for index, group in enumerate(groups)
+    )
+    return combine_counts(parts, plan)
+
+
+def shard_groups(shards: int, plan: CountPlan) -> list[range]:
+    """The units of work. Each is counted exactly, and is small enough to respect `max_distinct_words`."""
+    size = min(max(plan.max_distinct_words // _WORDS_A_SHARD_MAY_HOLD, 1), _MAX_GROUP_SHARDS)
+    return [range(first, min(first + size, shards)) for first in range(0, shards, size)]
+
+
+def count_shards(
+    corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress = silent
+) -> WordCounts:
+    tables: list[dict[str, WordTable]] = fold_on_threads(
+        indexes,
+        start=dict,
+        add=lambda own, index: _count_shard(corpus.load_shard(index), plan, own),
+        on_progress=lambda done: progress("counting", done),
+    )
+    for others in tables[1:]:
+        WordCounts.from_tables(others).add_to(tables[0])
+    return WordCounts.from_tables(tables[0])
+
+
+def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
+    """Add up the counts of `shard_groups`. They must come in order, which fixes the words that are dropped."""
+    limit = plan.max_distinct_words
+    capped = (part.most_frequent(limit) for part in parts)
+    return reduce(lambda total, part: add_counts([total, part]).most_frequent(limit), capped)
+
+
+def _count_shard(shard: Shard, plan: CountPlan, tables: dict[str, WordTable]) -> None:
+    text, stretches = prepare_text(shard, plan.special_tokens, plan.normalization, plan.lowercase)
+    stretches = stretches[~is_held_out(shard, plan.holdout_threshold)[stretches[:, 2]]]
+    codes = {language: code for code, language in enumerate(dict.fromkeys(shard.languages))}
+    stretch_codes = np.array([codes[language] for language in shard.languages], np.int64)[stretches[:, 2]]
+    for language, code in codes.items():
+        if len(own := stretches[stretch_codes == code]):
+            if language not in tables:
+                tables[language] = WordTable()
+            tables[language].count(text, own, PATTERN_CODES[plan.split_pattern])

@@ -1,0 +1,32 @@
+"""The split patterns, as the exported file states them. `scanner.py` is their fast twin."""
+
+from wholeword.spec import SplitPattern
+
+MAX_WORD_LETTERS = 64
+"""Longer runs are cut, so that text without spaces costs time in proportion to its length."""
+
+MARK = r"[\p{M}\x{200C}\x{200D}]"
+LETTER = r"[\p{L}\p{M}\x{200C}\x{200D}]"
+LETTERS = rf"{LETTER}{{1,{MAX_WORD_LETTERS}}}{MARK}*"
+CAPPED_WORD = rf".{{1,{MAX_WORD_LETTERS}}}{MARK}*"
+
+_WHITESPACE = r"\s+(?!\S)|\s+"
+_CONTRACTION = rf"['’](?:s|t|m|d|re|ve|ll)(?!{LETTER})"
+_GENERAL = rf" ?{LETTERS}| ?\p{{N}}{{1,3}}|{_CONTRACTION}| ?[^\s\p{{L}}\p{{N}}]+\n*|{_WHITESPACE}"
+_GENE_NAME = r" ?[A-Z][A-Za-z]{0,7}-?[0-9][A-Za-z0-9]{0,3}(?![\p{L}\p{M}\p{N}\x{200C}\x{200D}])"
+_DECIMAL = r" ?[0-9]{1,3}\.[0-9]{1,3}(?!\p{N})"
+_CITATION = r" ?[A-Z][a-z]{0,3}\.(?:[A-Z][a-z]{0,3}\.|[0-9]d){1,5}"
+
+REGEXES: dict[SplitPattern, str] = {
+    "wholeword": _GENERAL,
+    "wholeword-medical": f"{_GENE_NAME}|{_DECIMAL}|{_GENERAL}",
+    "wholeword-legal": f"{_CITATION}|{_GENERAL}",
+    "gpt2": rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+| ?[^\s\p{{L}}\p{{N}}]+|{_WHITESPACE}",
+    "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    rf"| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|\s*[\r\n]+|{_WHITESPACE}",
+}
+"""The patterns that keep every character. The two others are BERT's split, which drops whitespace."""
+
+
+def keeps_spaces(pattern: SplitPattern) -> bool:
+    return pattern in REGEXES

@@ -1,0 +1,230 @@
+"""A hash table from words to their counts, in flat arrays.
+
+A slot is four uint64: two of key, the occurrences, and the documents (high half) with the last document seen
+(low half). A word of up to 15 bytes is its own key, with its length in the last byte, so counting it touches
+one cache line. A longer word's key is its hash and its place in `arena`, where its bytes are compared: a
+collision costs time and never changes a count.
+"""
+
+import numpy as np
+
+from wholeword.corpus.characters import character_classes
+from wholeword.corpus.scanner import PADDING, scan
+from wholeword.kernels import I64, U8, U64, kernel, load_eight_bytes, prefetch, step
+
+_HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
+_WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)
+_INLINE_BYTES = 15
+_BATCH = 256
+_WORDS_PER_ELEMENT = 0.625 / _SLOT
+_LONG = np.uint64(0xFF << 56)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
+
+
+class WordTable:
+    """For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._slots = np.zeros(4 * _BATCH * _SLOT, np.uint64)
+        self._arena = np.empty(PADDING, np.uint8)
+        self._used = np.zeros(3, np.int64)
+
+    def count(self, text: U8, stretches: I64, pattern: int) -> None:
+        """Count the words of `stretches` (n, 3): start, end and document, with a document's rows together."""
+        lengths = stretches[:, 1] - stretches[:, 0]
+        self._reserve(_BATCH, int(lengths.sum()))
+        remaining = stretches.copy()
+        is_new_document = np.diff(stretches[:, 2], prepend=-1) != 0
+        remaining[:, 2] = self._used[_LAST_DOCUMENT] + np.cumsum(is_new_document)
+        self._used[_LAST_DOCUMENT] += is_new_document.sum()
+        while len(remaining):
+            self._reserve(_BATCH, 0)
+            done = _count(self._slots, self._arena, self._used, text, remaining, character_classes(), pattern)
+            remaining = remaining[done:]
+
+    def add(self, text: U8, spans: I64, occurrences: I64, documents: I64) -> I64:
+        """Add words that were counted elsewhere. Returns their slots: equal words have the same."""
+        self._reserve(len(spans), int((spans[:, 1] - spans[:, 0]).sum()))
+        return _add(self._slots, self._arena, self._used, text, spans, occurrences, documents)
+
+    def rows(self) -> tuple[U8, I64, I64, I64]:
+        """Text, offsets, occurrences and documents, in the order of the words' hashes."""
+        slots, hashes = _filled_slots(self._slots, self._used[_WORDS])
+        return _rows(self._slots, self._arena, slots[np.argsort(hashes)])
+
+    def _reserve(self, words: int, text_bytes: int) -> None:
+        size = len(self._slots)
+        while self._used[_WORDS] + words > size * _WORDS_PER_ELEMENT:
+            size *= 4 if size < 1 << 20 else 2
+        if size > len(self._slots):
+            larger = np.zeros(size, np.uint64)
+            _move_slots(self._slots, larger)
+            self._slots = larger
+        # A long word has 16 bytes or more, and eight more are stored for its length.
+        needed = self._used[_ARENA_BYTES] + text_bytes * 3 // 2 + PADDING
+        if needed > len(self._arena):
+            arena = np.empty(2 * needed, np.uint8)
+            arena[: self._used[_ARENA_BYTES]] = self._arena[: self._used[_ARENA_BYTES]]
+            self._arena = arena
+
+
+@kernel
+def _count(slots: U64, arena: U8, used: I64, text: U8, stretches: I64, classes: U8, pattern: int) -> int:
+    """Count until the table is full. Returns the stretches done, and moves the next one's start."""
+    spans = np.empty((_BATCH, 2), np.int64)
+    keys = np.empty((_BATCH, 3), np.uint64)
+    for index in range(len(stretches)):
+        at, end, document = stretches[index, 0], stretches[index, 1], np.uint64(stretches[index, 2])
+        while at < end:
+            if used[_WORDS] + _BATCH > len(slots) * _WORDS_PER_ELEMENT:
+                stretches[index, 0] = at
+                return index
+            found, at = scan(text, at, end, classes, pattern, spans)
+            _count_batch(slots, arena, used, text, spans, found, keys, document)
+    return len(stretches)
+
+
+@step
+def _count_batch(
+    slots: U64, arena: U8, used: I64, text: U8, spans: I64, found: int, keys: U64, document: np.uint64
+) -> None:
+    # Asking for all the slots first lets their cache misses overlap.
+    for word in range(found):
+        head, tail = _key(text, spans[word, 0], spans[word, 1])
+        home = _home(slots, head, tail)
+        keys[word, 0], keys[word, 1], keys[word, 2] = head, tail, home
+        prefetch(slots, int(np.int64(home)))
+    for word in range(found):
+        slot = keys[word, 2]
+        head, tail = keys[word, 0], keys[word, 1]
+        if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail) | (tail == _LONG):
+            slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
+        slots[slot + np.uint64(_OCCURRENCES)] += np.uint64(1)
+        seen = slots[slot + np.uint64(_DOCUMENTS)]
+        is_first = np.uint64(seen & _LOW_HALF != document)
+        slots[slot + np.uint64(_DOCUMENTS)] = (seen & ~_LOW_HALF) + (is_first << np.uint64(32)) | document
+
+
+@kernel
+def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I64, documents: I64) -> I64:
+    found = np.empty(len(spans), np.int64)
+    for word in range(len(spans)):
+        head, tail = _key(text, spans[word, 0], spans[word, 1])
+        found[word] = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
+        slots[found[word] + _OCCURRENCES] += np.uint64(occurrences[word])
+        total = (slots[found[word] + _DOCUMENTS] >> np.uint64(32)) + np.uint64(documents[word])
+        slots[found[word] + _DOCUMENTS] = min(total, _LOW_HALF) << np.uint64(32)
+    return found
+
+
+@step
+def _key(text: U8, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
+    length = stop - start
+    if length > _INLINE_BYTES:
+        digest = np.uint64(length)
+        for at in range(start, stop - 8, 8):
+            digest = _mix(digest, load_eight_bytes(text, at))
+        return _mix(digest, load_eight_bytes(text, stop - 8)), _LONG
+    in_head = min(length, 8)
+    head = load_eight_bytes(text, start) & _LOW_BYTES[np.uint64(in_head)]
+    tail = load_eight_bytes(text, start + 8) & _LOW_BYTES[np.uint64(length - in_head)]
+    return head, tail | np.uint64(length) << np.uint64(56)
+
+
+@step
+def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
+    mixed = first * _ODD + second
+    return (mixed ^ mixed >> np.uint64(32)) * _OTHER_ODD
+
+
+@step
+def _home(slots: U64, head: np.uint64, tail: np.uint64) -> np.uint64:
+    """The slot to try first. The hash's top bits choose it, so the table is nearly in hash order."""
+    digest = _mix(head, min(tail, _LONG)) >> np.uint64(32)
+    return (digest * np.uint64(len(slots) // _SLOT) >> np.uint64(32)) * np.uint64(_SLOT)
+
+
+@step
+def _find_or_insert(
+    slots: U64, arena: U8, used: I64, text: U8, start: int, stop: int, head: np.uint64, tail: np.uint64
+) -> np.uint64:
+    slot = int(np.int64(_home(slots, head, tail)))
+    while slots[slot + _TAIL]:
+        if (slots[slot] == head and min(slots[slot + _TAIL], _LONG) == tail) and (
+            tail != _LONG or _is_stored(arena, _place(slots[slot + _TAIL]), text, start, stop)
+        ):
+            return np.uint64(slot)
+        slot = (slot + _SLOT) & (len(slots) - 1)
+    if tail == _LONG:
+        place = used[_ARENA_BYTES]
+        for byte in range(8):
+            arena[place + byte] = (stop - start) >> 8 * byte & 0xFF
+        for byte in range(stop - start):
+            arena[place + 8 + byte] = text[start + byte]
+        used[_ARENA_BYTES] += 8 + stop - start
+        tail |= np.uint64(place + 8)
+    slots[slot], slots[slot + _TAIL] = head, tail
+    used[_WORDS] += 1
+    return np.uint64(slot)
+
+
+@step
+def _place(tail: np.uint64) -> int:
+    return int(np.int64(tail & ~_LONG))
+
+
+@step
+def _is_stored(arena: U8, place: int, text: U8, start: int, stop: int) -> bool:
+    length = stop - start
+    if load_eight_bytes(arena, place - 8) != np.uint64(length):
+        return False
+    for at in range(0, length - 8, 8):
+        if load_eight_bytes(arena, place + at) != load_eight_bytes(text, start + at):
+            return False
+    return bool(load_eight_bytes(arena, place + length - 8) == load_eight_bytes(text, stop - 8))
+
+
+@kernel
+def _move_slots(slots: U64, larger: U64) -> None:
+    for old in range(0, len(slots), _SLOT):
+        if slots[old + _TAIL]:
+            new = int(np.int64(_home(larger, slots[old], slots[old + _TAIL])))
+            while larger[new + _TAIL]:
+                new = (new + _SLOT) & (len(larger) - 1)
+            for field in range(_SLOT):
+                larger[new + field] = slots[old + field]
+
+
+@kernel
+def _filled_slots(slots: U64, words: int) -> tuple[I64, U64]:
+    filled, hashes = np.empty(words, np.int64), np.empty(words, np.uint64)
+    word = 0
+    for slot in range(0, len(slots), _SLOT):
+        if slots[slot + _TAIL]:
+            filled[word], hashes[word] = slot, _mix(slots[slot], min(slots[slot + _TAIL], _LONG))
+            word += 1
+    return filled, hashes
+
+
+@kernel
+def _rows(slots: U64, arena: U8, filled: I64) -> tuple[U8, I64, I64, I64]:
+    offsets = np.zeros(len(filled) + 1, np.int64)
+    for word, slot in enumerate(filled):
+        tail = slots[slot + _TAIL]
+        length = load_eight_bytes(arena, _place(tail) - 8) if tail >= _LONG else tail >> np.uint64(56)
+        offsets[word + 1] = offsets[word] + np.int64(length)
+    text = np.zeros(offsets[-1] + PADDING, np.uint8)
+    occurrences, documents = np.empty(len(filled), np.int64), np.empty(len(filled), np.int64)
+    for word, slot in enumerate(filled):
+        start, tail = offsets[word], slots[slot + _TAIL]
+        for byte in range(offsets[word + 1] - start):
+            if tail >= _LONG:
+                text[start + byte] = arena[_place(tail) + byte]
+            else:
+                text[start + byte] = slots[slot + (byte >> 3)] >> np.uint64(8 * (byte & 7)) & np.uint64(0xFF)
+        occurrences[word] = slots[slot + _OCCURRENCES]
+        documents[word] = slots[slot + _DOCUMENTS] >> np.uint64(32)
+    return text, offsets, occurrences, documents
