@@ -7,12 +7,13 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.checks import ExportCheck
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
+from wholeword.formats.tiktoken_files import TIKTOKEN
 from wholeword.formats.transformers_config import override_warnings
 from wholeword.formats.verification import Verifier
 
 __all__ = ["Bundle", "ExportCheck", "export_bundle"]
 
-FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT)
+FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN)
 
 
 @dataclass(frozen=True)

@@ -86,12 +86,13 @@ def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> 
         {"Files": ", ".join(it.files), "Status": it.status, "Loaded by": it.loaded_by, "Note": it.note}
         for it in bundle.checks
     ]
+    algorithm, entries = spec["algorithm"] or tokenizer.layout.kind, tokenizer.tokenizer.get_vocab_size()
     results = [_plain(facts.verdict), _table(facts.results)] if facts.results else ["No report was made."]
     parts = [
         "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- wholeword\n---",
         "# Tokenizer",
-        f"A {spec['algorithm'] or tokenizer.layout.kind} tokenizer of {tokenizer.tokenizer.get_vocab_size():,} "
-        f"entries, {origin} with Wholeword on {documents:,} documents ({size / 1e6:,.1f} MB).",
+        f"A {algorithm} tokenizer of {entries:,} entries, {origin} with Wholeword "
+        f"on {documents:,} documents ({size / 1e6:,.1f} MB).",
         _LOADING,
         "## Results",
         *results,

@@ -9,15 +9,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from wholeword.errors import FetchError
-from wholeword.formats.importing import CONFIG_FILES, MAX_TOKENIZER_BYTES, import_tokenizer
+from wholeword.formats.importing import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.sorting import CONFIG_FILES, MAX_TOKENIZER_BYTES
+from wholeword.formats.tiktoken_files import TIKTOKEN, write_tiktoken
 
 Result = TypeVar("Result")
 
 ANSWER_SECONDS = 10.0
 DOWNLOAD_SECONDS = 300.0
+ENCODING_SECONDS = 60.0
 RETRY_SECONDS = 60.0
 """After the hub stays silent it is not asked for this long, so that a job's baselines wait only once."""
+
+NAMED_ENCODINGS = ("cl100k_base", "o200k_base", "o200k_harmony", "p50k_base", "p50k_edit", "r50k_base")
 
 _NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _FILE_ENDINGS = (".json", ".txt", ".model", ".tiktoken", ".zip", ".git", ".", "-")
@@ -48,6 +53,8 @@ def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None
             f"{repository[:100]!r} is not a Hugging Face repository name.",
             f"Give one like openai-community/gpt2. {_UPLOAD}",
         )
+    if repository in NAMED_ENCODINGS:
+        return _fetch_encoding(repository, offline)
     files = _cached_files(repository)
     # The config is downloaded last, so a cache that has it has the rest.
     if not (files and (offline or "tokenizer_config.json" in files)):
@@ -57,6 +64,23 @@ def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None
             if not files:
                 raise
     return import_tokenizer(repository, files)
+
+
+def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
+    """tiktoken downloads its own encodings, checks them against a known hash, and keeps them in its cache."""
+    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS  # type: ignore[import-untyped]
+
+    upload = f"Or upload {name}.tiktoken and use that instead."
+    if offline:
+        raise FetchError(f"{name} must be downloaded, and downloads are off.", f"Allow downloads. {upload}")
+    try:
+        encoding = within(ENCODING_SECONDS, ENCODING_CONSTRUCTORS[name])
+    except Exception as error:
+        raise FetchError(
+            f"tiktoken could not download {name} ({type(error).__name__}).", f"Check the network. {upload}"
+        ) from None
+    contents = write_tiktoken(encoding["mergeable_ranks"], encoding["pat_str"], encoding["special_tokens"])
+    return import_tokenizer(name, dict(zip(TIKTOKEN.files, contents, strict=True)))
 
 
 def _cached_files(repository: str) -> dict[str, bytes]:
@@ -141,7 +165,7 @@ def _failure(repository: str, error: Exception) -> FetchError:
     status = _status(error)
     if status in (401, 403, 404):
         return FetchError(
-            f"The Hugging Face hub refused {repository} ({status}): it does not exist, or is private or gated.",
+            f"Hugging Face refused {repository} ({status}): it does not exist, or is private or gated.",
             f"Check the name; for a gated one, accept its terms and set HF_TOKEN. {_UPLOAD}",
         )
     cause = f"it answered {status}" if status else type(error).__name__

@@ -32,7 +32,7 @@ def run_isolated(function: Callable[..., Result], *arguments: Any, seconds: floa
         )
     except subprocess.TimeoutExpired:
         raise TokenizerError(
-            f"The tokenizer did not answer in {seconds:g} seconds; one of its patterns may backtrack endlessly.",
+            f"The tokenizer did not answer in {seconds:g} seconds; a pattern in it may backtrack badly.",
             _FIX,
         ) from None
     if child.returncode != 0:

@@ -49,7 +49,8 @@ class Layout:
         """The model's entries, without added tokens that lie outside it."""
         if self.kind == "Unigram":
             return {entry: index for index, (entry, _) in enumerate(self.model["vocab"])}
-        return dict(self.model["vocab"])
+        entries: dict[str, int] = self.model["vocab"]
+        return entries
 
     @cached_property
     def merges(self) -> list[tuple[str, str]]:

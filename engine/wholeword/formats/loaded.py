@@ -17,6 +17,8 @@ class LoadedTokenizer:
     """The bytes of `tokenizer.json`."""
     config: dict[str, Any] = field(default_factory=dict)
     """The content of `tokenizer_config.json`, where there is one."""
+    warnings: tuple[str, ...] = ()
+    """What importing had to assume, because the files did not say."""
 
     @cached_property
     def sha256(self) -> str:
@@ -34,6 +36,6 @@ class LoadedTokenizer:
     def layout(self) -> Layout:
         return Layout(self.definition, self.tokenizer)
 
-    def __reduce__(self) -> tuple[type["LoadedTokenizer"], tuple[str, bytes, dict[str, Any]]]:
+    def __reduce__(self) -> tuple[type["LoadedTokenizer"], tuple[Any, ...]]:
         # What is cached can be many times the definition's size.
-        return LoadedTokenizer, (self.name, self.definition, self.config)
+        return LoadedTokenizer, (self.name, self.definition, self.config, self.warnings)

@@ -6,10 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from wholeword.byte_level import read_bytes
 from wholeword.errors import SpecError
-from wholeword.formats.byte_level import read_bytes
 from wholeword.formats.isolation import library_faults
+from wholeword.formats.layout import Layout
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.vetting import check_growth, guarded
 
 PieceKind = Literal["text", "bytes", "unknown", "special"]
 
@@ -34,8 +36,10 @@ class Encoded(BaseModel):
 def piece_bytes(tokenizer: LoadedTokenizer, token_id: int) -> bytes:
     """What an id stands for. The markers `##` and `</w>` stay, since they tell entries apart."""
     entry, layout = _entry(tokenizer, token_id), tokenizer.layout
-    if token_id in layout.added:
-        return entry.encode()
+    return entry.encode() if token_id in layout.added else entry_bytes(layout, entry)
+
+
+def entry_bytes(layout: Layout, entry: str) -> bytes:
     if layout.byte_level:
         return read_bytes(entry)
     if layout.byte_fallback and (byte := BYTE_ENTRY.fullmatch(entry)):
@@ -80,18 +84,32 @@ def pieces_of(
 
 def encode(tokenizer: LoadedTokenizer, text: str, *, add_special_tokens: bool = False) -> Encoded:
     check_text(text)
+    ids, offsets = guarded(_encode, tokenizer, text, add_special_tokens)
+    return Encoded(ids=ids, pieces=pieces_of(tokenizer, ids, offsets))
+
+
+def _encode(
+    tokenizer: LoadedTokenizer, text: str, add_special_tokens: bool
+) -> tuple[list[int], list[tuple[int, int]]]:
     with library_faults("The tokenizer cannot encode this text"):
         # Only the batch call lets other threads run meanwhile.
         (encoding,) = tokenizer.tokenizer.encode_batch([text], add_special_tokens=add_special_tokens)
-    return Encoded(ids=encoding.ids, pieces=pieces_of(tokenizer, encoding.ids, encoding.offsets))
+    check_growth(len(encoding), len(text))
+    return encoding.ids, encoding.offsets
 
 
 def decode(tokenizer: LoadedTokenizer, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
     # The library drops an id that it does not know without a word.
     for token_id in set(ids):
         _entry(tokenizer, token_id)
+    return guarded(_decode, tokenizer, list(ids), skip_special_tokens)
+
+
+def _decode(tokenizer: LoadedTokenizer, ids: list[int], skip_special_tokens: bool) -> str:
     with library_faults("The tokenizer cannot decode these ids"):
-        return tokenizer.tokenizer.decode(list(ids), skip_special_tokens=skip_special_tokens)
+        text = tokenizer.tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
+    check_growth(len(text), len(ids))
+    return text
 
 
 def check_text(text: str) -> None:

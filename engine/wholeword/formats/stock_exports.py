@@ -62,7 +62,7 @@ def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
         if role in config and loaded.token_to_id(config[role]) is None:
             raise Withheld(f"Its {role} is not in the vocabulary, so transformers would add an id for it.")
     note = (
-        "Load it with AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
+        "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
         "or beside a qwen2 config.json, transformers 5 replaces the normaliser and the split pattern."
     )
     return Export([tokenizer.definition, json_file(config)], _encoder(loaded), note)

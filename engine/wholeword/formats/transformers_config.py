@@ -18,7 +18,7 @@ _KEPT = (
     "truncation_side",
     "split_special_tokens",
 )
-_USUAL_ROLES = {
+USUAL_ROLES = {
     "<|endoftext|>": ("bos_token", "eos_token", "unk_token"),
     "<s>": ("bos_token",),
     "</s>": ("eos_token",),
@@ -44,15 +44,29 @@ def transformers_config(tokenizer: LoadedTokenizer) -> dict[str, Any]:
     }
     config |= special_token_roles(tokenizer)
     config |= {key: given[key] for key in _KEPT if given.get(key) is not None}
-    listed = given.get("additional_special_tokens") or given.get("extra_special_tokens")
-    if listed and isinstance(listed, list):
-        config["additional_special_tokens"] = [_content(token) for token in listed]
-    if isinstance(named := given.get("extra_special_tokens"), dict) and named:
-        config["extra_special_tokens"] = {role: _content(token) for role, token in named.items()}
+    # transformers 4 takes a list only under the first key, and a dictionary only under the second.
+    if listed := _listed_tokens(given):
+        config["additional_special_tokens"] = listed
+    if named := _named_tokens(given):
+        config["extra_special_tokens"] = named
     # transformers overwrites the pre-tokenizer's setting with this key, which it takes to be false.
     for step in tokenizer.layout.pre_tokenizers:
         if step.get("type") == "ByteLevel" and step.get("add_prefix_space"):
             config["add_prefix_space"] = True
+    return config
+
+
+def usable_config(given: dict[str, Any]) -> dict[str, Any]:
+    """What is kept of an imported config: plain values that any JSON store takes, and no `auto_map`."""
+    config = {key: given[key] for key in (*_KEPT, "tokenizer_class") if given.get(key) is not None}
+    config |= {role: given[role] and _content(given[role]) for role in ROLES if role in given}
+    if listed := _listed_tokens(given):
+        config["additional_special_tokens"] = listed
+    if named := _named_tokens(given):
+        config["extra_special_tokens"] = named
+    length = config.pop("model_max_length", None)
+    if isinstance(length, int | float) and 0 < length < 2**53:
+        config["model_max_length"] = int(length)
     return config
 
 
@@ -62,7 +76,7 @@ def special_token_roles(tokenizer: LoadedTokenizer) -> dict[str, str]:
     if any(role in given for role in ROLES):
         return {role: _content(given[role]) for role in ROLES if given.get(role)}
     special = {token.content for token in tokenizer.layout.added.values() if token.special}
-    roles = {role: token for token, usual in _USUAL_ROLES.items() if token in special for role in usual}
+    roles = {role: token for token, usual in USUAL_ROLES.items() if token in special for role in usual}
     if {"<s>", "</s>", "<mask>"} <= special:
         roles |= {"cls_token": "<s>", "sep_token": "</s>"}
     return roles
@@ -78,6 +92,16 @@ def override_warnings(tokenizer: LoadedTokenizer) -> list[str]:
         "normaliser, the split pattern and ignore_merges with Qwen's own. Load this tokenizer with "
         "PreTrainedTokenizerFast.from_pretrained there."
     ]
+
+
+def _listed_tokens(config: dict[str, Any]) -> list[str]:
+    listed = config.get("additional_special_tokens") or config.get("extra_special_tokens")
+    return [_content(token) for token in listed] if isinstance(listed, list) else []
+
+
+def _named_tokens(config: dict[str, Any]) -> dict[str, str]:
+    named = config.get("extra_special_tokens")
+    return {role: _content(token) for role, token in named.items()} if isinstance(named, dict) else {}
 
 
 def _content(token: Any) -> str:

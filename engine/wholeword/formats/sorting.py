@@ -1,0 +1,113 @@
+"""Which of a user's files is what: zips are opened, and definitions are told apart by their content."""
+
+import codecs
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Literal
+
+from wholeword.errors import LimitError, TokenizerError
+
+Kind = Literal["tokenizer.json", "sentencepiece", "tiktoken", "vocab.json", "merges.txt", "vocab.txt"]
+
+MAX_TOKENIZER_BYTES = 256 << 20
+"""All of one tokenizer's files, unpacked. Published ones with 260,000 entries come to under 40 MB."""
+CONFIG_FILES = (
+    "added_tokens.json",
+    "chat_template.jinja",
+    "special_tokens_map.json",
+    "tokenizer_config.json",
+)
+COMPANION_FILES = (*CONFIG_FILES, "manifest.json", "tiktoken.json")
+
+_DEFINITION_NAME = re.compile(
+    r".*(tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt|\.model|\.tiktoken)|encoder\.json|vocab\.bpe",
+    re.I,
+)
+_RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){2}")
+_FIRST_ID = re.compile(rb'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
+
+
+def wanted_names(names: Iterable[str]) -> list[str]:
+    """Of a folder's files, the tokenizer's. A model's weights and code are never opened."""
+    visible = [name for name in names if not name.startswith(".")]
+    definitions = [name for name in visible if _DEFINITION_NAME.fullmatch(name)]
+    if "tokenizer.json" in definitions:
+        definitions = ["tokenizer.json"]
+    return definitions and definitions + [name for name in visible if name in COMPANION_FILES]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_TOKENIZER_BYTES:
+        raise LimitError(
+            f"The tokenizer's files hold {size >> 20:,} MB, and the limit is {MAX_TOKENIZER_BYTES >> 20} MB.",
+            "Give only the tokenizer's files, without the model's weights.",
+        )
+
+
+def sort_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[str, bytes]]:
+    """The definitions by kind, and the companion files by name. Text comes back as plain UTF-8."""
+    flat: dict[str, bytes] = {}
+    for path, content in files.items():
+        flat |= _unzip(content) if content.startswith(b"PK\x03\x04") else {_path(path).name: content}
+    companions = {name: _as_utf8(flat[name]) for name in COMPANION_FILES if name in flat}
+    definitions: dict[Kind, bytes] = {}
+    names = [name for name in flat if name not in companions]
+    # Among a whole folder's files go by name; a file or a pair may be called anything.
+    if len(names) > 2 or "tokenizer.json" in names:
+        names = wanted_names(names)
+    for name in names:
+        content = _as_utf8(flat[name])
+        if (kind := _kind(name, content)) in definitions:
+            raise TokenizerError(f"Several files look like a {kind}.", "Import one tokenizer at a time.")
+        definitions[kind] = content
+    return definitions, companions
+
+
+def _path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/"))
+
+
+def _unzip(content: bytes) -> dict[str, bytes]:
+    """The tokenizer nearest the top, so that a trainer's checkpoints below it do not get in the way."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    folders: dict[tuple[str, ...], dict[str, zipfile.ZipInfo]] = {}
+    for member in archive.infolist():
+        path = _path(member.filename)
+        if not member.is_dir():
+            folders.setdefault(path.parent.parts, {})[path.name] = member
+    found = sorted((folder for folder, members in folders.items() if wanted_names(members)), key=len)
+    if not found:
+        raise TokenizerError("The zip holds no tokenizer.", "Zip the folder that has tokenizer.json in it.")
+    if len(found) > 1 and len(found[0]) == len(found[1]):
+        listed = " and ".join(repr("/".join(folder)[:80]) for folder in found[:2])
+        raise TokenizerError(f"The zip holds several tokenizers, in {listed}.", "Zip one of them.")
+    members = {name: folders[found[0]][name] for name in wanted_names(folders[found[0]])}
+    check_size(sum(member.file_size for member in members.values()))
+    return {name: archive.read(member) for name, member in members.items()}
+
+
+def _as_utf8(content: bytes) -> bytes:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16").encode()
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _kind(name: str, content: bytes) -> Kind:
+    start = content[:4096]
+    # A protocol buffer whose first field is a piece, whose own first field is its text.
+    if start[:1] == start[2:3] == b"\n" and b"\x15" in start[:300]:
+        return "sentencepiece"
+    if re.match(rb'\s*\{\s*"', start):
+        return "vocab.json" if _FIRST_ID.match(start.lstrip()) else "tokenizer.json"
+    if _RANK_LINES.match(start):
+        return "tiktoken"
+    if start.startswith(b"#version") or "merges" in name.lower():
+        return "merges.txt"
+    if start.startswith(b"version https://git-lfs"):
+        raise TokenizerError(
+            f"{name[:80]!r} is a Git LFS pointer, not the file.", "Run `git lfs pull` first."
+        )
+    return "vocab.txt"

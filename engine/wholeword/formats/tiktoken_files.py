@@ -1,0 +1,164 @@
+"""tiktoken's format, out and in: a file of ranks, and beside it the pattern and the special tokens."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from wholeword.byte_level import read_bytes, spell_bytes
+from wholeword.errors import TokenizerError
+from wholeword.formats import assembling
+from wholeword.formats.known_patterns import CL100K, GPT2, O200K
+from wholeword.formats.layout import Layout
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.ranks import merges_from_ranks
+from wholeword.formats.stock_exports import json_file, unmerged_entries
+from wholeword.formats.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
+
+MAX_UNUSED_IDS = 100_000
+
+_END, _PROMPT_END = "<|endoftext|>", "<|endofprompt|>"
+_FILL_IN = {f"<|fim_{part}|>": 100258 + at for at, part in enumerate(("prefix", "middle", "suffix"))}
+_BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
+    50256: ("r50k_base", GPT2, {_END: 50256}),
+    50280: ("p50k_base", GPT2, {_END: 50256}),
+    100256: ("cl100k_base", CL100K, {_END: 100257, **_FILL_IN, _PROMPT_END: 100276}),
+    199998: ("o200k_base", O200K, {_END: 199999, _PROMPT_END: 200018}),
+}
+_PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count>\{\d+,?\d*\})\+|\$")
+
+
+def write_tiktoken(ranks: Mapping[bytes, int], pattern: str, special: Mapping[str, int]) -> list[bytes]:
+    ordered = sorted(ranks.items(), key=lambda item: item[1])
+    lines = b"".join(b"%s %d\n" % (base64.b64encode(raw), rank) for raw, rank in ordered)
+    return [lines, json_file({"pat_str": pattern, "special_tokens": special})]
+
+
+def _read_ranks(content: bytes) -> dict[bytes, int]:
+    ranks = {}
+    for number, line in enumerate(content.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            spelled, rank = line.split()
+            ranks[base64.b64decode(spelled, validate=True)] = int(rank)
+        except ValueError:
+            raise TokenizerError(
+                f"Line {number:,} of the tiktoken file is not base64, a space and a rank.",
+                "Download the file again.",
+            ) from None
+    return ranks
+
+
+def _encoder(ranks: dict[bytes, int], settings: Mapping[str, Any]) -> Encoder:
+    import tiktoken
+
+    encoding = tiktoken.Encoding(
+        "check", pat_str=settings["pat_str"], mergeable_ranks=ranks, special_tokens=settings["special_tokens"]
+    )
+    return lambda texts: [encoding.encode(text, allowed_special="all") for text in texts]
+
+
+def _export(tokenizer: LoadedTokenizer) -> Export:
+    layout = tokenizer.layout
+    if layout.normalizers:
+        raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
+    pattern = _single_pattern(layout)
+    ranks = {read_bytes(entry): index for entry, index in layout.vocab.items() if index not in layout.added}
+    if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
+        raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
+    made = [layout.vocab[layout.joined(*pair)] for pair in layout.merges]
+    if not layout.ignore_merges and made != sorted(made):
+        raise Withheld(
+            "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
+        )
+    special = {token.content: index for index, token in sorted(layout.added.items())}
+    contents = write_tiktoken(ranks, pattern, special)
+    # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
+    risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
+    probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
+    encode = _encoder(_read_ranks(contents[0]), json.loads(contents[1]))
+    expected = tokenizer.tokenizer.encode_batch_fast(probes, add_special_tokens=False)
+    if encode(probes) != [each.ids for each in expected]:
+        raise Withheld(
+            "Some entries, such as glossary terms, are meant only for whole words (ignore_merges), and "
+            "tiktoken would use them inside other words too. Use tokenizer.json."
+        )
+    note = "Pass the ranks to tiktoken.Encoding, with the pattern and special tokens in tiktoken.json."
+    return Export(contents, encode, note, probes)
+
+
+def _single_pattern(layout: Layout) -> str:
+    match layout.pre_tokenizers:
+        case [{"type": "ByteLevel", "add_prefix_space": False} as only] if only.get("use_regex", True):
+            return GPT2
+        case [
+            {"type": "Split", "pattern": {"Regex": str(pattern)}},
+            {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+        ]:
+            return pattern
+    raise Withheld("The tokenizer prepares text in several steps, and tiktoken takes a single pattern.")
+
+
+TIKTOKEN = Format(
+    "tiktoken",
+    ("tokenizer.tiktoken", "tiktoken.json"),
+    "tiktoken",
+    lambda it: it.layout.kind == "BPE" and it.layout.byte_level,
+    _export,
+)
+
+
+def import_tiktoken(content: bytes, settings: Mapping[str, Any]) -> tuple[bytes, list[str]]:
+    """A definition, checked against tiktoken itself, and what had to be assumed."""
+    ranks, warnings = _read_ranks(content), []
+    if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
+        raise TokenizerError(
+            f"The tiktoken file lacks {missing} of the 256 bytes.", "Download the file again."
+        )
+    if "pat_str" not in settings:
+        name, pattern, special = _BY_SIZE.get(len(ranks), ("cl100k_base", CL100K, {}))
+        settings = {"pat_str": pattern, "special_tokens": special}
+        warnings.append(
+            f"A tiktoken file holds no split pattern, so that of {name} was assumed. To set it, import the "
+            'file together with a tiktoken.json: {"pat_str": "...", "special_tokens": {...}}.'
+        )
+    settings = {"special_tokens": {}, **settings}
+    definition = _definition(ranks, settings)
+    texts = list(AWKWARD_TEXTS)
+    found = LoadedTokenizer("", definition).tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+    if [each.ids for each in found] != _encoder(ranks, settings)(texts):
+        raise TokenizerError(
+            "Under this pattern, tiktoken and the tokenizers library give different ids.",
+            "Check that `pat_str` matches every character, or import a tokenizer.json.",
+        )
+    return definition, warnings
+
+
+def _definition(ranks: Mapping[bytes, int], settings: Mapping[str, Any]) -> bytes:
+    vocab = {spell_bytes(raw): rank for raw, rank in ranks.items()}
+    merges, unmerged = merges_from_ranks(vocab)
+    # Where several special tokens share an id, only the first can keep it.
+    by_id = {index: token for token, index in reversed(settings["special_tokens"].items())}
+    special = {token: index for index, token in by_id.items()}
+    vocab |= special
+    used = set(vocab.values())
+    if len(used) < len(vocab) or min(used) < 0 or max(used) >= len(used) + MAX_UNUSED_IDS:
+        raise TokenizerError(
+            "The tiktoken file's ranks repeat, or lie far apart.", "Download the file again."
+        )
+    # Models size their tables by the number of entries, so unused ids get a placeholder.
+    vocab |= {f"<|unused {index}|>": index for index in range(max(used)) if index not in used}
+    steps = [assembling.split_by(_for_oniguruma(settings["pat_str"])), assembling.byte_level(False)]
+    return assembling.assemble(
+        {"type": "BPE", "ignore_merges": bool(unmerged), "vocab": vocab, "merges": merges},
+        special,
+        pre_tokenizer=assembling.sequence("pretokenizers", steps),
+        decoder=assembling.byte_level(False),
+    )
+
+
+def _for_oniguruma(pattern: str) -> str:
+    """In the `tokenizers` dialect `{1,3}+` repeats without end, and `$` also matches before a line break."""
+    return _PATTERN_PART.sub(lambda part: part["count"] or (r"\z" if part[0] == "$" else part[0]), pattern)

@@ -1,0 +1,109 @@
+import hashlib
+import io
+import json
+
+import pytest
+from subword_nmt.apply_bpe import BPE
+
+from support.bases import base, edited, small
+from support.corpora import clinical_notes, corpus_of
+from wholeword.errors import TokenizerError
+from wholeword.formats.bundle import export_bundle
+from wholeword.formats.documents import RunFacts, add_documents
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.verification import Export, Format, Verifier
+from wholeword.spec import Spec
+
+NOTES = clinical_notes(20, seed=5)
+JSON_FILES = {"tokenizer.json", "tokenizer_config.json"}
+
+
+def withheld(bundle):
+    return {check.format: check.note for check in bundle.checks if check.status == "withheld"}
+
+
+def with_whole_word(entry):
+    def change(document):
+        document["model"]["ignore_merges"] = True
+        document["model"]["vocab"][entry] = 600
+
+    return edited(small("bpe"), change)
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("bpe", {"vocab.json", "merges.txt", "tokenizer.tiktoken", "tiktoken.json"}),
+        ("char-bpe", {"vocab.json", "merges.txt", "subword-nmt.codes"}),
+        ("wordpiece", {"vocab.txt"}),
+    ],
+)
+def test_each_algorithm_gets_its_files(name, files):
+    bundle = export_bundle(small(name), NOTES)
+    assert set(bundle.files) == JSON_FILES | files == {file for it in bundle.checks for file in it.files}
+    assert all(check.status == "verified" and check.texts > len(NOTES) for check in bundle.checks)
+
+
+def test_subword_nmt_cuts_words_as_the_service_does():
+    codes = BPE(io.StringIO(export_bundle(small("char-bpe"), NOTES).files["subword-nmt.codes"].decode()))
+    for word in {word for note in NOTES for word in note.split() if word.isalpha()}:
+        tokens = small("char-bpe").tokenizer.encode(word).tokens
+        if "<unk>" not in tokens:
+            assert codes.segment(word) == "@@ ".join(tokens).removesuffix("</w>")
+
+
+def test_a_term_that_no_merge_reaches_withholds_the_merges():
+    bundle = export_bundle(with_whole_word("Ġwarfarinqz"), NOTES)
+    assert list(withheld(bundle)) == ["merges"]
+    assert "ignore_merges" in withheld(bundle)["merges"]
+    assert not {"vocab.json", "merges.txt"} & set(bundle.files)
+
+
+def test_a_term_that_tiktoken_would_use_inside_other_words_withholds_it():
+    assert "inside other words" in withheld(export_bundle(with_whole_word("Ġpatientz"), []))["tiktoken"]
+
+
+def test_an_entry_that_a_line_cannot_hold_withholds_vocab_txt():
+    broken = edited(small("wordpiece"), lambda document: document["model"]["vocab"].update({"a\nb": 600}))
+    assert "line break" in withheld(export_bundle(broken, []))["vocab.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("roberta", "another order"), ("smollm2", "several steps"), ("modernbert", "normalises")],
+)
+def test_tiktoken_is_withheld_where_it_cannot_follow(name, reason):
+    assert reason in withheld(export_bundle(base(name), []))["tiktoken"]
+
+
+def test_an_export_that_disagrees_on_one_text_is_withheld_without_quoting_it():
+    def encode(texts):
+        return [small("bpe").tokenizer.encode(text.replace("Secret", "secret")).ids for text in texts]
+
+    lossy = Format("lossy", ("lossy.txt",), "a library", lambda _: True, lambda _: Export([b""], encode))
+    files, check = Verifier(small("bpe"), ["Secret"]).verify(lossy)
+    assert (files, check.status) == ({}, "withheld")
+    assert "other ids than the service on 1 of" in check.note
+    assert "ecret" not in check.note
+
+
+def test_a_config_that_would_grow_the_vocabulary_fails_the_job():
+    with pytest.raises(TokenizerError, match="pad_token is not in the vocabulary"):
+        export_bundle(LoadedTokenizer("", small("bpe").definition, {"pad_token": "<pad>"}), [])
+
+
+def test_the_manifest_and_the_card_describe_the_bundle_and_no_local_path():
+    summary = corpus_of(NOTES).summary
+    spec = Spec(corpora=["/home/someone/notes.txt"], glossary="/home/someone/terms.txt", algorithm="bpe")
+    facts = RunFacts(spec, [summary], verdict="Fewer.", results=[{"Tokenizer": "<img>|x", "Tokens": 12345}])
+    first, second = (
+        add_documents(export_bundle(small("bpe"), NOTES), small("bpe"), facts).files for _ in "ab"
+    )
+    assert first == second
+    manifest = json.loads(first.pop("manifest.json"))
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in first.items()}
+    assert {name: file["sha256"] for name, file in manifest["files"].items()} == checksums
+    assert manifest["corpora"][0]["digest"] == Spec(**manifest["spec"]).corpora[0].id == summary.digest
+    assert manifest["pre_tokenizer"]["type"] == "ByteLevel"
+    assert r"| \<img\>\|x | 12,345 |" in first["README.md"].decode()
+    assert not any(b"someone" in content for content in second.values())
