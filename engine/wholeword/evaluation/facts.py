@@ -28,4 +28,9 @@ class TrainingFacts:
     other_corpora: Sequence[tuple[Corpus, int]] = ()
     """The rest of a blend, each with its own threshold."""
     dropped_words: int = 0
-    """Distinct words left out under `max_distinct_words`."""
+    """Words left out under `max_distinct_words`, if `counts` does not say so itself."""
+
+    @property
+    def fixed_entries(self) -> int:
+        """How many of the first entries were not learned: special tokens and alphabet, or the whole base."""
+        return int(self.base.tokenizer.get_vocab_size()) if self.base else self.vocabulary.fixed

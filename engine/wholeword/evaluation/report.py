@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 SCHEMA_VERSION = 1
 
+MeasuredOn = Literal["held_out", "training_text", "corpus"]
 TermSource = Literal["glossary", "mined"]
 Change = Literal["better", "same", "worse"]
 EntryKind = Literal["special", "alphabet", "learned", "term", "base"]
@@ -106,10 +107,12 @@ class CorpusReport(Figures):
     """Every tokenizer on one corpus."""
 
     name: str
-    measured_on: Literal["held_out", "training_text", "corpus"]
+    measured_on: MeasuredOn
     sampled: bool
     """True when the text was too large, and documents were chosen by content hash."""
     documents: int
+    trained_documents: int = 0
+    """Those of `documents` that the first tokenizer was trained on, where the report knows its training."""
     bytes: int
     words: int | None
     measurements: list[Measurement]
@@ -175,7 +178,7 @@ class TermRow(Figures):
     unseen: bool
     """True when it does not occur there, and was measured after a space."""
     cost: int
-    """Extra tokens that the baseline spends on it. Mined terms are ranked by it, over the whole corpus."""
+    """Tokens beyond one an occurrence that the baseline spends on it, estimated for the whole corpus."""
     cuts: list[TermCut]
     """One per tokenizer."""
     change: Change | None = None
@@ -276,7 +279,7 @@ class ExtensionReport(Figures):
 
 
 class MergeDivergence(Figures):
-    """Where two merge lists part ways, with spaces and position markers set aside."""
+    """Where two merge lists part ways, within their first 10,000 merges."""
 
     agree_for: int
     """How many first merges are the same, in the same order."""

@@ -1,0 +1,148 @@
+"""The trained vocabulary entry by entry, and the entries that may give away something of the corpus."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from wholeword.corpus.counts import WordCounts
+from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.facts import TrainingFacts
+from wholeword.evaluation.measuring import Reading
+from wholeword.evaluation.report import Audit, AuditFlag, EntryKind, EntryRow
+from wholeword.evaluation.spans import bounds
+from wholeword.kernels import I64, U8, U64, kernel, step
+
+FEW_DOCUMENTS = 2
+SHORTEST_TELLING = 4
+"""In bytes. A shorter entry identifies nobody."""
+MOST_EXAMPLES = 50
+CAUTION = (
+    "This audit is no privacy guarantee. It finds entries from at most two documents, or shaped like a "
+    "number or an address; a name that many documents repeat passes it, and the order of entries also says "
+    "something about the corpus. `min_documents` keeps words from few documents out of training."
+)
+
+_SHAPES: dict[AuditFlag, re.Pattern[str]] = {
+    "number": re.compile(r"\d{5}|[^\W\d_]-?\d{4}|\d{4}-?[^\W\d_s]|\d+[-/.]\d+[-/.]\d+|\d{3}[-. ]\d{4}"),
+    "address": re.compile(
+        r"(?i)\w@\w|://\w|www\.\w|\w\.(?:com|org|net|edu|gov)\b|\bP\.? ?O\.? Box\b"
+        r"|\w (?:street|avenue|road|boulevard|lane|ave|blvd)\b"
+    ),
+}
+_MAY_HAVE_A_SHAPE = re.compile(r"[\d@./]|\w \w")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def entry_rows(reading: Reading, training: TrainingFacts) -> list[EntryRow]:
+    candidate = reading.candidate
+    ids, uses = sorted(candidate.entries), reading.uses.tolist()
+    kinds = _kinds(candidate, training, ids)
+    rows = [
+        EntryRow(id=index, token=candidate.entries[index], text=text, kind=kind, occurrences=uses[index])
+        for index, text, kind in zip(ids, candidate.show(ids), kinds, strict=True)
+    ]
+    learned = [row for row in rows if row.kind == "learned"]
+    sought = _as_counted(candidate, [row.id for row in learned], training.counts)
+    for row, text, documents in zip(learned, sought, most_documents(sought, training.counts), strict=True):
+        if 0 < documents <= FEW_DOCUMENTS and len(text.strip()) >= SHORTEST_TELLING:
+            row.documents = documents
+            row.flags.append("few_documents")
+    for row in rows:
+        if row.kind in ("learned", "term") and _MAY_HAVE_A_SHAPE.search(row.token) and "<0x" not in row.text:
+            row.flags += [flag for flag, shape in _SHAPES.items() if shape.search(row.text)]
+    return rows
+
+
+def summarise_audit(rows: Sequence[EntryRow]) -> Audit:
+    flagged = [row for row in rows if row.flags]
+    # Shapes first, then capitalised words, which are the likeliest to be names.
+    telling = sorted(
+        flagged, key=lambda row: (row.flags == ["few_documents"], row.text.islower(), -len(row.text))
+    )
+    by_flag = Counter(flag for row in flagged for flag in row.flags)
+    return Audit(flagged=len(flagged), by_flag=by_flag, examples=telling[:MOST_EXAMPLES], caution=CAUTION)
+
+
+def term_entries(candidate: Candidate, training: TrainingFacts) -> set[int]:
+    """The ids of entries that were added for glossary terms."""
+    if not training.vocabulary.terms:
+        return set()
+    terms = {term.strip().encode() for term in training.vocabulary.terms}
+    merged = {merge.result for merge in training.vocabulary.merges if merge.occurrences}
+    fixed = training.fixed_entries
+    return {
+        index
+        for index, entry in candidate.entries.items()
+        if index >= fixed and entry not in merged and candidate.bare(index) in terms
+        if not (candidate.layout.prefix and entry.startswith(candidate.layout.prefix))
+    }
+
+
+def _kinds(candidate: Candidate, training: TrainingFacts, ids: list[int]) -> list[EntryKind]:
+    first: EntryKind = "base" if training.base else "alphabet"
+    odd: dict[int, EntryKind] = dict.fromkeys(term_entries(candidate, training), "term")
+    odd |= {index: "special" for index, token in candidate.layout.added.items() if token.special}
+    fixed = training.fixed_entries
+    return [odd.get(index) or (first if index < fixed else "learned") for index in ids]
+
+
+def _as_counted(candidate: Candidate, ids: list[int], counts: WordCounts) -> list[bytes]:
+    """Entries as they would stand in the counted words."""
+    marked = candidate.layout.prefix or candidate.layout.suffix
+    if not marked and (counts.text[counts.offsets[:-1]] == ord(" ")).any():
+        return [candidate.spellings[index] for index in ids]
+    return list(map(candidate.bare, ids))
+
+
+def most_documents(texts: Sequence[bytes], counts: WordCounts) -> list[int]:
+    """For each text, the documents of all the words that hold it, added up: a ceiling on its own.
+
+    A text of several words is in no more documents than the rarest of them. 0 means that no word holds it.
+    """
+    parts = [re.findall(rb" ?[^ ]+", text) if text.rfind(b" ") > 0 else [text] for text in texts]
+    flat = [part for several in parts for part in several]
+    text, offsets = np.frombuffer(b"".join(flat), np.uint8), bounds(list(map(len, flat)))
+    prefixes = np.zeros(1 << (2 * len(text) + 1).bit_length(), np.uint64)
+    sums = _sum_documents(text, offsets, counts.text, counts.offsets, counts.documents, prefixes).tolist()
+    edges = bounds(list(map(len, parts))).tolist()
+    return [min(sums[start:end], default=0) for start, end in pairwise(edges)]
+
+
+@step
+def _extend(prefixes: U64, value: np.uint64, byte: int) -> tuple[np.uint64, int]:
+    """The hash of a text one byte longer, and the slot that holds it or would."""
+    value = (value + np.uint64(byte) + np.uint64(1)) * _MULTIPLIER
+    value = value ^ value >> np.uint64(29) | np.uint64(1)
+    slot = np.int64(value >> np.uint64(32)) & (len(prefixes) - 1)
+    while prefixes[slot] and prefixes[slot] != value:
+        slot = (slot + 1) & (len(prefixes) - 1)
+    return value, int(slot)
+
+
+@kernel
+def _sum_documents(
+    text: U8, offsets: I64, words: U8, word_offsets: I64, documents: I64, prefixes: U64
+) -> I64:
+    """Walk a trie of the texts, kept as hashes, from every byte of every word.
+
+    Two prefixes with one hash would only raise a sum, and the sums are ceilings.
+    """
+    slots = np.zeros(len(offsets) - 1, np.int64)
+    for index in range(len(slots)):
+        value = np.uint64(0)
+        for at in range(offsets[index], offsets[index + 1]):
+            value, slots[index] = _extend(prefixes, value, text[at])
+            prefixes[slots[index]] = value
+    sums = np.zeros(len(prefixes), np.int64)
+    for word in range(len(documents)):
+        for start in range(word_offsets[word], word_offsets[word + 1]):
+            value = np.uint64(0)
+            for at in range(start, word_offsets[word + 1]):
+                value, slot = _extend(prefixes, value, words[at])
+                if not prefixes[slot]:
+                    break
+                sums[slot] += documents[word]
+    return sums[slots]

@@ -1,0 +1,77 @@
+"""Jargon: the plain words of a text that a general tokenizer shatters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wholeword.corpus.characters import LETTER, LOWERCASE, MARK, NUMBER, character_classes
+from wholeword.evaluation.cuts import TermSet
+from wholeword.evaluation.encoding import encode_ids
+from wholeword.evaluation.spans import bounds, code_points
+from wholeword.evaluation.text import Occurrences, Text
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.kernels import I64, Mask
+
+SHORTEST_JARGON = 4
+SHATTERED = 3
+"""The pieces from which a word is jargon."""
+LONG_WORD = 11
+"""With no general tokenizer to ask, the letters from which a word is jargon."""
+
+
+class Judge:
+    """How many pieces a general tokenizer makes of a word after a space. Without one, length stands in."""
+
+    def __init__(self, loaded: LoadedTokenizer | None) -> None:
+        self.loaded = loaded
+        self._known: dict[str, int] = {}
+
+    @property
+    def rule(self) -> str:
+        if self.loaded is None:
+            return f"Lower-case words of {LONG_WORD} letters or more, after a space."
+        return (
+            f"Lower-case words of {SHORTEST_JARGON} letters or more, after a space, that {self.loaded.name} "
+            f"cuts into {SHATTERED} pieces or more."
+        )
+
+    def pieces(self, words: Sequence[str]) -> I64:
+        if self.loaded is None:
+            return np.array([sum(map(_guess_pieces, each.split())) for each in words], np.int64)
+        if new := [word for word in words if word not in self._known]:
+            lengths = map(len, encode_ids(self.loaded, [" " + word for word in new]))
+            self._known.update(zip(new, lengths, strict=True))
+        return np.array([self._known[word] for word in words], np.int64)
+
+
+def find_jargon(text: Text, judge: Judge) -> TermSet:
+    words = text.words
+    starts, ends, item = words.found
+    long_enough = np.array([len(each) >= SHORTEST_JARGON for each in words.spellings], bool)
+    eligible = (is_plain(words.spellings) & long_enough)[item] & (text.points[starts - 1] == ord(" "))
+    # A word can end at a letter of a script without spaces, and is then only the start of something longer.
+    eligible &= text.classes[ends] & (LETTER | MARK | NUMBER) == 0
+    asked = np.flatnonzero(np.bincount(item[eligible], minlength=len(words.spellings)))
+    jargon = asked[judge.pieces([words.spellings[index] for index in asked.tolist()]) >= SHATTERED]
+    term_of_word = np.full(len(words.spellings), -1)
+    term_of_word[jargon] = np.arange(len(jargon))
+    found = Occurrences(starts, ends, term_of_word[item])
+    terms = [words.spellings[index] for index in jargon.tolist()]
+    return TermSet(terms, text, found.where(eligible & (found.item >= 0)))
+
+
+def is_plain(words: Sequence[str]) -> Mask:
+    """All in lower case, or in a script that has no capitals. Capitalised words are too often names."""
+    if not words:
+        return np.zeros(0, bool)
+    classes = character_classes()[code_points("".join(words))]
+    starts = bounds(list(map(len, words)))[:-1]
+    lower_case = np.bitwise_and.reduceat(classes, starts) & LOWERCASE != 0
+    has_digit = np.bitwise_or.reduceat(classes, starts) & NUMBER != 0
+    caseless = np.array([not each.isascii() and each.lower() == each.upper() for each in words], bool)
+    plain: Mask = lower_case | (caseless & ~has_digit)
+    return plain
+
+
+def _guess_pieces(word: str) -> int:
+    return 1 if len(word) < LONG_WORD - 2 else max(2, SHATTERED + (len(word) - LONG_WORD) // 4)

@@ -1,0 +1,101 @@
+"""Figures for each language, and what the same sentences cost in each."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.shards import Document
+from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.cuts import Cuts, mean, ratio
+from wholeword.evaluation.encoding import encode_ids
+from wholeword.evaluation.measuring import Reading
+from wholeword.evaluation.report import LanguageCost, LanguageMeasurement, LanguageReport, Parity
+from wholeword.evaluation.sampling import parallel_sentences
+from wholeword.evaluation.spans import ranges
+from wholeword.kernels import F64, I64, Mask
+
+MOST_LANGUAGES = 250
+
+
+def language_reports(languages: Sequence[str], readings: Sequence[Reading]) -> list[LanguageReport]:
+    text = readings[0].text
+    names, language_of = np.unique(np.array(languages, object), return_inverse=True)
+    sizes = np.bincount(language_of, text.byte_lengths, len(names))
+    reports = []
+    for language in np.argsort(-sizes, kind="stable")[:MOST_LANGUAGES].tolist():
+        documents = language_of == language
+        words = text.count_words(documents)
+        reports.append(
+            LanguageReport(
+                language=names[language],
+                documents=int(documents.sum()),
+                bytes=int(sizes[language]),
+                measurements=[_measure(index, each, documents, words) for index, each in enumerate(readings)],
+            )
+        )
+    return reports
+
+
+def _measure(index: int, reading: Reading, documents: Mask, words: int | None) -> LanguageMeasurement:
+    tokens, text = reading.tokens, reading.text
+    uses: I64 = reading.uses
+    if not documents.all():
+        ids = tokens.ids[ranges(tokens.offsets[:-1][documents], tokens.per_document[documents])]
+        uses = np.bincount(ids, minlength=len(uses))
+    count = int(uses.sum())
+
+    def whole(cuts: Cuts) -> float | None:
+        return mean(cuts.whole[documents[text.document_at(cuts.spans.found.starts)]])
+
+    return LanguageMeasurement(
+        tokenizer=index,
+        tokens=count,
+        characters_per_token=ratio((text.ends - text.starts)[documents].sum(), count),
+        tokens_per_word=ratio(count, words),
+        unknown_rate=reading.unknown(uses) / max(count, 1),
+        byte_fallback_rate=int(uses[reading.is_byte_piece].sum()) / max(count, 1),
+        jargon_whole=whole(reading.jargon.seen),
+        glossary_whole=whole(reading.glossary.seen),
+        vocabulary_share=int(np.count_nonzero(uses)) / max(reading.candidate.size, 1),
+    )
+
+
+def complete_sentences(parallel: Corpus) -> list[Document]:
+    """The sentences that every language has, leaving out a language that has under half of the fullest's."""
+    rows = {(each.record_id, each.language): each for each in parallel_sentences(parallel)}
+    per_language = Counter(language for _, language in rows)
+    fullest = max(per_language.values(), default=0)
+    languages = {language for language, count in per_language.items() if 2 * count >= fullest}
+    per_sentence = Counter(record_id for record_id, language in rows if language in languages)
+    kept = [row for row in rows.values() if row.language in languages]
+    return [row for row in kept if per_sentence[row.record_id] == len(languages) > 1]
+
+
+def measure_parity(index: int, candidate: Candidate, sentences: Sequence[Document]) -> Parity | None:
+    """None when the tokenizer makes nothing at all of some language."""
+    names, language_of = np.unique(
+        np.array([each.language for each in sentences], object), return_inverse=True
+    )
+    lengths = list(map(len, encode_ids(candidate.loaded, [each.text for each in sentences])))
+    per_language = len(sentences) // len(names)
+    costs = np.bincount(language_of, lengths).astype(np.float64) / per_language
+    if not costs.all():
+        return None
+    return Parity(
+        tokenizer=index,
+        sentences=per_language,
+        gini=gini(costs),
+        worst_over_best=costs.max() / costs.min(),
+        mean_tokens=costs.mean(),
+        languages=[
+            LanguageCost(language=name, tokens_per_sentence=cost, relative_cost=cost / costs.min())
+            for name, cost in zip(names.tolist(), costs.tolist(), strict=True)
+        ],
+    )
+
+
+def gini(costs: F64) -> float:
+    """Half the mean difference between two of the costs, over the mean cost."""
+    return float(np.abs(costs[:, None] - costs).mean() / (2 * costs.mean()))
