@@ -1,0 +1,62 @@
+"""The service's members of the exception family, each with the HTTP status that it becomes."""
+
+from typing import ClassVar
+
+from wholeword.errors import WholewordError
+
+
+class ServiceError(WholewordError):
+    status: ClassVar[int] = 500
+    retry_seconds: float = 5
+
+
+class SetupError(ServiceError):
+    """Settings or a database with which the service cannot start."""
+
+    code, status = "invalid_setup", 503
+
+
+class BadRequestError(ServiceError):
+    code, status = "invalid_request", 422
+
+
+class UnauthorizedError(ServiceError):
+    code, status = "unauthorized", 401
+
+
+class ForbiddenError(ServiceError):
+    code, status = "forbidden", 403
+
+
+class NotFoundError(ServiceError):
+    code, status = "not_found", 404
+
+
+class ConflictError(ServiceError):
+    code, status = "conflict", 409
+
+
+class QuotaError(ServiceError):
+    """A workspace that holds all that it may."""
+
+    code, status = "storage_quota_exceeded", 413
+
+
+class BusyError(ServiceError):
+    """A limit that passes by waiting."""
+
+    code, status = "too_many_requests", 429
+
+
+class QueueFullError(BusyError):
+    code = "too_many_jobs"
+
+
+class UnavailableError(ServiceError):
+    """The database or the storage does not answer. Trying again may help."""
+
+    code, status = "unavailable", 503
+
+
+class DiskFullError(ServiceError):
+    code, status = "disk_full", 507

@@ -1,0 +1,46 @@
+"""Corpora and glossaries."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword.corpus.summary import CorpusSummary
+from wholeword.spec import Preset
+from wholeword_service.schemas.common import Failure, Resource, UploadOptions
+
+CorpusStatus = Literal["reading", "ready", "failed"]
+
+
+class CorpusOptions(UploadOptions, ReadOptions):
+    domain: Preset | None = Field(default=None, description="The preset of jobs that name none.")
+
+
+class GlossaryOptions(UploadOptions):
+    encoding: str | None = Field(default=None, max_length=100, description="Default: detected.")
+    term_field: str | None = Field(
+        default=None, max_length=1000, description="The column that holds the terms."
+    )
+
+
+class UploadedFile(BaseModel):
+    name: str
+    bytes: int
+
+
+class Corpus(Resource):
+    status: CorpusStatus
+    progress: float = Field(description="The share that has been read, 0 to 1.")
+    domain: Preset | None
+    files: list[UploadedFile]
+    options: ReadOptions
+    summary: CorpusSummary | None = Field(description="What was read, once it is `ready`.")
+    warnings: list[str]
+    error: Failure | None
+    stored_bytes: int
+
+
+class Glossary(Resource):
+    term_count: int
+    categories: dict[str, int] = Field(description="Terms in each category.")
+    warnings: list[str]

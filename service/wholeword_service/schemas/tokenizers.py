@@ -1,0 +1,66 @@
+"""Tokenizers, and trying them out."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from wholeword.formats.checks import ExportCheck
+from wholeword.spec import Spec
+from wholeword_service.schemas.common import Name, RequestModel, Resource, UploadOptions
+from wholeword_service.schemas.jobs import Contender
+
+Origin = Literal["trained", "imported"]
+Repository = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[A-Za-z0-9_./-]+$")]
+
+
+class Artifact(BaseModel):
+    name: str
+    bytes: int
+    sha256: str
+
+
+class Tokenizer(Resource):
+    origin: Origin
+    repository: str | None = Field(description="The Hugging Face name that stands for it in this workspace.")
+    algorithm: str = Field(
+        description="The spec's, or for an imported one its model: BPE, WordPiece, Unigram."
+    )
+    vocab_size: int
+    sha256: str = Field(description="Of `tokenizer.json`.")
+    files: list[Artifact]
+    job_id: str | None = None
+    spec: Spec | None = Field(default=None, description="Trains the same bytes again from the same corpora.")
+    verdict: str | None = Field(default=None, description="The report in one sentence.")
+    contenders: list[Contender] = Field(default=[], description="In the order of the report's `tokenizers`.")
+    checks: list[ExportCheck] = Field(default=[], description="Each export: verified, or withheld and why.")
+    warnings: list[str] = []
+
+
+class ImportRequest(RequestModel):
+    repository: Repository = Field(examples=["openai-community/gpt2"])
+    name: Name | None = None
+
+
+class ImportOptions(UploadOptions):
+    repository: Repository | None = Field(
+        default=None,
+        description="Let the file stand for this Hugging Face name, as on a machine with no network.",
+    )
+
+
+class EncodeRequest(RequestModel):
+    text: str = Field(examples=["Gave naloxone 0.4 mg IV."])
+    add_special_tokens: bool = False
+
+
+class DecodeRequest(RequestModel):
+    ids: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(examples=[[312, 1045]])
+    skip_special_tokens: bool = False
+
+
+class Decoded(BaseModel):
+    text: str
+
+
+class ExplainRequest(RequestModel):
+    word: str = Field(min_length=1, examples=[" thrombocytopenia"])
