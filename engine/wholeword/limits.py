@@ -24,11 +24,13 @@ class Limits(BaseModel):
     max_archive_depth: int = Field(
         default=6, ge=1, le=50, description="Layers of archive and compression; a .tar.gz is two."
     )
-    max_nesting_depth: int = Field(default=200, ge=2, le=400, description="Levels of JSON or XML.")
+    max_nesting_depth: int = Field(default=128, ge=2, le=200, description="Levels of JSON or XML.")
     max_document_bytes: int = Field(default=64 * MIB, ge=1, description="One document, record or row.")
-    max_pdf_page_seconds: int = Field(default=60, ge=1, description="Time to get the text of one PDF page.")
-    max_pdf_memory_bytes: int = Field(
-        default=2 * GIB, ge=256 * MIB, description="Memory of the process that reads PDF files, on Linux."
+    max_parser_seconds: int = Field(
+        default=60, ge=1, description="For one PDF page or batch of Parquet rows."
+    )
+    max_parser_memory_bytes: int = Field(
+        default=2 * GIB, ge=256 * MIB, description="For the process that reads PDF and Parquet, on Linux."
     )
     max_glossary_bytes: int = Field(default=256 * MIB, ge=1, description="A glossary, unpacked.")
     max_glossary_terms: int = Field(default=2_000_000, ge=1, description="Terms in a glossary.")

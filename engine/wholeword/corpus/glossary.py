@@ -14,4 +14,6 @@ class Term(BaseModel):
 class Glossary(BaseModel):
     terms: list[Term]
     """In the file's order, no two with the same text; they may differ in letter case alone."""
+    duplicates: int = 0
+    """Entries that repeated an earlier term."""
     warnings: list[str] = []

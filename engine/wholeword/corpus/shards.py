@@ -13,7 +13,6 @@ from xxhash import xxh3_64_intdigest
 from wholeword.corpus.languages import UNKNOWN_LANGUAGE as UNKNOWN_LANGUAGE
 from wholeword.errors import ReadError
 
-
 SHARD_BYTES = 4 << 20
 
 _MAGIC = b"WWSHARD1"

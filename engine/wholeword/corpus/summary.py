@@ -27,6 +27,7 @@ class FileSummary(BaseModel):
     name: str = Field(description="For a member of an archive, `archive.zip/member.txt`.")
     format: str | None = None
     encoding: str | None = Field(default=None, description="Null for a format that is not stored as text.")
+    separator: str | None = Field(default=None, description="Of CSV; null for a single column.")
     text_field: str | None = None
     language_field: str | None = None
     document: str | None = Field(

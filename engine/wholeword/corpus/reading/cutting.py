@@ -18,6 +18,7 @@ PASSAGE_BYTES = 4 << 10
 
 _LONGEST_PASSAGE = 8 * PASSAGE_BYTES
 _SHORTEST_LAST_PASSAGE = PASSAGE_BYTES // 4
+_HELD_BLOCKS = 64
 _WHITESPACE = b" \t\n\x0b\x0c"
 _SEPARATORS = {"line": re.compile(rb"\n"), "paragraph": re.compile(rb"\n[ \t]*\n")}
 
@@ -25,7 +26,7 @@ Span = tuple[int, int]
 
 
 def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Iterator[Batch]:
-    """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of a line or paragraph, is lost."""
+    """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
     unit = file.options.document
     folded = _trimmed(fold_blocks(blocks))
     if unit in ("auto", "file"):
@@ -113,10 +114,10 @@ def _trimmed(blocks: Iterable[Folded]) -> Iterator[Folded]:
         if not held:
             block = _slice(block, len(block.text) - len(block.text.lstrip()), len(block.text))
             held = [block] if block.text else []
-        elif not block.text.isspace() and block.text or len(held) > 8:
+        elif (block.text and not block.text.isspace()) or len(held) > _HELD_BLOCKS:
             yield from held
             held = [block]
-        else:
+        elif block.text:
             held.append(block)
     last = _join(held)
     yield _slice(last, 0, len(last.text.rstrip()))

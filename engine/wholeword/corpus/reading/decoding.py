@@ -31,7 +31,7 @@ _LEGACY_ENCODINGS = (
 _ENOUGH_EVIDENCE = 12
 # A lone surrogate is in no valid text, so it can stand for bad bytes until they have been located.
 _BAD = "\udfff"
-codecs.register_error("wholeword-mark", lambda error: (_BAD, error.end))  # type: ignore[attr-defined]
+codecs.register_error("wholeword-mark", lambda error: (_BAD, error.end))
 
 
 def certain_encoding(head: bytes, named: str | None) -> str | None:

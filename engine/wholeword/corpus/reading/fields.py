@@ -40,6 +40,11 @@ def plain_name(name: str) -> str:
     return _plain(name[:200])
 
 
+def plain_names(option: str | None) -> set[str]:
+    """What an option such as `text_field` may mean: one name, or several with commas between."""
+    return {plain_name(name) for name in (option or "").split(",") if name}
+
+
 def looks_like_name(cell: str) -> bool:
     """Only such strings are ever shown as names of fields, since others may be someone's text."""
     return 0 < len(cell) <= 48 and len(cell.split()) <= 5 and cell.isprintable() and cell[-1] not in ".!。"
@@ -105,7 +110,7 @@ class Survey:
                 path = spellings.setdefault(tuple(map(plain_name, written)), written)
                 text = value.strip() if isinstance(value, str) else ""
                 self.characters[path] += len(text)
-                self._prose[path] += len(text) if _is_prose(text) else 0
+                self._prose[path] += len(text) if is_prose(text) else 0
 
     def prose(self) -> list[FieldPath]:
         return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
@@ -165,8 +170,6 @@ class Survey:
 
 def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     survey, options = Survey(file, records), file.options
-    if list(survey.characters) == [()]:
-        return Fields([()], None, None)
     if options.text_field:
         text = survey.find("text_field", options.text_field)
     else:
@@ -184,7 +187,7 @@ def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     return Fields(text, language, record_id if record_id and len(record_id) == 1 else None)
 
 
-def _is_prose(text: str) -> bool:
+def is_prose(text: str) -> bool:
     start = text[:200]
     letters = sum(map(str.isalpha, start))
     # Scripts without spaces take three bytes a character.

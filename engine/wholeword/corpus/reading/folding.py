@@ -98,7 +98,7 @@ def _unstable_offsets(text: bytes) -> Offsets:
         for point in np.unique(points[stability == _UNSEEN]).tolist():
             _stability[point] = _STABLE if _is_stable(chr(point)) else _UNSTABLE
         stability = _stability[points]
-    return starts[(stability == _UNSTABLE) | (first >= 0xF0)]
+    return starts.compress((stability == _UNSTABLE) | (first >= 0xF0))
 
 
 def _is_stable(character: str) -> bool:

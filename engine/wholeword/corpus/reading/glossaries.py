@@ -1,26 +1,245 @@
-"""A term list -> a glossary."""
+"""A term list, in any of the forms that people keep one in -> a glossary."""
 
+import re
 import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any
 
 from wholeword.corpus.glossary import Glossary, Term
-from wholeword.corpus.reading.decoding import utf8_blocks
+from wholeword.corpus.reading.decoding import line_lists, preview, utf8_blocks
+from wholeword.corpus.reading.delimited import delimited_table
+from wholeword.corpus.reading.fields import FieldPath, Survey, plain_name, plain_names, show, values_at
 from wholeword.corpus.reading.files import OpenFile
+from wholeword.corpus.reading.json_records import as_record, json_lines
+from wholeword.corpus.reading.json_values import whole_json
+from wholeword.corpus.reading.office import xlsx_sheets
 from wholeword.corpus.reading.options import parse_read_options
+from wholeword.corpus.reading.records import Records, first_records, label_at, without_surrogates
+from wholeword.corpus.reading.sniffing import find_format
 from wholeword.corpus.reading.source import Source
 from wholeword.corpus.reading.streams import Meter
-from wholeword.corpus.reading.unpacking import unpack
+from wholeword.corpus.reading.tables import HeaderNames, Table, tables_of_workbook
+from wholeword.corpus.reading.unpacking import Package, Skipped, printable, unpack
 from wholeword.errors import ReadError
 from wholeword.limits import Limits
+
+TERM_NAMES = (
+    "term",
+    "terms",
+    "preferredterm",
+    "headword",
+    "keyword",
+    "keywords",
+    "terme",
+    "término",
+    "begriff",
+)
+LIKELY_TERM_NAMES = ("word", "words", "phrase", "name", "text", "entry", "expression", "concept", "label")
+CATEGORY_NAMES = (
+    "category",
+    "categories",
+    "type",
+    "class",
+    "group",
+    "kind",
+    "domain",
+    "catégorie",
+    "kategorie",
+)
+_OTHER_NAMES = ("id", "code", "definition", "description", "meaning", "notes", "count", "source")
+
+# Left behind by copying from web pages and by fixed-width exports. Joiners are part of words, and stay.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_NUMBER = re.compile(r"[\d\s.,]*")
+_LONGEST_CATEGORY = 100
+
+Entry = tuple[str, str | None, str]
+"""A term, its category and its position."""
 
 
 def read_glossary(
     source: Source, limits: Limits, encoding: str | None = None, term_field: str | None = None
 ) -> Glossary:
-    lines: list[str] = []
-    for file in unpack(source, parse_read_options({"encoding": encoding}), Meter(limits)):
-        if isinstance(file, OpenFile):
-            lines += unicodedata.normalize("NFC", b"".join(utf8_blocks(file)).decode()).splitlines()
-    terms = dict.fromkeys(filter(None, (" ".join(line.split()) for line in lines)))
+    def refuse_past_limit(size: int) -> None:
+        if size > limits.max_glossary_bytes:
+            raise limits.exceeded(
+                "max_glossary_bytes", f"{printable(source.name)} is too large", "Shorten it"
+            )
+
+    options = parse_read_options({"encoding": encoding, "text_field": term_field})
+    terms: dict[str, str | None] = {}
+    warnings: list[str] = []
+    duplicates = 0
+    with closing(unpack(source, options, Meter(limits, watch=refuse_past_limit))) as files:
+        for file in files:
+            if isinstance(file, Skipped):
+                warnings += [f"Skipped: {file.error}"] if file.error else []
+            else:
+                duplicates += _add_terms(file, terms)
+                warnings += [f"{file.name}: {note}." for note in file.summary.notes]
     if not terms:
-        raise ReadError(f"{source.name} holds no terms.", "Put one term on each line.")
-    return Glossary(terms=[Term(text=text) for text in terms])
+        raise ReadError(f"{printable(source.name)} holds no terms.", "Put one term on each line or row.")
+    listed = [Term(text=text, category=category) for text, category in terms.items()]
+    return Glossary(terms=listed, duplicates=duplicates, warnings=warnings[:50])
+
+
+def _add_terms(file: OpenFile, terms: dict[str, str | None]) -> int:
+    """Returns how many were there already. The first category that a term is given holds."""
+    duplicates = 0
+    for written, category, position in _entries(file):
+        text = _clean(written.strip()[: 8 * file.limits.max_term_characters])
+        if len(text) > file.limits.max_term_characters:
+            file.fault("long_term", position)
+        elif text:
+            duplicates += text in terms
+            terms[text] = terms.get(text) or _clean(category or "")[:_LONGEST_CATEGORY] or None
+            if len(terms) > file.limits.max_glossary_terms:
+                raise file.limits.exceeded(
+                    "max_glossary_terms", f"{file.name} has too many terms", "Shorten it"
+                )
+    return duplicates
+
+
+def _clean(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", without_surrogates(text))).split())
+
+
+def _entries(file: OpenFile) -> Iterator[Entry]:
+    sure = plain_names(file.options.text_field) or set(TERM_NAMES)
+    names = HeaderNames(
+        sure, {*TERM_NAMES, *LIKELY_TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES}, required=True
+    )
+    file.summary.format = find_format(file)
+    match file.summary.format:
+        case "text" if not _is_table(preview(file), sure):
+            yield from _lines(file, sure)
+        case "text" | "csv" | "tsv":
+            yield from _table(file, delimited_table(file, names), "line")
+        case "xlsx" if isinstance(file, Package):
+            with xlsx_sheets(file) as sheets:
+                for table, unit in tables_of_workbook(file, sheets, names):
+                    yield from _table(file, table, unit)
+        case "jsonl":
+            yield from _records(file, json_lines(file), "line")
+        case "json":
+            yield from _json(file, whole_json(file))
+        case other:
+            message = f"{file.name} is {other.upper()}, which is not read as a glossary."
+            raise ReadError(message, "Save it with one term on each line, or as CSV, TSV, xlsx or JSON.")
+
+
+def _is_table(start: str, names: set[str]) -> bool:
+    """Terms have commas in them, so a text file is a table only by its tabs or by its header."""
+    lines = [line.strip() for line in start.splitlines()[:100] if line.strip()]
+    cells = re.split("[\t;|,]", lines[0]) if lines else []
+    has_header = len(cells) > 1 and any(plain_name(cell.strip('" ')) in names for cell in cells)
+    return has_header or 2 * sum("\t" in line for line in lines) > len(lines)
+
+
+def _lines(file: OpenFile, names: set[str]) -> Iterator[Entry]:
+    is_first = True
+    for number, line in enumerate(chain.from_iterable(line_lists(file, utf8_blocks(file))), 1):
+        if not (text := line.decode().strip()):
+            continue
+        if text.startswith(("# ", "```")):
+            file.note("comment", "Comments were left out", f"line {number:,}")
+            continue
+        if is_first and plain_name(text) in names:
+            file.note("header", "The first line was taken for a header", f"line {number:,}")
+        else:
+            yield text, None, f"line {number:,}"
+        is_first = False
+
+
+def _table(file: OpenFile, table: Table, unit: str) -> Iterator[Entry]:
+    if table.header and not table.is_sure:
+        file.note("header", "A row was taken for the header", f"{unit} {table.header_number:,}")
+    return _records(file, table.records(file, unit), unit, has_names=bool(table.header))
+
+
+def _records(file: OpenFile, groups: Iterable[Records], unit: str, has_names: bool = True) -> Iterator[Entry]:
+    groups = iter(groups)
+    if not (first := first_records(groups)):
+        return
+    term, category = _choose_fields(file, [record for _, record in first[:200]], has_names)
+    for number, record in chain(first, chain.from_iterable(groups)):
+        values = [str(value) for path in term for value in values_at(record, path) if value != ""]
+        if not values:
+            file.note("no_term", "Rows with no term were skipped", f"{unit} {number:,}")
+        label = label_at(record, category) if category else None
+        yield from ((value, label, f"{unit} {number:,}") for value in values)
+
+
+def _choose_fields(
+    file: OpenFile, records: list[Any], has_names: bool
+) -> tuple[list[FieldPath], FieldPath | None]:
+    survey = Survey(file, records)
+    category = survey.first_named(CATEGORY_NAMES)
+    if file.options.text_field:
+        return survey.find("term_field", file.options.text_field), category
+    worded = [path for path in survey.characters if not all(map(_NUMBER.fullmatch, _column(records, path)))]
+    if not has_names:
+        worded.sort(key=lambda path: (len(path[0]), path))
+        return _by_position(file, records, worded) if worded else ([("1",)], None)
+    others = [path for path in worded if path != category and path not in survey.named(_OTHER_NAMES)]
+    candidates = survey.named(TERM_NAMES) or survey.named(LIKELY_TERM_NAMES) or others
+    if len(candidates) != 1:
+        raise survey.unclear("term_field", "the terms", candidates)
+    return candidates, category
+
+
+def _by_position(
+    file: OpenFile, records: list[Any], worded: list[FieldPath]
+) -> tuple[list[FieldPath], FieldPath | None]:
+    """With no header: terms in the first column with words, and categories in the next if they are short."""
+    if len(worded) == 1:
+        return worded, None
+    term, second = worded[:2]
+    is_category = all(len(value.split()) <= 4 for value in _column(records, second))
+    categories = f", categories from column {show(second)}" if is_category else ""
+    message = (
+        f"No header was found, so terms were taken from column {show(term)}{categories} and the first row"
+    )
+    file.note("no_header", f"{message} is a term too; a header `term` or `term_field` settles it")
+    return [term], second if is_category else None
+
+
+def _column(records: list[Any], path: FieldPath) -> list[str]:
+    return [str(value) for record in records for value in values_at(record, path)]
+
+
+def _json(file: OpenFile, value: Any, category: str | None = None) -> Iterator[Entry]:
+    """A list of terms or records; or an object, from categories to such lists or from terms to anything."""
+    if isinstance(value, list):
+        numbered = list(enumerate(value, 1))
+        yield from (
+            (item, category, f"item {number:,}") for number, item in numbered if isinstance(item, str)
+        )
+        records = [(number, as_record(item)) for number, item in numbered if isinstance(item, dict | list)]
+        has_names = not all(isinstance(record, dict) and "1" in record for _, record in records)
+        for term, own, position in _records(file, [records], "item", has_names):
+            yield term, own or category, position
+    elif isinstance(value, dict):
+        yield from _json_object(file, value)
+
+
+def _json_object(file: OpenFile, value: dict[str, Any]) -> Iterator[Entry]:
+    wrappers = {*TERM_NAMES, "glossary", "words", "data", "items", "entries", "vocabulary"}
+    if wrapped := [
+        inner
+        for key, inner in value.items()
+        if plain_name(key) in wrappers and isinstance(inner, dict | list)
+    ]:
+        for inner in wrapped:
+            yield from _json(file, inner)
+    elif any(isinstance(inner, list) for inner in value.values()):
+        file.note("keys", "Keys were taken for categories, and their lists for terms")
+        for key, inner in value.items():
+            yield from _json(file, inner, key)
+    else:
+        for number, (key, inner) in enumerate(value.items(), 1):
+            label = inner.get("category") if isinstance(inner, dict) else inner
+            is_category = isinstance(label, str) and len(label.split()) <= 4
+            yield key, label if is_category else None, f"item {number:,}"

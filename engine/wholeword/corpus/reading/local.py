@@ -66,7 +66,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 class _LocalShards:
-    """The first shards stay in memory. The rest go to a file with no name, which not even a crash leaves behind."""
+    """The first shards stay in memory. The rest go to a nameless file, which even a crash removes."""
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup

@@ -8,6 +8,7 @@ from itertools import islice
 from wholeword.corpus.reading.collecting import Collector
 from wholeword.corpus.reading.dispatch import read_file
 from wholeword.corpus.reading.files import Batch, OpenFile
+from wholeword.corpus.reading.isolation import ParserProcess
 from wholeword.corpus.reading.options import ReadOptions
 from wholeword.corpus.reading.source import Source
 from wholeword.corpus.reading.streams import Meter
@@ -130,12 +131,12 @@ class _Ledger:
 def _batches(
     sources: Sequence[Source], ledger: _Ledger, meter: Meter
 ) -> Generator[tuple[FileSummary, Batch], None, None]:
-    if sources:
+    with closing(ParserProcess(meter.limits)) as parser:
         for source in sources:
             with closing(unpack(source, ledger.options, meter)) as entries:
                 for entry in entries:
                     if not isinstance(entry, Skipped):
-                        yield from ((entry.summary, batch) for batch in _read_or_skip(entry, ledger))
+                        yield from ((entry.summary, batch) for batch in _read_or_skip(entry, parser, ledger))
                     elif entry.error:
                         ledger.add(FileSummary(name=entry.name), entry.error)
                     else:
@@ -143,10 +144,10 @@ def _batches(
                     yield _BETWEEN_FILES, Batch()
 
 
-def _read_or_skip(file: OpenFile, ledger: _Ledger) -> Iterator[Batch]:
+def _read_or_skip(file: OpenFile, parser: ParserProcess, ledger: _Ledger) -> Iterator[Batch]:
     has_documents = False
     try:
-        for batch in read_file(file):
+        for batch in read_file(file, parser):
             has_documents = has_documents or bool(batch.texts)
             yield batch
         if not has_documents:

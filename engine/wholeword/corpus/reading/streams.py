@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, cast
 
 from wholeword.errors import LimitError, ReadError
@@ -27,7 +28,7 @@ DAMAGE: tuple[type[Exception], ...] = (
 
 
 class DamagedError(ReadError):
-    """The bytes of a file cannot be had, so neither can those of whatever follows it in the same stream."""
+    """A file that is broken, rather than of a kind that cannot be read."""
 
     @classmethod
     def of(cls, name: str) -> "DamagedError":
@@ -85,9 +86,11 @@ class Stream(io.BufferedIOBase):
         count: Callable[[int], None] = lambda size: None,
         *,
         on_disk: bool = False,
+        path: Path | None = None,
         damage: tuple[type[Exception], ...] = DAMAGE,
     ) -> None:
         self.name = name
+        self.path = path
         self._inner = inner
         self._count = count
         self._on_disk = on_disk
@@ -127,8 +130,8 @@ class Stream(io.BufferedIOBase):
         taken, self._ahead = self._ahead[:size], self._ahead[size:]
         return taken + self._read_inner(size - len(taken)) if len(taken) < size else taken
 
-    def blocks(self) -> Iterator[bytes]:
-        return iter(lambda: self.read(BLOCK_BYTES), b"")
+    def blocks(self, size: int | None = None) -> Iterator[bytes]:
+        return iter(lambda: self.read(size or BLOCK_BYTES), b"")
 
     @contextmanager
     def allowing(self, size: int, error: Exception) -> Iterator[None]:

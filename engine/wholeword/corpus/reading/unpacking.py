@@ -11,7 +11,7 @@ import sys
 import tarfile
 import zipfile
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from wholeword.corpus.reading.files import OpenFile
@@ -28,6 +28,8 @@ _COMPRESSED = re.compile(
 _COMPRESSION_SUFFIXES = {"gz", "gzip", "bz2", "xz", "zst", "zstd"}
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", "icon\r"}
 _ZIP_INDEX_BYTES_PER_MEMBER = 256
+_ZIP_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, DamagedError)
+_TAR_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, RecursionError, IndexError)
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,16 @@ class Skipped:
 class Package(OpenFile):
     """A zip that is one document or workbook. Its `suffix` is its format."""
 
-    archive: zipfile.ZipFile | None = None
+    archive: zipfile.ZipFile = field(kw_only=True)
 
     def parts(self) -> list[str]:
-        return self.archive.namelist() if self.archive else []
+        return self.archive.namelist()
+
+    def part_size(self, name: str) -> int:
+        return self.archive.getinfo(name).file_size if name in self.archive.NameToInfo else 0
 
     def part(self, name: str) -> Stream:
-        if self.archive is None or name not in self.archive.NameToInfo:
+        if name not in self.archive.NameToInfo:
             raise DamagedError.of(self.name)
         return _open_zip_member(self.archive, self.archive.getinfo(name), self.name, self.meter)
 
@@ -83,7 +88,8 @@ def unpack(source: Source, options: ReadOptions, meter: Meter) -> Generator[Entr
         yield Skipped(name, refusal)
         return
     with handle:
-        stream = Stream(name, handle, meter.add_packed, on_disk=handle.seekable())
+        path = source.path if handle.seekable() else None
+        stream = Stream(name, handle, meter.add_packed, on_disk=handle.seekable(), path=path)
         yield from _Unpacker(options, meter).entries(stream, 0, source.in_folder)
 
 
@@ -118,14 +124,14 @@ class _Unpacker:
         try:
             with stream.allowing(index_bytes, self.meter.too_many_members()):
                 archive = zipfile.ZipFile(stream.as_file())
-        except (*DAMAGE, DamagedError):
+        except _ZIP_DAMAGE:
             if not optional:
                 raise DamagedError.of(stream.name) from None
             yield Skipped(stream.name, DamagedError.of(stream.name))
             return
         with archive:
             if kind := _package_kind(archive):
-                yield Package(stream, kind, self.options, self.meter, optional, archive)
+                yield Package(stream, kind, self.options, self.meter, optional, archive=archive)
                 return
             self.meter.add_members(len(archive.infolist()))
             depth = self._deeper(depth)
@@ -189,7 +195,7 @@ def _tar_members(stream: Stream) -> Iterator[tuple[tarfile.TarFile, tarfile.TarI
                     fileobj=stream.as_file(), mode="r|", tarinfo=_CheckedTarInfo, encoding="utf-8"
                 )
                 member = archive.next()
-        except (*DAMAGE, RecursionError, IndexError):
+        except _TAR_DAMAGE:
             raise DamagedError.of(stream.name) from None
         if member is None:
             return
@@ -228,7 +234,8 @@ def _package_kind(archive: zipfile.ZipFile) -> str | None:
     return "office" if "mimetype" in names and "META-INF/manifest.xml" in names else None
 
 
-def _decompressor(kind: str, stream: Stream) -> tuple[Any, type[Exception]]:
+def _decompressor(kind: str, stream: Stream) -> tuple[Any, Any]:
+    """A file object, and the exception that it raises for bad data."""
     if kind == "gzip":
         from isal import igzip, isal_zlib
 
