@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
@@ -51,8 +52,9 @@ CATEGORY_NAMES = (
 _OTHER_NAMES = ("id", "code", "definition", "description", "meaning", "notes", "count", "source")
 
 # Left behind by copying from web pages and by fixed-width exports. Joiners are part of words, and stay.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _NUMBER = re.compile(r"[\d\s.,]*")
+_CODE = re.compile(r"[A-Za-z]*[:_-]?\d{2,}[\d.]*")
 _LONGEST_CATEGORY = 100
 
 Entry = tuple[str, str | None, str]
@@ -81,8 +83,16 @@ def read_glossary(
                 warnings += [f"{file.name}: {note}." for note in file.summary.notes]
     if not terms:
         raise ReadError(f"{printable(source.name)} holds no terms.", "Put one term on each line or row.")
-    listed = [Term(text=text, category=category) for text, category in terms.items()]
-    return Glossary(terms=listed, duplicates=duplicates, warnings=warnings[:50])
+    return Glossary(terms=list(_with_one_spelling(terms)), duplicates=duplicates, warnings=warnings[:50])
+
+
+def _with_one_spelling(terms: dict[str, str | None]) -> Iterator[Term]:
+    """`Drug`, `drug` and `drug.` are one category, spelled as it is most often."""
+    spellings: dict[str, str] = {}
+    for category, _ in Counter(filter(None, terms.values())).most_common():
+        spellings.setdefault(plain_name(category.rstrip(".")), category)
+    for text, written in terms.items():
+        yield Term(text=text, category=written and spellings[plain_name(written.rstrip("."))])
 
 
 def _add_terms(file: OpenFile, terms: dict[str, str | None]) -> int:
@@ -193,11 +203,15 @@ def _choose_fields(
 def _by_position(
     file: OpenFile, records: list[Any], worded: list[FieldPath]
 ) -> tuple[list[FieldPath], FieldPath | None]:
-    """With no header: terms in the first column with words, and categories in the next if they are short."""
+    """With no header: terms in the first column of varied words; categories in another, if it is short."""
     if len(worded) == 1:
         return worded, None
-    term, second = worded[:2]
-    is_category = all(len(value.split()) <= 4 for value in _column(records, second))
+    variety = {path: len(set(_column(records, path)) - {""}) for path in worded}
+    varied = [path for path in worded if variety[path] >= 0.7 * max(variety.values())]
+    term = next((path for path in varied if not all(map(_CODE.fullmatch, _column(records, path)))), varied[0])
+    second = min((path for path in worded if path != term), key=variety.__getitem__)
+    labels = _column(records, second)
+    is_category = all(len(label.split()) <= 4 for label in labels) and not all(map(_CODE.fullmatch, labels))
     categories = f", categories from column {show(second)}" if is_category else ""
     message = (
         f"No header was found, so terms were taken from column {show(term)}{categories} and the first row"

@@ -13,10 +13,13 @@ from wholeword.errors import ReadError
 
 BROKEN, LARGE = object(), object()
 
+_LONGEST_COMMENT = 4096
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SCALAR = re.compile(_STRING + rb'|[^][{},:"\s]++(?=.)', re.DOTALL)
 _NEXT_BRACKET = re.compile(rb'(?:[^][{}"]++|' + _STRING + rb")*+([][{}])", re.DOTALL)
-_GAP = re.compile(rb"(?:[\s,:]++|//[^\r\n]*+[\r\n])*+")
+_COMMENT = rb"(?://|```)[^\r\n]*+"
+_GAP = re.compile(rb"(?:[\s,:]++|" + _COMMENT + rb"[\r\n])*+")
+_STRING_OR_SLIP = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])|' + _COMMENT, re.DOTALL)
 
 
 def whole_json(file: OpenFile) -> Any:
@@ -40,9 +43,10 @@ def parse_value(file: OpenFile, text: bytes) -> Any:
 
 
 def _parse_leniently(file: OpenFile, text: bytes) -> Any:
-    """Python writes NaN and lone surrogates, and people leave raw tabs, trailing commas and a BOM."""
+    """Python writes NaN and lone surrogates; people leave raw tabs, comments, trailing commas and a BOM."""
+    mended = _STRING_OR_SLIP.sub(lambda match: match[1] or b"", text)
     try:
-        return json.loads(text.decode().strip("\ufeff\x1e, \t\r\n"), strict=False)
+        return json.loads(mended.decode().strip("\ufeff\x1e, \t\r\n"), strict=False)
     except RecursionError:
         raise file.too_deep() from None
     except ValueError:
@@ -85,8 +89,8 @@ class Cursor:
         while True:
             self._at = _GAP.match(self._buffer, self._at).end()  # type: ignore[union-attr]
             first = self._buffer[self._at : self._at + 1]
-            if first not in b"/" or not self._extend(self.file.limits.max_document_bytes):
-                return first
+            if first not in b"/`" or not self._extend(_LONGEST_COMMENT):
+                return b"" if self._buffer[self._at : self._at + 4] == b"```" else first
 
     def inside(self, closing: bytes) -> Iterator[None]:
         """Steps into the array or object at the cursor, and yields before each item."""

@@ -42,7 +42,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _JSON_START = re.compile(
     r'(?:\[\s*+){0,2}\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+(?:,\s*+"|\]\s*+$)'
 )
-_LEAD_IN = re.compile(r"(?:\s++|//[^\r\n]*+)*+")
+_LEAD_IN = re.compile(r"(?:\s++|(?://|```json)[^\r\n]*+)*+")
 _PROLOGUE = r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+"
 _HTML_START = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html[\s>]|head>)", re.IGNORECASE | re.DOTALL)
 _XML_START = re.compile(r"<\?xml\s|<[\w:]+\s[^>]*xmlns")
@@ -77,7 +77,7 @@ def find_format(file: OpenFile) -> str:
 def _text_format(file: OpenFile, start: str) -> str:
     named = _BY_SUFFIX.get(file.suffix)
     body = start[_LEAD_IN.match(start).end() :]  # type: ignore[union-attr]
-    if named in ("json", "jsonl") or _JSON_START.match(body):
+    if named in ("json", "jsonl") or (file.suffix != "md" and _JSON_START.match(body)):
         return "jsonl" if _is_json_lines(body, named) else "json"
     if _HTML_START.match(start):
         return "html"

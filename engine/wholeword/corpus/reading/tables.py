@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 
 from wholeword.corpus.reading.fields import looks_like_name, plain_name
 from wholeword.corpus.reading.files import OpenFile
@@ -13,6 +13,7 @@ from wholeword.corpus.reading.records import Records
 Rows = list[tuple[int, list[str]]]
 
 _ROWS_SEARCHED = 50
+_CODE_FENCE = re.compile(r"```\w*")
 _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
 
 
@@ -45,16 +46,16 @@ class Table:
                 break
         start = [row for _, row in self._first[:_ROWS_SEARCHED]]
         index = _find_header(start, names) if start else None
-        self.header = [] if index is None else start[index]
-        self.rows_above = [] if index is None else [number for number, _ in self._first[:index]]
-        self.header_number = 0 if index is None else self._first[index][0]
-        self.is_empty = not start
+        above = _title_length(self._first) if index is None else index
+        self.header_number, self.header = (0, []) if index is None else self._first[index]
+        self.rows_above = [number for number, _ in self._first[:above]]
+        self.width = len(self.header) or max(map(len, start), default=0)
         self.is_sure = any(plain_name(cell) in names.sure for cell in self.header)
-        self._first = self._first if index is None else self._first[index + 1 :]
+        self._first = self._first[above + bool(self.header) :]
 
     def records(self, file: OpenFile, unit: str) -> Iterator[Records]:
         for number in self.rows_above:
-            file.note("above_header", "Rows above the header were left out", f"{unit} {number:,}")
+            file.note("above_table", "Rows above the table were left out", f"{unit} {number:,}")
         keys = _keys(self.header)
         for rows in chain([self._first], self._groups):
             records: Records = []
@@ -65,7 +66,7 @@ class Table:
                         file.fault("broken_record", f"{unit} {number:,}")
                         continue
                     keys += map(str, range(len(keys) + 1, len(row) + 1))
-                if row != self.header:
+                if len(row) == 1 or row != self.header:
                     records.append((number, dict(zip(keys, chain(row, repeat("")), strict=False))))
             yield records
 
@@ -77,8 +78,8 @@ def tables_of_workbook(
     headers = {}
     for sheet in sheets:
         table = Table(sheet.rows(), names)
-        if not table.is_empty:
-            headers[sheet] = table.is_sure, {plain_name(cell) for cell in table.header}
+        if table.width:
+            headers[sheet] = table.is_sure, set(map(plain_name, table.header)) or table.width
     main = max(headers, key=lambda sheet: (headers[sheet][0], sheet.size), default=None)
     for sheet, (is_sure, header) in headers.items():
         if is_sure or (main and header == headers[main][1]):
@@ -94,9 +95,20 @@ def _filled(rows: Rows) -> Rows:
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not (len(cells) == 1 and _CODE_FENCE.fullmatch(cells[0])):
             filled.append((number, cells))
     return filled
+
+
+def _title_length(rows: Rows) -> int:
+    """In a table without a header: the first few rows, if they are one cell each and an empty row follows."""
+    for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[:6]), 1):
+        if len(row) > 1:
+            break
+        if next_number > number + 1:
+            below = [len(row) for _, row in rows[length:_ROWS_SEARCHED]]
+            return length if min(below) > 1 else 0
+    return 0
 
 
 def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
