@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.checks import ExportCheck
+from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.tiktoken_files import TIKTOKEN
@@ -39,4 +40,6 @@ def export_bundle(
             )
         bundle.files.update(files)
         bundle.checks.append(check)
+    if base is not None:
+        bundle.files[ID_MAP_FILE] = id_map_file(base, map_ids(tokenizer, base))
     return bundle

@@ -1,0 +1,1 @@
+"""Fits a pretrained model to another tokenizer. Only this package needs torch and transformers."""

@@ -1,0 +1,43 @@
+"""A regular expression that finds any of many terms, longest first and never inside a word."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from os.path import commonprefix
+
+from wholeword.corpus.characters import UNSPACED_SCRIPTS
+
+_IN_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED_SCRIPTS}]]"
+_NOT_WITHIN_A_WORD = f"(?:(?<!{_IN_WORD})|(?!{_IN_WORD}))"
+_BRANCHES_TRIED_IN_TURN = 12
+
+
+def term_patterns(spellings: Sequence[str]) -> tuple[str, str]:
+    """One pattern for the terms in running text, and one for a text that is nothing but a term."""
+    any_term = _trie(sorted(set(spellings)))
+    return rf"{_NOT_WITHIN_A_WORD}{any_term}{_NOT_WITHIN_A_WORD}(?!\p{{M}})", rf"\A{any_term}\z"
+
+
+def escape(text: str) -> str:
+    return "".join(
+        letter if letter.isalnum() or letter == " " else rf"\x{{{ord(letter):X}}}" for letter in text
+    )
+
+
+def _trie(spellings: list[str]) -> str:
+    """A flat alternation would be tried term by term at every character."""
+    shared = commonprefix(spellings)
+    rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
+    if not rests:
+        return escape(shared)
+    branches = [(first, _trie(list(group))) for first, group in groupby(rests, key=lambda rest: rest[0])]
+    return f"{escape(shared)}(?:{_any_branch(branches)}){'?' if spellings[0] == shared else ''}"
+
+
+def _any_branch(branches: list[tuple[str, str]]) -> str:
+    """Many branches, as Chinese has, are halved by a look at the next character."""
+    if len(branches) <= _BRANCHES_TRIED_IN_TURN:
+        return "|".join(pattern for _, pattern in branches)
+    halves = branches[: len(branches) // 2], branches[len(branches) // 2 :]
+    return "|".join(
+        f"(?=[{escape(half[0][0])}-{escape(half[-1][0])}])(?:{_any_branch(half)})" for half in halves
+    )
