@@ -1,0 +1,10 @@
+"""A small clinical corpus and glossary to try Wholeword on.
+
+Both are model-written. The notes describe no real patient, name nobody and are not medical guidance. Their
+wording is far more regular than that of real notes, so the savings measured on them say nothing about yours.
+"""
+
+from pathlib import Path
+
+CORPUS = Path(__file__).with_name("model-written-notes.jsonl")
+TERMS = Path(__file__).with_name("model-written-terms.csv")
