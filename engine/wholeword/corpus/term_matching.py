@@ -47,6 +47,7 @@ class TermMatcher:
     """Terms that differ in letter case alone are found as the first of them. Safe to share among threads."""
 
     def __init__(self, terms: Sequence[str]) -> None:
+        self.is_empty = not terms
         encoded = [fold_case(term.strip()).encode() for term in terms]
         text = np.frombuffer(b"".join(encoded), np.uint8)
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)

@@ -136,7 +136,7 @@ def _sum_documents(
         for at in range(offsets[index], offsets[index + 1]):
             value, slots[index] = _extend(prefixes, value, text[at])
             prefixes[slots[index]] = value
-    sums = np.zeros(len(prefixes), np.int64)
+    sums, last_word = np.zeros(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
     for word in range(len(documents)):
         for start in range(word_offsets[word], word_offsets[word + 1]):
             value = np.uint64(0)
@@ -144,5 +144,7 @@ def _sum_documents(
                 value, slot = _extend(prefixes, value, words[at])
                 if not prefixes[slot]:
                     break
-                sums[slot] += documents[word]
+                if last_word[slot] != word:
+                    sums[slot] += documents[word]
+                    last_word[slot] = word
     return sums[slots]

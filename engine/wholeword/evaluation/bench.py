@@ -12,7 +12,7 @@ from wholeword.evaluation.jargon import Judge, find_jargon
 from wholeword.evaluation.measuring import Reading, TermSets, savings
 from wholeword.evaluation.report import CorpusReport, TokenizerSummary
 from wholeword.evaluation.sampling import Chosen
-from wholeword.evaluation.stretches import encode_text
+from wholeword.evaluation.stretches import TextEncoder
 from wholeword.evaluation.terms import distinct_terms
 from wholeword.evaluation.text import Text
 from wholeword.formats.loaded import LoadedTokenizer
@@ -34,13 +34,17 @@ class Bench:
         against = range(len(subjects), len(self.candidates)) if baselines else range(1, min(len(subjects), 2))
         self.pairs = [(one, other) for one in range(len(subjects)) for other in against if one != other]
         self.baseline = against[0] if against else None
-        baseline = None if self.baseline is None else self.candidates[self.baseline].loaded
-        self.cost_judge = Judge(baseline or reference)
-        is_the_same = reference is None or baseline is None or reference.definition == baseline.definition
-        self.jargon_judge = self.cost_judge if is_the_same else Judge(reference)
+        baseline = None if self.baseline is None else self.candidates[self.baseline]
+        general = self.candidate_for(reference) if reference else baseline
+        self.cost_judge = Judge(baseline or general)
+        self.jargon_judge = self.cost_judge if general is self.cost_judge.candidate else Judge(general)
         self.terms = distinct_terms(glossary)
         self.folded_terms = {fold_case(term.text) for term in self.terms}
         self.matcher = TermMatcher([term.text for term in self.terms])
+
+    def candidate_for(self, loaded: LoadedTokenizer) -> Candidate:
+        same = (each for each in reversed(self.candidates) if each.loaded.definition == loaded.definition)
+        return next(same, None) or Candidate(loaded)
 
     def summaries(self) -> list[TokenizerSummary]:
         return [
@@ -56,7 +60,8 @@ class Bench:
 
     def start_encoding(self, text: Text) -> list[Future[Tokens]]:
         """The library encodes without the interpreter's lock, so terms can be found meanwhile."""
-        return [self.pool.submit(encode_text, candidate, text) for candidate in self.candidates]
+        encoder = TextEncoder(text)
+        return [self.pool.submit(encoder.encode, candidate) for candidate in self.candidates]
 
     def read(self, text: Text, encodings: list[Future[Tokens]], mined: Sequence[str] = ()) -> list[Reading]:
         terms = TermSets(

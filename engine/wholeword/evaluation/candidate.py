@@ -45,6 +45,12 @@ class Candidate:
             return set()
         return {index for entry, index in self.layout.vocab.items() if BYTE_ENTRY.fullmatch(entry)}
 
+    def has_word(self, word: str) -> bool:
+        """Whether a word after a space is an entry. It may miss one, but is much quicker than encoding."""
+        layout = self.layout
+        space = "Ġ" if layout.byte_level else layout.space_mark or ""
+        return word.isascii() and word.isalpha() and space + word + layout.suffix in layout.vocab
+
     def bare(self, index: int) -> bytes:
         """An entry's text without spaces around it or position markers."""
         spelling = self.spellings[index]

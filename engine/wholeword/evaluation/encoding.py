@@ -10,7 +10,7 @@ from wholeword.evaluation.spans import bounds
 from wholeword.evaluation.text import Occurrences, Text
 from wholeword.formats.isolation import library_faults
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.kernels import I64
+from wholeword.kernels import I64, Mask
 
 _BATCH_CHARACTERS = 1 << 20
 """The library holds a few hundred bytes for each token of a batch."""
@@ -36,10 +36,17 @@ class Tokens:
         first = np.searchsorted(self.ends, found.starts, "right")
         return first, np.maximum(np.searchsorted(self.starts, found.ends, "left") - first, 0)
 
+    def are_split(self, found: Occurrences) -> Mask:
+        """Whether more than one token overlaps each span, in half the time of counting them."""
+        second = np.searchsorted(self.ends, found.starts, "right") + 1
+        split: Mask = np.append(self.starts, [np.iinfo(np.int64).max] * 2)[second] < found.ends
+        return split
+
 
 def encode_running(loaded: LoadedTokenizer, text: Text) -> Tokens:
     """Each document as it stands."""
-    ids, places, lengths = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], []
+    ids, places = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    lengths: list[int] = []
     for batch in _batches(text.documents):
         with library_faults(f"{loaded.name} cannot encode the corpus"):
             encodings = loaded.tokenizer.encode_batch(batch, add_special_tokens=False)

@@ -1,7 +1,9 @@
 """Tokenizers and a corpus -> the report, its term table and its vocabulary table."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import combinations, islice
 
 import numpy as np
@@ -13,7 +15,6 @@ from wholeword.errors import SpecError
 from wholeword.evaluation import verdict
 from wholeword.evaluation.audit import entry_rows, summarise_audit
 from wholeword.evaluation.bench import Bench
-from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.changes import disturbed_words, extension_report, other_words
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.languages import complete_sentences, language_reports, measure_parity
@@ -60,8 +61,7 @@ def evaluate(
     def advance(done: float) -> None:
         progress("evaluating", done)
 
-    pool = ThreadPoolExecutor(min(usable_cores(), 4))
-    try:
+    with _threads() as pool:
         advance(0)
         bench = Bench(subjects, baselines, glossary, training.reference if training else None, pool)
         chosen, survey, others = _choose_text(corpus, training, evaluate_on, advance)
@@ -75,11 +75,22 @@ def evaluate(
         report.verdict = verdict.verdict(report)
         unmeasured = _add_parity(report, bench, parallel) if parallel else []
         report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *unmeasured]))
-        judge = bench.jargon_judge.loaded
+        judge = bench.jargon_judge.candidate
         report.notes = list(verdict.notes(report, judge.name if judge else None))
         advance(1)
         return Evaluation(report, terms, entries)
+
+
+@contextmanager
+def _threads() -> Iterator[Executor]:
+    """With the cycle collector paused: it would walk every vocabulary again and again, and free nothing."""
+    pool, was_collecting = ThreadPoolExecutor(min(usable_cores(), 4)), gc.isenabled()
+    gc.disable()
+    try:
+        yield pool
     finally:
+        if was_collecting:
+            gc.enable()
         pool.shutdown(cancel_futures=True)
 
 
@@ -189,10 +200,7 @@ def _describe_training(
     if term_entries:
         report.disturbed_words = disturbed_words(subject, term_entries, words)
     if training.base:
-        known = (each for each in bench.candidates if each.loaded is training.base)
-        report.extension = extension_report(
-            next(known, None) or Candidate(training.base), subject, words, hidden_size
-        )
+        report.extension = extension_report(bench.candidate_for(training.base), subject, words, hidden_size)
     return entries
 
 

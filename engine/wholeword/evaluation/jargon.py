@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, LOWERCASE, MARK, NUMBER, character_classes
+from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.cuts import TermSet
 from wholeword.evaluation.encoding import encode_ids
 from wholeword.evaluation.spans import bounds, code_points
 from wholeword.evaluation.text import Occurrences, Text
-from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.kernels import I64, Mask
 
 SHORTEST_JARGON = 4
@@ -22,25 +22,26 @@ LONG_WORD = 11
 class Judge:
     """How many pieces a general tokenizer makes of a word after a space. Without one, length stands in."""
 
-    def __init__(self, loaded: LoadedTokenizer | None) -> None:
-        self.loaded = loaded
+    def __init__(self, candidate: Candidate | None) -> None:
+        self.candidate = candidate
         self._known: dict[str, int] = {}
 
     @property
     def rule(self) -> str:
-        if self.loaded is None:
+        if self.candidate is None:
             return f"Lower-case words of {LONG_WORD} letters or more, after a space."
         return (
-            f"Lower-case words of {SHORTEST_JARGON} letters or more, after a space, that {self.loaded.name} "
+            f"Lower-case words of {SHORTEST_JARGON} letters or more, after a space, that {self.candidate.name} "
             f"cuts into {SHATTERED} pieces or more."
         )
 
     def pieces(self, words: Sequence[str]) -> I64:
-        if self.loaded is None:
+        if self.candidate is None:
             return np.array([sum(map(_guess_pieces, each.split())) for each in words], np.int64)
-        if new := [word for word in words if word not in self._known]:
-            lengths = map(len, encode_ids(self.loaded, [" " + word for word in new]))
-            self._known.update(zip(new, lengths, strict=True))
+        self._known |= dict.fromkeys(filter(self.candidate.has_word, words), 1)
+        new = [word for word in words if word not in self._known]
+        lengths = map(len, encode_ids(self.candidate.loaded, [" " + word for word in new]))
+        self._known.update(zip(new, lengths, strict=True))
         return np.array([self._known[word] for word in words], np.int64)
 
 

@@ -58,6 +58,7 @@ def _measure(index: int, reading: Reading, documents: Mask, words: int | None) -
         byte_fallback_rate=int(uses[reading.is_byte_piece].sum()) / max(count, 1),
         jargon_whole=whole(reading.jargon.seen),
         glossary_whole=whole(reading.glossary.seen),
+        mined_whole=whole(reading.mined.seen),
         vocabulary_share=int(np.count_nonzero(uses)) / max(reading.candidate.size, 1),
     )
 

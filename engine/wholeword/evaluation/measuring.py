@@ -66,7 +66,7 @@ class Reading:
             bytes_per_token=ratio(text.byte_lengths.sum(), tokens),
             characters_per_token=ratio((text.ends - text.starts).sum(), tokens),
             tokens_per_word=ratio(tokens, words),
-            words_split=mean(self.tokens.overlapping(text.words.found)[1] > 1) if words else None,
+            words_split=mean(self.tokens.are_split(text.words.found)) if words else None,
             unknown_tokens=self.unknown(uses),
             unknown_rate=self.unknown(uses) / max(tokens, 1),
             byte_fallback_rate=int(uses[self.is_byte_piece].sum()) / max(tokens, 1),

@@ -127,7 +127,9 @@ class LanguageMeasurement(Figures):
     unknown_rate: float
     byte_fallback_rate: float
     jargon_whole: float | None
+    """Null for scripts without spaces, where `mined_whole` serves."""
     glossary_whole: float | None
+    mined_whole: float | None = None
     vocabulary_share: float
     """Share of the entries that this language's text uses; languages have entries in common."""
 

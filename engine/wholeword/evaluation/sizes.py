@@ -12,11 +12,11 @@ from wholeword.evaluation.spans import slices
 from wholeword.evaluation.text import Text
 from wholeword.formats.loaded import LoadedTokenizer
 
-EIGHTHS = (1, 2, 4, 6)
+EIGHTHS = (2, 4, 6)
 TOLERATED_TOKENS, TOLERATED_JARGON = 0.01, 0.02
 """What a smaller size may lose and still be suggested."""
 
-_PASSAGES, _PASSAGE_CHARACTERS = 400, 300
+_PASSAGES, _PASSAGE_CHARACTERS = 400, 250
 
 
 def smaller_sizes(size: int, fixed: int) -> list[int]:
@@ -38,7 +38,7 @@ def size_trade_off(
     # A word that the whole vocabulary cuts is cut by every part of it.
     kept = np.flatnonzero(jargon.whole_share > 0)
     words, weights = (
-        [" " + jargon.terms.terms[at] for at in kept],
+        [" " + jargon.terms.terms[at] for at in kept.tolist()],
         (jargon.whole_share * jargon.terms.counts)[kept],
     )
     occurrences = int(jargon.terms.counts.sum())
@@ -82,7 +82,7 @@ def _passages(text: Text) -> list[str]:
         return list(text.documents)
     starts = np.linspace(0, len(text.points) - _PASSAGE_CHARACTERS, _PASSAGES).astype(np.int64)
     windows = slices(text.joined, starts, starts + _PASSAGE_CHARACTERS)
-    return [each[each.find(" ") : each.rfind(" ")] if each.count(" ") > 20 else each for each in windows]
+    return [each[each.find(" ") : each.rfind(" ")] if each.count(" ") > 15 else each for each in windows]
 
 
 def _loses_little(point: SizePoint, full: SizePoint) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.kernels import I64, kernel
+from wholeword.kernels import I32, I64, kernel
 
 Points = NDArray[np.uint32]
 """A text as its code points, so that positions are those of a Python string."""
@@ -25,16 +25,26 @@ def code_points(text: str) -> Points:
 
 
 def label_spans(points: Points, starts: I64, ends: I64) -> Labels:
-    slots = np.zeros(1 << (2 * len(starts)).bit_length(), np.int32)
-    labels, first = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
-    count = _label(points, starts, ends, slots, labels, first)
+    labels, first = np.empty((2, len(starts)), np.int64)
+    # Most spans repeat, and a table sized for the distinct ones stays in the processor's cache.
+    for bits in range(min(17, (2 * len(starts) + 2).bit_length()), 40, 2):
+        count = _label(points, starts, ends, np.zeros((1 << bits, 3), np.int32), labels, first)
+        if count >= 0:
+            break
     return Labels(labels, first[:count].copy())
+
+
+def distinct(values: I64) -> I64:
+    """As `np.unique`, whose hashing is several times slower than sorting values that are nearly in order."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
 
 
 def ranges(starts: I64, lengths: I64) -> I64:
     """Each `range(start, start + length)`, end to end."""
-    before = np.cumsum(lengths) - lengths
-    return np.repeat(starts - before, lengths) + np.arange(lengths.sum())
+    places: I64 = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    places += np.arange(len(places))
+    return places
 
 
 def bounds(lengths: I64 | list[int]) -> I64:
@@ -53,27 +63,31 @@ def commonest_in_groups(groups: I64, weights: I64) -> I64:
 
 
 @kernel
-def _label(points: Points, starts: I64, ends: I64, slots: NDArray[np.int32], labels: I64, first: I64) -> int:
-    """`slots` is an open-addressed table of labels plus one. Texts are compared, so no hash is trusted."""
+def _label(points: Points, starts: I64, ends: I64, slots: I32, labels: I64, first: I64) -> int:
+    """Returns how many labels there are, or -1 if they overfill the table.
+
+    A row of `slots` holds a label plus one, and its text's start and length. No hash is trusted.
+    """
     count, last = 0, len(slots) - 1
     for span in range(len(starts)):
-        start, length = starts[span], ends[span] - starts[span]
-        digest = np.uint64(length)
+        start, length = np.uint64(starts[span]), np.uint64(ends[span] - starts[span])
+        digest = length
         for at in range(start, start + length):
             digest = (digest ^ np.uint64(points[at])) * _MULTIPLIER
         slot = np.int64(digest >> np.uint64(32)) & last
-        while slots[slot]:
-            other = first[slots[slot] - 1]
-            if ends[other] - starts[other] == length:
-                same = 0
-                while same < length and points[start + same] == points[starts[other] + same]:
-                    same += 1
-                if same == length:
+        while slots[slot, 0]:
+            if slots[slot, 2] == ends[span] - starts[span]:
+                known, differs = np.uint64(slots[slot, 1]), False
+                for at in range(length):
+                    differs |= points[start + at] != points[known + at]
+                if not differs:
                     break
             slot = (slot + 1) & last
-        if not slots[slot]:
+        if not slots[slot, 0]:
+            if 8 * count > 5 * last:
+                return -1
             first[count] = span
             count += 1
-            slots[slot] = count
-        labels[span] = slots[slot] - 1
+            slots[slot, 0], slots[slot, 1], slots[slot, 2] = count, start, length
+        labels[span] = slots[slot, 0] - 1
     return count

@@ -11,6 +11,7 @@ space. Three things see to that, and when any of them fails the documents are en
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,41 +48,48 @@ class _Stretches:
     closes_document: Mask
 
 
-def encode_text(candidate: Candidate, text: Text) -> Tokens:
-    tokens = encode_stretches(candidate, text) if len(text.points) > SMALL_TEXT else None
-    return tokens or encode_running(candidate.loaded, text)
+class TextEncoder:
+    """Encodes one text with any number of tokenizers, from any number of threads."""
+
+    def __init__(self, text: Text) -> None:
+        self._text = text
+
+    def encode(self, candidate: Candidate) -> Tokens:
+        tokens = self.by_stretches(candidate) if len(self._text.points) > SMALL_TEXT else None
+        return tokens or encode_running(candidate.loaded, self._text)
+
+    def by_stretches(self, candidate: Candidate) -> Tokens | None:
+        """None when it cannot be shown that the result is that of running text."""
+        text, phrases = self._text, _entries_across_spaces(candidate)
+        if _depends_on_far_context(candidate, phrases):
+            return None
+        inner_spaces = _InnerSpaces(list(phrases.values()))
+        stretches = _cut(text, inner_spaces) if phrases else self._at_every_space
+        distinct = _encode_distinct(candidate, text, stretches, inner_spaces)
+        if distinct is None or _any_ends_in_added_token(candidate, text, stretches, distinct):
+            return None
+        lengths = distinct.per_document[stretches.label]
+        source = ranges(distinct.offsets[stretches.label], lengths)
+        ids, shift, edges = distinct.ids[source], np.repeat(stretches.starts, lengths), bounds(lengths)
+        if not _agrees_with_running_text(candidate, text, stretches, ids, edges):
+            return None
+        starts, ends = distinct.starts[source] + shift, distinct.ends[source] + shift
+        return Tokens(ids, starts, ends, edges[stretches.of_document], distinct.decodes_exactly)
+
+    @cached_property
+    def _at_every_space(self) -> _Stretches:
+        return _cut(self._text, _InnerSpaces([]))
 
 
-def encode_stretches(candidate: Candidate, text: Text) -> Tokens | None:
-    """None when it cannot be shown that the result is that of running text."""
-    spaced = {index: each for index, each in candidate.spellings.items() if each.rfind(b" ") > 0}
-    decoded = {index: each.decode(errors="replace") for index, each in spaced.items()}
-    phrases = {index: each for index, each in decoded.items() if _INNER_SPACE.search(each)}
-    if _depends_on_far_context(candidate, text, phrases):
-        return None
-    inner_spaces = _InnerSpaces(list(phrases.values()))
-    stretches = _cut(text, inner_spaces)
-    distinct = _encode_distinct(candidate, text, stretches, inner_spaces)
-    if distinct is None:
-        return None
-    lengths = distinct.per_document[stretches.label]
-    source = ranges(distinct.offsets[stretches.label], lengths)
-    shift, edges = np.repeat(stretches.starts, lengths), bounds(lengths)
-    tokens = Tokens(
-        distinct.ids[source],
-        distinct.starts[source] + shift,
-        distinct.ends[source] + shift,
-        edges[stretches.of_document],
-        distinct.decodes_exactly,
-    )
-    return tokens if _agrees_with_running_text(candidate, text, stretches, tokens.ids, edges) else None
+def _entries_across_spaces(candidate: Candidate) -> dict[int, str]:
+    spaced = (item for item in candidate.spellings.items() if item[1].rfind(b" ") > 0)
+    decoded = ((index, spelling.decode(errors="replace")) for index, spelling in spaced)
+    return {index: entry for index, entry in decoded if _INNER_SPACE.search(entry)}
 
 
-def _depends_on_far_context(candidate: Candidate, text: Text, phrases: dict[int, str]) -> bool:
+def _depends_on_far_context(candidate: Candidate, phrases: dict[int, str]) -> bool:
     layout = candidate.layout
     if any(phrase.endswith(" ") for phrase in phrases.values()):
-        return True
-    if any(token.rstrip and token.content in text.joined for token in layout.added.values()):
         return True
     # Merges across spaces act on whole runs of words, whose limits may lie any distance away.
     merged = (layout.vocab.get(layout.joined(*pair)) for pair in layout.merges) if phrases else ()
@@ -176,6 +184,22 @@ def _encode_distinct(
     decoded = decode_spans(candidate.loaded, encoded.ids, encoded.offsets[:-1], encoded.offsets[1:])
     offsets = bounds(np.bincount(owner, minlength=len(starts)))
     return Tokens(encoded.ids[kept], token_starts, token_ends, offsets, decoded == rows.documents)
+
+
+def _any_ends_in_added_token(
+    candidate: Candidate, text: Text, stretches: _Stretches, distinct: Tokens
+) -> bool:
+    """What follows an added token is treated as the start of a text, or loses its space to it."""
+    added = candidate.layout.added
+    labels = np.flatnonzero((distinct.per_document > 0) & ~stretches.closes_document)
+    last = distinct.ids[distinct.offsets[labels + 1] - 1]
+    suspects = np.flatnonzero(np.isin(last, list(added)))
+    ends = stretches.ends[stretches.first[labels[suspects]]].tolist()
+    # The unknown token is an added one too, but counts only where it is spelled out.
+    return any(
+        token != candidate.layout.unknown_id or text.joined.endswith(added[token].content, 0, end)
+        for token, end in zip(last[suspects].tolist(), ends, strict=True)
+    )
 
 
 def _agrees_with_running_text(

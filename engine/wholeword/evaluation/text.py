@@ -57,7 +57,9 @@ class Text:
 
     @cached_property
     def classes(self) -> U8:
-        return character_classes().take(self.points)
+        # In parts, because `take` first widens its indexes to eight bytes each.
+        parts = np.array_split(self.points, 1 + len(self.points) // 50_000)
+        return np.concatenate(list(map(character_classes().take, parts)))
 
     @cached_property
     def byte_lengths(self) -> I64:
@@ -87,6 +89,8 @@ class Text:
         return np.repeat(np.arange(len(self.starts)), np.diff(np.searchsorted(positions, self.offsets)))
 
     def find(self, matcher: TermMatcher) -> Occurrences:
+        if matcher.is_empty:
+            return Occurrences(*np.zeros((3, 0), np.int64))
         encoded = self.joined.encode()
         offsets = bounds(self.byte_lengths + 1)
         matches = matcher.find(Shard(encoded, offsets, np.zeros(len(self.starts), np.uint64), ()))

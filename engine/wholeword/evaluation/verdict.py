@@ -61,6 +61,8 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
 
 def notes(report: Report, judge: str | None) -> Iterator[str]:
     yield "Fewer tokens are not proof of a better model, and a larger vocabulary buys some of any saving."
+    if judge is None:
+        yield "With no baseline, length alone picks jargon and ranks mined terms, so many are everyday words."
     if judge in [each.name for each in report.tokenizers]:
         yield f"Jargon is what {judge} cuts up, so by definition it keeps none of it whole."
     for corpus in (report.corpus, *report.other_corpora):
