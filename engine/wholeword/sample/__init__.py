@@ -8,3 +8,9 @@ from pathlib import Path
 
 CORPUS = Path(__file__).with_name("model-written-notes.jsonl")
 TERMS = Path(__file__).with_name("model-written-terms.csv")
+
+VOCAB_SIZE = 2000
+"""About as many entries as so little text can fill."""
+
+HOLDOUT = 0.2
+"""The usual share would leave the report only five documents."""
