@@ -1,1 +1,58 @@
-"""Domain tokenizers that keep jargon whole."""
+"""Domain tokenizers that keep jargon whole.
+
+The names in `__all__` are the library's public surface; the modules beneath are not. They are imported on first
+use, because the kernels' imports take most of a second.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wholeword.api import compare, open_tokenizer, train
+    from wholeword.corpus.reading.options import ReadOptions
+    from wholeword.errors import FetchError, LimitError, ReadError, SpecError, TokenizerError, WholewordError
+    from wholeword.evaluation.report import Evaluation, Report
+    from wholeword.formats.loaded import LoadedTokenizer
+    from wholeword.limits import Limits
+    from wholeword.result import TrainingResult
+    from wholeword.spec import Spec
+    from wholeword.warming import warm_up
+
+__all__ = [
+    "Evaluation",
+    "FetchError",
+    "LimitError",
+    "Limits",
+    "LoadedTokenizer",
+    "ReadError",
+    "ReadOptions",
+    "Report",
+    "Spec",
+    "SpecError",
+    "TokenizerError",
+    "TrainingResult",
+    "WholewordError",
+    "compare",
+    "open_tokenizer",
+    "train",
+    "warm_up",
+]
+
+_NAMES_BY_MODULE = {
+    "api": ("compare", "open_tokenizer", "train"),
+    "corpus.reading.options": ("ReadOptions",),
+    "errors": ("FetchError", "LimitError", "ReadError", "SpecError", "TokenizerError", "WholewordError"),
+    "evaluation.report": ("Evaluation", "Report"),
+    "formats.loaded": ("LoadedTokenizer",),
+    "limits": ("Limits",),
+    "result": ("TrainingResult",),
+    "spec": ("Spec",),
+    "warming": ("warm_up",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

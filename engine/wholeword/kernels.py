@@ -19,12 +19,20 @@ Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ONLY_FOR_KERNELS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_ONLY_FOR_KERNELS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL so that threads run in parallel."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function))
+    return cast(
+        Function,
+        njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function),
+    )
 
 
 def routine(function: Function) -> Function:

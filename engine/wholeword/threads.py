@@ -35,7 +35,9 @@ def fold_on_threads(
 
     pool = ThreadPoolExecutor(len(totals))
     try:
-        for done, future in enumerate(as_completed([pool.submit(add_to_idle_total, item) for item in items]), 1):
+        for done, future in enumerate(
+            as_completed([pool.submit(add_to_idle_total, item) for item in items]), 1
+        ):
             future.result()
             on_progress(done / len(items))
     finally:

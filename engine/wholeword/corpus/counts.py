@@ -1,12 +1,13 @@
 """Word counts: all that most algorithms need to know of a corpus."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from wholeword.corpus.characters import JOINER, LETTER, MARK, UNSPACED, character_classes
 from wholeword.corpus.scanner import PADDING, padded
 from wholeword.corpus.shards import UNKNOWN_LANGUAGE
 from wholeword.corpus.word_table import WordTable
@@ -44,7 +45,9 @@ class WordCounts:
         if not tables:
             return cls.of({})
         languages = tuple(sorted(tables))
-        texts, offsets, occurrences, documents = zip(*(tables[name].rows() for name in languages), strict=True)
+        texts, offsets, occurrences, documents = zip(
+            *(tables[name].rows() for name in languages), strict=True
+        )
         return cls(
             text=np.concatenate([*(text[:-PADDING] for text in texts), np.zeros(PADDING, np.uint8)]),
             offsets=np.cumsum(np.concatenate([[0], *map(np.diff, offsets)])),
@@ -78,13 +81,43 @@ class WordCounts:
         kept = np.sort(np.argsort(-self.occurrences, kind="stable")[:limit])
         return replace(self.take(kept), dropped_words=self.dropped_words + len(self) - limit)
 
+    def in_one_language(self) -> "WordCounts":
+        """One row for each word, whatever its language."""
+        if len(self.languages) == 1:
+            return self
+        table = WordTable()
+        table.add(self.text, self.spans(), self.occurrences, self.documents)
+        return replace(WordCounts.from_tables({UNKNOWN_LANGUAGE: table}), dropped_words=self.dropped_words)
+
+    def row_finder(self) -> Callable[[U8, I64], I64]:
+        """For counts in one language: a function from padded text and spans to rows, or -1 for other words."""
+        table, rows = WordTable(), np.arange(len(self))
+        table.add(self.text, self.spans(), rows + 1, rows)
+        return lambda text, spans: table.occurrences(text, spans) - 1
+
+    def characters(self) -> tuple[I32, I64]:
+        """The words' code points end to end, and each word's offset among them."""
+        text = self.text[: self.offsets[-1]]
+        points = np.frombuffer(text.tobytes().decode().encode("utf-32-le"), "<i4")
+        return points, np.searchsorted(np.flatnonzero(text & 0xC0 != 0x80), self.offsets)
+
+    def letters(self) -> I64:
+        """Each word's letters and marks; 0 if it holds anything else, or a script written without spaces."""
+        points, offsets = self.characters()
+        flags = character_classes()[points]
+        is_letter = (flags & (LETTER | MARK | JOINER) != 0) & (flags & UNSPACED == 0)
+        letters = np.diff(np.concatenate([[0], np.cumsum(is_letter)])[offsets])
+        return np.where(np.diff(offsets) == letters + (points[offsets[:-1]] == ord(" ")), letters, 0)
+
     def add_to(self, tables: dict[str, WordTable]) -> None:
         spans = self.spans()
         bounds = np.searchsorted(self.language, np.arange(len(self.languages) + 1))
         for language, (first, last) in zip(self.languages, pairwise(bounds), strict=True):
             if last > first:
                 table = tables.setdefault(language, WordTable())
-                table.add(self.text, spans[first:last], self.occurrences[first:last], self.documents[first:last])
+                table.add(
+                    self.text, spans[first:last], self.occurrences[first:last], self.documents[first:last]
+                )
 
     def to_bytes(self) -> bytes:
         stored = io.BytesIO()

@@ -7,19 +7,25 @@ from numpy.typing import NDArray
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.shards import Document, Shard
-from wholeword.corpus.summary import CorpusSummary
 
 HOLDOUT_BYTES = 8 << 20
 """More held-out text than this would slow the report without sharpening it."""
 
 
-def holdout_threshold(summary: CorpusSummary, share: float) -> int:
+def holdout_threshold(corpus: Corpus, share: float) -> int:
     """Documents that hash below the result are held out. It is 0 for a corpus too small to split."""
+    summary = corpus.summary
     if summary.documents * share < 1:
         return 0
     # A few very large documents must still yield some, whatever the cap.
     capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
-    return int(min(share, capped) * 2**64)
+    threshold = int(min(share, capped) * 2**64)
+    sides: set[bool] = set()
+    for shard in corpus.shards():
+        sides.update(is_held_out(shard, threshold).tolist())
+        if len(sides) == 2:
+            return threshold
+    return 0
 
 
 def is_held_out(shard: Shard, threshold: int) -> NDArray[np.bool_]:

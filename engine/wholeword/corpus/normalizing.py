@@ -30,7 +30,9 @@ def prepare_text(
     # Reading has folded the text to NFC already.
     if normalization != "nfkc" and not lowercase:
         return text, stretches
-    parts = [normalize(shard.text[start:end], normalization, lowercase) for start, end, _ in stretches.tolist()]
+    parts = [
+        normalize(shard.text[start:end], normalization, lowercase) for start, end, _ in stretches.tolist()
+    ]
     offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
     return padded(b"".join(parts)), np.stack([offsets[:-1], offsets[1:], stretches[:, 2]], axis=1)
 

@@ -58,6 +58,15 @@ def split_words(text: str, pattern: SplitPattern) -> list[str]:
     return [encoded[start:stop].decode() for start, stop in spans[:found].tolist()]
 
 
+def scan_stretches(text: U8, stretches: I64, pattern: SplitPattern) -> I64:
+    """The words of each stretch (start and end), as rows of start, end and the stretch's index."""
+    spans, counts, found = np.empty((len(text), 2), np.int64), [], 0
+    for start, end in stretches[:, :2].tolist():
+        counts.append(scan(text, start, end, character_classes(), PATTERN_CODES[pattern], spans[found:])[0])
+        found += counts[-1]
+    return np.column_stack([spans[:found], np.repeat(np.arange(len(counts)), counts)])
+
+
 @kernel
 def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: I64) -> tuple[int, int]:
     """Fill `spans` (n, 2) with the next words. Returns how many, and where to go on."""

@@ -12,7 +12,8 @@ CAPPED_WORD = rf".{{1,{MAX_WORD_LETTERS}}}{MARK}*"
 
 _WHITESPACE = r"\s+(?!\S)|\s+"
 _CONTRACTION = rf"['’](?:s|t|m|d|re|ve|ll)(?!{LETTER})"
-_GENERAL = rf" ?{LETTERS}| ?\p{{N}}{{1,3}}|{_CONTRACTION}| ?[^\s\p{{L}}\p{{N}}]+\n*|{_WHITESPACE}"
+_NOT_LETTERS = rf" ?\p{{N}}{{1,3}}|{_CONTRACTION}| ?[^\s\p{{L}}\p{{N}}]+\n*|{_WHITESPACE}"
+_GENERAL = f" ?{LETTERS}|{_NOT_LETTERS}"
 _GENE_NAME = r" ?[A-Z][A-Za-z]{0,7}-?[0-9][A-Za-z0-9]{0,3}(?![\p{L}\p{M}\p{N}\x{200C}\x{200D}])"
 _DECIMAL = r" ?[0-9]{1,3}\.[0-9]{1,3}(?!\p{N})"
 _CITATION = r" ?[A-Z][a-z]{0,3}\.(?:[A-Z][a-z]{0,3}\.|[0-9]d){1,5}"
@@ -30,3 +31,10 @@ REGEXES: dict[SplitPattern, str] = {
 
 def keeps_spaces(pattern: SplitPattern) -> bool:
     return pattern in REGEXES
+
+
+def phrase_regex(pattern: SplitPattern) -> str:
+    """One of our own patterns, with runs of words left together for multi-word tokens."""
+    first = REGEXES[pattern].removesuffix(_GENERAL)
+    unless_first = f"(?!{first.removesuffix('|')})" if first else ""
+    return f"{first} ?{LETTERS}(?:,?{unless_first} {LETTERS})*|{_NOT_LETTERS}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from wholeword.corpus.characters import character_classes
 from wholeword.corpus.scanner import PADDING, scan
-from wholeword.kernels import I64, U8, U64, kernel, load_eight_bytes, prefetch, step
+from wholeword.kernels import I64, U8, U64, kernel, load_eight_bytes, prefetch, routine, step
 
 _HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
 _WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)
@@ -45,10 +45,14 @@ class WordTable:
             done = _count(self._slots, self._arena, self._used, text, remaining, character_classes(), pattern)
             remaining = remaining[done:]
 
-    def add(self, text: U8, spans: I64, occurrences: I64, documents: I64) -> I64:
-        """Add words that were counted elsewhere. Returns their slots: equal words have the same."""
+    def add(self, text: U8, spans: I64, occurrences: I64, documents: I64) -> None:
+        """Add words that were counted elsewhere, at `spans` (n, 2) of the text."""
         self._reserve(len(spans), int((spans[:, 1] - spans[:, 0]).sum()))
-        return _add(self._slots, self._arena, self._used, text, spans, occurrences, documents)
+        _add(self._slots, self._arena, self._used, text, spans, occurrences, documents)
+
+    def occurrences(self, text: U8, spans: I64) -> I64:
+        """Of each of these words; 0 for one that the table lacks."""
+        return _look_up(self._slots, self._arena, text, spans)
 
     def rows(self) -> tuple[U8, I64, I64, I64]:
         """Text, offsets, occurrences and documents, in the order of the words' hashes."""
@@ -101,7 +105,7 @@ def _count_batch(
         slot = keys[word, 2]
         head, tail = keys[word, 0], keys[word, 1]
         if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail) | (tail == _LONG):
-            slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
+            slot = np.uint64(_find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1]))
         slots[slot + np.uint64(_OCCURRENCES)] += np.uint64(1)
         seen = slots[slot + np.uint64(_DOCUMENTS)]
         is_first = np.uint64(seen & _LOW_HALF != document)
@@ -109,15 +113,20 @@ def _count_batch(
 
 
 @kernel
-def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I64, documents: I64) -> I64:
-    found = np.empty(len(spans), np.int64)
+def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I64, documents: I64) -> None:
     for word in range(len(spans)):
-        head, tail = _key(text, spans[word, 0], spans[word, 1])
-        found[word] = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
-        slots[found[word] + _OCCURRENCES] += np.uint64(occurrences[word])
-        total = (slots[found[word] + _DOCUMENTS] >> np.uint64(32)) + np.uint64(documents[word])
-        slots[found[word] + _DOCUMENTS] = min(total, _LOW_HALF) << np.uint64(32)
-    return found
+        slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1])
+        slots[slot + _OCCURRENCES] += np.uint64(occurrences[word])
+        total = (slots[slot + _DOCUMENTS] >> np.uint64(32)) + np.uint64(documents[word])
+        slots[slot + _DOCUMENTS] = min(total, _LOW_HALF) << np.uint64(32)
+
+
+@kernel
+def _look_up(slots: U64, arena: U8, text: U8, spans: I64) -> I64:
+    occurrences = np.empty(len(spans), np.int64)
+    for word in range(len(spans)):
+        occurrences[word] = slots[_find(slots, arena, text, spans[word, 0], spans[word, 1]) + _OCCURRENCES]
+    return occurrences
 
 
 @step
@@ -148,16 +157,25 @@ def _home(slots: U64, head: np.uint64, tail: np.uint64) -> np.uint64:
 
 
 @step
-def _find_or_insert(
-    slots: U64, arena: U8, used: I64, text: U8, start: int, stop: int, head: np.uint64, tail: np.uint64
-) -> np.uint64:
+def _find(slots: U64, arena: U8, text: U8, start: int, stop: int) -> int:
+    """The word's slot, or the empty one where it belongs."""
+    head, tail = _key(text, start, stop)
     slot = int(np.int64(_home(slots, head, tail)))
     while slots[slot + _TAIL]:
         if (slots[slot] == head and min(slots[slot + _TAIL], _LONG) == tail) and (
             tail != _LONG or _is_stored(arena, _place(slots[slot + _TAIL]), text, start, stop)
         ):
-            return np.uint64(slot)
+            break
         slot = (slot + _SLOT) & (len(slots) - 1)
+    return slot
+
+
+@routine
+def _find_or_insert(slots: U64, arena: U8, used: I64, text: U8, start: int, stop: int) -> int:
+    slot = _find(slots, arena, text, start, stop)
+    if slots[slot + _TAIL]:
+        return slot
+    head, tail = _key(text, start, stop)
     if tail == _LONG:
         place = used[_ARENA_BYTES]
         for byte in range(8):
@@ -168,7 +186,7 @@ def _find_or_insert(
         tail |= np.uint64(place + 8)
     slots[slot], slots[slot + _TAIL] = head, tail
     used[_WORDS] += 1
-    return np.uint64(slot)
+    return slot
 
 
 @step

@@ -72,7 +72,7 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
     record.left, record.right, record.score = own.left, own.right, score
     tally.merges += 1
 
-    record.occurrences = _replace(state, pair, new)
+    record.occurrences, record.worth = _replace(state, pair, new)
     if tally.rule != FREQUENCY:
         for symbol in (np.int64(own.left), np.int64(own.right), new):
             renew_floor(state, symbol)
@@ -84,12 +84,15 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
 
 
 @step
-def _replace(state: MergeState, pair: int, new: int) -> int:
-    """Write the new symbol wherever the pair stands, and keep only those places. Returns the occurrences."""
+def _replace(state: MergeState, pair: int, new: int) -> tuple[int, int]:
+    """Write the new symbol wherever the pair stands, and keep only those places.
+
+    Returns their occurrences and their worth.
+    """
     cells, places, own = state.cells, state.places, state.pairs[pair]
     left, right, first, last = own.left, own.right, own.first_place, own.first_place + own.places
     left_cells, new_cells = state.symbols[left].cells, state.symbols[new].cells
-    kept, occurrences = first, 0
+    kept, occurrences, worth = first, 0, 0
     for index in range(first, min(first + _LOOKAHEAD, last)):
         prefetch(cells, places[index])
     for index in range(first, last):
@@ -111,8 +114,9 @@ def _replace(state: MergeState, pair: int, new: int) -> int:
         places[kept] = at
         kept += 1
         occurrences += word.occurrences
+        worth += word.worth
     own.count, own.places = 0, kept - first
-    return occurrences
+    return occurrences, worth
 
 
 @step

@@ -17,7 +17,7 @@ CELL = np.dtype(
         ("word", "i4"),  # Index into `words`.
     ]
 )
-WORD = np.dtype([("weight", "i8"), ("occurrences", "i8")])
+WORD = np.dtype([("weight", "i8"), ("occurrences", "i8"), ("worth", "i8")])
 SYMBOL = np.dtype(
     [
         ("count", "i8"),
@@ -50,7 +50,7 @@ HEAP_ENTRY = np.dtype(
     align=True,
 )
 WATCHER = np.dtype([("pair", "i4"), ("next", "i4")])
-MERGE = np.dtype([("left", "i4"), ("right", "i4"), ("occurrences", "i8"), ("score", "f8")])
+MERGE = np.dtype([("left", "i4"), ("right", "i4"), ("occurrences", "i8"), ("score", "f8"), ("worth", "i8")])
 TALLY = np.dtype(
     [
         (name, "i8")

@@ -28,6 +28,8 @@ class Words:
     """What the merge rule counts; at least 1."""
     occurrences: I64
     """What `min_frequency` and the record of merges count."""
+    worth: I64 | None = None
+    """What a token saved in the word is worth, summed for each merge. Default: the weights."""
 
 
 def learn_merges(
@@ -40,7 +42,7 @@ def learn_merges(
     max_length: int = 512,
     progress: Progress = silent,
 ) -> Records:
-    """Up to `limit` merges, as records of `left`, `right`, `occurrences` and `score`.
+    """Up to `limit` merges, as records of `left`, `right`, `occurrences`, `score` and `worth`.
 
     `lengths` has each starting symbol's length; merge `i` makes the symbol `len(lengths) + i`.
     """
@@ -92,15 +94,17 @@ def _starting_state(words: Words, lengths: I32, limit: int, settings: tuple[int,
 
 
 def _kinds_of_word(words: Words) -> tuple[Records, I32]:
-    """The distinct weights and occurrences, which are few enough to stay in the cache."""
-    weights, kind = np.unique(words.weights, return_inverse=True)
-    occurrences = weights
-    if not np.array_equal(words.weights, words.occurrences):
-        occurrences, occurrence_kind = np.unique(words.occurrences, return_inverse=True)
-        both, kind = np.unique(kind * len(occurrences) + occurrence_kind, return_inverse=True)
-        weights, occurrences = weights[both // len(occurrences)], occurrences[both % len(occurrences)]
-    kinds = np.empty(len(weights), merge_state.WORD)
-    kinds["weight"], kinds["occurrences"] = weights, occurrences
+    """The distinct rows of weight, occurrences and worth, which are few enough to stay in the cache."""
+    worth = words.weights if words.worth is None else words.worth
+    columns = {"weight": words.weights, "occurrences": words.occurrences, "worth": worth}
+    _, kind = np.unique(words.weights, return_inverse=True)
+    for column in (words.occurrences, worth):
+        if not np.array_equal(column, words.weights):
+            values, value = np.unique(column, return_inverse=True)
+            _, kind = np.unique(kind * len(values) + value, return_inverse=True)
+    kinds = np.empty(kind.max(initial=0) + 1, merge_state.WORD)
+    for name, column in columns.items():
+        kinds[name][kind] = column
     return kinds, kind.astype(np.int32)
 
 

@@ -1,6 +1,6 @@
 """What training produces, before it is written in any format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
@@ -23,7 +23,27 @@ class Vocabulary:
     scores: list[float] | None = None
     """Unigram only: each entry's log probability."""
     terms: list[str] = field(default_factory=list)
-    """Spellings of glossary terms that have an entry which no merge need lead to."""
+    """Spellings of glossary terms that have an entry which no merge leads to. They are the last entries."""
+    isolated: list[str] = field(default_factory=list)
+    """Spellings of glossary terms that the split must make words of their own."""
     term_reasons: dict[str, str] = field(default_factory=dict)
     """For each glossary term that could not be given an entry, why."""
     warnings: list[str] = field(default_factory=list)
+
+    def cut_to(self, size: int) -> "Vocabulary":
+        """The first of the learned entries and of the terms, in the same proportion as now."""
+        room, added = max(size - self.fixed, 0), len(self.entries) - self.fixed
+        if room >= added:
+            return self
+        terms, first_term = len(self.terms) * room // added, len(self.entries) - len(self.terms)
+        ids = [*range(self.fixed + room - terms), *range(first_term, first_term + terms)]
+        entries = [self.entries[index] for index in ids]
+        known, lost = set(entries), set(self.terms[terms:])
+        return replace(
+            self,
+            entries=entries,
+            merges=[merge for merge in self.merges if known.issuperset(merge[:3])],
+            scores=self.scores and [self.scores[index] for index in ids],
+            terms=self.terms[:terms],
+            isolated=[spelling for spelling in self.isolated if spelling not in lost],
+        )

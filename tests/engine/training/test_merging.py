@@ -23,7 +23,8 @@ def kernel_merges(words, alphabet_size, limit, rule, weights=None, **options):
         weights=counts if weights is None else np.array(weights, np.int64),
         occurrences=counts,
     )
-    return learn_merges(arrays, np.ones(alphabet_size, np.int32), limit, rule, **options).tolist()
+    merges = learn_merges(arrays, np.ones(alphabet_size, np.int32), limit, rule, **options)
+    return merges[["left", "right", "occurrences", "score"]].tolist()
 
 
 def spelled_merges(words, limit, rule):
@@ -74,7 +75,11 @@ def test_overlapping_pairs_count_once():
 
 
 def test_counts_beyond_32_bits_merge_first():
-    assert spelled_merges({"ab": 2**32 - 1, "yz": 2**32 + 1, "cd": 2}, 3, "frequency") == ["y+z", "a+b", "c+d"]
+    assert spelled_merges({"ab": 2**32 - 1, "yz": 2**32 + 1, "cd": 2}, 3, "frequency") == [
+        "y+z",
+        "a+b",
+        "c+d",
+    ]
 
 
 def test_weights_choose_while_occurrences_are_recorded_and_limited():

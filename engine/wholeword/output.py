@@ -1,0 +1,50 @@
+"""Writes a tokenizer's files into a user's folder."""
+
+import json
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+
+from wholeword.errors import SpecError
+
+REPORT_FILE = "report.json"
+_REPORT_FILES = (REPORT_FILE, "report.html")
+
+
+def check_folder(folder: Path) -> None:
+    """Make the folder before any work is done, so that a bad path costs nothing."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead. Nothing else is touched."""
+    check_folder(folder)
+    ours = _written_earlier(folder)
+    try:
+        for name in ours - files.keys():
+            (folder / name).unlink(missing_ok=True)
+        for name, content in files.items():
+            is_users_readme = name == "README.md" and name not in ours and (folder / name).exists()
+            (folder / ("README.wholeword.md" if is_users_readme else name)).write_bytes(content)
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
+def _written_earlier(folder: Path) -> set[str]:
+    """The files that are still as the folder's manifest lists them, and the reports on them."""
+    try:
+        listed = json.loads((folder / "manifest.json").read_bytes())["files"]
+        present = [path for path in folder.iterdir() if path.name in listed]
+        unchanged = {
+            it.name for it in present if sha256(it.read_bytes()).hexdigest() == listed[it.name]["sha256"]
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    return {*unchanged, *_REPORT_FILES}
+
+
+def _unwritable(folder: Path, error: OSError) -> SpecError:
+    return SpecError(f"Cannot write to {folder}: {error.strerror}.", "Choose another folder for the output.")

@@ -1,0 +1,64 @@
+"""Merges as learned, spelled out, before any are chosen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeword.kernels import F64, I32, Mask
+from wholeword.progress import Progress
+from wholeword.spec import Spec
+from wholeword.training.alphabets import Alphabet
+from wholeword.training.merging import Words, learn_merges
+from wholeword.training.vocabulary import Merge
+from wholeword.training.weighting import WeightedWords, to_whole_numbers, unit_for
+
+
+@dataclass(frozen=True)
+class Candidates:
+    entries: list[str]
+    """By symbol: the alphabet, then the result of each merge."""
+    parts: I32
+    """For each merge, its left and right symbol."""
+    occurrences: list[int]
+    scores: list[float]
+    worth: F64
+    """Of the tokens that each merge saved."""
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def results(self) -> list[str]:
+        return self.entries[len(self.entries) - len(self) :]
+
+    def merges(self, kept: Mask | None = None) -> list[Merge]:
+        lefts, rights = ([self.entries[symbol] for symbol in side] for side in self.parts.T.tolist())
+        merges = list(map(Merge, lefts, rights, self.results(), self.occurrences, self.scores))
+        return merges if kept is None else [merges[index] for index in np.flatnonzero(kept).tolist()]
+
+
+def learn_candidates(
+    alphabet: Alphabet, words: WeightedWords, limit: int, spec: Spec, progress: Progress
+) -> Candidates:
+    weights, rule = words.weights(), spec.merge_rule or "frequency"
+    unit = unit_for(weights)
+    records = learn_merges(
+        Words(
+            *alphabet.symbols_of(words.counts),
+            weights=to_whole_numbers(weights, unit),
+            occurrences=words.counts.occurrences,
+            worth=to_whole_numbers(words.worth(), unit),
+        ),
+        np.ones(len(alphabet.entries), np.int32),
+        limit,
+        rule,
+        min_frequency=spec.min_frequency,
+        max_length=spec.max_token_length,
+        progress=progress,
+    )
+    entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
+    for left, right in zip(*parts.T.tolist(), strict=True):
+        entries.append(alphabet.join(entries[left], entries[right]))
+    scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
+    return Candidates(
+        entries, parts, records["occurrences"].tolist(), scores.tolist(), records["worth"] / unit
+    )

@@ -1,0 +1,41 @@
+"""Terms as entries of their own, for the algorithms that can look a whole word up: bpe and wordpiece."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wholeword.spec import Spec
+from wholeword.training.alphabets import CONTINUATION, Alphabet
+from wholeword.training.terms import NO_ROOM, TermForm, fit_forms, is_one_word, special_token_reason
+
+
+class TermEntries(NamedTuple):
+    forms: dict[str, TermForm]
+    """By entry, the most useful first."""
+    reasons: dict[str, str]
+
+
+def fit_term_entries(forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, room: int) -> TermEntries:
+    """`room` is what the special tokens and the alphabet leave."""
+    share, letters = min(room, int(spec.glossary_share * (spec.vocab_size or 0))), set(alphabet.entries)
+    entries: dict[str, TermForm] = {}
+
+    def admit(form: TermForm) -> str | None:
+        entry = alphabet.spell(form.text)
+        if reason := special_token_reason(form, spec):
+            return reason
+        if spec.algorithm == "wordpiece" and entry.startswith(CONTINUATION):
+            return f"In WordPiece an entry that starts with {CONTINUATION} continues a word."
+        if entry not in letters:
+            if len(entries) >= share:
+                return NO_ROOM
+            entries[entry] = form
+        return None
+
+    return TermEntries(entries, fit_forms(forms, admit)[1])
+
+
+def needs_isolating(form: TermForm, spec: Spec) -> bool:
+    """Whether the split pattern alone might cut the form, or leave it joined to its neighbours."""
+    pattern = spec.split_pattern or "wholeword"
+    joins_punctuation = pattern == "gpt4" and form.text[0] != " "
+    return form.touches_letters or joins_punctuation or not is_one_word(form, pattern)
