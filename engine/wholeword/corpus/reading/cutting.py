@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from wholeword.corpus.reading.files import Batch, OpenFile
-from wholeword.corpus.reading.folding import Folded, between_characters, fold_blocks
+from wholeword.corpus.reading.folding import Block, Folded, between_characters, fold_blocks
 from wholeword.limits import MIB
 
 WHOLE_TEXT_BYTES = 128 << 10
@@ -15,8 +15,11 @@ WHOLE_TEXT_BYTES = 128 << 10
 WHOLE_DOCUMENT_BYTES = MIB
 """The same for formats that are made to hold one document, such as PDF."""
 PASSAGE_BYTES = 4 << 10
+LATER_PASSAGE_BYTES = 16 << 10
+"""Once the first 4 MiB have given passages enough to hold some out, longer ones cost less to handle."""
 
-_LONGEST_PASSAGE = 8 * PASSAGE_BYTES
+_LATER_FROM = 4 * MIB
+_LONGEST_PASSAGE = 32 << 10
 _SHORTEST_LAST_PASSAGE = PASSAGE_BYTES // 4
 _HELD_BLOCKS = 64
 _WHITESPACE = b" \t\n\x0b\x0c"
@@ -25,7 +28,7 @@ _SEPARATORS = {"line": re.compile(rb"\n"), "paragraph": re.compile(rb"\n[ \t]*\n
 Span = tuple[int, int]
 
 
-def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Iterator[Batch]:
+def cut_text(file: OpenFile, blocks: Iterable[bytes | Block], whole_up_to: int) -> Iterator[Batch]:
     """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
     unit = file.options.document
     folded = _trimmed(fold_blocks(blocks))
@@ -51,28 +54,29 @@ def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Itera
 
 
 def _passages(blocks: Iterable[Folded]) -> Iterator[Batch]:
-    rest = Folded(b"")
+    rest, offset = Folded(b""), 0
     for block in blocks:
         rest = _join([rest, block])
         # Cuts are made only with the longest passage in view, so they do not depend on where blocks end.
-        cuts = _cuts(rest.text, len(rest.text) - _LONGEST_PASSAGE - _SHORTEST_LAST_PASSAGE)
+        cuts = _cuts(rest.text, offset, len(rest.text) - _LONGEST_PASSAGE - _SHORTEST_LAST_PASSAGE)
         yield _batch(rest, list(pairwise(cuts)), passages=True)
-        rest = _slice(rest, cuts[-1], len(rest.text))
+        rest, offset = _slice(rest, cuts[-1], len(rest.text)), offset + cuts[-1]
     size = len(rest.text)
-    cuts = [cut for cut in _cuts(rest.text, size) if cut == 0 or cut <= size - _SHORTEST_LAST_PASSAGE]
+    cuts = [cut for cut in _cuts(rest.text, offset, size) if cut == 0 or cut <= size - _SHORTEST_LAST_PASSAGE]
     yield _batch(rest, list(pairwise([*cuts, size])) if size else [], passages=True)
 
 
-def _cuts(text: bytes, stop: int) -> list[int]:
+def _cuts(text: bytes, offset: int, stop: int) -> list[int]:
     """Cuts fall before whitespace, where the split into words falls too, so they change no word."""
     cuts, start = [0], 0
     while start < stop:
-        earliest, latest = start + PASSAGE_BYTES, start + _LONGEST_PASSAGE
+        earliest = start + (PASSAGE_BYTES if offset + start < _LATER_FROM else LATER_PASSAGE_BYTES)
+        latest = start + _LONGEST_PASSAGE
         cut = text.find(b"\n", earliest, latest)
         if cut < 0:
             cut = _cut_in_line(text, earliest, latest)
-        if text[cut - 1] in _WHITESPACE:
-            cut = start + len(text[start:cut].rstrip()) if not text[start:cut].isspace() else cut
+        if text[cut - 1] in _WHITESPACE and (size := len(text[start:cut].rstrip())):
+            cut = start + size
         cuts.append(start := cut)
     return cuts
 

@@ -1,13 +1,14 @@
 """Bytes in any encoding -> blocks of valid UTF-8, with line ends as they were."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from wholeword.corpus.reading.files import OpenFile
+from wholeword.corpus.reading.folding import Block
 from wholeword.corpus.reading.options import codec_name
+from wholeword.corpus.reading.utf8 import ASCII, condense, is_utf8, last_whole_character
 from wholeword.errors import ReadError
 
 HEAD_BYTES = 64 << 10
@@ -58,12 +59,17 @@ def preview(file: OpenFile) -> str:
     return head.decode(encoding, "replace").lstrip("\ufeff")
 
 
-def utf8_blocks(file: OpenFile) -> Iterator[bytes]:
-    """No block is empty or ends inside a character, and the first has no byte-order mark."""
-    blocks = filter(None, _Decoder(file).blocks())
-    if first := next(blocks, b"").removeprefix(codecs.BOM_UTF8):
-        yield first
+def decoded_blocks(file: OpenFile) -> Iterator[Block]:
+    """None is empty, and the first has no byte-order mark."""
+    blocks = (block for block in _Decoder(file).blocks() if block.text)
+    first = next(blocks, Block(b""))
+    if text := first.text.removeprefix(codecs.BOM_UTF8):
+        yield first._replace(text=text)
     yield from blocks
+
+
+def utf8_blocks(file: OpenFile) -> Iterator[bytes]:
+    return (block.text for block in decoded_blocks(file))
 
 
 def line_lists(file: OpenFile, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -74,7 +80,9 @@ def line_lists(file: OpenFile, blocks: Iterable[bytes]) -> Iterator[list[bytes]]
         # A CR at the very end may be half of a CRLF.
         end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
         if end:
-            lines = b"".join([*open_line, memoryview(block)[:end]]).splitlines(keepends=True)
+            text = b"".join([*open_line, memoryview(block)[:end]])
+            # `readlines` is several times as fast, but knows only LF.
+            lines = text.splitlines(keepends=True) if b"\r" in text else io.BytesIO(text).readlines()
             open_line, size = [], 0
         else:
             lines = []
@@ -84,22 +92,6 @@ def line_lists(file: OpenFile, blocks: Iterable[bytes]) -> Iterator[list[bytes]]
             raise file.too_large("A line")
         yield lines
     yield b"".join(open_line).splitlines(keepends=True)
-
-
-def is_utf8(block: bytes) -> bool:
-    if block.isascii():
-        return True
-    data = np.frombuffer(block, np.uint8)
-    above_ascii = data >= 0x80
-    if np.count_nonzero(above_ascii) < len(block) // 16:
-        # Decoding only the runs above ASCII, a space between them, gives the same verdict much sooner.
-        at = np.flatnonzero(above_ascii)
-        block = np.insert(data[at], np.flatnonzero(np.diff(at) > 1) + 1, ord(" ")).tobytes()
-    try:
-        block.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 class _Decoder:
@@ -113,31 +105,27 @@ class _Decoder:
         self.guessed = False
         self.incremental: codecs.IncrementalDecoder | None = None
         self.offset = 0
-        # Counting lines would slow the common case; an offset says where a byte is just as well.
         file.summary.encoding = _shown(self.encoding or "utf-8")
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[Block]:
         carried = b""
         for block in self.file.stream.blocks():
             block = carried + block
-            end = _last_whole_character(block)
+            end = last_whole_character(block)
             carried = block[end:]
             yield self._convert(block[:end], final=False)
         yield self._convert(carried, final=True)
 
-    def _convert(self, block: bytes, final: bool) -> bytes:
-        converted = block if self._passes_as_it_is(block) else self._transcode(block, final)
-        self.offset += len(block)
-        return converted
-
-    def _passes_as_it_is(self, block: bytes) -> bool:
+    def _convert(self, block: bytes, final: bool) -> Block:
         # One stray byte can cause a guess of Windows-1252, which must not garble UTF-8 further on.
         may_be_utf8 = self.encoding in (None, "utf-8") or (self.guessed and self.encoding == _WESTERN)
-        if not may_be_utf8 or not is_utf8(block):
-            return False
-        if self.encoding is None and not block.isascii():
-            self.encoding = "utf-8"
-        return True
+        if may_be_utf8 and is_utf8(condensed := condense(block)):
+            self.encoding = self.encoding or ("utf-8" if condensed else None)
+            converted = Block(block, condensed)
+        else:
+            converted = Block(self._transcode(block, final))
+        self.offset += len(block)
+        return converted
 
     def _transcode(self, block: bytes, final: bool) -> bytes:
         self.encoding = self.encoding or self._choose(block)
@@ -163,6 +151,7 @@ class _Decoder:
             self.file.fault("bad_bytes", self._position(offset + index, line), count)
 
     def _position(self, offset: int, line_in_block: int) -> str:
+        # Counting the lines of earlier blocks would slow every file down for the sake of a few.
         return f"byte {offset + 1:,}" if self.offset else f"line {line_in_block:,} (byte {offset + 1:,})"
 
     def _choose(self, block: bytes) -> str:
@@ -192,15 +181,6 @@ class _Decoder:
         return ReadError(message, "Set `encoding` to the right one, or save the file as UTF-8.")
 
 
-def _last_whole_character(block: bytes) -> int:
-    """Where a UTF-8 sequence that the block cuts short begins, else the block's end."""
-    for back, byte in enumerate(reversed(block[-3:]), 1):
-        if byte >= 0xC0:
-            length = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
-            return len(block) - back if length > back else len(block)
-    return len(block)
-
-
 def _declared_encoding(head: bytes) -> str | None:
     is_markup = head.lstrip().startswith(b"<")
     declaration = _DECLARATION.search(head, 0, 4096) if is_markup else None
@@ -212,7 +192,7 @@ def _declared_encoding(head: bytes) -> str | None:
 
 
 def _above_ascii(block: bytes) -> bytes:
-    return block.translate(None, bytes(range(0x80)))
+    return block.translate(None, ASCII)
 
 
 def _is_noise(block: bytes) -> bool:
@@ -229,7 +209,7 @@ def _guess(block: bytes) -> str:
     if fits_western and len(above) < _ENOUGH_EVIDENCE and not re.search(rb"[\x80-\xff]{4}", block):
         return _WESTERN
     telling = b"\n".join(line for line in block.splitlines() if not line.isascii())
-    first = len(telling) - len(telling.lstrip(bytes(range(0x80))))
+    first = len(telling) - len(telling.lstrip(ASCII))
     sample = telling[max(0, first - 200) :][: 4 * HEAD_BYTES]
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_LEGACY_ENCODINGS, compat_names=False

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from wholeword.corpus.reading.cutting import WHOLE_DOCUMENT_BYTES, WHOLE_TEXT_BYTES, cut_text
-from wholeword.corpus.reading.decoding import utf8_blocks
+from wholeword.corpus.reading.decoding import decoded_blocks
 from wholeword.corpus.reading.delimited import delimited_table
 from wholeword.corpus.reading.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, plain_names
 from wholeword.corpus.reading.files import Batch, OpenFile
@@ -47,7 +47,7 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
             with closing(parser.pdf_text(file)) as pages:
                 yield from cut_text(file, pages, WHOLE_DOCUMENT_BYTES)
         case _:
-            yield from cut_text(file, utf8_blocks(file), WHOLE_TEXT_BYTES)
+            yield from cut_text(file, decoded_blocks(file), WHOLE_TEXT_BYTES)
 
 
 def _header_names(file: OpenFile) -> HeaderNames:

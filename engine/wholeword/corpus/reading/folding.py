@@ -2,10 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wholeword.corpus.reading.utf8 import ASCII, character_start, condense
 
 Offsets = NDArray[np.int64]
 
@@ -14,7 +17,7 @@ _NO_OFFSETS: Offsets = np.empty(0, np.int64)
 _STRETCH_BYTES = 2048
 _LONGEST_RUN_OF_MARKS = 128
 # Below this size, NumPy's overhead is more than it saves.
-_SHORT_TEXT = 1000
+_SHORT_TEXT = 4000
 
 _UNSEEN, _STABLE, _UNSTABLE = 0, 1, 2
 _stability = np.zeros(0x10000, np.uint8)
@@ -27,6 +30,13 @@ class Folded(NamedTuple):
     """Sorted offsets into `text`, at least one on each line that was changed."""
 
 
+class Block(NamedTuple):
+    text: bytes
+    """Whole characters of valid UTF-8."""
+    condensed: bytes | None = None
+    """What `condense` made of it, if the decoder has that at hand."""
+
+
 def fold_string(text: str) -> tuple[bytes, bool]:
     """A document as folded UTF-8, and whether folding changed it."""
     encoded = text.encode()
@@ -34,28 +44,36 @@ def fold_string(text: str) -> tuple[bytes, bool]:
         text.isascii() or (len(text) < _SHORT_TEXT and unicodedata.is_normalized("NFC", text))
     ):
         return encoded, False
-    folded = fold(encoded)
+    folded = fold(encoded, condense(encoded))
     return folded.text, len(folded.changes) > 0
 
 
-def fold_blocks(blocks: Iterable[bytes]) -> Iterator[Folded]:
-    """Each block's last character waits for the next block, which may hold its accent or its LF."""
-    carried = b""
-    for block in blocks:
-        end = _stable_start(block, len(block) - 1, -1)
-        if end and block[end - 1 : end + 1] == b"\r\n":
-            end -= 1
-        if end == 0 and len(carried) < _STRETCH_BYTES:
-            carried += block
-            continue
-        yield fold(b"".join([carried, memoryview(block)[:end]]))
-        carried = block[end:]
-    yield fold(carried)
+def fold_blocks(blocks: Iterable[bytes | Block]) -> Iterator[Folded]:
+    """Each block waits for the next, which may begin with its last letter's accent or its last CR's LF."""
+    held = Block(b"")
+    for each in blocks:
+        block = each if isinstance(each, Block) else Block(each)
+        if not block.text:
+            yield Folded(b"")
+        elif held.text.endswith(b"\r") or not _starts_stable(block.text, 0):
+            end = between_characters(held.text, len(held.text) - 1)
+            yield fold(held.text[:end])
+            held = Block(held.text[end:] + block.text)
+        else:
+            yield fold(*held)
+            held = block
+    yield fold(*held)
 
 
-def fold(text: bytes) -> Folded:
-    composed = Folded(text) if text.isascii() else _compose(text)
+def fold(text: bytes, condensed: bytes | None = None) -> Folded:
+    composed = Folded(text) if _is_plainly_stable(text, condensed) else _compose(text)
     return _fold_line_ends(composed) if b"\r" in text else composed
+
+
+def _is_plainly_stable(text: bytes, condensed: bytes | None) -> bool:
+    if condensed is None or 4 * len(condensed) > len(text):
+        return text.isascii()
+    return all(map(_is_stable, set(condensed.translate(None, ASCII).decode())))
 
 
 def _fold_line_ends(folded: Folded) -> Folded:
@@ -69,13 +87,15 @@ def _fold_line_ends(folded: Folded) -> Folded:
 
 def _compose(text: bytes) -> Folded:
     suspects = _unstable_offsets(text)
+    if not len(suspects):
+        return Folded(text)
     pieces, changes = [], []
     copied = checked = growth = index = 0
     while index < len(suspects):
         suspect = int(suspects[index])
-        start = max(checked, _character_start(text, suspect - 1))
+        start = max(checked, character_start(text, suspect - 1))
         end = text.find(b"\n", suspect, suspect + _STRETCH_BYTES)
-        checked = end if end >= 0 else _stable_start(text, suspect + _STRETCH_BYTES, 1)
+        checked = end if end >= 0 else between_characters(text, suspect + _STRETCH_BYTES, 1)
         stretch = text[start:checked]
         composed = unicodedata.normalize("NFC", stretch.decode()).encode()
         if composed != stretch:
@@ -90,6 +110,8 @@ def _unstable_offsets(text: bytes) -> Offsets:
     data = np.frombuffer(text, np.uint8)
     # Nothing below U+0300, whose first byte is CC, can change or join what precedes it.
     starts = np.flatnonzero(data >= 0xCC)
+    if not len(starts):
+        return starts
     first, second, third = (data.take(starts + step, mode="clip").astype(np.uint16) for step in range(3))
     two_bytes = (first & 0x1F) << 6 | second & 0x3F
     points = np.where(first < 0xE0, two_bytes, two_bytes << 6 | third & 0x3F)
@@ -101,6 +123,7 @@ def _unstable_offsets(text: bytes) -> Offsets:
     return starts.compress((stability == _UNSTABLE) | (first >= 0xF0))
 
 
+@lru_cache(maxsize=4096)
 def _is_stable(character: str) -> bool:
     """Whether NFC leaves the character alone and never joins it to the one before."""
     is_hangul_tail = "\u1161" <= character <= "\u11c2"
@@ -108,23 +131,15 @@ def _is_stable(character: str) -> bool:
     return not is_mark and not is_hangul_tail and unicodedata.is_normalized("NFC", character)
 
 
-def _character_start(text: bytes, at: int) -> int:
-    while 0 < at < len(text) and text[at] & 0xC0 == 0x80:
-        at -= 1
-    return max(at, 0)
+def _starts_stable(text: bytes, at: int) -> bool:
+    return text[at] & 0xC0 != 0x80 and _is_stable(text[at : at + 4].decode("utf-8", "ignore")[0])
 
 
-def _stable_start(text: bytes, at: int, direction: int) -> int:
-    """The nearest offset from `at`, forwards (1) or backwards (-1), where text can be folded in two parts."""
+def between_characters(text: bytes, at: int, direction: int = -1) -> int:
+    """The nearest offset from `at`, backwards or forwards (1), that parts no letter from its marks."""
     for offset in range(at, at + direction * 4 * _LONGEST_RUN_OF_MARKS, direction):
         if not 0 < offset < len(text):
             return min(max(offset, 0), len(text))
-        is_start = text[offset] & 0xC0 != 0x80
-        if is_start and _is_stable(text[offset : offset + 4].decode("utf-8", "ignore")[0]):
+        if _starts_stable(text, offset) and text[offset - 1 : offset + 1] != b"\r\n":
             return offset
-    return _character_start(text, at)
-
-
-def between_characters(text: bytes, at: int) -> int:
-    """An offset at or shortly before `at` that parts no letter from its marks."""
-    return _stable_start(text, at, -1)
+    return character_start(text, at)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
+
 from wholeword.corpus.reading.decoding import line_lists, utf8_blocks
 from wholeword.corpus.reading.fields import TEXT_NAMES, is_prose, plain_name, plain_names
 from wholeword.corpus.reading.files import OpenFile
-from wholeword.corpus.reading.json_values import BROKEN, LARGE, Cursor, parse_value
+from wholeword.corpus.reading.json_values import BROKEN, LARGE, Cursor, parse_value, refuse_deep_nesting
 from wholeword.corpus.reading.records import Records
 
 _CHAT_NAMES = {"messages", "conversations", "conversation"}
@@ -19,19 +21,35 @@ Keys = tuple[str, ...]
 
 
 def json_lines(file: OpenFile) -> Iterator[Records]:
-    number = 0
+    read = 0
     for lines in line_lists(file, utf8_blocks(file)):
-        records: Records = []
-        for line in lines:
-            number += 1
-            if line.isspace():
-                continue
-            record = parse_value(file, line)
-            if type(record) in (dict, list, str):
-                records.append((number, as_record(record)))
-            else:
-                file.fault("broken_record", f"line {number:,}")
-        yield records
+        yield _parse_clean_lines(file, lines, read + 1) or _parse_each_line(file, lines, read + 1)
+        read += len(lines)
+
+
+def _parse_clean_lines(file: OpenFile, lines: list[bytes], first: int) -> Records:
+    """The usual case, with no Python for each line; nothing if any line needs care."""
+    try:
+        records = list(map(orjson.loads, lines))
+    except orjson.JSONDecodeError:
+        return []
+    if set(map(type, records)) != {dict}:
+        return []
+    refuse_deep_nesting(file, records)
+    return list(enumerate(records, first))
+
+
+def _parse_each_line(file: OpenFile, lines: list[bytes], first: int) -> Records:
+    records: Records = []
+    for number, line in enumerate(lines, first):
+        if line.isspace():
+            continue
+        record = parse_value(file, line)
+        if type(record) in (dict, list, str):
+            records.append((number, as_record(record)))
+        else:
+            file.fault("broken_record", f"line {number:,}")
+    return records
 
 
 def json_records(file: OpenFile) -> Iterator[Records]:

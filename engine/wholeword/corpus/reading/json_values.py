@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from wholeword.errors import ReadError
 
 BROKEN, LARGE = object(), object()
 
+_CONTAINERS = {dict, list}
 _LONGEST_COMMENT = 4096
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SCALAR = re.compile(_STRING + rb'|[^][{},:"\s]++(?=.)', re.DOTALL)
@@ -37,8 +39,7 @@ def parse_value(file: OpenFile, text: bytes) -> Any:
         value = orjson.loads(text)
     except orjson.JSONDecodeError:
         value = _parse_leniently(file, text)
-    if _is_deeper(value, file.limits.max_nesting_depth):
-        raise file.too_deep()
+    refuse_deep_nesting(file, [value])
     return value
 
 
@@ -53,17 +54,15 @@ def _parse_leniently(file: OpenFile, text: bytes) -> Any:
         return BROKEN
 
 
-def _is_deeper(value: Any, levels: int) -> bool:
-    if type(value) is dict:
-        value = value.values()
-    elif type(value) is not list:
-        return False
-    if levels == 0:
-        return True
-    for inner in value:  # noqa: SIM110 (this runs for every record, and a generator takes twice as long)
-        if type(inner) in (dict, list) and _is_deeper(inner, levels - 1):
-            return True
-    return False
+def refuse_deep_nesting(file: OpenFile, values: list[Any]) -> None:
+    for _ in range(file.limits.max_nesting_depth + 1):
+        containers = [
+            each.values() if type(each) is dict else each for each in values if type(each) in _CONTAINERS
+        ]
+        if not containers:
+            return
+        values = list(chain.from_iterable(containers))
+    raise file.too_deep()
 
 
 def _not_json(file: OpenFile, line: int) -> ReadError:

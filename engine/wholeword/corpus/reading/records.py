@@ -1,7 +1,8 @@
 """Records of any format -> documents."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -73,50 +74,75 @@ def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: st
 
 
 def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
-    texts, languages, record_ids = [], [], []
-    folded, largest = 0, file.limits.max_document_bytes
-    for number, record in group:
-        text = text_at(record, fields.text)
-        if not text or text.isspace():
-            file.fault("no_text", f"{unit} {number:,}")
-            continue
-        try:
-            encoded, changed = fold_string(text)
-        except UnicodeEncodeError:
-            file.fault("bad_bytes", f"{unit} {number:,}")
-            encoded, changed = fold_string(without_surrogates(text))
-        if len(encoded) > largest:
-            raise file.too_large(f"{unit.capitalize()} {number:,}")
-        texts.append(encoded)
-        folded += changed
-        if fields.language:
-            label = label_at(record, fields.language)
-            language = language_code(label) if label else None
-            if label and not language:
+    texts = _texts(group, fields.text)
+    if not all(texts) or any(map(str.isspace, texts)):
+        for (number, _), text in zip(group, texts, strict=True):
+            if not text.strip():
+                file.fault("no_text", f"{unit} {number:,}")
+        group = [record for record, text in zip(group, texts, strict=True) if text.strip()]
+        texts = [text for text in texts if text.strip()]
+    try:
+        folded = list(map(fold_string, texts))
+    except UnicodeEncodeError:
+        for (number, _), text in zip(group, texts, strict=True):
+            if _SURROGATE.search(text):
+                file.fault("bad_bytes", f"{unit} {number:,}")
+        folded = [fold_string(without_surrogates(text)) for text in texts]
+    batch = Batch([text for text, _ in folded], folded=sum([changed for _, changed in folded]))
+    if max(map(len, batch.texts), default=0) > file.limits.max_document_bytes:
+        raise file.too_large("A record")
+    if fields.language:
+        batch.languages = _languages(file, group, fields.language, unit)
+    if fields.record_id:
+        batch.record_ids = _labels(group, fields.record_id)
+    return batch
+
+
+def _plain_column(group: Records, path: FieldPath, kinds: set[type]) -> list[Any] | None:
+    """The usual case, which needs no call for each record: all have the field, with a plain value."""
+    with suppress(KeyError, TypeError, ValueError):
+        (key,) = path
+        values = [record[key] for _, record in group]
+        return values if set(map(type, values)) <= kinds else None
+    return None
+
+
+def _texts(group: Records, paths: Sequence[FieldPath]) -> list[str]:
+    plain = _plain_column(group, paths[0], {str}) if len(paths) == 1 else None
+    return plain or [_text_at(record, paths) for _, record in group]
+
+
+def _labels(group: Records, path: FieldPath) -> list[str | None]:
+    if plain := _plain_column(group, path, {str, int}):
+        labels = {value: _label(value) for value in set(plain)}
+        return list(map(labels.__getitem__, plain))
+    return [label_at(record, path) for _, record in group]
+
+
+def _languages(file: OpenFile, group: Records, path: FieldPath, unit: str) -> list[str | None]:
+    labels = _labels(group, path)
+    codes = {label: language_code(label) if label else UNKNOWN_LANGUAGE for label in set(labels)}
+    if None in codes.values():
+        for (number, _), label in zip(group, labels, strict=True):
+            if codes[label] is None:
                 file.note(
                     "unknown_language", "Values that name no language were ignored", f"{unit} {number:,}"
                 )
-            languages.append(None if language == UNKNOWN_LANGUAGE else language)
-        if fields.record_id:
-            record_ids.append(label_at(record, fields.record_id))
-    return Batch(texts, languages or None, record_ids or None, folded)
+    known = {label: code for label, code in codes.items() if code != UNKNOWN_LANGUAGE}
+    return list(map(known.get, labels))
 
 
-def text_at(record: Any, paths: Iterable[FieldPath]) -> str:
-    parts = []
-    for path in paths:
-        if len(path) == 1 and type(record) is dict and type(value := record.get(path[0])) is str:
-            parts.append(value)
-        else:
-            parts += [value for value in values_at(record, path) if isinstance(value, str)]
-    return "\n\n".join(filter(None, parts))
+def _text_at(record: Any, paths: Iterable[FieldPath]) -> str:
+    values = (value for path in paths for value in values_at(record, path))
+    return "\n\n".join(value for value in values if value and isinstance(value, str))
 
 
 def label_at(record: Any, path: FieldPath) -> str | None:
+    return _label(next(values_at(record, path), ""))
+
+
+def _label(value: Any) -> str | None:
     """A short value such as an id, the same whether it was stored as text or as a number."""
-    value = record.get(path[0]) if len(path) == 1 and type(record) is dict else None
-    if type(value) not in (str, int):
-        value = next(values_at(record, path), "")
     label = str(value)[:200].strip()
     if label.endswith(".0") and label[:-2].isdigit():
         return label[:-2]
