@@ -1,0 +1,3 @@
+from wholeword_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module for each group of commands. `main.COMMANDS` lists them, and imports only the one that runs."""

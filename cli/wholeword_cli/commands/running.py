@@ -1,0 +1,88 @@
+"""Commands that run the service. Each imports only its own part of it."""
+
+from typing import Annotated
+
+from typer import Option
+
+from wholeword_cli.commands.options import DataDir
+from wholeword_cli.terminal import show
+from wholeword_service.errors import UnavailableError
+from wholeword_service.settings import load_settings
+
+Host = Annotated[
+    str | None,
+    Option(
+        "--host",
+        metavar="HOST",
+        envvar="WHOLEWORD_HOST",
+        help="The address to listen on; any but loopback needs an API key. Default: 127.0.0.1.",
+    ),
+]
+Port = Annotated[
+    int | None,
+    Option("--port", metavar="N", envvar="WHOLEWORD_PORT", help="0 takes any free port. Default: 8000."),
+]
+
+
+def serve(
+    host: Host = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+    demo: Annotated[
+        bool, Option("--demo", help="On first start, train on a small model-written sample.")
+    ] = False,
+) -> None:
+    """\b
+      wholeword serve --demo
+
+    It needs no other server: without WHOLEWORD_DATABASE_URL and WHOLEWORD_BROKER_URL, it uses SQLite in the
+    data folder. Ctrl+C stops it, and unfinished jobs run again at the next start.
+    """
+    from wholeword_workers import serving
+
+    settings = load_settings(host=host, port=port, data_dir=data_dir)
+
+    def announce(url: str) -> None:
+        show(f"Wholeword is running at {url} (Ctrl+C stops it)")
+        show(f"API reference: {url}/docs\nData folder:   {settings.data_dir}")
+
+    serving.serve(settings, demo, announce)
+
+
+def api(host: Host = None, port: Port = None, data_dir: DataDir = None) -> None:
+    """Jobs stay queued until a `wholeword worker` with the same settings takes them."""
+    from wholeword_service.server import run_api
+
+    run_api(load_settings(host=host, port=port, data_dir=data_dir))
+
+
+def worker(
+    lanes: Annotated[
+        list[str] | None,
+        Option("--lane", metavar="short|long", help="Take only this lane's jobs. Default: both."),
+    ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Start none; fail unless a worker on this machine is healthy.")
+    ] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """SIGTERM lets running jobs finish first. Ctrl+C hands them back to the queue at once."""
+    from wholeword_workers.worker import is_healthy, run_worker
+
+    settings = load_settings(data_dir=data_dir)
+    if not check:
+        run_worker(settings, list(dict.fromkeys(lanes or ())))
+    elif is_healthy(settings):
+        show("A worker on this machine is healthy.")
+    else:
+        raise UnavailableError(
+            "No worker on this machine has reached the database lately.",
+            "Start one with `wholeword worker`, or read its log.",
+        )
+
+
+def migrate(data_dir: DataDir = None) -> None:
+    """On PostgreSQL, run it before a new version's `api` and `worker`. It is safe to repeat."""
+    from wholeword_service import startup
+
+    show(f"The database is at revision {startup.migrate(load_settings(data_dir=data_dir))}.")

@@ -1,0 +1,86 @@
+"""The `wholeword` command. Only the subcommand that runs is imported, so `--help` loads nothing heavy."""
+
+import inspect
+import sys
+from collections.abc import Collection
+from importlib import import_module
+from typing import Annotated, NamedTuple
+
+import typer
+
+from wholeword_cli.failures import reporting_failures
+
+
+class Command(NamedTuple):
+    target: str
+    """`module:name` in `commands`: a function, or a Typer app of further commands."""
+    summary: str
+
+
+COMMANDS = {
+    "serve": Command("running:serve", "Run the API, the dashboard and a worker."),
+    "api": Command("running:api", "Run the API and the dashboard alone."),
+    "worker": Command("running:worker", "Run a worker alone."),
+    "migrate": Command("running:migrate", "Bring the database up to date."),
+    "keys": Command("keys:app", "Create, list and revoke API keys."),
+}
+
+_HELP = """Build tokenizers that keep a domain's jargon whole.
+
+\b
+  wholeword train notes.jsonl --preset medical --out my-tokenizer
+  wholeword compare my-tokenizer openai-community/gpt2 --corpus other.jsonl
+  wholeword serve --demo
+"""
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wholeword {version('wholeword')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Holds the options that come before a command."""
+
+
+def _only_listed() -> None:
+    """Stands in the list of commands for one that has not been imported."""
+
+
+def build_app(loaded: Collection[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="wholeword",
+        help=_HELP,
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    for name, (target, summary) in COMMANDS.items():
+        if name not in loaded:
+            app.command(name, help=summary)(_only_listed)
+            continue
+        module, _, attribute = target.partition(":")
+        command = getattr(import_module(f"wholeword_cli.commands.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(
+                command, name=name, help=f"{summary}\n\n{inspect.cleandoc(command.info.help or '')}"
+            )
+        else:
+            app.command(name, help=f"{summary}\n\n{inspect.getdoc(command)}")(command)
+    return app
+
+
+def main() -> None:
+    named = [word for word in sys.argv[1:] if not word.startswith("-")][:1]
+    with reporting_failures():
+        build_app(named)(prog_name="wholeword")
