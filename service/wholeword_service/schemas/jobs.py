@@ -11,7 +11,7 @@ from wholeword_service.schemas.common import Failure, ListQuery, Name, RequestMo
 
 JobKind = Literal["train", "compare"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-EventType = Literal["queued", "running", "stage", "warning", "succeeded", "failed", "cancelled"]
+EventType = Literal["queued", "running", "stage", "note", "warning", "succeeded", "failed", "cancelled"]
 
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
@@ -46,7 +46,7 @@ class ComparisonSpec(RequestModel):
     baselines: list[Reference] = Field(
         default=[],
         max_length=16,
-        description="What savings are measured against. Default: the last tokenizer.",
+        description="What savings are measured against. Default: the second tokenizer.",
     )
     evaluate_on: list[Reference] = Field(default=[], max_length=16, description="Other corpora to report on.")
     parallel: Reference | None = Field(default=None, description="A corpus of translated sentences.")

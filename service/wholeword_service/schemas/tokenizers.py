@@ -33,7 +33,7 @@ class Tokenizer(Resource):
     verdict: str | None = Field(default=None, description="The report in one sentence.")
     contenders: list[Contender] = Field(default=[], description="In the order of the report's `tokenizers`.")
     checks: list[ExportCheck] = Field(default=[], description="Each export: verified, or withheld and why.")
-    warnings: list[str] = []
+    warnings: list[str] = Field(default=[])
 
 
 class ImportRequest(RequestModel):

@@ -1,0 +1,1 @@
+"""Workspaces, keys, and what a caller may do."""

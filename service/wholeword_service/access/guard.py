@@ -1,0 +1,136 @@
+"""Who is calling, and whether they may. As middleware, since FastAPI reads a body before dependencies run."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from wholeword_service.access import keys
+from wholeword_service.access.keys import Caller
+from wholeword_service.access.quotas import RateLimiter
+from wholeword_service.backend import DEFAULT_WORKSPACE, DEFAULT_WORKSPACE_ID, Backend
+from wholeword_service.errors import ForbiddenError, UnauthorizedError
+from wholeword_service.web.problems import wants_page
+
+COOKIE = "wholeword_session"
+SIGN_IN_PATH = "/sign-in"
+PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json", SIGN_IN_PATH, "/sign-out")
+PUBLIC_FOLDERS = ("/docs/", "/static/")
+READING_POSTS = ("/search", "/encode", "/decode", "/explain")
+"""A POST whose path ends so changes nothing, and is open to a read-only key. It is a POST to carry text."""
+
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def is_public(path: str) -> bool:
+    return path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDERS)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, backend: Backend) -> None:
+        self._app, self._backend = app, backend
+        self._rate = RateLimiter(backend.settings.workspace_requests_per_minute)
+        # Keys are revoked but never deleted, so once true this stays true.
+        self._needs_key = not is_loopback(backend.settings.host)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request = Request(scope)
+        if is_public(scope["path"]):
+            _refuse_cross_site_write(request)
+            await self._app(scope, receive, send)
+            return
+        try:
+            caller = await run_in_threadpool(self._identify, request)
+        except UnauthorizedError:
+            if request.method != "GET" or not wants_page(request):
+                raise
+            await RedirectResponse(SIGN_IN_PATH, 303)(scope, receive, send)
+            return
+        request.state.caller = caller
+        if caller.read_only and not _only_reads(request):
+            raise ForbiddenError("This key is read-only.", "Use a read-write key.")
+        self._rate.admit(caller.workspace_id)
+        await self._app(scope, receive, send)
+
+    def _identify(self, request: Request) -> Caller:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return keys.caller_with_key(self._backend, secret.strip())
+        # A browser sends what follows on its own, also for another site's page.
+        _refuse_cross_site_write(request)
+        self._needs_key = self._needs_key or keys.has_keys(self._backend)
+        if not self._needs_key:
+            _require_local(request)
+            return Caller(DEFAULT_WORKSPACE_ID, DEFAULT_WORKSPACE)
+        token = request.cookies.get(COOKIE)
+        if caller := token and keys.caller_with_sign_in(self._backend, token):
+            return caller
+        raise UnauthorizedError(
+            "This service needs an API key.",
+            "Send `Authorization: Bearer KEY`. `wholeword keys create` makes a key.",
+        )
+
+
+def _only_reads(request: Request) -> bool:
+    is_reading_post = request.method == "POST" and request.scope["path"].endswith(READING_POSTS)
+    return request.method in _SAFE_METHODS or is_reading_post
+
+
+def _require_local(request: Request) -> None:
+    """Another site's name can be made to resolve to loopback; its pages then still send that name as Host."""
+    try:
+        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+    except ValueError:
+        host = ""
+    if not is_loopback(host) or (request.client and not is_loopback(request.client.host)):
+        raise ForbiddenError(
+            "Without an API key the service answers only on this machine, as localhost or 127.0.0.1.",
+            "Use that address, or make a key with `wholeword keys create`.",
+        )
+
+
+def _refuse_cross_site_write(request: Request) -> None:
+    if request.method in _SAFE_METHODS:
+        return
+    if site := request.headers.get("sec-fetch-site"):
+        is_own = site in ("same-origin", "none")
+    else:
+        # Browsers send the header above only to loopback or over HTTPS. Other programs send neither.
+        origin = request.headers.get("origin")
+        is_own = origin is None or origin.partition("://")[2] == request.headers.get("host")
+    if not is_own:
+        raise ForbiddenError(
+            "A page of another site may not change anything here.", "Use the service's own pages, or a key."
+        )
+
+
+def sign_in(request: Request, response: Response, secret: str) -> None:
+    """Set the cookie on `response`, or raise `UnauthorizedError`."""
+    response.set_cookie(
+        COOKIE,
+        keys.start_sign_in(request.app.state.backend, secret.strip()),
+        max_age=int(keys.SIGN_IN_LASTS.total_seconds()),
+        httponly=True,
+        samesite="lax",
+        secure=request.headers.get("x-forwarded-proto", request.url.scheme) == "https",
+    )
+
+
+def sign_out(request: Request, response: Response) -> None:
+    if token := request.cookies.get(COOKIE):
+        keys.end_sign_in(request.app.state.backend, token)
+    response.delete_cookie(COOKIE)

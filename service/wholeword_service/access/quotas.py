@@ -1,0 +1,97 @@
+"""What one workspace may use: storage, waiting jobs and requests."""
+
+import time
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from wholeword_service.access.keys import Caller
+from wholeword_service.backend import Scope
+from wholeword_service.database.resources import CALLERS_JOBS
+from wholeword_service.database.rows import (
+    ComparisonRow,
+    CorpusRow,
+    CountsRow,
+    GlossaryRow,
+    JobRow,
+    TokenizerRow,
+)
+from wholeword_service.errors import BusyError, QueueFullError, QuotaError
+from wholeword_service.schemas import Workspace
+
+
+def stored_bytes(session: Session, scope: Scope) -> int:
+    sums = [
+        select(func.sum(table.stored_bytes)).filter_by(workspace_id=scope.workspace_id)
+        for table in (CorpusRow, GlossaryRow, TokenizerRow, ComparisonRow)
+    ]
+    counts = select(func.sum(CountsRow.stored_bytes)).join(CorpusRow)
+    sums.append(counts.where(CorpusRow.workspace_id == scope.workspace_id))
+    totals = session.execute(select(*(each.scalar_subquery() for each in sums))).one()
+    return sum(int(total or 0) for total in totals)
+
+
+def room_left(session: Session, scope: Scope) -> int:
+    return scope.backend.settings.workspace_storage_bytes - stored_bytes(session, scope)
+
+
+def storage_full(scope: Scope) -> QuotaError:
+    return QuotaError(
+        f"This would take the workspace past its {scope.backend.settings.workspace_storage_bytes:,} bytes.",
+        "Delete corpora or tokenizers, or raise WHOLEWORD_WORKSPACE_STORAGE_BYTES.",
+    )
+
+
+def require_room(session: Session, scope: Scope, more_bytes: int) -> None:
+    if more_bytes > room_left(session, scope):
+        raise storage_full(scope)
+
+
+def queued_jobs(session: Session, scope: Scope) -> int:
+    waiting = select(func.count()).select_from(JobRow).where(CALLERS_JOBS)
+    return session.execute(waiting.filter_by(workspace_id=scope.workspace_id, status="queued")).scalar_one()
+
+
+def require_place_in_queue(session: Session, scope: Scope) -> None:
+    limit = scope.backend.settings.workspace_queued_jobs
+    if queued_jobs(session, scope) >= limit:
+        raise QueueFullError(
+            f"The workspace already has {limit:,} queued jobs, which is its limit.",
+            "Wait for some to start, cancel some, or raise WHOLEWORD_WORKSPACE_QUEUED_JOBS.",
+        )
+
+
+def describe_workspace(scope: Scope, caller: Caller) -> Workspace:
+    settings = scope.backend.settings
+    with scope.reading() as session:
+        return Workspace(
+            name=caller.workspace,
+            read_only=caller.read_only,
+            stored_bytes=stored_bytes(session, scope),
+            max_stored_bytes=settings.workspace_storage_bytes,
+            queued_jobs=queued_jobs(session, scope),
+            max_queued_jobs=settings.workspace_queued_jobs,
+            max_requests_per_minute=settings.workspace_requests_per_minute,
+        )
+
+
+class RateLimiter:
+    """A bucket for each workspace that holds a minute's requests. Each API process has its own."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._buckets: dict[str, tuple[float, float]] = {}
+        self._seconds_per_request = 60 / per_minute
+
+    def admit(self, workspace_id: str) -> None:
+        moment = time.monotonic()
+        level, filled_at = self._buckets.get(workspace_id, (self._per_minute, moment))
+        level = min(level + (moment - filled_at) / self._seconds_per_request, self._per_minute)
+        if level < 1:
+            error = BusyError(
+                f"The workspace has made more than {self._per_minute:,} requests a minute.",
+                "Wait as long as Retry-After says, or raise WHOLEWORD_WORKSPACE_REQUESTS_PER_MINUTE.",
+            )
+            error.retry_seconds = (1 - level) * self._seconds_per_request
+            raise error
+        self._buckets[workspace_id] = level - 1, moment

@@ -1,0 +1,1 @@
+"""Comparisons of any tokenizers on any corpus."""

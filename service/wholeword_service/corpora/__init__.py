@@ -1,0 +1,1 @@
+"""Corpora: uploaded text, stored as shards."""

@@ -1,0 +1,1 @@
+"""Records: the connection, the tables and their migrations."""

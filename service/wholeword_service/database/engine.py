@@ -1,0 +1,103 @@
+"""One way into SQLite or PostgreSQL: read-only sessions, write transactions and the database's clock."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.orm import Session
+
+from wholeword_service.settings import Settings
+
+DATABASE_FILE = "wholeword.db"
+_SQLITE_WAIT_SECONDS = 20
+_POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 10, "pool_timeout": 20, "hide_parameters": True}
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        if settings.database_url is None:
+            self.engine = _sqlite_engine(settings.data_dir / DATABASE_FILE)
+        else:
+            self.engine = _postgresql_engine(settings.database_url.get_secret_value(), settings.lease_seconds)
+        self.writer = self.engine.execution_options(writes=True)
+        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        """Holds no transaction open, so it blocks nobody, however long it lasts."""
+        with Session(self.engine if self.engine.name == "sqlite" else self._reader) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Commits on leaving. On SQLite there is one writer at a time, so keep it short."""
+        with Session(self.writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+
+def now(session: Session) -> datetime:
+    """The database's time, so that leases hold between machines whose clocks differ."""
+    if session.connection().dialect.name == "sqlite":
+        return datetime.now(UTC)
+    # Unlike now(), it moves on inside a transaction that had to wait for a lock.
+    moment: datetime = session.execute(select(func.clock_timestamp())).scalar_one()
+    return moment.astimezone(UTC)
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
+        **_POOL,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: Any) -> None:
+        use_write_ahead_log(connection)
+        connection.execute("PRAGMA foreign_keys = ON")
+        # What a user deletes must not linger in the file's free pages.
+        connection.execute("PRAGMA secure_delete = ON")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # By default SQLite takes the lock at the first write, and so loses read-modify-write updates.
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    return engine
+
+
+def use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # Changing the mode ignores the busy timeout, so two processes that open a new file must take turns.
+    deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _postgresql_engine(url: str, lease_seconds: float) -> Engine:
+    # A frozen process must lose its row locks before its lease ends, or nobody could take its job over.
+    idle_milliseconds = int(lease_seconds * 800)
+    engine = create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 3, "tcp_user_timeout": 30_000},
+        pool_pre_ping=True,
+        **_POOL,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: Any) -> None:
+        connection.execute(f"SET idle_in_transaction_session_timeout = {idle_milliseconds}")
+        connection.commit()
+
+    return engine

@@ -1,0 +1,51 @@
+"""Delete a resource: stop the jobs that need it, remove what it stores, and say what remains."""
+
+from sqlalchemy.orm import Session
+
+from wholeword_service.backend import Scope
+from wholeword_service.database import resources
+from wholeword_service.database.rows import ComparisonRow, CorpusRow, JobRow, ResourceRow, TokenizerRow
+from wholeword_service.jobs import states
+from wholeword_service.schemas.common import Deletion, Remnant, ResourceKind
+from wholeword_service.storage.reservations import corpus_prefix, discard, empty
+
+_REMOVED: dict[ResourceKind, str] = {
+    "corpus": "The corpus's text, shards and word counts are removed.",
+    "glossary": "The glossary is removed.",
+    "job": "The job and its events are removed; what it made is kept.",
+    "tokenizer": "The tokenizer, its files and its statistics are removed.",
+    "comparison": "The comparison and its statistics are removed.",
+}
+_REMAINS = (
+    "What is listed in `remaining` holds words from it, in vocabularies and reports, until deleted too."
+)
+_DELAYED = "The corpus is deleted. The storage does not answer; its files go as soon as it does."
+
+
+def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) -> Deletion:
+    with scope.changing() as session:
+        row = resources.find(session, scope, table, resource_id, lock=True)
+        cancelled = _stop_jobs(session, row)
+        remaining = [
+            Remnant(kind=user.resource, id=user.id, name=user.name)
+            for made in (TokenizerRow, ComparisonRow)
+            for user in resources.users_of(session, made, row.id)
+        ]
+        if isinstance(row, CorpusRow):
+            discard(session, corpus_prefix(row.id))
+        elif isinstance(row, JobRow) and row.finished_at is None:
+            states.cancel(session, row, "Deleted.")
+        session.flush()
+        resources.remove(session, row)
+    is_gone = table is not CorpusRow or empty(scope.backend, corpus_prefix(resource_id))
+    note = [_REMOVED[table.resource] if is_gone else _DELAYED, *([_REMAINS] if remaining else [])]
+    return Deletion(id=resource_id, cancelled_jobs=cancelled, remaining=remaining, note=" ".join(note))
+
+
+def _stop_jobs(session: Session, row: ResourceRow) -> list[str]:
+    jobs = resources.users_of(session, JobRow, row.id, resources.CALLERS_JOBS, states.IS_UNFINISHED)
+    for job in jobs:
+        states.cancel(session, job, f"The {row.resource} {row.id}, which it needs, was deleted.")
+    for internal in resources.users_of(session, JobRow, row.id, ~resources.CALLERS_JOBS):
+        resources.remove(session, internal)
+    return [job.id for job in jobs]

@@ -1,0 +1,1 @@
+"""Glossaries: uploaded lists of terms."""

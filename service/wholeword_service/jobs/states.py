@@ -1,0 +1,145 @@
+"""Every change of a job's status, each with its event.
+
+    queued -> running -> succeeded | failed | cancelled
+    running -> queued              its worker was lost, or drained
+    queued -> failed | cancelled   its corpus failed, or it was cancelled
+    failed | cancelled -> queued   retried
+
+Callers hold the job's row lock, and for all but `start` the workspace's lock before it.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from wholeword.errors import WholewordError
+from wholeword_service.backend import Scope
+from wholeword_service.broker import Lane
+from wholeword_service.database import resources
+from wholeword_service.database.engine import now
+from wholeword_service.database.rows import CorpusRow, EventRow, InputRow, JobRow, Json
+from wholeword_service.schemas.common import Failure
+from wholeword_service.schemas.jobs import UNFINISHED, EventType, JobStatus
+from wholeword_service.storage.reservations import discard
+
+READING_SHARE = 0.15
+"""How much of a job's progress the wait for its corpora makes up."""
+IS_UNFINISHED = JobRow.status.in_(UNFINISHED)
+_FAULTS_OF_THE_FILE = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
+
+
+def failure_of(error: WholewordError) -> Failure:
+    return Failure(code=error.code, message=error.message, fix=error.fix)
+
+
+def record(session: Session, job: JobRow, event: EventType, message: str) -> None:
+    job.event_count += 1
+    fields = {"type": event, "stage": job.stage, "message": message, "created_at": now(session)}
+    session.add(EventRow(job_id=job.id, id=job.event_count, **fields))
+
+
+def create(
+    session: Session, scope: Scope, kind: str, name: str, request: Json, inputs: list[str], **columns: Any
+) -> JobRow:
+    columns = {"spec": request, "request": request, "request_id": scope.request_id, **columns}
+    job = resources.add(session, scope, JobRow, name, kind=kind, status="queued", **columns)
+    resources.add_inputs(session, job.id, inputs)
+    enqueue(session, scope, job, "Queued.")
+    return job
+
+
+def enqueue(session: Session, scope: Scope, job: JobRow, why: str, delay: timedelta = timedelta()) -> None:
+    job.status, job.lease_expires_at, job.finished_at, job.error = "queued", None, None, None
+    job.stage, job.progress, job.stage_progress = None, 0.0, 0.0
+    _drop_parts(session, job)
+    record(session, job, "queued", why)
+    _schedule(session, scope, job, delay)
+
+
+def corpora_of(session: Session, job: JobRow) -> list[CorpusRow]:
+    needed = select(CorpusRow).join(InputRow, InputRow.input_id == CorpusRow.id)
+    return list(session.scalars(needed.where(InputRow.owner_id == job.id)))
+
+
+def _schedule(session: Session, scope: Scope, job: JobRow, delay: timedelta = timedelta()) -> None:
+    """Make a message due, unless the job must wait for a corpus; it takes no worker's slot meanwhile."""
+    corpora = corpora_of(session, job)
+    job.messages = 0
+    if job.kind != "read" and any(corpus.status == "reading" for corpus in corpora):
+        job.lane, job.publish_at, job.stage = None, None, "reading"
+    else:
+        job.lane, job.publish_at, job.stage = _lane(scope, job, corpora), now(session) + delay, None
+
+
+def _lane(scope: Scope, job: JobRow, corpora: list[CorpusRow]) -> Lane:
+    size = sum(corpus.stored_bytes for corpus in corpora)
+    return "long" if job.kind == "count" or size > scope.backend.settings.short_job_bytes else "short"
+
+
+def start(session: Session, scope: Scope, job: JobRow) -> None:
+    job.started_at = now(session)
+    job.status, job.lease_expires_at, job.publish_at = "running", job.started_at + scope.backend.lease, None
+    job.attempt += 1
+    record(session, job, "running", f"Attempt {job.attempt} started.")
+
+
+def succeed(session: Session, job: JobRow, result_id: str | None, warnings: list[str]) -> None:
+    job.result_id, job.warnings, job.stage, job.progress, job.stage_progress = result_id, warnings, None, 1, 1
+    for warning in warnings:
+        record(session, job, "warning", warning)
+    _finish(session, job, "succeeded", "Done.")
+
+
+def fail(session: Session, scope: Scope, job: JobRow, failure: Failure) -> None:
+    job.error = failure.model_dump()
+    _finish(session, job, "failed", f"{failure.message} {failure.fix}")
+    if job.kind == "read":
+        for corpus in corpora_of(session, job):
+            _fail_corpus(session, scope, corpus, failure)
+
+
+def cancel(session: Session, job: JobRow, why: str) -> None:
+    """The status is the flag: from here on the worker's writes are refused, and it stops at its next look."""
+    _finish(session, job, "cancelled", why)
+
+
+def interrupt(session: Session, scope: Scope, job: JobRow, failure: Failure, delay: timedelta) -> None:
+    """An attempt that ended through no fault of the job is made again, a few times."""
+    job.lost_attempts += 1
+    if job.lost_attempts < scope.backend.settings.job_attempts:
+        enqueue(session, scope, job, f"{failure.message} Queued again.", delay)
+    else:
+        message = f"{failure.message} It was tried {job.lost_attempts} times."
+        fail(session, scope, job, failure.model_copy(update={"message": message}))
+
+
+def _finish(session: Session, job: JobRow, status: JobStatus, message: str) -> None:
+    job.finished_at, job.status, job.lease_expires_at, job.publish_at = now(session), status, None, None
+    record(session, job, status, message)
+    _drop_parts(session, job)
+
+
+def _drop_parts(session: Session, job: JobRow) -> None:
+    if job.kind == "train":
+        parts = select(JobRow.id).filter_by(parent_id=job.id)
+        session.execute(delete(InputRow).where(InputRow.owner_id.in_(parts)))
+        session.execute(delete(JobRow).filter_by(parent_id=job.id))
+
+
+def release_waiting(session: Session, scope: Scope, corpus: CorpusRow) -> None:
+    """Call when a corpus has become ready."""
+    for job in resources.users_of(session, JobRow, corpus.id, IS_UNFINISHED, JobRow.lane.is_(None)):
+        _schedule(session, scope, job)
+        job.progress = READING_SHARE
+
+
+def _fail_corpus(session: Session, scope: Scope, corpus: CorpusRow, failure: Failure) -> None:
+    corpus.status, corpus.error = "failed", failure.model_dump()
+    # After an outage the upload is kept, so that retrying a job can read it again.
+    if failure.code in _FAULTS_OF_THE_FILE and corpus.upload_prefix:
+        discard(session, corpus.upload_prefix)
+        corpus.upload_prefix, corpus.stored_bytes = None, 0
+    for job in resources.users_of(session, JobRow, corpus.id, IS_UNFINISHED):
+        fail(session, scope, job, failure)

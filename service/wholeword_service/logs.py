@@ -1,0 +1,70 @@
+"""Structured logs. They carry ids and numbers, never a user's text, so not an exception's message either."""
+
+import json
+import logging
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, TextIO
+
+from wholeword_service.settings import Settings
+
+_context: ContextVar[Mapping[str, Any]] = ContextVar("log_context", default=MappingProxyType({}))
+_logger = logging.getLogger("wholeword")
+
+
+@contextmanager
+def log_context(**fields: Any) -> Iterator[None]:
+    """Add fields, such as a request's or a job's id, to every line logged inside."""
+    token = _context.set({**_context.get(), **fields})
+    try:
+        yield
+    finally:
+        _context.reset(token)
+
+
+def log(event: str, level: int = logging.INFO, error: BaseException | None = None, **fields: Any) -> None:
+    _logger.log(level, event, exc_info=error, extra={"fields": fields})
+
+
+def warn(event: str, error: BaseException, **fields: Any) -> None:
+    """For an outage that is being ridden out: its kind says enough, without a traceback."""
+    log(event, logging.WARNING, exception=type(error).__name__, **fields)
+
+
+class Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        level, event = record.levelname.lower(), record.getMessage()
+        fields = {**_context.get(), **getattr(record, "fields", {})}
+        if record.exc_info and record.exc_info[1]:
+            fields |= _describe(record.exc_info[1])
+        if self._as_json:
+            return json.dumps({"time": time, "level": level, "logger": record.name, "event": event, **fields})
+        return " ".join([time, level, event, *(f"{name}={value}" for name, value in fields.items())])
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f"{'/'.join(Path(each.filename).parts[-3:])}:{each.lineno} {each.name}" for each in frames]
+    return {"exception": type(error).__name__, "traceback": places}
+
+
+def configure_logging(settings: Settings, stream: TextIO | None = None) -> None:
+    handler = logging.StreamHandler(stream or sys.stderr)
+    handler.setFormatter(Formatter(as_json=settings.log_format == "json"))
+    # At lower levels libraries log what they are given, which may be text.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    _logger.setLevel(settings.log_level.upper())
+    # These quote bytes of a malformed upload, or of a file that is being read, even in warnings.
+    for name in ("python_multipart", "pypdf", "pdfminer", "charset_normalizer"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -1,0 +1,68 @@
+"""Whether the service can do its work, and if not, what is down."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+
+from wholeword.errors import WholewordError
+from wholeword_service.backend import Backend
+from wholeword_service.broker import LANES
+from wholeword_service.database.engine import now
+from wholeword_service.database.migrating import require_current_schema
+from wholeword_service.database.rows import WorkerRow
+from wholeword_service.errors import SetupError, UnavailableError
+
+_ANSWER_SECONDS = 3.0
+
+
+class Readiness(BaseModel):
+    status: Literal["ready"] = "ready"
+    workers: dict[str, int] = Field(
+        description="Alive, by lane. With none, jobs are taken and wait.", examples=[{"short": 1, "long": 1}]
+    )
+
+
+class NotReadyError(UnavailableError):
+    code = "not_ready"
+
+
+def live_workers(backend: Backend, host: str | None = None) -> dict[str, int]:
+    with backend.database.reading() as session:
+        alive = select(WorkerRow.lane, func.count()).where(WorkerRow.expires_at > now(session))
+        alive = alive.filter_by(host=host) if host else alive
+        counts = dict(session.execute(alive.group_by(WorkerRow.lane)).all())
+    return {lane: counts.get(lane, 0) for lane in LANES}
+
+
+class ReadinessCheck:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._checks: dict[str, Callable[[], object]] = {
+            "database": lambda: require_current_schema(backend.database),
+            "broker": lambda: backend.broker.depth(LANES[0]),
+            "storage": lambda: backend.storage.check(),
+        }
+        self._threads = ThreadPoolExecutor(len(self._checks))
+        self._running: dict[str, Future[object]] = {}
+
+    def __call__(self) -> Readiness:
+        """Side by side, with a time limit. A check that still hangs is not started again."""
+        for name, check in self._checks.items():
+            if name not in self._running or self._running[name].done():
+                self._running[name] = self._threads.submit(check)
+        running = dict(self._running)
+        wait(running.values(), _ANSWER_SECONDS)
+        errors = {name: each.exception() if each.done() else TimeoutError() for name, each in running.items()}
+        if down := {name: error for name, error in errors.items() if error is not None}:
+            raise _not_ready(down)
+        return Readiness(workers=live_workers(self._backend))
+
+
+def _not_ready(down: dict[str, BaseException]) -> WholewordError:
+    # A driver's own message would give away addresses to a caller without a key.
+    if isinstance(schema := down.get("database"), SetupError):
+        return NotReadyError(f"Down: {', '.join(down)}. {schema.message}", schema.fix)
+    return NotReadyError(f"Down: {', '.join(down)}.", "Start what is down, or correct its setting.")

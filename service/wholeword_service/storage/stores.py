@@ -1,0 +1,171 @@
+"""Files under keys, in a folder or a bucket. A key is written once, and goes with its whole prefix."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Protocol
+
+from wholeword_service.errors import UnavailableError
+from wholeword_service.outages import is_disk_full
+from wholeword_service.settings import Settings
+
+
+class Storage(Protocol):
+    def put(self, key: str, content: bytes) -> None: ...
+
+    def move_in(self, key: str, file: Path) -> None:
+        """Store a local file, which may be gone afterwards."""
+
+    def get(self, key: str) -> bytes: ...
+
+    def as_file(self, key: str, spare: Path) -> Path:
+        """A local file to read: the stored one itself, or else a copy made at `spare`."""
+
+    def delete_prefix(self, prefix: str) -> None: ...
+
+    def all_keys(self) -> list[str]: ...
+
+    def check(self) -> None:
+        """Raise `UnavailableError` if it does not answer."""
+
+
+def open_storage(settings: Settings) -> Storage:
+    if settings.storage_url and settings.storage_url.startswith("s3://"):
+        return BucketStorage(settings.storage_url, settings)
+    return FolderStorage(Path(settings.storage_url or settings.data_dir / "storage").expanduser().absolute())
+
+
+class MissingFileError(UnavailableError):
+    def __init__(self, message: str = "", fix: str = "") -> None:
+        super().__init__(
+            "A stored part of the corpus is missing.",
+            "Check that every process has the same storage settings, or upload the corpus again.",
+        )
+
+
+@contextmanager
+def _as_outage(*failures: type[Exception]) -> Iterator[None]:
+    outages = (OSError, *failures)
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise MissingFileError from error
+    except outages as error:
+        if is_disk_full(error):
+            raise
+        raise UnavailableError(
+            "The storage does not answer.", "Try again shortly; /readyz says what is down."
+        ) from error
+
+
+class FolderStorage:
+    """Plain files rather than obstore's folder, so that an upload is renamed into place and read in place."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def _prepare(self, key: str) -> Path:
+        self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self._root / key
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def put(self, key: str, content: bytes) -> None:
+        # Nothing reads a key before a row names it, so a half-written file is harmless.
+        with _as_outage(), self._prepare(key).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def move_in(self, key: str, file: Path) -> None:
+        with _as_outage(), Path(shutil.move(file, self._prepare(key))).open("rb+") as moved:
+            os.fsync(moved.fileno())
+
+    def get(self, key: str) -> bytes:
+        with _as_outage():
+            return (self._root / key).read_bytes()
+
+    def as_file(self, key: str, spare: Path) -> Path:
+        with _as_outage():
+            (self._root / key).stat()
+        return self._root / key
+
+    def delete_prefix(self, prefix: str) -> None:
+        with _as_outage():
+            # Another process may be emptying the same folder, which makes files vanish under this one.
+            while (self._root / prefix).exists():
+                with suppress(FileNotFoundError):
+                    shutil.rmtree(self._root / prefix)
+            self.check()
+
+    def all_keys(self) -> list[str]:
+        files = (path for path in self._root.rglob("*") if path.is_file())
+        return sorted(path.relative_to(self._root).as_posix() for path in files)
+
+    def check(self) -> None:
+        with _as_outage():
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not os.access(self._root, os.R_OK | os.W_OK | os.X_OK):
+                raise PermissionError(errno.EACCES, "not writable")
+
+
+class BucketStorage:
+    def __init__(self, url: str, settings: Settings) -> None:
+        from obstore.exceptions import BaseError
+        from obstore.store import S3Store
+
+        config: dict[str, Any] = {"region": settings.s3_region}
+        if settings.s3_endpoint:
+            config["endpoint"] = settings.s3_endpoint
+        if settings.s3_secret_access_key:
+            config["access_key_id"] = settings.s3_access_key_id
+            config["secret_access_key"] = settings.s3_secret_access_key.get_secret_value()
+        self._failure = BaseError
+        self._store = S3Store.from_url(
+            url,
+            client_options={
+                "allow_http": (settings.s3_endpoint or "").startswith("http://"),
+                "connect_timeout": timedelta(seconds=3),
+                # The default of 30 s covers the whole body, which a large upload outlasts.
+                "timeout": timedelta(hours=6),
+                "read_timeout": timedelta(seconds=30),
+            },
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+            **config,
+        )
+
+    def put(self, key: str, content: bytes) -> None:
+        with _as_outage(self._failure):
+            self._store.put(key, content, use_multipart=len(content) > 64 << 20)
+
+    def move_in(self, key: str, file: Path) -> None:
+        # S3 takes 10,000 parts at most. Few are sent at once, to keep the API's memory low.
+        part_bytes = max(8 << 20, file.stat().st_size // 9000)
+        with _as_outage(self._failure):
+            self._store.put(key, file, chunk_size=part_bytes, max_concurrency=3)
+
+    def get(self, key: str) -> bytes:
+        with _as_outage(self._failure):
+            return self._store.get(key).bytes().to_bytes()
+
+    def as_file(self, key: str, spare: Path) -> Path:
+        with _as_outage(self._failure), spare.open("wb") as file:
+            file.writelines(self._store.get(key).stream())
+        return spare
+
+    def delete_prefix(self, prefix: str) -> None:
+        with _as_outage(self._failure):
+            for batch in self._store.list(prefix, chunk_size=1000):
+                self._store.delete([entry["path"] for entry in batch])
+
+    def all_keys(self) -> list[str]:
+        with _as_outage(self._failure):
+            return sorted(entry["path"] for batch in self._store.list() for entry in batch)
+
+    def check(self) -> None:
+        with _as_outage(self._failure):
+            self._store.list("readiness").collect()

@@ -1,0 +1,1 @@
+"""The long statistics: terms, vocabulary and merges."""

@@ -1,0 +1,96 @@
+"""The tables: what each is sorted, filtered and searched by, and how it is written."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+import orjson
+
+from wholeword.corpus.glossary import Term
+from wholeword.evaluation.report import EntryRow, TermRow
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.pieces import piece_text
+from wholeword.training.vocabulary import Merge
+from wholeword_service.tables.stored import Fields, TableKind, pack
+
+TERMS = TableKind(
+    "terms",
+    text="term",
+    searched=itemgetter("term"),
+    columns={
+        "term": lambda row: row["term"].casefold(),
+        "pieces": lambda row: row["cuts"][0]["mean_pieces"],
+        "whole": lambda row: row["cuts"][0]["whole"] == 1,
+        **{
+            name: itemgetter(name)
+            for name in ("occurrences", "tokens_saved", "cost", "change", "source", "category", "unseen")
+        },
+    },
+    filters=("change", "source", "category", "unseen", "whole"),
+)
+VOCABULARY = TableKind(
+    "vocabulary",
+    text="text",
+    searched=lambda row: f"{row['text']}\n{row['token']}",
+    columns={
+        "text": itemgetter("text"),
+        "length": lambda row: len(row["text"]),
+        "occurrences": lambda row: row.get("occurrences"),
+        "kind": lambda row: row.get("kind"),
+        "flagged": lambda row: bool(row.get("flags")),
+    },
+    filters=("kind", "flagged"),
+)
+MERGES = TableKind(
+    "merges",
+    text="text",
+    searched=lambda row: f"{row['text']}\n{row['result']}",
+    columns={name: itemgetter(name) for name in ("text", "occurrences", "score")},
+)
+GLOSSARY = TableKind("glossary", text="text", searched=itemgetter("text"), columns={})
+
+
+def pack_terms(terms: Sequence[TermRow]) -> bytes:
+    to_json = TermRow.__pydantic_serializer__.to_json
+    return pack(b'{"id":%d,%b' % (index, to_json(term)[1:]) for index, term in enumerate(terms))
+
+
+def pack_entries(entries: Sequence[EntryRow]) -> bytes:
+    return pack(map(EntryRow.__pydantic_serializer__.to_json, entries))
+
+
+def pack_glossary(terms: Sequence[Term]) -> bytes:
+    return pack(orjson.dumps({"id": index, **dict(term)}) for index, term in enumerate(terms))
+
+
+def pack_merge_figures(merges: Sequence[Merge]) -> bytes:
+    """All that training knows of merges and `tokenizer.json` does not say. WordPiece's lists none at all."""
+    return pack(
+        orjson.dumps((left, right, result, int(occurrences), float(score)))
+        for left, right, result, occurrences, score in merges
+    )
+
+
+def entries_from(tokenizer: LoadedTokenizer) -> Iterator[Fields]:
+    for token_id, token in sorted((each, token) for token, each in tokenizer.tokenizer.get_vocab().items()):
+        added = tokenizer.layout.added.get(token_id)
+        kind = "special" if added and added.special else None
+        yield {"id": token_id, "token": token, "text": piece_text(tokenizer, token_id), "kind": kind}
+
+
+def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterator[Fields]:
+    """The file's merges, with figures for those that were learned here; or else the learned ones."""
+    layout, figures = tokenizer.layout, {(merge.left, merge.right): merge for merge in learned}
+    pairs = layout.merges or [(merge.left, merge.right) for merge in learned]
+    for rank, (left, right) in enumerate(pairs):
+        merge = figures.get((left, right))
+        result = merge.result if merge else layout.joined(left, right)
+        token_id = tokenizer.tokenizer.token_to_id(result)
+        yield {
+            "id": rank,
+            "left": left,
+            "right": right,
+            "result": result,
+            "text": result if token_id is None else piece_text(tokenizer, token_id),
+            "occurrences": merge and merge.occurrences,
+            "score": merge and merge.score,
+        }

@@ -1,0 +1,168 @@
+"""Reports and tables. Where a function takes `owner_id`, that is a tokenizer's or a comparison's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import orjson
+
+from wholeword.training import vocabulary
+from wholeword_service.backend import Scope
+from wholeword_service.cache import Cache
+from wholeword_service.database import resources
+from wholeword_service.database.rows import ComparisonRow, GlossaryRow, ResourceRow, TokenizerRow
+from wholeword_service.errors import BadRequestError, NotFoundError
+from wholeword_service.schemas import (
+    Entry,
+    EntryQuery,
+    GlossaryTerm,
+    Merge,
+    MergeQuery,
+    Report,
+    TablePage,
+    TableQuery,
+    TermPage,
+    TermQuery,
+)
+from wholeword_service.tables import export, kinds
+from wholeword_service.tables.stored import Fields, Positions, Table, TableKind, pack, unpack
+from wholeword_service.tokenizers.storing import open_tokenizer
+
+Shown = TypeVar("Shown", bound=TablePage[Any])
+
+REPORT = "report"
+_TEXT_SORTS = ("id", "term", "text")
+
+_tables: Cache[Table] = Cache(200 << 20, lambda table: table.size)
+
+
+@dataclass(frozen=True)
+class Selection(Generic[Shown]):
+    """The rows that a query matches, in its order."""
+
+    table: Table
+    positions: Positions
+    query: TableQuery
+    page_model: type[Shown]
+    header: list[str]
+    cells: Callable[[Fields], list[object]] | None = None
+    page_fields: Fields = field(default_factory=dict)
+
+    def page(self) -> Shown:
+        start = 0 if self.query.after is None else self.table.place_after(self.positions, self.query.after)
+        if start is None:
+            raise BadRequestError(
+                "`after` is not the id of a matching row.", "Keep the filters of the page before."
+            )
+        start += self.query.offset
+        end, total = start + self.query.limit, len(self.positions)
+        data = list(map(self.table.row, self.positions[start:end].tolist()))
+        return self.page_model(data=data, has_more=end < total, total=total, **self.page_fields)
+
+    def _rows(self) -> Iterator[Fields]:
+        return map(self.table.row, self.positions.tolist())
+
+    def csv(self) -> Iterator[bytes]:
+        cells = self.cells or (lambda row: [row.get(name) for name in self.header])
+        return export.csv_chunks(self.header, map(cells, self._rows()))
+
+    def txt(self) -> Iterator[bytes]:
+        return export.text_chunks(row[self.table.kind.text] for row in self._rows())
+
+
+def _positions(table: Table, query: TableQuery, **overrides: object) -> Positions:
+    asked: Fields = {"sort": "id", "text": "", **dict(query), **overrides}
+    sort = "occurrences" if asked["sort"] == "frequency" else asked["sort"]
+    descending = query.order == "desc" if query.order else sort not in _TEXT_SORTS
+    equal_to = {name: asked[name] for name in table.kind.filters if asked[name] is not None}
+    return table.select(equal_to, asked["text"], sort, descending)
+
+
+def _find_owner(scope: Scope, owner_id: str) -> TokenizerRow | ComparisonRow:
+    with scope.reading() as session:
+        if owner_id.startswith(ComparisonRow.prefix):
+            return resources.find(session, scope, ComparisonRow, owner_id)
+        row = resources.find(session, scope, TokenizerRow, owner_id)
+    if row.job_id is None:
+        raise NotFoundError(
+            "An imported tokenizer has no report or terms.",
+            "Measure it on a corpus with POST /v1/comparisons.",
+        )
+    return row
+
+
+def _read(scope: Scope, owner: ResourceRow, name: str) -> bytes:
+    with scope.reading() as session:
+        return resources.require_artifact(session, owner, name)
+
+
+def _open(
+    scope: Scope, owner: ResourceRow, kind: TableKind, make: Callable[[], bytes] | None = None
+) -> Table:
+    return _tables.get(
+        owner.id, kind.name, lambda: Table(kind, make() if make else _read(scope, owner, kind.name))
+    )
+
+
+def report_json(scope: Scope, owner_id: str) -> bytes:
+    return _read(scope, _find_owner(scope, owner_id), REPORT)
+
+
+def get_report(scope: Scope, owner_id: str) -> Report:
+    return Report.model_validate_json(report_json(scope, owner_id))
+
+
+def select_terms(scope: Scope, owner_id: str, query: TermQuery) -> Selection[TermPage]:
+    """Give a `TermSearch` to search; likewise below."""
+    owner = _find_owner(scope, owner_id)
+    table = _open(scope, owner, kinds.TERMS)
+    names, categories = [each["name"] for each in owner.details["contenders"]], table.values("category")
+    category = getattr(query, "category_name", None)
+    if query.category is not None:
+        if query.category >= len(categories):
+            raise BadRequestError(
+                f"There are {len(categories)} categories.", "`category` counts them from 0."
+            )
+        category = categories[query.category]
+    positions = _positions(table, query, category=category)
+    page_fields = {"tokenizers": names, "categories": categories}
+    return Selection(
+        table, positions, query, TermPage, export.term_header(names), export.term_cells, page_fields
+    )
+
+
+def select_entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> Selection[TablePage[Entry]]:
+    with scope.reading() as session:
+        owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
+
+    def from_definition() -> bytes:
+        return pack(map(orjson.dumps, kinds.entries_from(open_tokenizer(scope, owner.id))))
+
+    table = _open(scope, owner, kinds.VOCABULARY, None if owner.job_id else from_definition)
+    return Selection(table, _positions(table, query), query, TablePage[Entry], list(Entry.model_fields))
+
+
+def learned_merges(scope: Scope, tokenizer_id: str) -> list[vocabulary.Merge]:
+    with scope.reading() as session:
+        owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
+        packed = resources.read_artifact(session, owner, kinds.MERGES.name)
+    return [vocabulary.Merge(*each) for each in unpack(packed)] if packed else []
+
+
+def select_merges(scope: Scope, tokenizer_id: str, query: MergeQuery) -> Selection[TablePage[Merge]]:
+    with scope.reading() as session:
+        owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
+
+    def from_definition() -> bytes:
+        learned = learned_merges(scope, owner.id)
+        return pack(map(orjson.dumps, kinds.merges_from(open_tokenizer(scope, owner.id), learned)))
+
+    table = _open(scope, owner, kinds.MERGES, from_definition)
+    return Selection(table, _positions(table, query), query, TablePage[Merge], list(Merge.model_fields))
+
+
+def select_glossary(scope: Scope, glossary_id: str, query: TableQuery) -> Selection[TablePage[GlossaryTerm]]:
+    with scope.reading() as session:
+        owner = resources.find(session, scope, GlossaryRow, glossary_id)
+    table = _open(scope, owner, kinds.GLOSSARY)
+    return Selection(table, _positions(table, query), query, TablePage[GlossaryTerm], ["text", "category"])

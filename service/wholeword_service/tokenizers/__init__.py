@@ -1,0 +1,1 @@
+"""Tokenizers, trained or imported, and their files."""

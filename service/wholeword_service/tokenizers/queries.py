@@ -1,0 +1,119 @@
+"""Tokenizers: importing, listing, downloading and trying them."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+
+from wholeword.corpus.reading.source import Source
+from wholeword.formats import explain, pieces
+from wholeword.formats.importing import import_tokenizer
+from wholeword_service.backend import Scope
+from wholeword_service.database import resources
+from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.rows import TokenizerRow
+from wholeword_service.deleting import delete_resource
+from wholeword_service.errors import NotFoundError
+from wholeword_service.schemas import (
+    Decoded,
+    DecodeRequest,
+    Deletion,
+    Encoded,
+    EncodeRequest,
+    Explanation,
+    ImportOptions,
+    ImportRequest,
+    ListQuery,
+    Page,
+    Tokenizer,
+)
+from wholeword_service.tokenizers.storing import FILES, StagedTokenizer, keep_repository, open_tokenizer
+
+
+def import_repository(scope: Scope, request: ImportRequest) -> Tokenizer:
+    """Asking again gives the same tokenizer."""
+    return get_tokenizer(scope, keep_repository(scope, request.repository, request.name))
+
+
+def import_files(
+    scope: Scope, sources: Sequence[Source], options: ImportOptions, idempotency: Idempotency | None = None
+) -> Tokenizer:
+    name = options.name or options.repository or sources[0].name
+    files = {source.name: source.path.read_bytes() for source in sources}
+    staged = StagedTokenizer.imported(import_tokenizer(name, files))
+    with scope.changing() as session:
+        tokenizer_id = once(
+            session,
+            scope,
+            idempotency,
+            lambda: staged.record(session, scope, name, repository=options.repository),
+        )
+    return get_tokenizer(scope, tokenizer_id)
+
+
+def _describe(row: TokenizerRow) -> Tokenizer:
+    return Tokenizer.model_validate(
+        {**vars(row), **row.details, "origin": "trained" if row.job_id else "imported"}
+    )
+
+
+def get_tokenizer(scope: Scope, tokenizer_id: str) -> Tokenizer:
+    with scope.reading() as session:
+        return _describe(resources.find(session, scope, TokenizerRow, tokenizer_id))
+
+
+def list_tokenizers(scope: Scope, query: ListQuery | None = None) -> Page[Tokenizer]:
+    with scope.reading() as session:
+        rows, has_more = resources.find_page(session, scope, TokenizerRow, query)
+        return Page(data=list(map(_describe, rows)), has_more=has_more)
+
+
+def rename_tokenizer(scope: Scope, tokenizer_id: str, name: str) -> Tokenizer:
+    resources.rename(scope, TokenizerRow, tokenizer_id, name)
+    return get_tokenizer(scope, tokenizer_id)
+
+
+def delete_tokenizer(scope: Scope, tokenizer_id: str) -> Deletion:
+    return delete_resource(scope, TokenizerRow, tokenizer_id)
+
+
+def read_file(scope: Scope, tokenizer_id: str, name: str) -> bytes:
+    with scope.reading() as session:
+        row = resources.find(session, scope, TokenizerRow, tokenizer_id)
+        names = [file["name"] for file in row.details["files"]]
+        if name in names:
+            return resources.require_artifact(session, row, FILES + name)
+    for check in _describe(row).checks:
+        if name in check.files:
+            raise NotFoundError(f"{name} is withheld. {check.note}", "Use tokenizer.json.")
+    raise NotFoundError("The tokenizer has no such file.", f"It has {', '.join(names)}.")
+
+
+def zip_files(scope: Scope, tokenizer_id: str) -> bytes:
+    """The same bytes every time: members carry no date."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for file in get_tokenizer(scope, tokenizer_id).files:
+            member = zipfile.ZipInfo(file.name)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, read_file(scope, tokenizer_id, file.name), zipfile.ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+def encode(scope: Scope, tokenizer_id: str, request: EncodeRequest) -> Encoded:
+    tokenizer = open_tokenizer(scope, tokenizer_id)
+    limits = scope.backend.limits
+    if len(request.text.encode(errors="replace")) > limits.max_encode_bytes:
+        raise limits.exceeded("max_encode_bytes", "The text is too long", "Send it in parts")
+    return pieces.encode(tokenizer, request.text, add_special_tokens=request.add_special_tokens)
+
+
+def decode(scope: Scope, tokenizer_id: str, request: DecodeRequest) -> Decoded:
+    """Needs no limit of its own: the size of a request bounds it."""
+    tokenizer = open_tokenizer(scope, tokenizer_id)
+    return Decoded(
+        text=pieces.decode(tokenizer, request.ids, skip_special_tokens=request.skip_special_tokens)
+    )
+
+
+def explain_word(scope: Scope, tokenizer_id: str, word: str) -> Explanation:
+    return explain.explain(open_tokenizer(scope, tokenizer_id), word)

@@ -1,0 +1,105 @@
+"""`/v1/tokenizers`. Their statistics are in `tables.routes`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from wholeword.errors import LimitError
+from wholeword.formats.importing import MAX_TOKENIZER_BYTES
+from wholeword.limits import describe_size
+from wholeword_service.schemas import (
+    Decoded,
+    DecodeRequest,
+    Deletion,
+    Encoded,
+    EncodeRequest,
+    ExplainRequest,
+    Explanation,
+    ImportOptions,
+    ImportRequest,
+    ListQuery,
+    Page,
+    Rename,
+    Tokenizer,
+)
+from wholeword_service.tokenizers import queries
+from wholeword_service.web.dependencies import CallerScope, Creating
+from wholeword_service.web.downloads import OTHER_MEDIA_TYPE, as_download, documented
+from wholeword_service.web.openapi import FILES, upload_body
+from wholeword_service.web.uploads import SizeLimit, has_files, parse_json, receive_upload
+
+router = APIRouter(prefix="/v1/tokenizers", tags=["Tokenizers"])
+
+
+@router.post("", status_code=201, openapi_extra=upload_body(ImportOptions, ImportRequest, file=FILES))
+async def import_tokenizer(request: Request, scope: CallerScope, creation: Creating) -> Tokenizer:
+    """Import one: JSON with a Hugging Face `repository`, or its files, raw with `?filename=` or multipart."""
+    if has_files(request):
+        too_large = f"The tokenizer is larger than the limit of {describe_size(MAX_TOKENIZER_BYTES)}."
+        limit = SizeLimit(
+            MAX_TOKENIZER_BYTES, LimitError(too_large, "Send only its own files, not a model's.")
+        )
+        async with receive_upload(request, scope, limit=limit) as upload:
+            options, idempotency = upload.options(ImportOptions), creation.idempotency(upload.digest.digest())
+            sources = upload.sources()
+            tokenizer = await run_in_threadpool(queries.import_files, scope, sources, options, idempotency)
+    else:
+        body = parse_json(ImportRequest, await request.body())
+        tokenizer = await run_in_threadpool(queries.import_repository, scope, body)
+    creation.locate("tokenizers", tokenizer.id)
+    return tokenizer
+
+
+@router.get("")
+def list_tokenizers(scope: CallerScope, query: Annotated[ListQuery, Query()]) -> Page[Tokenizer]:
+    """Trained and imported ones, and the baselines that jobs have fetched."""
+    return queries.list_tokenizers(scope, query)
+
+
+@router.get("/{id}")
+def get_tokenizer(scope: CallerScope, id: str) -> Tokenizer:
+    return queries.get_tokenizer(scope, id)
+
+
+@router.patch("/{id}")
+def rename_tokenizer(scope: CallerScope, id: str, body: Rename) -> Tokenizer:
+    return queries.rename_tokenizer(scope, id, body.name)
+
+
+@router.delete("/{id}")
+def delete_tokenizer(scope: CallerScope, id: str) -> Deletion:
+    return queries.delete_tokenizer(scope, id)
+
+
+@router.get(
+    "/{id}/files/{name}",
+    response_class=Response,
+    responses=documented("application/json", "text/plain", OTHER_MEDIA_TYPE),
+)
+def get_file(scope: CallerScope, id: str, name: str) -> Response:
+    """One of the tokenizer's `files`, such as `tokenizer.json`."""
+    return Response(queries.read_file(scope, id, name), **as_download(name))
+
+
+@router.get("/{id}/download", response_class=Response, responses=documented("application/zip"))
+def download_tokenizer(scope: CallerScope, id: str) -> Response:
+    """All its files as a zip. Unpacked, `AutoTokenizer.from_pretrained` loads the folder."""
+    name = queries.get_tokenizer(scope, id).name
+    return Response(queries.zip_files(scope, id), **as_download(f"{name}.zip"))
+
+
+@router.post("/{id}/encode")
+def encode(scope: CallerScope, id: str, body: EncodeRequest) -> Encoded:
+    return queries.encode(scope, id, body)
+
+
+@router.post("/{id}/decode")
+def decode(scope: CallerScope, id: str, body: DecodeRequest) -> Decoded:
+    return queries.decode(scope, id, body)
+
+
+@router.post("/{id}/explain")
+def explain(scope: CallerScope, id: str, body: ExplainRequest) -> Explanation:
+    """The steps that cut one word. Give it with its leading space, as it stands in a sentence."""
+    return queries.explain_word(scope, id, body.word)

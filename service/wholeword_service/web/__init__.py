@@ -1,0 +1,1 @@
+"""What every route shares: errors, uploads, limits and dependencies."""

@@ -1,0 +1,65 @@
+"""What routes ask for: the caller's scope, ids, and the request's `Idempotency-Key`."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Request, Response
+
+from wholeword_service.backend import Scope
+from wholeword_service.database import resources
+from wholeword_service.database.receipts import Idempotency
+from wholeword_service.database.rows import ResourceRow
+
+
+async def scope_of(request: Request) -> Scope:
+    return Scope(request.app.state.backend, request.state.caller.workspace_id, request.state.request_id)
+
+
+CallerScope = Annotated[Scope, Depends(scope_of)]
+
+
+def existing(table: type[ResourceRow]) -> Callable[..., str]:
+    """For a route that would otherwise find out too late to answer 404, or take an id of another kind."""
+
+    def check(scope: CallerScope, id: str) -> str:
+        with scope.reading() as session:
+            return resources.find(session, scope, table, id).id
+
+    return check
+
+
+@dataclass(frozen=True)
+class Creation:
+    """What the routes that make something share."""
+
+    request: Request
+    response: Response
+    key: str | None
+
+    def idempotency(self, content: bytes | str) -> Idempotency | None:
+        if self.key is None:
+            return None
+        return Idempotency(
+            self.key, hashlib.sha256(repr((self.request.url.path, content)).encode()).hexdigest()
+        )
+
+    def locate(self, collection: str, resource_id: str) -> None:
+        self.request.state.resource_id = resource_id
+        self.response.headers["Location"] = f"/v1/{collection}/{resource_id}"
+
+
+_KEY: Any = Header(
+    pattern=r"^[!-~]{1,255}$",
+    description="Any unique text. For 24 hours, the same request with it gives what it made the first time.",
+)
+
+
+async def _creation(
+    request: Request, response: Response, idempotency_key: Annotated[str | None, _KEY] = None
+) -> Creation:
+    return Creation(request, response, idempotency_key)
+
+
+Creating = Annotated[Creation, Depends(_creation)]

@@ -1,0 +1,73 @@
+"""The outermost middleware: a request's id, its log line, its metrics, and the last word on errors."""
+
+import logging
+import re
+import secrets
+import time
+
+from fastapi import Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wholeword_service.logs import log, log_context
+from wholeword_service.operations.metrics import Metrics
+from wholeword_service.web.problems import problem_of, problem_response
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
+_PROBES = ("/healthz", "/readyz", "/metrics")
+_DEFAULT_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+}
+
+
+class Observe:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request, started, status = Request(scope), time.perf_counter(), 0
+        given = request.headers.get("x-request-id", "")
+        request.state.request_id = given if _REQUEST_ID.fullmatch(given) else f"req_{secrets.token_hex(8)}"
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], MutableHeaders(scope=message)
+                for name, value in {**_DEFAULT_HEADERS, "X-Request-Id": request.state.request_id}.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        with log_context(request_id=request.state.request_id):
+            try:
+                await self._app(scope, receive, send_with_headers)
+            except Exception as error:
+                if status:
+                    problem_of(request, error)
+                else:
+                    await problem_response(request, error)(scope, receive, send_with_headers)
+            finally:
+                self._record(request, status, time.perf_counter() - started)
+
+    def _record(self, request: Request, status: int, seconds: float) -> None:
+        # The route's pattern, since a path or a query holds whatever the caller put there.
+        route = getattr(request.scope.get("route"), "path", "unmatched")
+        method = request.method if request.method in _METHODS else "OTHER"
+        self._metrics.observe(method, route, status, seconds)
+        caller = getattr(request.state, "caller", None)
+        log(
+            "request",
+            logging.DEBUG if route in _PROBES and status == 200 else logging.INFO,
+            method=method,
+            route=route,
+            status=status,
+            milliseconds=round(seconds * 1000, 1),
+            **({"workspace_id": caller.workspace_id, "key_id": caller.key_id} if caller else {}),
+            **({"resource_id": request.state.resource_id} if hasattr(request.state, "resource_id") else {}),
+        )

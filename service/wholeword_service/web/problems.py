@@ -1,0 +1,105 @@
+"""Every error becomes RFC 9457 problem details, here and nowhere else."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from wholeword.errors import LimitError, WholewordError
+from wholeword_service.errors import BadRequestError, ServiceError
+from wholeword_service.logs import log, warn
+from wholeword_service.outages import explain
+from wholeword_service.schemas.common import Fault, Problem
+
+MEDIA_TYPE = "application/problem+json"
+ErrorPage = Callable[[Request, Problem], Response]
+"""Set `app.state.error_page` to one, and a browser outside `/v1` gets its page instead."""
+
+_MAX_FAULTS = 20
+_UNFORESEEN = ("The service met a fault of its own.", "Report it with the request's id; the log says where.")
+_HTTP_FIXES = {
+    404: "The routes are listed at /docs.",
+    405: "The Allow header lists the methods that it takes.",
+}
+
+
+class InvalidFieldsError(BadRequestError):
+    def __init__(self, errors: Sequence[Mapping[str, Any]]) -> None:
+        # What was sent is not repeated: it may be confidential, or very large.
+        self.faults = [
+            Fault.model_construct(field=".".join(map(str, error["loc"]))[:200], message=error["msg"][:300])
+            for error in errors[:_MAX_FAULTS]
+        ]
+        listed = "; ".join(
+            f"`{each.field}`: {each.message}" if each.field else each.message for each in self.faults
+        )
+        super().__init__(f"The request is not valid. {listed}.", "Correct it; /docs lists the fields.")
+
+
+def _problem(request: Request, status: int, code: str, message: str, fix: str, **more: Any) -> Problem:
+    return Problem.model_construct(
+        type=f"urn:wholeword:problem:{code}",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=f"{message} {fix}",
+        code=code,
+        message=message,
+        fix=fix,
+        request_id=getattr(request.state, "request_id", None),
+        **more,
+    )
+
+
+def problem_of(request: Request, error: BaseException) -> Problem:
+    # FastAPI wraps whatever goes wrong while it reads a body, our limit on its size included.
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, WholewordError):
+        error = error.__cause__
+    if isinstance(error, RequestValidationError):
+        error = InvalidFieldsError(error.errors())
+    if isinstance(error, ClientDisconnect):
+        return _problem(request, 400, "incomplete_request", "The body was cut short.", "Send it again.")
+    if isinstance(error, HTTPException):
+        code = HTTPStatus(error.status_code).name.lower()
+        fix = _HTTP_FIXES.get(error.status_code, "Correct the request; /docs describes it.")
+        return _problem(request, error.status_code, code, f"{error.detail}.", fix)
+    known = explain(error)
+    if known is None:
+        log("request failed", logging.ERROR, error)
+        return _problem(request, 500, "internal_error", *_UNFORESEEN)
+    status = (
+        known.status if isinstance(known, ServiceError) else 413 if isinstance(known, LimitError) else 422
+    )
+    if status >= 500:
+        warn(known.code, error.__cause__ or error)
+    return _problem(
+        request, status, known.code, known.message, known.fix, errors=getattr(known, "faults", [])
+    )
+
+
+def wants_page(request: Request) -> bool:
+    return not request.scope["path"].startswith("/v1/") and "text/html" in request.headers.get("accept", "")
+
+
+def problem_response(request: Request, error: BaseException) -> Response:
+    problem = problem_of(request, error)
+    error_page: ErrorPage | None = getattr(request.app.state, "error_page", None)
+    if error_page and wants_page(request):
+        response = error_page(request, problem)
+    else:
+        # As ASCII, since a field's name may hold half of a surrogate pair.
+        response = Response(json.dumps(problem.model_dump()), problem.status, media_type=MEDIA_TYPE)
+    response.headers.update(getattr(error, "headers", None) or {})
+    if problem.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if problem.status in (429, 503):
+        response.headers["Retry-After"] = str(
+            math.ceil(getattr(error, "retry_seconds", ServiceError.retry_seconds))
+        )
+    return response

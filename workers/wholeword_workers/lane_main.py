@@ -1,0 +1,72 @@
+"""A Celery worker for one lane. Short and long jobs have their own, so that neither waits for the other."""
+
+import os
+import signal
+import socket
+import sys
+from types import FrameType
+from typing import Any
+
+from celery.worker import state
+
+from wholeword_service.backend import Backend
+from wholeword_service.broker import POLL_SECONDS, RUN_JOB, queue_name
+from wholeword_service.logs import configure_logging, log, log_context
+from wholeword_service.settings import load_settings
+from wholeword_workers.lifeline import follow_parent
+from wholeword_workers.supervisor import Supervisor
+from wholeword_workers.sweeper import Sweeper
+
+
+def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
+    app, settings = backend.broker.app, backend.settings
+    app.set_default()
+    app.set_current()
+
+    def run_job(job_id: str) -> None:
+        supervisor.run(job_id)
+
+    app.task(run_job, name=RUN_JOB)
+    # Threads suffice, since each only watches the process that runs its job.
+    worker = app.WorkController(
+        hostname=f"{lane}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue_name(lane)],
+        pool_cls="threads",
+        concurrency=settings.short_job_slots if lane == "short" else settings.long_job_slots,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    # A thread that frees its slot does not wake the event loop, which would sleep for up to a second.
+    worker.timer.call_repeatedly(POLL_SECONDS, lambda: None)
+    return worker
+
+
+def main(lane: str) -> None:
+    follow_parent()
+    settings = load_settings()
+    configure_logging(settings)
+    backend = Backend(settings)
+    supervisor, sweeper = Supervisor(backend), Sweeper(backend, lane)
+
+    def drain(number: int, _: FrameType | None) -> None:
+        # Someone who presses Ctrl-C is waiting; the job is taken up again at the next start.
+        supervisor.drain(settings.drain_seconds if number == signal.SIGTERM else 0)
+        state.should_stop = 0
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, drain)
+    with log_context(lane=lane):
+        sweeper.start()
+        try:
+            worker = _celery_worker(backend, lane, supervisor)
+            log("worker started", pid=os.getpid())
+            worker.start()
+        finally:
+            supervisor.close()
+            sweeper.stop()
+            log("worker stopped")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

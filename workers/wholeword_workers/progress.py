@@ -1,0 +1,81 @@
+"""Carry the engine's progress to the job's row from a thread, so that no kernel waits for the database."""
+
+import threading
+from collections.abc import Callable
+from typing import Self
+
+from sqlalchemy.orm import Session
+
+from wholeword.progress import Stage
+from wholeword_service.database.rows import JobRow
+from wholeword_service.jobs import states
+from wholeword_service.logs import warn
+from wholeword_workers.leases import Attempt, SupersededError
+
+_PAUSE_SECONDS = 0.2
+_SPANS: dict[Stage, tuple[float, float]] = {
+    "reading": (0, states.READING_SHARE),
+    "counting": (states.READING_SHARE, 0.3),
+    "training": (0.3, 0.55),
+    "exporting": (0.55, 0.65),
+    "evaluating": (0.65, 0.99),
+}
+
+
+class Reporter:
+    """A `Progress`. Calling it raises once the attempt has been superseded, which stops the engine."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self._stages: dict[Stage, None] = {}
+        self._stages_logged = 0
+        self._latest: tuple[Stage, float] | None = None
+        self._is_superseded = False
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._write_now_and_then, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+
+    def __call__(self, stage: Stage, done: float) -> None:
+        if self._is_superseded:
+            raise SupersededError
+        self._stages[stage], self._latest = None, (stage, min(max(float(done), 0), 1))
+
+    def finish(self, write: Callable[[Session, JobRow], str | None], warnings: list[str]) -> None:
+        """Store the result and mark the job succeeded, in one transaction. `write` gives the result's id."""
+        self._closed.set()
+        self._thread.join()
+
+        def write_all(session: Session, job: JobRow) -> None:
+            self._write(session, job)
+            states.succeed(session, job, write(session, job), warnings)
+
+        self.attempt.commit(write_all)
+
+    def _write_now_and_then(self) -> None:
+        while not self._closed.wait(_PAUSE_SECONDS):
+            try:
+                with self.attempt.scope.backend.database.writing() as session:
+                    logged = self._write(session, self.attempt.hold(session))
+                self._stages_logged = logged
+            except SupersededError:
+                self._is_superseded = True
+                return
+            except Exception as error:
+                warn("could not record progress", error)
+                self._closed.wait(1)
+
+    def _write(self, session: Session, job: JobRow) -> int:
+        """Gives how many stages have their event, should the transaction commit."""
+        latest, stages = self._latest, list(self._stages)
+        for job.stage in stages[self._stages_logged :]:
+            states.record(session, job, "stage", f"{job.stage.capitalize()}.")
+        if latest is not None:
+            (job.stage, job.stage_progress), (start, end) = latest, _SPANS[latest[0]]
+            job.progress = max(job.progress, start + (end - start) * job.stage_progress)
+        return len(stages)

@@ -1,0 +1,136 @@
+"""A worker's handles on the processes that run its jobs."""
+
+import queue
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from pydantic import BaseModel
+
+from wholeword_service.schemas import Failure
+from wholeword_service.settings import Settings
+from wholeword_service.storage.scratch import scratch_folder
+from wholeword_workers.lifeline import start_child
+
+_LESS_MEMORY = "Lower `max_distinct_words`, or give the worker more memory; then retry the job."
+OUT_OF_MEMORY = Failure(code="out_of_memory", message="The job ran out of memory.", fix=_LESS_MEMORY)
+
+
+class Order(BaseModel):
+    job_id: str
+    attempt: int
+    workspace_id: str
+    request_id: str | None
+
+
+class Outcome(BaseModel):
+    failure: Failure | None = None
+    """`None` when nothing is left to record: the job succeeded, or is no longer this attempt's."""
+    is_passing: bool = False
+    """The failure was an outage, so another attempt may succeed."""
+    is_spent: bool = False
+    """The process should not be given another job."""
+
+
+def _death(status: int) -> Failure:
+    if status == -signal.SIGKILL:
+        message = "The job's process was killed (SIGKILL), which the system does when memory runs out."
+        return Failure(code="process_killed", message=message, fix=_LESS_MEMORY)
+    cause = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
+    fix = "Retry it. If that happens again, report it with the job's id and the worker's log."
+    return Failure(code="process_crashed", message=f"The job's process crashed ({cause}).", fix=fix)
+
+
+class Runner:
+    def __init__(self, settings: Settings, warm_up: bool) -> None:
+        self._cleanup = ExitStack()
+        # Its temporary files hold corpus text, and must go with it however it ends.
+        scratch = self._cleanup.enter_context(scratch_folder(settings))
+        arguments = ["--warm-up"] if warm_up else []
+        self._process = start_child(
+            "wholeword_workers.runner_main",
+            settings,
+            *arguments,
+            stdout=subprocess.PIPE,
+            env={"TMPDIR": str(scratch)},
+        )
+        self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines:
+            for line in lines:
+                self._outcomes.put(Outcome.model_validate_json(line))
+        self._outcomes.put(Outcome(failure=_death(self._process.wait()), is_spent=True))
+
+    def send(self, order: Order) -> None:
+        assert self._process.stdin is not None
+        # If it has died, that comes back as the outcome.
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(order.model_dump_json().encode() + b"\n")
+            self._process.stdin.flush()
+
+    def outcome(self, seconds: float) -> Outcome | None:
+        try:
+            return self._outcomes.get(timeout=seconds)
+        except queue.Empty:
+            return None
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin is not None
+            self._process.stdin.close()
+        self._cleanup.close()
+
+
+class RunnerPool:
+    """Starts runners as slots need them, and keeps one warm."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._idle: list[Runner] = []
+        self._lock = threading.Lock()
+        self.keep_one_warm()
+
+    def keep_one_warm(self) -> None:
+        with self._lock:
+            if self._settings.warm_up and not self._idle:
+                self._idle.append(Runner(self._settings, warm_up=True))
+
+    @contextmanager
+    def borrow(self) -> Iterator[Runner]:
+        """A runner that is still alive on leaving is kept; the last one used goes out first."""
+        runner = self._take_idle() or Runner(self._settings, warm_up=False)
+        try:
+            yield runner
+        except BaseException:
+            runner.kill()
+            raise
+        if runner.is_alive:
+            with self._lock:
+                self._idle.append(runner)
+
+    def _take_idle(self) -> Runner | None:
+        with self._lock:
+            while self._idle:
+                if (runner := self._idle.pop()).is_alive:
+                    return runner
+                runner.kill()
+        return None
+
+    def close(self) -> None:
+        while runner := self._take_idle():
+            runner.kill()

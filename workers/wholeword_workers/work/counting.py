@@ -1,0 +1,129 @@
+"""Count a corpus once, on as many workers as are free.
+
+The job offers parts of the corpus as jobs of their own, and takes back each that nobody has started by the
+time that it needs it. So it never waits for a slot, and adds the parts up in order, as one process would.
+"""
+
+import time
+from collections.abc import Iterator
+
+from sqlalchemy.orm import Session
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting import CountPlan, combine_counts, count_corpus, count_shards, shard_groups
+from wholeword.corpus.counts import WordCounts
+from wholeword.progress import Progress, part_of
+from wholeword_service.database import resources
+from wholeword_service.database.rows import JobRow, Json
+from wholeword_service.jobs import states
+from wholeword_service.jobs.dispatch import publish_new
+from wholeword_workers.leases import Attempt
+from wholeword_workers.progress import Reporter
+from wholeword_workers.work.inputs import Opener
+from wholeword_workers.work.kept_counts import KeptCounts
+
+_PARTS_AHEAD = 64
+"""Bounds the parts that are counted but not yet added up, and so the storage that they take."""
+
+
+def count_once(
+    attempt: Attempt, opener: Opener, corpus: Corpus, plan: CountPlan, progress: Progress
+) -> WordCounts:
+    corpus_id = opener.id_of(corpus)
+    if corpus_id is None:
+        return count_corpus(corpus, plan, progress)
+    kept, whole = KeptCounts(attempt, corpus_id, plan), range(corpus.summary.shards)
+    progress("counting", 0)
+    if (counts := kept.load(whole)) is not None:
+        _note(attempt, "Used the word counts of an earlier job.")
+        return counts
+    counts = combine_counts(_FanOut(kept, corpus, progress).parts(), plan)
+    kept.save(whole, counts)
+    return counts
+
+
+def _note(attempt: Attempt, message: str) -> None:
+    attempt.commit(lambda session, job: states.record(session, job, "note", message))
+
+
+class _FanOut:
+    def __init__(self, kept: KeptCounts, corpus: Corpus, progress: Progress) -> None:
+        self._kept, self._attempt, self._corpus, self._progress = kept, kept.attempt, corpus, progress
+        self._groups = shard_groups(corpus.summary.shards, kept.plan)
+        self._offered: dict[int, str] = {}
+        """The job of each part that is on offer."""
+        self._next_to_offer = 1
+        self._counted_here = 0
+
+    def parts(self) -> Iterator[WordCounts]:
+        for index in range(len(self._groups)):
+            self._offer(min(index + 1 + _PARTS_AHEAD, len(self._groups)))
+            yield self._obtain(index, part_of(self._progress, index, len(self._groups)))
+        if (parts := len(self._groups)) > 1:
+            _note(self._attempt, f"Counted in {parts} parts, {parts - self._counted_here} by other workers.")
+
+    def _offer(self, end: int) -> None:
+        def add_jobs(session: Session, job: JobRow) -> dict[int, str]:
+            return {index: self._add_job(session, job, index) for index in range(self._next_to_offer, end)}
+
+        if self._next_to_offer < end:
+            self._offered |= self._attempt.commit(add_jobs)
+            self._next_to_offer = end
+            publish_new(self._attempt.scope.backend)
+
+    def _add_job(self, session: Session, parent: JobRow, index: int) -> str:
+        corpus_id, group = self._kept.corpus_id, self._groups[index]
+        request = {
+            "corpus": corpus_id,
+            "plan": self._kept.plan.to_json(),
+            "shards": [group.start, group.stop],
+        }
+        scope, name = self._attempt.scope, f"part {index}"
+        return states.create(session, scope, "count", name, request, [corpus_id], parent_id=parent.id).id
+
+    def _take_back(self, index: int) -> bool:
+        """False while another worker is at it."""
+
+        def remove_unless_running(session: Session, _: JobRow) -> bool:
+            part = session.get(JobRow, self._offered[index], with_for_update=True)
+            if part is not None and part.status == "running":
+                return False
+            if part is not None:
+                resources.remove(session, part)
+            return True
+
+        if index in self._offered and not self._attempt.commit(remove_unless_running):
+            return False
+        self._offered.pop(index, None)
+        return True
+
+    def _obtain(self, index: int, progress: Progress) -> WordCounts:
+        while not self._take_back(index):
+            progress("counting", 0)
+            self._count_a_later_part(index, progress)
+        group = self._groups[index]
+        if (counts := self._kept.load(group)) is None:
+            return self._count(group, progress)
+        self._kept.drop(group)
+        return counts
+
+    def _count_a_later_part(self, awaited: int, progress: Progress) -> None:
+        """Make use of the wait."""
+        later = next(
+            (index for index in list(self._offered) if index > awaited and self._take_back(index)), None
+        )
+        if later is None:
+            time.sleep(0.1)
+        elif not self._kept.has(group := self._groups[later]):
+            self._kept.save(group, self._count(group, lambda stage, _: progress(stage, 0)))
+
+    def _count(self, group: range, progress: Progress) -> WordCounts:
+        self._counted_here += 1
+        return count_shards(self._corpus, group, self._kept.plan, progress)
+
+
+def count_part(reporter: Reporter, request: Json) -> None:
+    attempt, plan, group = reporter.attempt, CountPlan.from_json(request["plan"]), range(*request["shards"])
+    counts = count_shards(Opener(attempt.scope).corpus(request["corpus"]), group, plan, reporter)
+    KeptCounts(attempt, request["corpus"], plan).save(group, counts)
+    reporter.finish(lambda *_: None, [])

@@ -1,0 +1,66 @@
+"""Word counts in storage: of a whole corpus, for the next job, or of one part, for the job that asked."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from wholeword.corpus.counting import CountPlan
+from wholeword.corpus.counts import WordCounts
+from wholeword_service.database.rows import CountsRow, JobRow
+from wholeword_service.storage.reservations import discard, empty, reserve
+from wholeword_service.storage.stores import MissingFileError
+from wholeword_workers.leases import Attempt
+
+_FILE = "counts"
+
+
+@dataclass(frozen=True)
+class KeptCounts:
+    """Keyed by the corpus's id, never its digest, so that one workspace cannot learn what another holds."""
+
+    attempt: Attempt
+    corpus_id: str
+    plan: CountPlan
+
+    def _find(self, session: Session, shards: range) -> CountsRow | None:
+        return session.get(CountsRow, (self.corpus_id, self.plan.key, shards.start, shards.stop))
+
+    def has(self, shards: range) -> bool:
+        with self.attempt.scope.reading() as session:
+            return self._find(session, shards) is not None
+
+    def load(self, shards: range) -> WordCounts | None:
+        with self.attempt.scope.reading() as session:
+            row = self._find(session, shards)
+        if row is None:
+            return None
+        try:
+            return WordCounts.from_bytes(self.attempt.scope.backend.storage.get(f"{row.prefix}/{_FILE}"))
+        except MissingFileError:
+            # Another job with the same plan has just used this part up.
+            self.drop(shards)
+            return None
+
+    def save(self, shards: range, counts: WordCounts) -> None:
+        backend, content = self.attempt.scope.backend, counts.to_bytes()
+        with reserve(backend, self.corpus_id, "counts") as reservation:
+            backend.storage.put(reservation.key(_FILE), content)
+
+            def record(session: Session, _: JobRow) -> None:
+                if self._find(session, shards) is None:
+                    row = CountsRow(
+                        corpus_id=self.corpus_id, plan_key=self.plan.key, stored_bytes=len(content)
+                    )
+                    row.first_shard, row.end_shard = shards.start, shards.stop
+                    row.prefix = reservation.keep(session)
+                    session.add(row)
+
+            self.attempt.commit(record)
+
+    def drop(self, shards: range) -> None:
+        with self.attempt.scope.changing() as session:
+            if row := self._find(session, shards):
+                discard(session, row.prefix)
+                session.delete(row)
+        if row:
+            empty(self.attempt.scope.backend, row.prefix)

@@ -1,0 +1,61 @@
+"""Train a tokenizer with the library's own pipeline, and store all that it gives in one transaction."""
+
+from functools import partial
+
+from sqlalchemy.orm import Session
+from wholeword.pipeline import Inputs, TrainingResult, run_training
+
+from wholeword.spec import parse_spec
+from wholeword_service.database import resources
+from wholeword_service.database.columns import new_id
+from wholeword_service.database.rows import JobRow, Json, TokenizerRow
+from wholeword_service.tables import kinds
+from wholeword_service.tokenizers.storing import StagedTokenizer
+from wholeword_workers.progress import Reporter
+from wholeword_workers.work.counting import count_once
+from wholeword_workers.work.inputs import Opener, measurement_artifacts
+
+
+def train(reporter: Reporter, request: Json) -> None:
+    scope, spec = reporter.attempt.scope, parse_spec(request)
+    opener, tokenizer_id = Opener(scope), new_id(TokenizerRow.prefix)
+    inputs = Inputs(
+        corpora=opener.corpora(corpus.id for corpus in spec.corpora),
+        glossary=opener.glossary(spec.glossary),
+        parallel=opener.corpus(spec.parallel) if spec.parallel else None,
+        evaluate_on=opener.corpora(spec.evaluate_on),
+        open_tokenizer=opener.tokenizer,
+    )
+    result = run_training(
+        spec, inputs, progress=reporter, count=partial(count_once, reporter.attempt, opener)
+    )
+    staged = _stage(result, opener, tokenizer_id)
+
+    def record(session: Session, job: JobRow) -> str:
+        job.spec = staged.details["spec"]
+        staged.record(session, scope, job.name, id=tokenizer_id, job_id=job.id)
+        resources.add_inputs(session, tokenizer_id, resources.inputs_of(session, job.id))
+        return tokenizer_id
+
+    reporter.finish(record, result.warnings)
+
+
+def _stage(result: TrainingResult, opener: Opener, tokenizer_id: str) -> StagedTokenizer:
+    evaluation = result.evaluation
+    assert evaluation is not None
+    statistics = {
+        **measurement_artifacts(evaluation),
+        kinds.VOCABULARY.name: kinds.pack_entries(evaluation.entries),
+        kinds.MERGES.name: kinds.pack_merge_figures(result.vocabulary.merges),
+    }
+    return StagedTokenizer.of(
+        result.tokenizer,
+        result.files,
+        statistics,
+        algorithm=result.spec.algorithm,
+        spec=result.spec.model_dump(mode="json"),
+        verdict=evaluation.report.verdict,
+        contenders=opener.contenders(evaluation, tokenizer_id),
+        checks=[check.model_dump(mode="json") for check in result.checks],
+        warnings=result.warnings,
+    )
