@@ -1,0 +1,1 @@
+"""Grows an existing tokenizer without moving any of its ids."""

@@ -1,0 +1,150 @@
+"""A base tokenizer and corpora in, the same tokenizer with more entries out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from tokenizers import Tokenizer
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting import CountPlan, count_corpus
+from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.glossary import Glossary
+from wholeword.errors import SpecError
+from wholeword.extension.base import Base
+from wholeword.extension.characters import missing_characters
+from wholeword.extension.growing import Addition, grow, next_id
+from wholeword.extension.learning import Learned, Lesson, learn_bpe, learn_entries
+from wholeword.extension.segments import ModelWords, segment
+from wholeword.extension.terms import TermWords, term_words
+from wholeword.formats.isolation import library_faults
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.progress import Progress, part_of, silent
+from wholeword.spec import Spec
+from wholeword.training.focus import expected_tokens, token_allowance, with_focus
+from wholeword.training.terms import find_spellings, rank_forms
+from wholeword.training.train import TrainingText
+from wholeword.training.vocabulary import Merge, Vocabulary
+from wholeword.training.weighting import WeightedWords, blend
+
+Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
+
+
+@dataclass(frozen=True)
+class Extension:
+    spec: Spec
+    """With `algorithm` and `merge_rule` as the base decided them."""
+    tokenizer: LoadedTokenizer
+    vocabulary: Vocabulary
+    texts: list[TrainingText]
+    smaller: Callable[[int], LoadedTokenizer]
+    """The same extension cut to fewer entries in all, but never below the base."""
+
+
+def extend_tokenizer(
+    tokenizer: LoadedTokenizer,
+    spec: Spec,
+    corpora: Sequence[tuple[Corpus, float, int]],
+    glossary: Glossary | None = None,
+    reference: Tokenizer | None = None,
+    parallel: Corpus | None = None,
+    *,
+    count: Count = count_corpus,
+    progress: Progress = silent,
+) -> Extension:
+    """`spec` has its defaults filled in. Each corpus comes with its weight and its holdout threshold."""
+    base = Base(tokenizer)
+    spec = _fitted(spec, base)
+    texts = [
+        _count(base, spec, corpus, weight, threshold, count, part_of(progress, index, len(corpora)))
+        for index, (corpus, weight, threshold) in enumerate(corpora)
+    ]
+    terms = TermWords([], {})
+    if glossary and spec.glossary_share:
+        found = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
+        terms = term_words(base, rank_forms(glossary, found, spec, bool(base.space)))
+    progress("training", 0.0)
+    words = blend([(text.counts, text.weight) for text in texts], {}, spec.min_documents)
+    if spec.focus:
+        words = with_focus(words, reference, bool(base.space))
+    additions, reasons = _learn(base, words, terms, spec, progress)
+    extended, size = (
+        replace(grow(tokenizer, additions), name="wholeword"),
+        tokenizer.tokenizer.get_vocab_size(),
+    )
+    return Extension(
+        spec,
+        extended,
+        _vocabulary(base, extended, additions, terms.reasons | reasons, spec),
+        texts,
+        lambda entries: grow(tokenizer, additions[: max(0, entries - size)]),
+    )
+
+
+def _fitted(spec: Spec, base: Base) -> Spec:
+    if spec.algorithm not in (None, base.algorithm):
+        raise SpecError(
+            f"{base.tokenizer.name} is a {base.algorithm} tokenizer, and cannot be extended as {spec.algorithm}.",
+            "Leave out `algorithm`.",
+        )
+    return spec.model_copy(update={"algorithm": base.algorithm, "merge_rule": spec.merge_rule or "frequency"})
+
+
+def _count(
+    base: Base, spec: Spec, corpus: Corpus, weight: float, threshold: int, count: Count, progress: Progress
+) -> TrainingText:
+    plan = CountPlan(
+        base.split_pattern,
+        special_tokens=base.special_tokens,
+        holdout_threshold=threshold,
+        max_distinct_words=spec.max_distinct_words,
+    )
+    counted = base.as_counted(corpus)
+    # The caller's `count` may cache by corpus, or read the stored shards elsewhere, so it gets no altered text.
+    counts = (count if counted is corpus else count_corpus)(counted, plan, progress)
+    return TrainingText(counted, weight, threshold, counts)
+
+
+def _learn(base: Base, counted: WeightedWords, terms: TermWords, spec: Spec, progress: Progress) -> Learned:
+    tokenizer, room, words = base.tokenizer, spec.new_tokens or 0, ModelWords.of(base, counted)
+    with library_faults(f"{tokenizer.name} fails on the corpus"):
+        segments = segment(tokenizer, words.words, part_of(progress, 0, 2))
+    needed = [form.text for form in terms.forms]
+    characters = missing_characters(tokenizer, words, segments, needed)[: (room + 1) // 2]
+    if characters:
+        tokenizer = grow(tokenizer, characters)
+        segments = segment(tokenizer, words.words)
+    allowance = token_allowance(spec.focus) * expected_tokens(counted)
+    lesson = Lesson(
+        words, terms.forms, spec, room - len(characters), int(room * spec.glossary_share), allowance
+    )
+    learn = learn_bpe if base.layout.kind == "BPE" else learn_entries
+    learned, reasons = learn(tokenizer, segments, lesson, part_of(progress, 1, 2))
+    return characters + learned, reasons
+
+
+def _vocabulary(
+    base: Base, extended: LoadedTokenizer, additions: list[Addition], reasons: dict[str, str], spec: Spec
+) -> Vocabulary:
+    layout, fixed = extended.layout, next_id(base.tokenizer)
+    by_id = {index: entry for entry, index in layout.vocab.items()}
+    old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
+    warnings = list(base.tokenizer.warnings)
+    if len(additions) < (spec.new_tokens or 0):
+        warnings.append(
+            f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because the text holds "
+            "no more that it would use. Add text, or ask for fewer."
+        )
+    if reasons:
+        warnings.append(
+            f"{len(reasons):,} glossary terms are not one token in one or more of their spellings. "
+            "The term table gives the reason for each."
+        )
+    return Vocabulary(
+        entries=[by_id.get(index, "") for index in range(fixed + len(additions))],
+        fixed=fixed,
+        merges=old_merges + [addition.merge for addition in additions if addition.merge],
+        scores=[score for _, score in layout.model["vocab"]] if layout.kind == "Unigram" else None,
+        terms=[it.entry.replace(base.space or " ", " ") for it in additions if it.is_term],
+        term_reasons=reasons,
+        warnings=warnings,
+    )

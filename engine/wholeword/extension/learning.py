@@ -1,0 +1,133 @@
+"""Chooses the new entries: merges for BPE, and for WordPiece and Unigram entries that need no merges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeword.extension import terms
+from wholeword.extension.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
+from wholeword.extension.joining import choose_candidates, join_pieces, piece_alphabet
+from wholeword.extension.segments import ModelWords, Segments, segment
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.kernels import F64
+from wholeword.progress import Progress, part_of
+from wholeword.spec import Spec
+from wholeword.training.candidates import Candidates
+from wholeword.training.term_merges import append_term_merges
+from wholeword.training.terms import NO_ROOM, TermForm
+
+CANDIDATES_PER_ENTRY = 6
+"""More than a fresh vocabulary needs: a few thousand entries leave much jargon further down the list."""
+_SPARE_ENTRIES = 1.5
+_SELECTION_ROUNDS = 3
+_UNKNOWN_CHARACTER = "It holds a character that the base has no entry for, and that merges cannot reach."
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What there is to learn from, and how much may be learned."""
+
+    words: ModelWords
+    forms: Sequence[TermForm]
+    spec: Spec
+    room: int
+    term_room: int
+    allowance: float
+    """The worth of the tokens that focus may give up."""
+
+
+Learned = tuple[list[Addition], dict[str, str]]
+"""The entries to add, and the reasons for terms that got none."""
+
+
+def learn_bpe(tokenizer: LoadedTokenizer, segments: Segments, lesson: Lesson, progress: Progress) -> Learned:
+    """New merges rank after all old ones, so they can only join what the base has cut: no text gets longer."""
+    spec, alphabet = lesson.spec, piece_alphabet(tokenizer)
+    learned = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, _how_many(lesson), spec)
+    progress("training", 0.5)
+    # The terms are words of the base's model already, and `term_room` is their share.
+    plain = spec.model_copy(
+        update={"algorithm": "bpe", "vocab_size": lesson.term_room, "glossary_share": 1.0}
+    )
+    candidates, required, _, reasons = append_term_merges(learned, lesson.forms, alphabet, plain, lesson.room)
+    values = np.where(required, np.inf, _values(candidates, spec))
+    chosen = choose_candidates(
+        candidates, alphabet, lesson.words, values, _entries(tokenizer), lesson.room, lesson.allowance
+    )
+    reasons = {term: terms.NO_ROOM if it == NO_ROOM else _UNKNOWN_CHARACTER for term, it in reasons.items()}
+    return [Addition(merge.result, merge) for merge in candidates.merges(chosen.kept)], reasons
+
+
+def learn_entries(
+    tokenizer: LoadedTokenizer, segments: Segments, lesson: Lesson, progress: Progress
+) -> Learned:
+    for_terms, reasons = terms.term_entries(tokenizer, lesson.forms, min(lesson.term_room, lesson.room))
+    if for_terms:
+        tokenizer = grow(tokenizer, for_terms)
+        segments = segment(tokenizer, lesson.words.words, part_of(progress, 0, 4))
+    spec, alphabet, room = lesson.spec, piece_alphabet(tokenizer), lesson.room - len(for_terms)
+    candidates = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, _how_many(lesson), spec)
+    values, spare = _values(candidates, spec), int(room * _SPARE_ENTRIES)
+    chosen = choose_candidates(
+        candidates, alphabet, lesson.words, values, _entries(tokenizer), spare, lesson.allowance
+    )
+    results, scores = candidates.results(), _scores(tokenizer, candidates)
+    bonuses = {
+        Addition(results[at], score=scores[at]): chosen.bonus[at] for at in np.flatnonzero(chosen.kept)
+    }
+    return for_terms + _most_used(tokenizer, lesson.words, bonuses, room, progress), reasons
+
+
+def _most_used(
+    tokenizer: LoadedTokenizer,
+    words: ModelWords,
+    bonuses: dict[Addition, float],
+    room: int,
+    progress: Progress,
+) -> list[Addition]:
+    """An entry that only led to a longer one is not needed, so entries are ranked by what words end up using."""
+    first = next_id(tokenizer)
+
+    def by_use(additions: list[Addition], step: int) -> list[Addition]:
+        cut = segment(
+            grow(tokenizer, additions), words.words, part_of(progress, step + 1, _SELECTION_ROUNDS + 2)
+        )
+        is_new = cut.ids >= first
+        uses = np.bincount(cut.ids[is_new] - first, words.worth[cut.rows()[is_new]], len(additions))
+        values = uses + [bonuses[addition] for addition in additions]
+        return [additions[at] for at in np.argsort(-values, kind="stable").tolist() if uses[at]]
+
+    chosen: list[Addition] = []
+    waiting = by_use(list(bonuses), 0) if bonuses else []
+    for step in range(1, _SELECTION_ROUNDS + 1):
+        if not waiting or not (left := room - len(chosen)):
+            break
+        # Leaving out what no word uses changes no word's pieces, so all that stays is reachable.
+        chosen, waiting = by_use(chosen + waiting[:left], step), waiting[left:]
+    return chosen
+
+
+def _how_many(lesson: Lesson) -> int:
+    return lesson.room * (CANDIDATES_PER_ENTRY if lesson.spec.focus else 2) + 100
+
+
+def _values(candidates: Candidates, spec: Spec) -> F64:
+    """Without focus the order of learning decides."""
+    return candidates.worth if spec.focus else np.arange(len(candidates), 0, -1, dtype=np.float64)
+
+
+def _entries(tokenizer: LoadedTokenizer) -> set[str]:
+    return {*tokenizer.layout.vocab, *(token.content for token in tokenizer.layout.added.values())}
+
+
+def _scores(tokenizer: LoadedTokenizer, candidates: Candidates) -> list[float]:
+    if tokenizer.layout.kind != "Unigram":
+        return [0.0] * len(candidates)
+    scores = [score for _, score in tokenizer.layout.model["vocab"]][
+        : len(candidates.entries) - len(candidates)
+    ]
+    for left, right in candidates.parts.tolist():
+        scores.append(scores[left] + scores[right] + JOIN_BONUS)
+    lowest = lowest_score(tokenizer)
+    return [max(lowest, score) for score in scores[len(scores) - len(candidates) :]]
