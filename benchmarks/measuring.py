@@ -91,7 +91,8 @@ def hardware() -> str:
     processor = _system_fact("/proc/cpuinfo", "model name") or platform.machine()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
-    return f"{cores} cores of {processor}, {memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+    software = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{cores} cores of {processor}, {memory:.0f} GB, {software}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
