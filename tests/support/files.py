@@ -115,7 +115,9 @@ def xlsx(*sheets):
 def parquet(records, **options):
     import pyarrow.parquet
 
-    return saved(lambda file: pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), file, **options))
+    return saved(
+        lambda file: pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), file, **options)
+    )
 
 
 def docx(paragraphs):

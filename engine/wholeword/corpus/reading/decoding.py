@@ -24,6 +24,8 @@ _DECLARATION = re.compile(
     rb"""<(?:\?xml[^>]{0,80}encoding|meta[^>]{0,200}charset) ?= ?["']?([\w-]{2,30})""", re.I
 )
 _WESTERN = "cp1252"
+# Read as Windows-1252 these are `Ã©` and `â€`, which nobody writes.
+_WESTERN_AS_UTF8 = re.compile(rb"\xc3[\xa0-\xbc]|\xe2\x80[\x80-\xbf]")
 _LEGACY_ENCODINGS = (
     *(_WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949", "koi8-r", "iso8859-2", "mac-roman", "cp850"),
@@ -129,17 +131,31 @@ class _Decoder:
 
     def _transcode(self, block: bytes, final: bool) -> bytes:
         self.encoding = self.encoding or self._choose(block)
+        if self.guessed and self.encoding == _WESTERN and _WESTERN_AS_UTF8.search(block):
+            return self._transcode_mixed(block)
         self.incremental = self.incremental or codecs.getincrementaldecoder(self.encoding)("wholeword-mark")
         try:
             text = self.incremental.decode(block, final or self.encoding == "utf-8")
         except UnicodeError:
             raise self._wrong_encoding() from None
+        return self._without_bad_bytes(text)
+
+    def _without_bad_bytes(self, text: str) -> bytes:
         if bad := text.count(_BAD):
             if bad > max(100, len(text) // 10):
                 raise self._wrong_encoding()
             self._locate(text, bad)
             text = text.replace(_BAD, "\ufffd")
         return text.encode("utf-8", "replace")
+
+    def _transcode_mixed(self, block: bytes) -> bytes:
+        """Exports that were joined into one file can differ in their encoding."""
+        lines = block.splitlines(keepends=True)
+        text = "".join(
+            line.decode("utf-8" if is_utf8(line) else _WESTERN, "wholeword-mark") for line in lines
+        )
+        self.file.note("mixed_encodings", "Lines that are valid UTF-8 were read as that")
+        return self._without_bad_bytes(text)
 
     def _locate(self, text: str, bad: int) -> None:
         *before_each, _ = text.split(_BAD, 10)
@@ -160,7 +176,7 @@ class _Decoder:
         good = len(text) - len(text.encode("ascii", "ignore")) - bad
         if good >= bad or self.declared == "utf-8" or _is_noise(block):
             return "utf-8"
-        encoding = self.declared or _guess(block)
+        encoding = self.declared or _guess(_without_utf8_lines(block))
         self.file.summary.encoding = _shown(encoding)
         if not self.declared:
             before = text[: text.index(_BAD)]
@@ -201,6 +217,10 @@ def _is_noise(block: bytes) -> bool:
     return len(above) < _ENOUGH_EVIDENCE and not above.translate(None, b"\x81\x8d\x8f\x90\x9d\xfe\xff")
 
 
+def _without_utf8_lines(block: bytes) -> bytes:
+    return b"\n".join(line for line in block.splitlines() if not is_utf8(line))
+
+
 def _guess(block: bytes) -> str:
     import chardet
 
@@ -208,9 +228,8 @@ def _guess(block: bytes) -> str:
     fits_western = not re.search(rb"[\x81\x8d\x8f\x90\x9d]", above)
     if fits_western and len(above) < _ENOUGH_EVIDENCE and not re.search(rb"[\x80-\xff]{4}", block):
         return _WESTERN
-    telling = b"\n".join(line for line in block.splitlines() if not line.isascii())
-    first = len(telling) - len(telling.lstrip(ASCII))
-    sample = telling[max(0, first - 200) :][: 4 * HEAD_BYTES]
+    first = len(block) - len(block.lstrip(ASCII))
+    sample = block[max(0, first - 200) :][: 4 * HEAD_BYTES]
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_LEGACY_ENCODINGS, compat_names=False
     )

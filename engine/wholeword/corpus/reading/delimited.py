@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from wholeword.corpus.reading.decoding import line_lists, preview, utf8_blocks
-from wholeword.corpus.reading.fields import plain_name
+from wholeword.corpus.reading.fields import is_prose, plain_name
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.tables import HeaderNames, Rows, Table, is_header_like
 from wholeword.errors import ReadError
 
 _SEPARATORS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\r\n]', re.IGNORECASE)
+_BARE_COMMA = re.compile(r'(?<!\d),(?! |\Z)|,(?![ \d]|\Z)|", +"')
 _SNIFFED_ROWS = 100
 _GROUP_CHARACTERS = 1 << 20
 _GROUP_ROWS = 4096
@@ -32,6 +33,8 @@ def find_separator(start: str) -> str | None:
     scores = {}
     for separator in _SEPARATORS:
         rows = sniff_rows(start, separator)
+        if separator == "," and _commas_are_text(start, rows):
+            continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         regular = max(widths.values(), default=0)
         # A header with no separator, above prose with commas in it, is a single column.
@@ -42,6 +45,14 @@ def find_separator(start: str) -> str | None:
         ):
             scores[separator] = regular / len(rows)
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _commas_are_text(start: str, rows: list[list[str]]) -> bool:
+    """All stand as they do in writing, and they cut the rows unevenly or in the middle of sentences."""
+    if not rows or _BARE_COMMA.search(start):
+        return False
+    is_uneven = max(Counter(map(len, rows)).values()) < 0.7 * len(rows)
+    return is_uneven or 2 * sum(is_prose(row[0]) for row in rows) > len(rows)
 
 
 def delimited_table(file: OpenFile, names: HeaderNames) -> Table:

@@ -27,6 +27,7 @@ ID_NAMES = ("id",)
 
 # Without a telling name, a field is taken for the text only if it has this share of all the prose.
 _CLEAR_SHARE = 0.9
+_LONGEST_CODE = 40
 _NAMES_LISTED = 20
 
 
@@ -105,7 +106,9 @@ class Survey:
         self.characters: Counter[FieldPath] = Counter()
         self._prose: Counter[FieldPath] = Counter()
         spellings: dict[FieldPath, FieldPath] = {}
+        self._records = 0
         for record in records:
+            self._records += 1
             for written, value in leaves(record):
                 path = spellings.setdefault(tuple(map(plain_name, written)), written)
                 text = value.strip() if isinstance(value, str) else ""
@@ -136,9 +139,8 @@ class Survey:
     def unclear(self, option: str, what: str, candidates: Sequence[FieldPath]) -> ReadError:
         if not candidates:
             message = f"{self.file.name} has no field that holds {what}."
-            return ReadError(
-                message, f"Check the file. Its fields are: {list_names(map(show, self.characters))}."
-            )
+            names = list_names(map(show, self.characters))
+            return ReadError(message, f"Check the file, or set `{option}` to one of: {names}.")
         message = (
             f"Several fields of {self.file.name} could hold {what}: {list_names(map(show, candidates))}."
         )
@@ -158,14 +160,30 @@ class Survey:
         prose = [path for path in self.prose() if path in filled]
         if named := self.named(TEXT_NAMES):
             named = [path for path in named if path in filled] or named
-            candidates = [path for path in named if len(path) == min(map(len, named))]
+            shallowest = min(named, key=len)
+            candidates = [path for path in named if len(path) == len(shallowest)]
+            candidates += [
+                path for path in prose if path not in candidates and self._outweighs(path, shallowest)
+            ]
         elif prose and self._prose[prose[0]] >= _CLEAR_SHARE * self._prose.total():
             candidates = prose[:1]
         else:
-            candidates = prose or [path for path in self.named(LIKELY_TEXT_NAMES) if path in filled] or filled
+            likely = [path for path in self.named(LIKELY_TEXT_NAMES) if path in filled]
+            candidates = prose or likely or [path for path in filled if self._may_be_text(path)]
         if len(candidates) != 1:
             raise self.unclear("text_field", "text", candidates)
         return candidates[0]
+
+    def _outweighs(self, other: FieldPath, named: FieldPath) -> bool:
+        """A telling name can mislead: `content` may hold a file type, and `answers.text` a few words."""
+        is_doubtful = len(named) > len(other) or (
+            named not in self.prose() and plain_name(".".join(named)) != "text"
+        )
+        return is_doubtful and self._prose[other] > 2 * self.characters[named]
+
+    def _may_be_text(self, path: FieldPath) -> bool:
+        """Without words between spaces, a field must stand alone or be long, unlike a date or a code."""
+        return len(self.characters) == 1 or self.characters[path] > _LONGEST_CODE * self._records
 
 
 def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:

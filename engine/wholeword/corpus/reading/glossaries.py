@@ -5,13 +5,21 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from wholeword.corpus.glossary import Glossary, Term
-from wholeword.corpus.reading.decoding import line_lists, preview, utf8_blocks
+from wholeword.corpus.reading.decoding import preview
 from wholeword.corpus.reading.delimited import delimited_table
-from wholeword.corpus.reading.fields import FieldPath, Survey, plain_name, plain_names, show, values_at
+from wholeword.corpus.reading.fields import (
+    FieldPath,
+    Survey,
+    list_names,
+    plain_name,
+    plain_names,
+    show,
+    values_at,
+)
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.json_records import as_record, json_lines
 from wholeword.corpus.reading.json_values import whole_json
@@ -22,6 +30,7 @@ from wholeword.corpus.reading.sniffing import find_format
 from wholeword.corpus.reading.source import Source
 from wholeword.corpus.reading.streams import Meter
 from wholeword.corpus.reading.tables import HeaderNames, Table, tables_of_workbook
+from wholeword.corpus.reading.term_lines import Entry, is_one_line_of_terms, terms_by_line, terms_of_one_line
 from wholeword.corpus.reading.unpacking import Package, Skipped, printable, unpack
 from wholeword.errors import ReadError
 from wholeword.limits import Limits
@@ -55,10 +64,12 @@ _OTHER_NAMES = ("id", "code", "definition", "description", "meaning", "notes", "
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _NUMBER = re.compile(r"[\d\s.,]*")
 _CODE = re.compile(r"[A-Za-z]*[:_-]?\d{2,}[\d.]*")
+_WITH_CATEGORY = re.compile(r"[^,;]+[,;]([^\W\d][^,;]*)")
+_TITLE = re.compile(
+    r"(?=[A-Z].* )(?:.* Term|(?i:.*\b(?:terms|glossary|terminology|vocabulary|(?:term|word) ?list))\W*[\d\W]*"
+    r"|(?i:glossary|list) of .*)"
+)
 _LONGEST_CATEGORY = 100
-
-Entry = tuple[str, str | None, str]
-"""A term, its category and its position."""
 
 
 def read_glossary(
@@ -78,11 +89,19 @@ def read_glossary(
         for file in files:
             if isinstance(file, Skipped):
                 warnings += [f"Skipped: {file.error}"] if file.error else []
-            else:
-                duplicates += _add_terms(file, terms)
-                warnings += [f"{file.name}: {note}." for note in file.summary.notes]
+                continue
+            try:
+                file.summary.format = _find_glossary_format(file)
+            except ReadError as error:
+                if not file.optional:
+                    raise
+                warnings.append(f"Skipped: {error}")
+                continue
+            duplicates += _add_terms(file, terms)
+            warnings += [f"{file.name}: {note}." for note in file.summary.notes]
     if not terms:
-        raise ReadError(f"{printable(source.name)} holds no terms.", "Put one term on each line or row.")
+        message = " ".join([f"{printable(source.name)} holds no terms.", *warnings[:1]])
+        raise ReadError(message, "Put one term on each line or row.")
     return Glossary(terms=list(_with_one_spelling(terms)), duplicates=duplicates, warnings=warnings[:50])
 
 
@@ -116,15 +135,24 @@ def _clean(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", without_surrogates(text))).split())
 
 
+def _find_glossary_format(file: OpenFile) -> str:
+    found = find_format(file)
+    if found not in ("text", "csv", "tsv", "xlsx", "jsonl", "json"):
+        message = f"{file.name} is {found.upper()}, which is not read as a glossary."
+        raise ReadError(message, "Save it with one term on each line, or as CSV, TSV, xlsx or JSON.")
+    return found
+
+
 def _entries(file: OpenFile) -> Iterator[Entry]:
     sure = plain_names(file.options.text_field) or set(TERM_NAMES)
     names = HeaderNames(
         sure, {*TERM_NAMES, *LIKELY_TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES}, required=True
     )
-    file.summary.format = find_format(file)
     match file.summary.format:
+        case "text" | "csv" | "tsv" if is_one_line_of_terms(preview(file), sure):
+            yield from terms_of_one_line(file)
         case "text" if not _is_table(preview(file), sure):
-            yield from _lines(file, sure)
+            yield from _without_title(file, terms_by_line(file, sure))
         case "text" | "csv" | "tsv":
             yield from _table(file, delimited_table(file, names), "line")
         case "xlsx" if isinstance(file, Package):
@@ -135,38 +163,31 @@ def _entries(file: OpenFile) -> Iterator[Entry]:
             yield from _records(file, json_lines(file), "line")
         case "json":
             yield from _json(file, whole_json(file))
-        case other:
-            message = f"{file.name} is {other.upper()}, which is not read as a glossary."
-            raise ReadError(message, "Save it with one term on each line, or as CSV, TSV, xlsx or JSON.")
 
 
 def _is_table(start: str, names: set[str]) -> bool:
-    """Terms have commas in them, so a text file is a table only by its tabs or by its header."""
+    """Terms have commas in them, so a text file is a table only by its tabs, header or categories."""
     lines = [line.strip() for line in start.splitlines()[:100] if line.strip()]
     cells = re.split("[\t;|,]", lines[0]) if lines else []
     has_header = len(cells) > 1 and any(plain_name(cell.strip('" ')) in names for cell in cells)
-    return has_header or 2 * sum("\t" in line for line in lines) > len(lines)
+    labels = [match[1] for line in lines if (match := _WITH_CATEGORY.fullmatch(line))]
+    has_categories = len(set(labels)) < len(labels) == len(lines)
+    return has_header or has_categories or 2 * sum("\t" in line for line in lines) > len(lines)
 
 
-def _lines(file: OpenFile, names: set[str]) -> Iterator[Entry]:
-    is_first = True
-    for number, line in enumerate(chain.from_iterable(line_lists(file, utf8_blocks(file))), 1):
-        if not (text := line.decode().strip()):
-            continue
-        if text.startswith(("# ", "```")):
-            file.note("comment", "Comments were left out", f"line {number:,}")
-            continue
-        if is_first and plain_name(text) in names:
-            file.note("header", "The first line was taken for a header", f"line {number:,}")
-        else:
-            yield text, None, f"line {number:,}"
-        is_first = False
+def _without_title(file: OpenFile, entries: Iterator[Entry]) -> Iterator[Entry]:
+    """For a list without a header, whose first entry may say what the list is."""
+    first = list(islice(entries, 2))
+    if len(first) == 2 and not first[0][1] and _TITLE.fullmatch(first[0][0][:200]):
+        file.note("title", "The first line was taken for a title", first.pop(0)[2])
+    return chain(first, entries)
 
 
 def _table(file: OpenFile, table: Table, unit: str) -> Iterator[Entry]:
-    if table.header and not table.is_sure:
-        file.note("header", "A row was taken for the header", f"{unit} {table.header_number:,}")
-    return _records(file, table.records(file, unit), unit, has_names=bool(table.header))
+    if len(table.header) > 1 and not table.is_sure:
+        table.note_header(file, unit)
+    entries = _records(file, table.records(file, unit), unit, has_names=bool(table.header))
+    return entries if table.header else _without_title(file, entries)
 
 
 def _records(file: OpenFile, groups: Iterable[Records], unit: str, has_names: bool = True) -> Iterator[Entry]:
@@ -197,6 +218,9 @@ def _choose_fields(
     candidates = survey.named(TERM_NAMES) or survey.named(LIKELY_TERM_NAMES) or others
     if len(candidates) != 1:
         raise survey.unclear("term_field", "the terms", candidates)
+    if left_out := [show(path) for path in others if path not in candidates]:
+        message = f"Only `{show(candidates[0])}` was read; `term_field` can add {list_names(left_out)}"
+        file.note("fields_left_out", message)
     return candidates, category
 
 
@@ -248,6 +272,10 @@ def _json_object(file: OpenFile, value: dict[str, Any]) -> Iterator[Entry]:
     ]:
         for inner in wrapped:
             yield from _json(file, inner)
+    elif len(value) > 1 and all(
+        plain_name(key) in (*TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES) for key in value
+    ):
+        yield from _records(file, [[(1, value)]], "item")
     elif any(isinstance(inner, list) for inner in value.values()):
         file.note("keys", "Keys were taken for categories, and their lists for terms")
         for key, inner in value.items():

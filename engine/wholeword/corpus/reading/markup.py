@@ -13,6 +13,7 @@ from wholeword.corpus.reading.fields import (
     ID_NAMES,
     LANGUAGE_NAMES,
     TEXT_NAMES,
+    is_prose,
     list_names,
     plain_name,
     plain_names,
@@ -22,6 +23,7 @@ from wholeword.corpus.reading.records import Records, read_records
 from wholeword.errors import ReadError
 
 _SURVEYED_BLOCKS = 2
+_SHORTEST_PROSE = 20
 
 
 class Handler(Protocol):
@@ -69,6 +71,9 @@ def _parser(file: OpenFile, handler: Handler) -> expat.XMLParserType:
         handler.end(name.rpartition(":")[2])
 
     def refuse_entity(*declaration: object) -> None:
+        # One with a notation only names a figure, as those in patents do.
+        if declaration[-1]:
+            return
         message = f"{file.name} declares XML entities, which are never expanded or fetched."
         raise ReadError(message, "If you trust the file, expand them first with `xmllint --noent --dropdtd`.")
 
@@ -155,6 +160,9 @@ class _Census:
     def text(self, text: str) -> None:
         self.total += len(text.strip())
 
+    def listed(self) -> str:
+        return list_names(name for name, size in self.characters.most_common() if size)
+
     def text_names(self) -> set[str]:
         """Those that mark records: they recur, and taking them alone loses little."""
         names = {name for name in TEXT_NAMES if self.occurrences[name] > 1 and self.characters[name]}
@@ -190,6 +198,9 @@ class _RecordMaker:
             self._field.text(text)
             if self._field.lines.size > self.file.limits.max_document_bytes:
                 raise self.file.too_large(f"Record {self._count + 1:,}")
+        elif len(text) > _SHORTEST_PROSE and is_prose(text.strip()):
+            message = "Text in other elements was left out; `text_field` can add them"
+            self.file.note("outside_records", message, f"record {self._count + 1:,}")
 
     def end(self, name: str) -> None:
         if self._field and len(self._field.amid_text) > 1:
@@ -227,6 +238,9 @@ def read_xml(file: OpenFile) -> Iterator[Batch]:
     blocks = chain(first, blocks)
     if names := _named_by_user(file, census) or census.text_names():
         yield from read_records(file, _records(file, blocks, names), "record")
+    elif not census.total and census.characters.total():
+        fix = f"Set `text_field` to one of: {census.listed()}."
+        raise ReadError(f"{file.name} has text only in attributes.", fix)
     else:
         running = _RunningText()
         text = (running.lines.take().encode() for _ in parse_xml(file, blocks, running))
@@ -242,8 +256,6 @@ def _records(file: OpenFile, blocks: Iterable[bytes], names: set[str]) -> Iterat
 def _named_by_user(file: OpenFile, census: _Census) -> set[str]:
     names = plain_names(file.options.text_field)
     if not names <= set(census.occurrences):
-        fix = (
-            f"Set `text_field` to one of: {list_names(name for name, _ in census.characters.most_common())}."
-        )
+        fix = f"Set `text_field` to one of: {census.listed()}."
         raise ReadError(f"{file.name} has no element `{file.options.text_field}`.", fix)
     return names

@@ -1,5 +1,6 @@
 """Sources -> shards and a summary of what was read."""
 
+import re
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
@@ -24,6 +25,7 @@ _WARNINGS_LISTED = 50
 # A look at a file's start ends, without a verdict, after this many steps or bytes.
 _LOOK_STEPS = 200
 _LOOK_BYTES = 96 * MIB
+_GARBLED = re.compile("[ÂÃ][\xa1-\xbf]|â€")
 _BETWEEN_FILES = FileSummary(name="")
 
 
@@ -116,6 +118,7 @@ class _Ledger:
                 f"Most documents were dropped as exact copies ({summary.duplicates:,} of "
                 f"{summary.duplicates + summary.documents:,}). Turn `deduplicate` off to keep them."
             )
+        warnings += _doubts(" ".join(sample.text for sample in summary.samples))
         counts = {"files_read": self.read, "files_skipped": self.skipped, "litter": self.litter}
         return summary.model_copy(update={**counts, "files": self.files, "warnings": warnings})
 
@@ -126,6 +129,14 @@ class _Ledger:
             return ReadError(f"{name} has no files, hidden ones aside.", "Give at least one file with text.")
         others = f" The {self.skipped - 1:,} other files gave no text either." if self.skipped > 1 else ""
         return ReadError(self.first_error.message + others, self.first_error.fix)
+
+
+def _doubts(sampled: str) -> Iterator[str]:
+    """Damage done before the file was saved. It is kept, since it may be what the model will see."""
+    if len(_GARBLED.findall(sampled)) > 1:
+        yield "The text has sequences such as `Ã©`, left by an earlier program that mistook its encoding."
+    if sampled.count("\xa0") > sampled.count(" "):
+        yield "Most spaces in the text are no-break spaces, so words will be learned without ordinary ones."
 
 
 def _batches(

@@ -58,6 +58,9 @@ def refuse_if_mostly_broken(file: OpenFile, good: int) -> None:
     if broken > good and (broken > 2 or not good):
         first = next(note.positions[0] for note in file.summary.notes if note.kind == "broken_record")
         message = f"Most of {file.name} is not valid {str(file.summary.format).upper()}, first at {first}."
+        if file.summary.format in ("csv", "tsv"):
+            message += " Its rows have more cells than its header."
+            raise ReadError(message, "Put quotation marks around text that holds the separator.")
         raise ReadError(message, "Export it again, or set `format` if it is of another kind.")
 
 
@@ -89,8 +92,12 @@ def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
                 file.fault("bad_bytes", f"{unit} {number:,}")
         folded = [fold_string(without_surrogates(text)) for text in texts]
     batch = Batch([text for text, _ in folded], folded=sum([changed for _, changed in folded]))
-    if max(map(len, batch.texts), default=0) > file.limits.max_document_bytes:
-        raise file.too_large("A record")
+    largest = file.limits.max_document_bytes
+    if max(map(len, batch.texts), default=0) > largest:
+        number = next(
+            number for (number, _), text in zip(group, batch.texts, strict=True) if len(text) > largest
+        )
+        raise file.too_large(f"{unit.capitalize()} {number:,}")
     if fields.language:
         batch.languages = _languages(file, group, fields.language, unit)
     if fields.record_id:

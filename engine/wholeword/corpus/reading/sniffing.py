@@ -7,7 +7,7 @@ import orjson
 
 from wholeword.corpus.reading.decoding import HEAD_BYTES, preview
 from wholeword.corpus.reading.delimited import find_separator, sniff_rows
-from wholeword.corpus.reading.fields import TEXT_NAMES, looks_like_name, plain_name, plain_names
+from wholeword.corpus.reading.fields import TEXT_NAMES, is_prose, looks_like_name, plain_name, plain_names
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.unpacking import Package
 from wholeword.errors import ReadError
@@ -87,6 +87,8 @@ def _text_format(file: OpenFile, start: str) -> str:
         return named
     if file.suffix in _BINARY_SUFFIXES:
         file.note("misnamed", f"It is named .{file.suffix} but holds plain text, and was read as such")
+    if file.suffix in ("eml", "mbox", "mht", "mhtml"):
+        file.note("mail", "It was read as plain text, with its mail headers and any encoded attachments")
     return _table_format(file, start) or "text"
 
 
@@ -107,15 +109,21 @@ def _parses(line: str) -> bool:
 
 
 def _table_format(file: OpenFile, start: str) -> str | None:
-    """Under any other name, a table must have a header that names its text, and regular rows."""
+    """Under any other name, a table needs regular rows, and a header that names the text or stands above it."""
     wanted = plain_names(file.options.text_field)
     first_line = re.split("[\r\n]", start.lstrip(), maxsplit=1)[0]
     cells = [cell.strip(' "') for cell in re.split("[\t;|,]", first_line)]
     if file.suffix == "md" or len(cells) < 2 or not all(looks_like_name(cell) for cell in cells if cell):
         return None
-    if (wanted or TEXT_NAMES).isdisjoint(map(plain_name, cells)) or not (separator := find_separator(start)):
+    if not (separator := find_separator(start)):
         return None
     header, *rows = sniff_rows(start, separator) or [[]]
-    if rows and sum(len(row) == len(header) for row in rows) >= 0.8 * len(rows):
-        return "tsv" if separator == "\t" else "csv"
-    return None
+    regular = sum(len(row) == len(header) for row in rows)
+    if (wanted or TEXT_NAMES).isdisjoint(map(plain_name, cells)):
+        is_header = not any(map(is_prose, cells)) and not re.search(r"[,;] |^\|", first_line)
+        has_prose = 2 * sum(any(map(is_prose, row)) for row in rows) > len(rows)
+        # The last row may be cut short.
+        is_table = is_header and has_prose and regular >= max(3, len(rows) - 1)
+    else:
+        is_table = regular >= max(1, 0.8 * len(rows))
+    return ("tsv" if separator == "\t" else "csv") if is_table and len(header) > 1 else None

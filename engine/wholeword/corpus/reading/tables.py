@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise, repeat
+from itertools import chain, pairwise, repeat, takewhile
 
-from wholeword.corpus.reading.fields import looks_like_name, plain_name
+from wholeword.corpus.reading.fields import is_prose, looks_like_name, plain_name
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.records import Records
 
@@ -53,9 +53,14 @@ class Table:
         self.is_sure = any(plain_name(cell) in names.sure for cell in self.header)
         self._first = self._first[above + bool(self.header) :]
 
+    def note_header(self, file: OpenFile, unit: str) -> None:
+        file.note("header", "A row was taken for the header", f"{unit} {self.header_number:,}")
+
     def records(self, file: OpenFile, unit: str) -> Iterator[Records]:
         for number in self.rows_above:
             file.note("above_table", "Rows above the table were left out", f"{unit} {number:,}")
+        if len(self.header) == 1 and not self.is_sure:
+            self.note_header(file, unit)
         keys = _keys(self.header)
         for rows in chain([self._first], self._groups):
             records: Records = []
@@ -101,7 +106,9 @@ def _filled(rows: Rows) -> Rows:
 
 
 def _title_length(rows: Rows) -> int:
-    """In a table without a header: the first few rows, if they are one cell each and an empty row follows."""
+    """In a table without a header: the first few rows of one cell, if comments or above an empty row."""
+    if comments := len(list(takewhile(lambda row: row[1][0].startswith("# "), rows[:-1]))):
+        return comments
     for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[:6]), 1):
         if len(row) > 1:
             break
@@ -116,11 +123,15 @@ def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
     usual = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))[0]
     for known in (names.sure, names.likely):
         for index, row in enumerate(rows):
+            # In a list of terms, `term` may well be one. What stands above a header has a capital.
+            if names.required and index and all(cell[:1].islower() for cell in rows[index - 1]):
+                break
             is_named = any(plain_name(cell) in known for cell in row)
             if is_named and is_header_like(row) and _may_be_header(index, widths, usual, known is names.sure):
                 return index
     first = next(index for index, width in enumerate(widths) if width >= usual)
-    return first if not names.required and len(rows) > first + 1 and is_header_like(rows[first]) else None
+    is_data = names.required or len(rows) == first + 1 or (usual == 1 and is_prose(rows[first][0]))
+    return first if not is_data and is_header_like(rows[first]) else None
 
 
 def _may_be_header(index: int, widths: list[int], usual: int, is_sure: bool) -> bool:

@@ -101,7 +101,9 @@ class _Unpacker:
     def entries(self, stream: Stream, depth: int, optional: bool) -> Iterator[Entry]:
         head = stream.head(512)
         if compression := _COMPRESSED.match(head):
-            inner, error = _decompressor(str(compression.lastgroup), stream)
+            inner, error = _decompressor(
+                str(compression.lastgroup), stream, self.meter.limits.max_parser_memory_bytes
+            )
             with inner:
                 unpacked = Stream(stream.name, inner, self.meter.add_unpacked, damage=(*DAMAGE, error))
                 yield from self.entries(unpacked, self._deeper(depth), optional)
@@ -234,7 +236,7 @@ def _package_kind(archive: zipfile.ZipFile) -> str | None:
     return "office" if "mimetype" in names and "META-INF/manifest.xml" in names else None
 
 
-def _decompressor(kind: str, stream: Stream) -> tuple[Any, Any]:
+def _decompressor(kind: str, stream: Stream, window_bytes: int) -> tuple[Any, Any]:
     """A file object, and the exception that it raises for bad data."""
     if kind == "gzip":
         from isal import igzip, isal_zlib
@@ -246,7 +248,9 @@ def _decompressor(kind: str, stream: Stream) -> tuple[Any, Any]:
         else:
             from backports import zstd
 
-        return zstd.ZstdFile(stream), zstd.ZstdError
+        # By default, files packed with `--long` are refused as if they were damaged.
+        window = {zstd.DecompressionParameter.window_log_max: min(31, window_bytes.bit_length() - 1)}
+        return zstd.ZstdFile(stream, options=window), zstd.ZstdError
     return (bz2.BZ2File(stream) if kind == "bzip2" else lzma.LZMAFile(stream.as_file())), OSError
 
 
