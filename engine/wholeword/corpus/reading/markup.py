@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from html.entities import html5
-from itertools import chain, islice
+from itertools import chain
 from typing import Protocol
 from xml.parsers import expat
 
@@ -22,7 +22,7 @@ from wholeword.corpus.reading.files import Batch, OpenFile
 from wholeword.corpus.reading.records import Records, read_records
 from wholeword.errors import ReadError
 
-_SURVEYED_BLOCKS = 2
+_SURVEYED_BYTES = 2 << 20
 _SHORTEST_PROSE = 20
 
 
@@ -232,7 +232,7 @@ class _RecordMaker:
 
 def read_xml(file: OpenFile) -> Iterator[Batch]:
     blocks = utf8_blocks(file)
-    first, census = list(islice(blocks, _SURVEYED_BLOCKS)), _Census()
+    first, census = _first_blocks(blocks), _Census()
     for _ in parse_xml(file, first, census, whole=False):
         pass
     blocks = chain(first, blocks)
@@ -245,6 +245,14 @@ def read_xml(file: OpenFile) -> Iterator[Batch]:
         running = _RunningText()
         text = (running.lines.take().encode() for _ in parse_xml(file, blocks, running))
         yield from cut_text(file, text, WHOLE_DOCUMENT_BYTES)
+
+
+def _first_blocks(blocks: Iterator[bytes]) -> list[bytes]:
+    first, size = [], 0
+    while size < _SURVEYED_BYTES and (block := next(blocks, b"")):
+        first.append(block)
+        size += len(block)
+    return first
 
 
 def _records(file: OpenFile, blocks: Iterable[bytes], names: set[str]) -> Iterator[Records]:

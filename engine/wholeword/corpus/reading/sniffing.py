@@ -109,7 +109,7 @@ def _parses(line: str) -> bool:
 
 
 def _table_format(file: OpenFile, start: str) -> str | None:
-    """Under any other name, a table needs regular rows, and a header that names the text or stands above it."""
+    """Under any other name, a table needs regular rows, and a header above its text."""
     wanted = plain_names(file.options.text_field)
     first_line = re.split("[\r\n]", start.lstrip(), maxsplit=1)[0]
     cells = [cell.strip(' "') for cell in re.split("[\t;|,]", first_line)]

@@ -55,4 +55,6 @@ def terms_of_one_line(file: OpenFile) -> Iterator[Entry]:
 
 def _parts(line: str) -> list[str]:
     separator = next((each for each in "\t;|" if each in line), ",")
+    if separator == "," and ", " in line and '"' not in line:
+        return line.split(", ")
     return [part for row in sniff_rows(line.strip(), separator) for part in row if part.strip()]

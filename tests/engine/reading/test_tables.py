@@ -1,0 +1,82 @@
+import csv
+
+import pytest
+
+from support.files import NOTES, delimited, read, rows_of, xlsx
+from wholeword.errors import ReadError
+
+HEADER, *ROWS = rows_of(NOTES)
+LAYOUTS = {
+    "title": [["Ward 3, notes for March"], [], HEADER, *ROWS],
+    "details of the export": [["Exported", "2024-03-01"], ["Rows", 5], HEADER, *ROWS],
+    "empty rows": [[], HEADER, ["", ""], *ROWS[:2], [], *ROWS[2:], [" ", ""]],
+    "header in capitals": [[" ID", "TEXT "], *ROWS],
+    "header in German": [["Nummer", "Befund"], *ROWS],
+    "header again": [HEADER, *ROWS[:2], HEADER, *ROWS[2:]],
+    "no header": ROWS,
+    "empty columns": [["", *row, ""] for row in [HEADER, *ROWS]],
+    "one column": [row[1:] for row in [HEADER, *ROWS]],
+    "one column and no header": [row[1:] for row in ROWS],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_any_layout_with_any_separator(layout, separator):
+    assert read("notes.csv", delimited(LAYOUTS[layout], separator, quoting=csv.QUOTE_ALL)).texts == NOTES
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_in_a_workbook(layout):
+    assert read("notes.xlsx", xlsx(LAYOUTS[layout])).texts == NOTES
+
+
+def test_rows_above_the_table_are_located():
+    assert read("notes.csv", delimited(LAYOUTS["title"])).notes["above_table"].positions == ["line 1"]
+
+
+def test_excel_names_its_separator():
+    reading = read("notes.csv", "sep=;\r\n" + delimited([HEADER, *ROWS], ";"))
+    assert (reading.texts, reading.file.separator) == (NOTES, ";")
+
+
+def test_unicode_text_from_excel_is_a_table():
+    assert read("notes.txt", delimited(LAYOUTS["header in German"], "\t").encode("utf-16")).texts == NOTES
+
+
+@pytest.mark.parametrize("header", [[], ["text"], ["Befund"]])
+def test_commas_in_a_single_column_without_quotation_marks(header):
+    lines = [f"Patient {number} was seen today, and was well." for number in range(9)]
+    assert read("notes.csv", "\n".join(header + lines)).texts == lines
+
+
+def test_a_short_first_note_is_not_a_header():
+    lines = ["chest pain at rest", "no acute distress", "review in two weeks"]
+    assert read("notes.csv", "\n".join(lines)).texts == lines
+
+
+def test_a_stray_quotation_mark_does_not_swallow_rows():
+    reading = read("notes.csv", 'id,text\n1,"He said no\n2,Fever at night\n3,Cough by day\n')
+    assert reading.texts == ['"He said no', "Fever at night", "Cough by day"]
+    assert reading.notes["stray_quote"].positions == ["line 2"]
+
+
+def test_a_row_cut_by_its_own_comma_is_not_read_in_part():
+    reading = read("notes.csv", "id,text\n1,Fever at night\n2,Cough, then fever\n3,Cough by day\n")
+    assert reading.texts == ["Fever at night", "Cough by day"]
+    assert reading.notes["broken_record"].positions == ["line 3"]
+    with pytest.raises(ReadError, match="more cells than its header"):
+        read("notes.csv", "id,text\n" + "1,Cough, then fever\n" * 5)
+
+
+def test_a_cell_beyond_the_csv_modules_own_limit():
+    text = "word " * 60_000 + "end"
+    assert read("notes.csv", delimited(rows_of([text]))).texts == [text]
+
+
+def test_sheets_with_other_columns_are_left_out_and_reported():
+    reading = read(
+        "notes.xlsx", xlsx([["About"], ["Made by ward 3"]], [HEADER, *ROWS[:2]], [HEADER, *ROWS[2:]])
+    )
+    assert reading.texts == NOTES
+    assert reading.notes["sheet_left_out"].positions == ["sheet 1"]

@@ -1,0 +1,110 @@
+"""Coverage-guided fuzzing of the readers: `python tests/fuzz_readers.py [libFuzzer's flags]`.
+
+Any exception but a `WholewordError` is a finding, and so is a document that is not folded, valid text.
+PDF and Parquet are left out: their parsers are not ours, and run in a process of their own.
+"""
+
+import bz2
+import gzip
+import json
+import lzma
+import sys
+import tempfile
+import unicodedata
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["wholeword"]):
+    from support import files
+    from wholeword.corpus.reading import streams
+    from wholeword.errors import WholewordError
+
+DEFAULT_FLAGS = ["-max_total_time=60", "-seed=1", "-timeout=10", "-rss_limit_mb=1024", "-max_len=2048"]
+SUFFIXES = ["txt", "jsonl", "json", "csv", "tsv", "html", "xml", "zip", "docx", "xlsx", "xlsx-strings"]
+OPTIONS = [
+    *({"document": unit} for unit in ("auto", "file", "passage", "paragraph", "line")),
+    *({"encoding": name} for name in ("utf-16", "shift_jis", "cp1252")),
+    {"text_field": "text,id"},
+    {"strict": True},
+    {"detect_languages": True},
+]
+GLOSSARY = len(OPTIONS)
+BLOCK_SIZES = [streams.BLOCK_BYTES, 64, 7]
+LIMITS = {"max_unpacked_bytes": 1 << 20, "max_document_bytes": 1 << 16}
+
+SHEET = (
+    '<sheetData><row r="1"><c r="A1" t="s"><v>0</v></c></row>'
+    '<row><c t="s"><v>1</v></c><c t="inlineStr"><is><t>a_x000D_b</t></is></c></row></sheetData>'
+)
+STRINGS = "<sst><si><t>text</t></si><si><r><t>Naloxone was given.</t></r><rPh><t>x</t></rPh></si></sst>"
+WORD = "<w:body><w:p><w:r><w:t>Naloxone</w:t><w:tab/><w:br/></w:r></w:p><w:moveFrom/></w:body>"
+
+
+def packaged(suffix, content):
+    """Checksums would stop nearly every change to a zip, so the part is changed and then packed."""
+    if suffix == "docx":
+        parts = {"word/document.xml": content}
+    elif suffix.startswith("xlsx"):
+        parts = {
+            "xl/workbook.xml": '<sheets><sheet id="a"/></sheets>',
+            "xl/_rels/workbook.xml.rels": '<all><Relationship Id="a" Type="worksheet" Target="sheet.xml"/>'
+            '<Relationship Id="b" Type="sharedStrings" Target="strings.xml"/></all>',
+            "xl/sheet.xml": content if suffix == "xlsx" else SHEET,
+            "xl/strings.xml": STRINGS if suffix == "xlsx" else content,
+        }
+    else:
+        return content
+    return files.zip_of({"[Content_Types].xml": "", **parts}, zipfile.ZIP_STORED)
+
+
+def read_one(data):
+    """The first three bytes choose the file's name, the options and the size of blocks."""
+    if len(data) < 3 or b"%PDF-" in data or b"PAR1" in data:
+        return
+    suffix, choice = SUFFIXES[data[0] % len(SUFFIXES)], data[1] % (len(OPTIONS) + 1)
+    streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
+    name, content = f"fuzzed.{suffix}", packaged(suffix, data[3:])
+    with suppress(WholewordError):
+        if choice == GLOSSARY:
+            glossary = files.read_terms(name, content, LIMITS)
+            result, texts = glossary, [term.text for term in glossary.terms]
+        else:
+            reading = files.read(name, content, LIMITS, **OPTIONS[choice])
+            result, texts = reading.summary, reading.texts
+        result.model_dump_json()
+        for text in texts:
+            assert text and "\r" not in text and unicodedata.is_normalized("NFC", text), ascii(text)
+
+
+def seeds():
+    notes = files.NOTES[:3]
+    lines = files.jsonl({"id": 1, "lang": "en", "text": text} for text in notes)
+    yield from ((suffix, files.RECORD_WRITERS[suffix](notes)) for suffix in ("json", "csv", "tsv", "xml"))
+    yield from [("jsonl", lines), ("html", files.web_page(notes)), ("txt", "\r\n\r\n".join(notes))]
+    yield from (("txt", notes[0].encode(encoding)) for encoding in ("utf-16", "cp1252"))
+    yield "txt", "Ward terms\n- naloxone\n- Sjo\u0308gren\n- \u1112\u1161\u11ab\n"
+    yield "csv", "sep=;\nTitle;\n;\nterm;category\nnaloxone;drug\n"
+    yield "json", json.dumps({"data": [{"messages": [{"content": [{"type": "text", "text": notes[0]}]}]}]})
+    yield "json", json.dumps({"text": {"0": notes[0]}, "drugs": ["naloxone", {"term": "statin"}]})
+    yield from [("docx", WORD), ("xlsx", SHEET), ("xlsx-strings", STRINGS)]
+    yield from [("zip", files.zip_of({"a.jsonl": lines})), ("zip", files.tar_of({"a.jsonl": lines})[:2040])]
+    yield from (("jsonl", codec.compress(lines.encode())) for codec in (gzip, bz2, lzma))
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="wholeword-fuzz-") as folder:
+        for number, (suffix, content) in enumerate(seeds()):
+            for choice in (0, GLOSSARY):
+                prefix = bytes([SUFFIXES.index(suffix), choice, number])
+                Path(folder, f"{number}-{choice}").write_bytes(prefix + files.as_bytes(content))
+        # A path on the command line is a finding to run again.
+        paths = [] if any(not argument.startswith("-") for argument in sys.argv[1:]) else [folder]
+        atheris.Setup([sys.argv[0], *DEFAULT_FLAGS, *sys.argv[1:], *paths], read_one)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
