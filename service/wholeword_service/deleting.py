@@ -1,5 +1,8 @@
 """Delete a resource: stop the jobs that need it, remove what it stores, and say what remains."""
 
+from contextlib import suppress
+
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from wholeword_service.backend import Scope
@@ -37,6 +40,8 @@ def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) ->
             states.cancel(session, row, "Deleted.")
         session.flush()
         resources.remove(session, row)
+    with suppress(DBAPIError):
+        scope.backend.database.erase_deleted()
     is_gone = table is not CorpusRow or empty(scope.backend, corpus_prefix(resource_id))
     note = [_REMOVED[table.resource] if is_gone else _DELAYED, *([_REMAINS] if remaining else [])]
     return Deletion(id=resource_id, cancelled_jobs=cancelled, remaining=remaining, note=" ".join(note))

@@ -42,7 +42,7 @@ class Settings(BaseSettings, Limits):
 
     short_job_slots: int = Field(default=2, ge=1, le=64)
     long_job_slots: int = Field(default=1, ge=1, le=64)
-    short_job_bytes: int = Field(default=32 << 20, ge=0)
+    short_job_bytes: int = Field(default=128 << 20, ge=0)
     lease_seconds: float = Field(default=30, ge=1)
     job_attempts: int = Field(default=3, ge=1)
     job_deadline_seconds: float = Field(default=48 * 3600, gt=0)

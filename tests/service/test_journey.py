@@ -119,7 +119,10 @@ def test_mined_terms_can_be_sent_back_as_a_glossary(api, path):
 def test_a_second_job_reuses_the_counts_and_gives_the_same_bytes(api, job, path):
     again = api.succeeded(api.submit(**job["spec"]))
     assert "Used the word counts of an earlier job." in [event["message"] for event in api.events(again)]
-    assert api.json("GET", f"/v1/tokenizers/{again['tokenizer_id']}")["sha256"] == api.json("GET", path)["sha256"]
+    assert (
+        api.json("GET", f"/v1/tokenizers/{again['tokenizer_id']}")["sha256"]
+        == api.json("GET", path)["sha256"]
+    )
 
 
 def test_wordpiece_is_compared_with_bpe_and_followed_as_a_stream(api, job):
@@ -129,13 +132,17 @@ def test_wordpiece_is_compared_with_bpe_and_followed_as_a_stream(api, job):
     request = {"tokenizers": [job["tokenizer_id"], wordpiece["id"]], "corpus": corpus, "glossary": glossary}
     started = api.json("POST", "/v1/comparisons", json=request)
     stream = api.get(f"/v1/jobs/{started['id']}/events", headers={"Accept": "text/event-stream"}).text
-    messages = [dict(line.split(": ", 1) for line in each.splitlines()) for each in stream.strip().split("\n\n")]
+    messages = [
+        dict(line.split(": ", 1) for line in each.splitlines()) for each in stream.strip().split("\n\n")
+    ]
     assert [json.loads(each["data"]) for each in messages if each["event"] == "log"] == api.events(started)
     snapshots = [json.loads(each["data"]) for each in messages if each["event"] == "job"]
     assert snapshots[-1]["status"] == "succeeded"
     assert [each["progress"] for each in snapshots] == sorted(each["progress"] for each in snapshots)
     comparison = f"/v1/comparisons/{snapshots[-1]['comparison_id']}"
-    assert [each["tokenizer_id"] for each in api.json("GET", comparison)["contenders"]] == request["tokenizers"]
+    assert [each["tokenizer_id"] for each in api.json("GET", comparison)["contenders"]] == request[
+        "tokenizers"
+    ]
     assert api.json("GET", f"{comparison}/report")["overlaps"][0]["merges"] is not None
     table = api.get(f"{comparison}/terms", params={"source": "glossary", "format": "csv"})
     rows = list(csv.DictReader(io.StringIO(table.content.decode("utf-8-sig"))))

@@ -180,7 +180,10 @@ class SeaweedFS(Server):
         self.endpoint = f"http://127.0.0.1:{ports[0]}"
         command = [program, "server", f"-dir={self.folder}", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
         command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=200"]
-        command += ["-s3.port.iceberg=0", *(f"-{part}.localSocket={self.folder}/{part}.sock" for part in ("s3", "filer"))]
+        command += [
+            "-s3.port.iceberg=0",
+            *(f"-{part}.localSocket={self.folder}/{part}.sock" for part in ("s3", "filer")),
+        ]
         command += [f"{name}={port}" for name, port in zip(names, ports, strict=True)]
         keys = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy-secret"}
         self.process = Process(

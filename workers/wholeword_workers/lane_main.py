@@ -47,7 +47,7 @@ def main(lane: str) -> None:
     settings = load_settings()
     configure_logging(settings)
     backend = Backend(settings)
-    supervisor, sweeper = Supervisor(backend), Sweeper(backend, lane)
+    supervisor, sweeper = Supervisor(backend, lane), Sweeper(backend, lane)
 
     def drain(number: int, _: FrameType | None) -> None:
         # Someone who presses Ctrl-C is waiting; the job is taken up again at the next start.

@@ -20,6 +20,7 @@ _SPANS: dict[Stage, tuple[float, float]] = {
     "exporting": (0.55, 0.65),
     "evaluating": (0.65, 0.99),
 }
+_ONLY_SPAN = (states.READING_SHARE, 0.99)
 
 
 class Reporter:
@@ -76,6 +77,7 @@ class Reporter:
         for job.stage in stages[self._stages_logged :]:
             states.record(session, job, "stage", f"{job.stage.capitalize()}.")
         if latest is not None:
-            (job.stage, job.stage_progress), (start, end) = latest, _SPANS[latest[0]]
+            job.stage, job.stage_progress = latest
+            start, end = _SPANS[latest[0]] if job.kind == "train" else _ONLY_SPAN
             job.progress = max(job.progress, start + (end - start) * job.stage_progress)
         return len(stages)

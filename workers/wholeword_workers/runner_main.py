@@ -1,10 +1,11 @@
 """The process that runs jobs, one at a time. It stays warm between them, and can die without harm to others.
 
-It reads an order a line, and answers each with an outcome. It commits a success itself; a failure is recorded
-by its parent, which outlives it.
+It reads an order a line, and answers each with an outcome; an empty line says that it has warmed up. It
+commits a success itself; a failure is recorded by its parent, which outlives it.
 """
 
 import faulthandler
+import gc
 import logging
 import os
 import queue
@@ -31,6 +32,7 @@ from wholeword_workers.runners import OUT_OF_MEMORY, Order, Outcome
 
 _SPENT_BYTES = 1536 << 20
 """A process that has been this large is replaced, since the allocator gives little back."""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 Work = Callable[[Reporter, Json], None]
 
@@ -89,7 +91,7 @@ def _warm_up(settings: Settings) -> None:
 
     try:
         _work_of("train")
-        # The first start compiles the kernels. The other lane waits, and then loads what this one compiled.
+        # The first start compiles the kernels. Other workers wait, and then load what this one compiled.
         with FileLock(settings.data_dir / "compiling.lock"):
             wholeword.warm_up()
         log("kernels are ready")
@@ -110,6 +112,10 @@ def main() -> None:
     backend = Backend(settings)
     if "--warm-up" in sys.argv:
         _warm_up(settings)
+        print(file=outcomes)
+    # A job makes millions of objects and few cycles; each collection would walk all the libraries' too.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     while True:
         order = Order.model_validate_json(orders.get())
         with log_context(job_id=order.job_id, attempt=order.attempt, request_id=order.request_id):

@@ -56,6 +56,7 @@ class Runner:
             stdout=subprocess.PIPE,
             env={"TMPDIR": str(scratch)},
         )
+        self.is_warming = warm_up
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -71,7 +72,9 @@ class Runner:
         assert self._process.stdout is not None
         with self._process.stdout as lines:
             for line in lines:
-                self._outcomes.put(Outcome.model_validate_json(line))
+                self.is_warming = False
+                if line.strip():
+                    self._outcomes.put(Outcome.model_validate_json(line))
         self._outcomes.put(Outcome(failure=_death(self._process.wait()), is_spent=True))
 
     def send(self, order: Order) -> None:
@@ -97,17 +100,17 @@ class Runner:
 
 
 class RunnerPool:
-    """Starts runners as slots need them, and keeps one warm."""
+    """Starts runners as slots need them, and if it `stays_warm`, one beforehand."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, stays_warm: bool) -> None:
+        self._settings, self._stays_warm = settings, stays_warm
         self._idle: list[Runner] = []
         self._lock = threading.Lock()
         self.keep_one_warm()
 
     def keep_one_warm(self) -> None:
         with self._lock:
-            if self._settings.warm_up and not self._idle:
+            if self._stays_warm and not self._idle:
                 self._idle.append(Runner(self._settings, warm_up=True))
 
     @contextmanager

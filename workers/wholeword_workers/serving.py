@@ -44,7 +44,7 @@ def _start_demo(backend: Backend) -> None:
     if not mark.exists() and not list_corpora(scope).data:
         with scratch_folder(backend.settings) as folder:
             corpus = Source(sample.CORPUS.name, Path(shutil.copy(sample.CORPUS, folder)))
-            request = TrainingRequest(name=_DEMO_NAME, vocab_size=sample.VOCAB_SIZE)
+            request = TrainingRequest(name=_DEMO_NAME, vocab_size=sample.VOCAB_SIZE, holdout=sample.HOLDOUT)
             options = CorpusOptions(name=_DEMO_NAME, domain="medical")
             submit_files(scope, [corpus], Source(sample.TERMS.name, sample.TERMS), request, options)
     mark.touch()

@@ -5,7 +5,11 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
+from sqlalchemy.orm import Session
+
 from wholeword_service.backend import Backend
+from wholeword_service.database import resources
+from wholeword_service.database.rows import JobRow
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
 from wholeword_service.logs import log, log_context, warn
@@ -15,12 +19,26 @@ from wholeword_workers.runners import Order, Outcome, Runner, RunnerPool
 
 _STOP_SECONDS = 3
 """How long a runner has to notice that its attempt is over, and tidy up, before it is killed."""
+_WARMING_SECONDS = 5
+"""A runner that takes longer is most likely compiling."""
+_COMPILING = "Waiting for the kernels. After installing they are compiled once, which can take a minute."
+
+
+def _note_compiling(session: Session, job: JobRow) -> None:
+    """Callers do not see the job that reads a corpus, so those that wait for it are told."""
+    reads = [corpus.id for corpus in states.corpora_of(session, job) if job.kind == "read"]
+    told = [
+        each for read in reads for each in resources.users_of(session, JobRow, read, states.IS_UNFINISHED)
+    ]
+    for each in told or [job]:
+        states.record(session, each, "note", _COMPILING)
 
 
 class Supervisor:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, lane: str) -> None:
         self._backend, self._settings = backend, backend.settings
-        self._runners = RunnerPool(backend.settings)
+        # A long job will not miss the seconds that a process takes to start.
+        self._runners = RunnerPool(backend.settings, stays_warm=backend.settings.warm_up and lane == "short")
         self._hand_back_at = math.inf
 
     def drain(self, seconds: float) -> None:
@@ -65,7 +83,11 @@ class Supervisor:
             self._runners.keep_one_warm()
 
     def _watch(self, attempt: Attempt, runner: Runner, deadline: float) -> Outcome:
+        explain_at = time.monotonic() + _WARMING_SECONDS
         while (outcome := runner.outcome(min(self._settings.lease_seconds / 4, 0.5))) is None:
+            if runner.is_warming and time.monotonic() > explain_at:
+                explain_at = math.inf
+                self._explain_the_wait(attempt)
             if time.monotonic() > deadline:
                 self._record(attempt, self._past_deadline(), is_passing=False)
             elif time.monotonic() > self._hand_back_at:
@@ -75,6 +97,10 @@ class Supervisor:
             stopped = runner.outcome(_STOP_SECONDS)
             return Outcome(is_spent=stopped is None or stopped.is_spent)
         return outcome
+
+    def _explain_the_wait(self, attempt: Attempt) -> None:
+        with suppress(SupersededError):
+            attempt.commit(_note_compiling)
 
     def _renew(self, attempt: Attempt) -> bool:
         try:

@@ -39,6 +39,12 @@ class Database:
         with Session(self.writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def erase_deleted(self) -> None:
+        """SQLite's write-ahead log keeps old pages, and so deleted text, until they are overwritten."""
+        if self.engine.name == "sqlite":
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
 
 def now(session: Session) -> datetime:
     """The database's time, so that leases hold between machines whose clocks differ."""

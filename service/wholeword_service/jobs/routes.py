@@ -9,8 +9,9 @@ from fastapi.responses import StreamingResponse
 from fastapi.sse import format_sse_event
 from starlette.concurrency import run_in_threadpool
 
+from wholeword.spec import Spec
 from wholeword_service.backend import Scope
-from wholeword_service.errors import NotFoundError
+from wholeword_service.errors import BadRequestError, NotFoundError
 from wholeword_service.jobs import queries, submitting
 from wholeword_service.schemas import (
     CorpusOptions,
@@ -26,7 +27,7 @@ from wholeword_service.schemas.common import MAX_PAGE_SIZE
 from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.downloads import documented
 from wholeword_service.web.openapi import FILE, FILES, upload_body
-from wholeword_service.web.uploads import has_files, parse_json, receive_upload
+from wholeword_service.web.uploads import Upload, has_files, parse_json, receive_upload
 from wholeword_service.web.waiting import Wait, is_stopping, pause, wait_until
 
 EVENT_STREAM = "text/event-stream"
@@ -52,7 +53,7 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
     """
     if has_files(request):
         async with receive_upload(request, scope, ("file", "terms")) as upload:
-            spec = parse_json(TrainingRequest, upload.fields.pop("spec", "") or "{}")
+            spec = _take_spec(upload)
             terms = upload.only_source("terms") if "terms" in upload.files else None
             options, idempotency = upload.options(CorpusOptions), creation.idempotency(upload.digest.digest())
             sources = upload.sources()
@@ -65,6 +66,15 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
         job = await run_in_threadpool(submitting.submit_training, scope, spec, idempotency)
     creation.locate("jobs", job.id)
     return job
+
+
+def _take_spec(upload: Upload) -> TrainingRequest:
+    if stray := sorted(upload.fields.keys() & Spec.model_fields.keys()):
+        raise BadRequestError(
+            f"`{stray[0]}` is a field of the spec, not of the upload.",
+            f"Send it as JSON in the `spec` part: -F 'spec={{\"{stray[0]}\": ...}}'.",
+        )
+    return parse_json(TrainingRequest, upload.fields.pop("spec", "") or "{}")
 
 
 @router.get("")

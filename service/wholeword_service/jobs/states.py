@@ -27,6 +27,7 @@ from wholeword_service.storage.reservations import discard
 READING_SHARE = 0.15
 """How much of a job's progress the wait for its corpora makes up."""
 IS_UNFINISHED = JobRow.status.in_(UNFINISHED)
+_REPEATED_PASSES = 8
 _FAULTS_OF_THE_FILE = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
 
 
@@ -75,6 +76,9 @@ def _schedule(session: Session, scope: Scope, job: JobRow, delay: timedelta = ti
 
 def _lane(scope: Scope, job: JobRow, corpora: list[CorpusRow]) -> Lane:
     size = sum(corpus.stored_bytes for corpus in corpora)
+    # Both go over the words many times.
+    if job.spec.get("algorithm") == "unigram" or (job.kind == "train" and job.spec.get("parallel")):
+        size *= _REPEATED_PASSES
     return "long" if job.kind == "count" or size > scope.backend.settings.short_job_bytes else "short"
 
 

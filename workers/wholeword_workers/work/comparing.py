@@ -28,6 +28,7 @@ def compare(reporter: Reporter, request: Json) -> None:
         merges=opener.unlisted_merges(),
         progress=reporter,
     )
+    evaluation.report.warnings[:0] = dict.fromkeys(opener.warnings)
     artifacts, report = measurement_artifacts(evaluation), evaluation.report
     size = sum(map(len, artifacts.values()))
     contenders = opener.contenders(evaluation)

@@ -26,6 +26,8 @@ class Opener:
         self._scope = scope
         self._corpora: dict[str, Corpus] = {}
         self._tokenizers: dict[str, LoadedTokenizer] = {}
+        self.warnings: list[str] = []
+        """From reading what has been opened, for the report to repeat."""
 
     def corpus(self, corpus_id: str) -> Corpus:
         if corpus_id not in self._corpora:
@@ -38,6 +40,7 @@ class Opener:
                 lambda index: Shard.from_bytes(storage.get(f"{prefix}/{index}")),
                 cast(Preset | None, row.domain),
             )
+            self.warnings += self._corpora[corpus_id].summary.warnings
         return self._corpora[corpus_id]
 
     def corpora(self, ids: Iterable[str]) -> list[Corpus]:
@@ -48,12 +51,17 @@ class Opener:
         return next((each for each, opened in self._corpora.items() if opened is corpus), None)
 
     def glossary(self, glossary_id: str | None) -> Glossary | None:
-        return open_glossary(self._scope, glossary_id) if glossary_id else None
+        if glossary_id is None:
+            return None
+        glossary = open_glossary(self._scope, glossary_id)
+        self.warnings += glossary.warnings
+        return glossary
 
     def tokenizer(self, reference: str) -> LoadedTokenizer:
         is_id = reference.startswith(f"{TokenizerRow.prefix}_")
         tokenizer_id = reference if is_id else keep_repository(self._scope, reference)
         self._tokenizers[tokenizer_id] = opened = open_tokenizer(self._scope, tokenizer_id)
+        self.warnings += opened.warnings
         return opened
 
     def unlisted_merges(self) -> dict[str, list[tuple[str, str]]]:

@@ -3,8 +3,8 @@
 from functools import partial
 
 from sqlalchemy.orm import Session
-from wholeword.pipeline import Inputs, TrainingResult, run_training
 
+from wholeword.pipeline import Inputs, TrainingResult, run_training
 from wholeword.spec import parse_spec
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
@@ -25,6 +25,7 @@ def train(reporter: Reporter, request: Json) -> None:
         parallel=opener.corpus(spec.parallel) if spec.parallel else None,
         evaluate_on=opener.corpora(spec.evaluate_on),
         open_tokenizer=opener.tokenizer,
+        warnings=opener.warnings,
     )
     result = run_training(
         spec, inputs, progress=reporter, count=partial(count_once, reporter.attempt, opener)
