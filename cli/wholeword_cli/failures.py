@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wholeword.errors import WholewordError
+from wholeword.errors import SpecError, WholewordError
 from wholeword_cli.terminal import tell
 
 FAILED, INTERRUPTED = 1, 130
@@ -27,7 +27,10 @@ def reporting_failures() -> Iterator[None]:
 
 def _explain(error: Exception) -> tuple[str, str]:
     if isinstance(error, WholewordError):
-        return error.message, error.fix
+        from wholeword_cli.flags import in_flags
+
+        # A message about a file may name its columns, which can be called `language` or `document` too.
+        return in_flags(error.message) if error.code == SpecError.code else error.message, in_flags(error.fix)
     if isinstance(error, MemoryError):
         return "This machine ran out of memory.", "Lower --max-distinct-words, or use less text."
     if isinstance(error, OSError) and error.strerror:

@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from wholeword_cli.failures import reporting_failures
+from wholeword_cli.help import GroupedHelp
 
 
 class Command(NamedTuple):
@@ -18,7 +19,19 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "train": Command("training:train", "Train a tokenizer, and report how it cuts your terms."),
+    "compare": Command("comparing:compare", "Measure tokenizers on a corpus."),
+    "terms": Command("terms:terms", "List a corpus's jargon, as a glossary to edit."),
+    "adapt": Command("adapting:adapt", "Fit a pretrained model to a new or extended tokenizer."),
     "serve": Command("running:serve", "Run the API, the dashboard and a worker."),
+    "upload": Command("uploading:app", "Store a corpus, glossary or tokenizer on a service."),
+    "list": Command("resources:list_resources", "List a service's jobs, tokenizers or other resources."),
+    "show": Command("resources:show_resource", "Describe one of them."),
+    "watch": Command("jobs:watch", "Follow a job until it ends."),
+    "cancel": Command("jobs:cancel", "Stop a job."),
+    "retry": Command("jobs:retry", "Run a failed or cancelled job again."),
+    "download": Command("resources:download", "Write a tokenizer's files and reports to a folder."),
+    "delete": Command("resources:delete", "Delete resources from a service."),
     "api": Command("running:api", "Run the API and the dashboard alone."),
     "worker": Command("running:worker", "Run a worker alone."),
     "migrate": Command("running:migrate", "Bring the database up to date."),
@@ -76,7 +89,7 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
                 command, name=name, help=f"{summary}\n\n{inspect.cleandoc(command.info.help or '')}"
             )
         else:
-            app.command(name, help=f"{summary}\n\n{inspect.getdoc(command)}")(command)
+            app.command(name, cls=GroupedHelp, help=f"{summary}\n\n{inspect.getdoc(command)}")(command)
     return app
 
 

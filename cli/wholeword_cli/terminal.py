@@ -10,17 +10,17 @@ from typing import Any
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def _harmless(text: str, encoding: str | None) -> str:
+def harmless(text: str, encoding: str | None = None) -> str:
     encoding = encoding or "utf-8"
     return _CONTROLS.sub("\ufffd", text).encode(encoding, "replace").decode(encoding)
 
 
 def show(text: str = "") -> None:
-    print(_harmless(text, sys.stdout.encoding), flush=True)
+    print(harmless(text, sys.stdout.encoding), flush=True)
 
 
 def tell(text: str) -> None:
-    print(_harmless(text, sys.stderr.encoding), file=sys.stderr, flush=True)
+    print(harmless(text, sys.stderr.encoding), file=sys.stderr, flush=True)
 
 
 def show_json(value: Any) -> None:

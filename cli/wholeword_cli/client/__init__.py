@@ -1,0 +1,6 @@
+"""The typed client. docs/python.md describes it."""
+
+from wholeword_cli.client.client import Client
+from wholeword_cli.client.connection import RemoteError
+
+__all__ = ["Client", "RemoteError"]

@@ -1,0 +1,84 @@
+"""The client, and its two calls that go from files to a queued job."""
+
+from os import PathLike
+from typing import Any, Self
+
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword.errors import SpecError
+from wholeword.presets import fill_defaults
+from wholeword.spec import parse_spec, with_plain_paths
+from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.client.connection import Connection
+from wholeword_cli.client.corpora import Corpora, Glossaries
+from wholeword_cli.client.jobs import Comparisons, Jobs
+from wholeword_cli.client.references import Uploads
+from wholeword_cli.client.resources import File, Files, as_paths, checked
+from wholeword_cli.client.tokenizers import Tokenizers
+from wholeword_service.schemas import ComparisonRequest, Job, TrainingRequest, Workspace
+
+
+class Client:
+    """A Wholeword service. `url` and `api_key` default to WHOLEWORD_URL and WHOLEWORD_API_KEY.
+
+    A request whose failure may pass is sent again for up to `retry_seconds`, and takes effect once.
+    """
+
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, *, retry_seconds: float = 60
+    ) -> None:
+        self._connection = Connection(url, api_key, retry_seconds)
+        self.url = self._connection.url
+        self.corpora = Corpora(self._connection)
+        self.glossaries = Glossaries(self._connection)
+        self.jobs = Jobs(self._connection)
+        self.tokenizers = Tokenizers(self._connection)
+        self.comparisons = Comparisons(self._connection)
+
+    def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
+        """Upload what `wholeword.train` would open, and queue the job. An id may stand for any path."""
+        options = _take_read_options(fields)
+        spec = checked(TrainingRequest, with_plain_paths(fields))
+        # Fields that cannot work together are refused before anything is sent.
+        fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
+        with Uploads(self, options, on_upload) as uploads:
+            spec = uploads.resolve(spec)
+            corpora = uploads.main_corpora(list(map(str, as_paths(files))), spec.get("preset"))
+            return self.jobs.create(**spec | {"corpora": [*corpora, *spec.get("corpora", [])]})
+
+    def compare(
+        self,
+        tokenizers: Files,
+        corpus: Files,
+        terms: File | None = None,
+        *,
+        on_upload: OnUpload | None = None,
+        **fields: Any,
+    ) -> Job:
+        """Upload what `wholeword.compare` would open, and queue the job. An id may stand for any path."""
+        options, sources = _take_read_options(fields), list(map(str, as_paths(corpus)))
+        listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
+        given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **fields}
+        request = checked(ComparisonRequest, with_plain_paths(given))
+        with Uploads(self, options, on_upload) as uploads:
+            request = uploads.resolve(request)
+            first, *others = uploads.main_corpora(sources)
+            if others:
+                raise SpecError("A comparison has one main corpus.", "Name the others in `evaluate_on`.")
+            return self.comparisons.create(**request | {"corpus": first})
+
+    def workspace(self) -> Workspace:
+        """What the key's workspace uses, and its limits."""
+        return self._connection.call(Workspace, "GET", "/v1/workspace")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _take_read_options(fields: dict[str, Any]) -> dict[str, Any]:
+    return checked(ReadOptions, {name: fields.pop(name, None) for name in ReadOptions.model_fields})

@@ -1,0 +1,55 @@
+"""`client.jobs` and `client.comparisons`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from wholeword_cli.client.connection import RemoteError
+from wholeword_cli.client.resources import Collection, MeasuredCollection, checked
+from wholeword_cli.client.waiting import wait_until
+from wholeword_service.schemas import Comparison, ComparisonRequest, Job, JobEvent, TrainingRequest
+
+
+class Jobs(Collection[Job]):
+    _name, _model = "jobs", Job
+
+    def create(self, **spec: Any) -> Job:
+        """Queue training. `spec` is `name` and the fields of `Spec`, whose references are ids."""
+        return self._connection.call(Job, "POST", self._path(), json=checked(TrainingRequest, spec))
+
+    def wait(
+        self, id: str, *, timeout: float | None = None, on_progress: Callable[[Job], None] | None = None
+    ) -> Job:
+        """Until it has succeeded. Raises `RemoteError` if it fails or is cancelled."""
+        job = wait_until(
+            lambda wait: self._connection.call(Job, "GET", self._path(id), params={"wait": wait}),
+            lambda job: job.is_finished,
+            timeout,
+            on_progress,
+        )
+        if job.status == "cancelled":
+            raise RemoteError(
+                f"{id} was cancelled.", f"Run it again with `wholeword retry {id}`.", "cancelled"
+            )
+        if job.error:
+            raise RemoteError(job.error.message, job.error.fix, job.error.code)
+        return job
+
+    def events(self, id: str) -> Iterator[JobEvent]:
+        """Its log so far, the oldest first."""
+        return self._rows(JobEvent, "GET", self._path(id, "events"), {}, None)
+
+    def cancel(self, id: str) -> Job:
+        return self._connection.call(Job, "POST", self._path(id, "cancel"))
+
+    def retry(self, id: str) -> Job:
+        """Queue a failed or cancelled job again, under the same id."""
+        return self._connection.call(Job, "POST", self._path(id, "retry"))
+
+
+class Comparisons(MeasuredCollection[Comparison]):
+    _name, _model = "comparisons", Comparison
+
+    def create(self, tokenizers: Sequence[str], corpus: str, **spec: Any) -> Job:
+        """Queue a comparison. `spec` has the other fields of `ComparisonRequest`."""
+        request = checked(ComparisonRequest, {"tokenizers": tokenizers, "corpus": corpus, **spec})
+        return self._connection.call(Job, "POST", self._path(), json=request)

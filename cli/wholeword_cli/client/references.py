@@ -1,0 +1,92 @@
+"""Turns the paths in a request into ids, by uploading them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from wholeword.errors import SpecError, TokenizerError, WholewordError
+from wholeword.formats.hub import is_repository_name
+from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.ids import kind_of
+
+if TYPE_CHECKING:
+    from wholeword_cli.client.client import Client
+
+
+class Uploads:
+    """What one request needs. If the request is not accepted, leaving the block deletes it all again."""
+
+    def __init__(self, client: "Client", options: Mapping[str, Any], on_upload: OnUpload | None) -> None:
+        self._client, self._options, self._on_upload = client, options, on_upload
+        self._tokenizers: dict[str, str] = {}
+        self._undo: list[tuple[Callable[[str], object], str]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        # A service that went silent may have accepted the job, and could not be told anyway.
+        if error is not None and getattr(error, "code", None) != "unreachable":
+            with suppress(WholewordError):
+                for delete, id in self._undo:
+                    delete(id)
+
+    def main_corpora(self, references: list[str], domain: str | None = None) -> list[str]:
+        """All the files form one corpus, which comes before those given by id."""
+        files = [each for each in references if not kind_of(each)]
+        if self._options and not files:
+            raise SpecError(
+                f"`{next(iter(self._options))}` says how to read files, and a stored corpus has been read.",
+                "Leave it out, or upload the files again.",
+            )
+        uploaded = [self._corpus(files, {**self._options, "domain": domain})] if files else []
+        return [*uploaded, *filter(kind_of, references)]
+
+    def other_corpus(self, reference: str) -> str:
+        """The main corpus's columns, encoding and language say nothing about another."""
+        shared = {name: self._options.get(name) for name in ("strict", "detect_languages")}
+        return reference if kind_of(reference) else self._corpus([reference], shared)
+
+    def glossary(self, reference: str) -> str:
+        if kind_of(reference):
+            return reference
+        glossaries = self._client.glossaries
+        return self._made(glossaries.delete, glossaries.upload(reference, on_upload=self._on_upload).id)
+
+    def tokenizer(self, reference: str) -> str:
+        if kind_of(reference) or not Path(reference).exists():
+            if is_repository_name(reference):
+                return reference
+            fix = "Give a file, a folder, an id or a repository name."
+            raise TokenizerError(f"There is no tokenizer at {reference}.", fix)
+        if reference not in self._tokenizers:
+            tokenizers = self._client.tokenizers
+            uploaded = tokenizers.upload(reference, on_upload=self._on_upload)
+            self._tokenizers[reference] = self._made(tokenizers.delete, uploaded.id)
+        return self._tokenizers[reference]
+
+    def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """A spec or a comparison, with an id for every path but the main corpus's."""
+        resolvers: dict[str, Callable[[Any], Any]] = {
+            "glossary": self.glossary,
+            **dict.fromkeys(("tokenizers", "baselines", "extend"), self.tokenizer),
+            "focus_reference": lambda name: name if name == "none" else self.tokenizer(name),
+            **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),
+            "corpora": lambda corpus: corpus | {"id": self.other_corpus(corpus["id"])},
+        }
+        resolved = dict(request)
+        for field, resolve in resolvers.items():
+            if value := request.get(field):
+                resolved[field] = list(map(resolve, value)) if isinstance(value, list) else resolve(value)
+        return resolved
+
+    def _corpus(self, files: Iterable[str], options: Mapping[str, Any]) -> str:
+        corpora = self._client.corpora
+        return self._made(
+            corpora.delete, corpora.upload(list(files), on_upload=self._on_upload, **options).id
+        )
+
+    def _made(self, delete: Callable[[str], object], id: str) -> str:
+        self._undo.append((delete, id))
+        return id

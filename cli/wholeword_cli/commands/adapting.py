@@ -1,0 +1,69 @@
+"""`wholeword adapt`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from wholeword.adaptation.adapt import Adaptation, adapt_model
+from wholeword.api import open_tokenizer
+from wholeword.corpus.reading.local import open_corpus
+from wholeword.corpus.reading.options import ReadOptions, parse_read_options
+from wholeword_cli.commands.options import AsJson, Quiet
+from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.local import limits_from_environment
+from wholeword_cli.progress import showing_progress
+from wholeword_cli.summary import show_warnings
+from wholeword_cli.terminal import show, show_json
+
+
+@with_flags(ReadOptions)
+def adapt(
+    model: Annotated[str, Argument(metavar="MODEL", help="A folder or a Hugging Face repository name.")],
+    tokenizer: Annotated[str, Argument(metavar="TOKENIZER", help="The folder that `wholeword train` wrote.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="A new folder for the model.")],
+    corpus: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Text on which to measure a causal model before and after."),
+    ] = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """\b
+      wholeword train notes.jsonl --extend distilbert/distilgpt2 --out extended
+      wholeword adapt distilbert/distilgpt2 extended --corpus other.jsonl --out my-model
+
+    Each new row of the embeddings starts as the mean of its old pieces. It needs torch and transformers:
+    install Wholeword with the `adapt` extra.
+    """
+    options = parse_read_options({"detect_languages": False} | given_fields(flags))
+    loaded = open_tokenizer(tokenizer)
+    with showing_progress(quiet) as display, ExitStack() as cleanup:
+        text = (
+            cleanup.enter_context(open_corpus(corpus, options, limits_from_environment(), display))
+            if corpus
+            else None
+        )
+        documents = (document.text for shard in (text.shards() if text else ()) for document in shard)
+        display("adapting", 0)
+        adaptation = adapt_model(model, loaded, out, texts=documents)
+    if as_json:
+        show_json(adaptation)
+    else:
+        _describe(adaptation, out)
+    show_warnings([*(text.summary.warnings if text else ()), *adaptation.warnings])
+
+
+def _describe(adaptation: Adaptation, out: Path) -> None:
+    ids = (
+        "Every old id keeps its row." if adaptation.extends else "The vocabulary is new, so ids have changed."
+    )
+    show(f"The embedding table went from {adaptation.rows_before:,} to {adaptation.rows_after:,} rows. {ids}")
+    show(f"{adaptation.rows_initialized:,} rows start as the mean of their old pieces.")
+    before, after = adaptation.bits_per_byte_before, adaptation.bits_per_byte_after
+    if before is not None and after is not None:
+        measured = f"{adaptation.measured_bytes:,} bytes"
+        show(f"Bits per byte on {measured} (lower is better): {before:.3f} before, {after:.3f} after.")
+    show(f"{adaptation.notice}\nWrote the model and its tokenizer to {out}.")

@@ -1,0 +1,98 @@
+"""`wholeword compare`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+import wholeword
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
+from wholeword_cli.outcome import Outcome, check_report_folder, show_outcome, write_reports
+from wholeword_cli.progress import showing_progress
+from wholeword_cli.summary import costliest
+
+
+@with_flags(ReadOptions)
+def compare(
+    tokenizers: Annotated[
+        list[str], Argument(metavar="TOKENIZER...", help="Files, folders or Hugging Face repository names.")
+    ],
+    corpus: Annotated[
+        list[str],
+        Option(metavar="FILE", help="A file or folder of text to measure on. Repeat it for several."),
+    ],
+    terms: Annotated[
+        str | None, Option("--terms", "--glossary", metavar="FILE", help="A glossary to report on.")
+    ] = None,
+    baselines: Annotated[
+        list[str] | None,
+        Option(
+            "--baseline",
+            "--baselines",
+            metavar="TOKENIZER",
+            help="What savings are measured against. Default: the second tokenizer.",
+        ),
+    ] = None,
+    evaluate_on: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Another corpus to report on. Repeat it for several.")
+    ] = None,
+    parallel: Annotated[
+        str | None, Option(metavar="FILE", help="Translated sentences, to show what each language pays.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="DIR", help="Where to write report.json and report.html.")
+    ] = None,
+    url: OptionalUrl = None,
+    name: Name = None,
+    wait: Wait = True,
+    offline: Offline = False,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """\b
+      wholeword compare my-tokenizer openai-community/gpt2 --corpus notes.jsonl
+
+    Use text that the tokenizers were not trained on. With --url, an id may stand for any FILE or TOKENIZER.
+    """
+    fields = given_fields(flags | {"baselines": baselines, "evaluate_on": evaluate_on, "parallel": parallel})
+    if not wait and (out or not url):
+        raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
+    if out:
+        check_report_folder(out)
+    with output_folder(out, corpus) if out else nullcontext():
+        if url:
+            from wholeword_cli.remote import run_job
+
+            run_job(
+                url,
+                lambda client, on_upload: client.compare(
+                    tokenizers, corpus, terms, name=name, on_upload=on_upload, **fields
+                ),
+                out=out,
+                wait=wait,
+                as_json=as_json,
+                quiet=quiet,
+            )
+            return
+        refuse_ids([tokenizers, corpus, terms, fields])
+        with showing_progress(quiet) as display:
+            limits = limits_from_environment()
+            evaluation = wholeword.compare(
+                tokenizers, corpus, terms, offline=offline, limits=limits, progress=display, **fields
+            )
+        show_outcome(_outcome(evaluation, out), as_json)
+
+
+def _outcome(evaluation: "wholeword.Evaluation", out: Path | None) -> Outcome:
+    report, files = evaluation.report, []
+    if out:
+        from wholeword_service.dashboard.html_report import render_report
+
+        html = render_report(report, evaluation.terms, name=f"Comparison on {report.corpus.name}")
+        files = write_reports(out, report, html)
+    return Outcome(None, report.warnings, report, costliest(evaluation.terms), out, files)

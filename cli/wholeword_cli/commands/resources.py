@@ -1,0 +1,148 @@
+"""`wholeword list`, `show`, `download` and `delete`. An id says what kind of thing it names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, BadParameter, Option
+
+from wholeword.errors import SpecError
+from wholeword_cli.client import Client
+from wholeword_cli.client.resources import Collection
+from wholeword_cli.commands.options import AsJson, Url
+from wholeword_cli.descriptions import Resource, describe, local_time, show_failure, show_what_was_read
+from wholeword_cli.ids import kind_of
+from wholeword_cli.local import output_folder
+from wholeword_cli.outcome import show_outcome
+from wholeword_cli.remote import fetch_outcome
+from wholeword_cli.summary import show_warnings
+from wholeword_cli.terminal import show, show_json, show_table, tell
+from wholeword_service.schemas import Comparison, Corpus, Job, Tokenizer
+from wholeword_service.schemas.jobs import JobStatus
+
+Kind = Literal["jobs", "tokenizers", "corpora", "glossaries", "comparisons"]
+
+_TRAIN = "wholeword train FILE --out DIR"
+_MADE_BY = {
+    "jobs": _TRAIN,
+    "tokenizers": _TRAIN,
+    "corpora": "wholeword upload corpus FILE",
+    "glossaries": "wholeword upload glossary FILE",
+    "comparisons": "wholeword compare TOKENIZER... --corpus FILE",
+}
+
+
+def list_resources(
+    kind: Annotated[
+        Kind, Argument(metavar="[KIND]", help="jobs, tokenizers, corpora, glossaries or comparisons.")
+    ] = "jobs",
+    status: Annotated[JobStatus | None, Option(help="Only jobs in this state.")] = None,
+    limit: Annotated[int, Option(metavar="N", min=0, help="The most to list; 0 for all.")] = 50,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """The newest come first."""
+    if status and kind != "jobs":
+        raise BadParameter("only jobs have one.", param_hint="--status")
+    with Client(url) as client:
+        found = list(getattr(client, kind).list(limit=limit + 1 if limit else None, status=status))
+    listed: list[Resource] = found[: limit or None]
+    if as_json:
+        show_json(listed)
+    elif listed:
+        rows = [[each.id, local_time(each.created_at), describe(each), each.name] for each in listed]
+        show_table(["Id", "Created", "State" if kind == "jobs" else "Contents", "Name"], rows)
+    elif status:
+        tell(f"There are no {status} jobs.")
+    else:
+        tell(f"There are no {kind} yet. Make one with: {_MADE_BY[kind]} --url {client.url}")
+    if len(found) > len(listed):
+        tell("There are more. List them all with --limit 0.")
+
+
+def show_resource(
+    id: Annotated[str, Argument(metavar="ID", help="Of any kind of resource.")],
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """A job's log, what was read of a corpus, or the summary of a tokenizer's or comparison's report."""
+    with Client(url) as client:
+        resource: Resource = _collection(client, id).get(id)
+        if as_json:
+            return show_json(resource)
+        show(f"{resource.name}: {describe(resource)}")
+        if isinstance(resource, Tokenizer | Comparison):
+            return show_outcome(fetch_outcome(client, id, None), as_json=False)
+        if isinstance(resource, Job):
+            for event in client.jobs.events(id):
+                show(f"  {local_time(event.created_at)}  {event.message}")
+            if made := resource.tokenizer_id or resource.comparison_id:
+                show(f"It made {made}.")
+    if isinstance(resource, Corpus):
+        show_what_was_read(resource)
+    if isinstance(resource, Corpus | Job):
+        show_failure(resource.error)
+    return show_warnings(resource.warnings)
+
+
+def download(
+    id: Annotated[str, Argument(metavar="ID", help="A tokenizer, a comparison, or the job that made one.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where to write it.")],
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Each of a tokenizer's files is checked against its checksum before any is written."""
+    with Client(url) as client, output_folder(out):
+        if kind_of(id) == "jobs":
+            id = _made_by(client.jobs.get(id))
+        if kind_of(id) not in ("tokenizers", "comparisons"):
+            raise SpecError(
+                f"{id} is not the id of a tokenizer, comparison or job.", "See `wholeword list tokenizers`."
+            )
+        outcome = fetch_outcome(client, id, out)
+    show_outcome(outcome, as_json, with_summary=False)
+
+
+def delete(
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Of any kinds of resource.")],
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """This cannot be undone. It says what was made from each and remains."""
+    with Client(url) as client:
+        _require_all(client, ids)
+        deletions = []
+        for id in dict.fromkeys(ids):
+            deletions.append(deletion := _collection(client, id).delete(id))
+            if not as_json:
+                show(f"Deleted {id}. {deletion.note}")
+                for job in deletion.cancelled_jobs:
+                    show(f"  Cancelled: {job}")
+                for remnant in deletion.remaining:
+                    show(f"  Remains: {remnant.id}  {remnant.name}")
+    if as_json:
+        show_json(deletions)
+
+
+def _require_all(client: Client, ids: Sequence[str]) -> None:
+    """So that a mistyped id stops the command before it has deleted anything."""
+    for id in ids:
+        _collection(client, id).get(id)
+
+
+def _made_by(job: Job) -> str:
+    if made := job.tokenizer_id or job.comparison_id:
+        return made
+    fix = (
+        f"See `wholeword show {job.id}`."
+        if job.is_finished
+        else f"Wait with `wholeword watch {job.id} --out DIR`."
+    )
+    raise SpecError(f"The job has nothing to download: its status is {job.status}.", fix)
+
+
+def _collection(client: Client, id: str) -> Collection[Any]:
+    if (kind := kind_of(id)) is None:
+        raise SpecError(f"{id} is not an id.", "`wholeword list` gives them.")
+    collection: Collection[Any] = getattr(client, kind)
+    return collection

@@ -1,0 +1,91 @@
+"""`wholeword train`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+import wholeword
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, write_folder
+from wholeword.spec import Spec
+from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
+from wholeword_cli.outcome import Outcome, show_outcome
+from wholeword_cli.progress import showing_progress
+from wholeword_cli.summary import costliest
+
+
+@with_flags(Spec, ReadOptions)
+def train(
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Files and folders of text; with --url, corpus ids too.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="DIR", help="Where to write the tokenizer and its reports."),
+    ] = None,
+    url: OptionalUrl = None,
+    name: Name = None,
+    wait: Wait = True,
+    report: Annotated[
+        bool, Option(" /--no-report", show_default=False, help="Write only the tokenizer, which is quicker.")
+    ] = True,
+    offline: Offline = False,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """\b
+      wholeword train notes.jsonl --preset medical --out my-tokenizer
+      wholeword train contracts/ --terms terms.xlsx --algorithm wordpiece --out legal
+      wholeword train notes.csv --extend openai-community/gpt2 --out gpt2-plus
+
+    A TOKENIZER is a file, a folder or a Hugging Face repository name. With --url, an id may stand for any
+    FILE or TOKENIZER.
+    """
+    fields = given_fields(flags)
+    if not wait and (out or not url):
+        raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
+    if wait and out is None:
+        raise BadParameter("name a folder for the tokenizer.", param_hint="--out")
+    with output_folder(out, files) if out else nullcontext():
+        if url:
+            from wholeword_cli.remote import run_job
+
+            run_job(
+                url,
+                lambda client, on_upload: client.train(files, name=name, on_upload=on_upload, **fields),
+                out=out,
+                wait=wait,
+                report=report,
+                as_json=as_json,
+                quiet=quiet,
+            )
+        elif out:
+            show_outcome(_train_here(files, out, fields, report, offline, quiet), as_json)
+
+
+def _train_here(
+    files: list[str], out: Path, fields: dict[str, Any], report: bool, offline: bool, quiet: bool
+) -> Outcome:
+    refuse_ids([files, fields])
+    with showing_progress(quiet) as display:
+        limits = limits_from_environment()
+        result = wholeword.train(
+            files, report=report, offline=offline, limits=limits, progress=display, **fields
+        )
+    written, terms = dict(result.files), []
+    if evaluation := result.evaluation:
+        from wholeword_service.dashboard.html_report import render_report
+
+        name, terms = out.resolve().name, costliest(evaluation.terms)
+        html = render_report(
+            evaluation.report, evaluation.terms, name=name, spec=result.spec, checks=result.checks
+        )
+        written[REPORT_FILE] = evaluation.report.model_dump_json(indent=2).encode()
+        written[HTML_REPORT_FILE] = html.encode()
+    write_folder(out, written)
+    return Outcome(result.spec, result.warnings, result.report, terms, out, list(written))

@@ -1,0 +1,92 @@
+"""`wholeword upload`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from wholeword.corpus.reading.options import ReadOptions
+from wholeword.spec import Preset
+from wholeword_cli.client import Client
+from wholeword_cli.commands.options import AsJson, Name, Quiet, Url
+from wholeword_cli.descriptions import describe
+from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.help import GroupedHelp
+from wholeword_cli.progress import showing_progress
+from wholeword_cli.remote import showing_uploads
+from wholeword_cli.summary import show_warnings
+from wholeword_cli.terminal import show, show_json, tell
+from wholeword_service.schemas import Corpus, Glossary, Tokenizer
+
+app = Typer(
+    no_args_is_help=True,
+    help="""\b
+      notes=$(wholeword upload corpus notes/ --domain medical)
+      wholeword train $notes --url http://127.0.0.1:8000 --out my-tokenizer
+
+    Each prints the id alone on stdout.
+    """,
+)
+
+
+@app.command(cls=GroupedHelp)
+@with_flags(ReadOptions)
+def corpus(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Files and folders of text.")],
+    name: Name = None,
+    domain: Annotated[Preset | None, Option(help="The preset of jobs that name none.")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """Upload text, and wait until it has been read."""
+    with Client(url) as client, showing_progress(quiet) as display:
+        options = {"name": name, "domain": domain, **given_fields(flags)}
+        sent = client.corpora.upload(files, on_upload=showing_uploads(display), **options)
+        stored = client.corpora.wait(sent.id, on_progress=lambda corpus: display("reading", corpus.progress))
+    _show_stored(stored, as_json, quiet)
+
+
+@app.command()
+def glossary(
+    file: Annotated[Path, Argument(metavar="FILE", help="A term a line, or a table of terms.")],
+    name: Name = None,
+    term_field: Annotated[str | None, Option(metavar="NAME", help="The column that holds the terms.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Default: detected.")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Upload a list of terms."""
+    with Client(url) as client:
+        stored = client.glossaries.upload(file, name=name, term_field=term_field, encoding=encoding)
+    _show_stored(stored, as_json, quiet)
+
+
+@app.command()
+def tokenizer(
+    path: Annotated[Path, Argument(metavar="PATH", help="A tokenizer's file or folder.")],
+    name: Name = None,
+    repository: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Let it stand for this Hugging Face name, on a service with no network."),
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Upload a tokenizer to compare with or extend."""
+    with Client(url) as client:
+        stored = client.tokenizers.upload(path, name=name, repository=repository)
+    _show_stored(stored, as_json, quiet)
+
+
+def _show_stored(resource: Corpus | Glossary | Tokenizer, as_json: bool, quiet: bool) -> None:
+    if not quiet:
+        tell(f"Stored {resource.name}: {describe(resource)}.")
+    show_warnings(resource.warnings)
+    if as_json:
+        show_json(resource)
+    else:
+        show(resource.id)

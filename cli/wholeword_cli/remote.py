@@ -1,0 +1,95 @@
+"""What commands need to follow a job on a service and fetch what it made."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from wholeword_cli.client import Client
+from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.ids import kind_of
+from wholeword_cli.outcome import REPORT_FILES, Outcome, show_outcome, write_reports
+from wholeword_cli.progress import Display, showing_progress
+from wholeword_cli.summary import TERMS_SHOWN
+from wholeword_cli.terminal import show, show_json, tell
+from wholeword_service.schemas import Job
+
+
+def showing_uploads(display: Display) -> OnUpload:
+    return lambda name, done: display(f"uploading {name}", done)
+
+
+def run_job(
+    url: str | None,
+    start: Callable[[Client, OnUpload], Job],
+    *,
+    out: Path | None,
+    wait: bool = True,
+    report: bool = True,
+    as_json: bool,
+    quiet: bool,
+) -> None:
+    """Start or find a job, follow it, and show what it made."""
+    with Client(url) as client:
+        with showing_progress(quiet) as display:
+            job = start(client, showing_uploads(display))
+            if wait:
+                job = _follow(client, job.id, display)
+        if wait:
+            show_outcome(_outcome_of(client, job, out, report), as_json)
+        elif as_json:
+            show_json(job)
+        else:
+            show(job.id)
+
+
+def _follow(client: Client, job_id: str, display: Display) -> Job:
+    def on_progress(job: Job) -> None:
+        if job.status == "queued" and job.stage is None:
+            display("waiting for a worker", 0)
+        elif job.stage and not job.is_finished:
+            display(job.stage, job.stage_progress)
+
+    try:
+        return client.jobs.wait(job_id, on_progress=on_progress)
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) or getattr(error, "code", None) == "unreachable":
+            tell(f"The job goes on: `wholeword watch {job_id}` follows it, and `cancel` stops it.")
+        raise
+
+
+def _outcome_of(client: Client, job: Job, out: Path | None, report: bool) -> Outcome:
+    made = fetch_outcome(client, job.tokenizer_id or job.comparison_id or "", out, report)
+    warnings = list(dict.fromkeys([*job.warnings, *made.warnings]))
+    return replace(made, spec=job.spec, job_id=job.id, warnings=warnings)
+
+
+def fetch_outcome(client: Client, id: str, out: Path | None, report: bool = True) -> Outcome:
+    """Of a tokenizer or a comparison, which is also written to `out` if that is given."""
+    if kind_of(id) == "comparisons":
+        comparison, measured = client.comparisons.get(id), client.comparisons.report(id)
+        files = write_reports(out, measured, client.comparisons.report_html(id)) if out else []
+        terms = list(client.comparisons.terms(id, sort="cost", limit=TERMS_SHOWN))
+        return Outcome(
+            comparison.spec,
+            comparison.warnings,
+            measured,
+            terms,
+            out,
+            files,
+            comparison.job_id,
+            comparison_id=id,
+        )
+    tokenizers = client.tokenizers
+    tokenizer = tokenizers.download(id, out, report=report) if out else tokenizers.get(id)
+    has_report = report and tokenizer.origin == "trained"
+    files = [*(file.name for file in tokenizer.files), *(REPORT_FILES if has_report else ())]
+    return Outcome(
+        spec=tokenizer.spec,
+        warnings=tokenizer.warnings,
+        report=tokenizers.report(id) if has_report else None,
+        terms=list(tokenizers.terms(id, sort="cost", limit=TERMS_SHOWN)) if has_report else [],
+        out=out,
+        files=files if out else [],
+        job_id=tokenizer.job_id,
+        tokenizer_id=id,
+    )

@@ -1,0 +1,109 @@
+"""A report in a screenful: the pieces first, then the figures, then the verdict."""
+
+import shutil
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+
+from wholeword.evaluation.report import CorpusReport, Measurement, Report, TermCut, TermFigures, TermRow
+from wholeword_cli.flags import in_flags
+from wholeword_cli.terminal import show, show_table, tell
+
+TERMS_SHOWN = 10
+_WORSE_SHOWN = 3
+_CUT_CHARACTERS = 60
+_TEXTS = {"held_out": "held-out documents", "training_text": "training documents", "corpus": "documents"}
+
+
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        tell(f"Warning: {in_flags(warning)}")
+
+
+def costliest(terms: Iterable[TermRow]) -> list[TermRow]:
+    return sorted(terms, key=lambda term: -term.cost)[:TERMS_SHOWN]
+
+
+def show_report(report: Report, terms: Sequence[TermRow]) -> None:
+    """`terms` are the costliest under the baseline, whether or not they got better."""
+    # The baseline on the left, so that a row reads as before and after.
+    order = sorted(range(len(report.tokenizers)), key=lambda index: index != report.baseline)
+    names = [report.tokenizers[index].name for index in order]
+    if terms:
+        judge = "" if report.baseline is None else f" under {names[0]}"
+        _show_terms(f"The terms that cost most{judge}", terms, names, order)
+    if report.term_changes and (changes := report.term_changes).worst:
+        title = f"{changes.worse:,} got worse ({changes.better:,} better, {changes.same:,} the same)"
+        _show_terms(title, changes.worst[:_WORSE_SHOWN], names, order)
+    corpus = report.corpus
+    show(f"\nOn {corpus.documents:,} {_TEXTS[corpus.measured_on]} of {corpus.name}:")
+    rows = [
+        [f"  {label}", *(cells[index] for index in order)] for label, cells in _figures(report) if any(cells)
+    ]
+    show_table(["", *names], rows, figures=range(1, len(names) + 1))
+    for paragraph in _conclusions(report):
+        show(
+            f"\n{textwrap.fill(paragraph, min(shutil.get_terminal_size().columns, 100), break_on_hyphens=False)}"
+        )
+
+
+def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], order: Sequence[int]) -> None:
+    show(f"\n{title}:")
+    rows = [[f"  {term.occurrences:,}", *(_pieces(term.cuts[index]) for index in order)] for term in terms]
+    show_table(["  Count", *names], rows, figures=[0])
+
+
+def _pieces(cut: TermCut) -> str:
+    text = "|".join(cut.pieces).strip()
+    return text if len(text) <= _CUT_CHARACTERS else f"{text[: _CUT_CHARACTERS - 3]}..."
+
+
+def _figures(report: Report) -> list[tuple[str, list[str]]]:
+    """A label and a cell for each tokenizer. A row with nothing to say has empty cells."""
+
+    def row(label: str, cell: Callable[[Measurement], str]) -> tuple[str, list[str]]:
+        return label, list(map(cell, report.corpus.measurements))
+
+    def count_if_any(label: str, count: Callable[[Measurement], int]) -> tuple[str, list[str]]:
+        is_shown = any(map(count, report.corpus.measurements))
+        return row(label, lambda each: f"{count(each):,}" if is_shown else "")
+
+    gini = {each.tokenizer: f"{each.gini:.3f}" for each in report.parity}
+    return [
+        ("Entries", [f"{each.vocab_size:,}" for each in report.tokenizers]),
+        row("Tokens", lambda each: f"{each.tokens:,}"),
+        ("Tokens saved", _savings(report, report.corpus)),
+        row("Bytes per token", lambda each: _number(each.bytes_per_token)),
+        row("Tokens per word", lambda each: _number(each.tokens_per_word)),
+        row("Jargon kept whole", lambda each: _whole(each.jargon)),
+        row("Glossary kept whole", lambda each: _whole(each.glossary)),
+        count_if_any("Unknown tokens", lambda each: each.unknown_tokens),
+        count_if_any("Round-trip failures", lambda each: each.round_trip_failures),
+        row("Gini of language costs", lambda each: gini.get(each.tokenizer, "")),
+        *((f"Tokens saved on {other.name}", _savings(report, other)) for other in report.other_corpora),
+    ]
+
+
+def _savings(report: Report, corpus: CorpusReport) -> list[str]:
+    shares = {
+        each.tokenizer: f"{each.share:.1%}" for each in corpus.savings if each.baseline == report.baseline
+    }
+    return [shares.get(index, "") for index in range(len(report.tokenizers))]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _whole(figures: TermFigures | None) -> str:
+    return "" if figures is None or figures.whole is None else f"{figures.whole:.1%}"
+
+
+def _conclusions(report: Report) -> Iterable[str]:
+    yield report.verdict
+    notes = list(report.notes)
+    if report.audit and report.audit.flagged:
+        notes.append(
+            f"The report flags {report.audit.flagged:,} entries that may give away some of the text."
+        )
+    if notes:
+        yield " ".join(notes)
