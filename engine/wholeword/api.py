@@ -1,6 +1,6 @@
 """Training and comparing in one process, on local files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from os import PathLike, fspath
 from pathlib import Path
@@ -21,7 +21,7 @@ from wholeword.pipeline import Inputs, run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
-from wholeword.spec import Spec, parse_spec
+from wholeword.spec import Spec, parse_spec, with_plain_paths
 
 File = str | PathLike[str]
 Files = File | Sequence[File]
@@ -43,7 +43,7 @@ def train(
     give its path. `corpora` blends further corpora in: `[{"id": "news.jsonl", "weight": 0.2}]`.
     """
     options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
-    paths, spec = _paths(files), parse_spec(_with_plain_paths(fields))
+    paths, spec = _paths(files), parse_spec(with_plain_paths(fields))
     filled = fill_defaults(spec)
     if out is not None:
         check_folder(Path(out))
@@ -156,11 +156,3 @@ def _paths(files: Files) -> list[Path]:
     if not (names := _names(files)):
         raise SpecError("There is no text to read.", "Name at least one file or folder.")
     return [Path(name) for name in names]
-
-
-def _with_plain_paths(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _with_plain_paths(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_plain_paths(each) for each in value]
-    return fspath(value) if isinstance(value, PathLike) else value

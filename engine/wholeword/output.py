@@ -8,7 +8,7 @@ from pathlib import Path
 from wholeword.errors import SpecError
 
 REPORT_FILE = "report.json"
-_REPORT_FILES = (REPORT_FILE, "report.html")
+HTML_REPORT_FILE = "report.html"
 
 
 def check_folder(folder: Path) -> None:
@@ -43,7 +43,7 @@ def _written_earlier(folder: Path) -> set[str]:
         }
     except (OSError, ValueError, KeyError, TypeError):
         return set()
-    return {*unchanged, *_REPORT_FILES}
+    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE}
 
 
 def _unwritable(folder: Path, error: OSError) -> SpecError:

@@ -96,6 +96,8 @@ def run_training(
 
 def _train(references: References, inputs: Inputs, count: Count, progress: Progress) -> _Trained:
     spec, reference = references.spec, references.focus_reference
+    if references.base:
+        return _extend(references, references.base, inputs, count, progress)
     # Parsing a large tokenizer takes as long as counting a corpus.
     with ThreadPoolExecutor(1) as pool:
         parsed = pool.submit(lambda: reference.tokenizer if reference else None)
@@ -110,10 +112,38 @@ def _train(references: References, inputs: Inputs, count: Count, progress: Progr
     )
 
 
-def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progress) -> list[TrainingText]:
+def _extend(
+    references: References, base: LoadedTokenizer, inputs: Inputs, count: Count, progress: Progress
+) -> _Trained:
+    from wholeword.extension.extend import extend_tokenizer
+
+    spec, reference = references.spec, references.focus_reference
+    extension = extend_tokenizer(
+        base,
+        spec,
+        [
+            (corpus, weight, holdout_threshold(corpus, spec.holdout))
+            for corpus, weight in _weighted(spec, inputs.corpora)
+        ],
+        inputs.glossary,
+        reference.tokenizer if reference else None,
+        inputs.parallel,
+        count=count,
+        progress=progress,
+    )
+    return _Trained(
+        extension.spec, extension.texts, extension.vocabulary, extension.tokenizer, extension.smaller
+    )
+
+
+def _weighted(spec: Spec, corpora: Sequence[Corpus]) -> list[tuple[Corpus, float]]:
     weights = [listed.weight for listed in spec.corpora] or [1.0] * len(corpora)
+    return list(zip(corpora, weights, strict=True))
+
+
+def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progress) -> list[TrainingText]:
     texts = []
-    for index, (corpus, weight) in enumerate(zip(corpora, weights, strict=True)):
+    for index, (corpus, weight) in enumerate(_weighted(spec, corpora)):
         progress("counting", index / len(corpora))
         plan = CountPlan(
             split_pattern=spec.split_pattern or "wholeword",

@@ -6,6 +6,7 @@ for a tokenizer, a Hugging Face repository name in both. `None` stands for a def
 """
 
 from collections.abc import Mapping
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -104,6 +105,11 @@ class Spec(BaseModel):
     glossary_share: float = Field(
         default=0.5, ge=0, le=1, description="The most of the vocabulary that terms may take; 0 only reports."
     )
+    word_entries: bool | None = Field(
+        default=None,
+        description="bpe under focus: give words entries that no merge leads to, which keeps more jargon whole "
+        "and rules out merges.txt. Default: on with a glossary.",
+    )
     phrases: float = Field(
         default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."
     )
@@ -140,3 +146,12 @@ def parse_spec(fields: Mapping[str, Any]) -> Spec:
             f"The fields are: {', '.join(Spec.model_fields)}." if has_unknown else "Correct it and try again."
         )
         raise SpecError(f"The spec is not valid. {'; '.join(faults)}.", fix) from None
+
+
+def with_plain_paths(value: Any) -> Any:
+    """Fields as a Python caller gives them, with every `Path` made a string."""
+    if isinstance(value, Mapping):
+        return {key: with_plain_paths(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_plain_paths(each) for each in value]
+    return fspath(value) if isinstance(value, PathLike) else value

@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from wholeword.kernels import F64, Mask
+from wholeword.byte_level import read_bytes
+from wholeword.corpus.scanner import padded
+from wholeword.kernels import F64
 from wholeword.progress import Progress
 from wholeword.spec import Spec
 from wholeword.training.alphabets import Alphabet
@@ -17,12 +19,12 @@ from wholeword.training.focus import (
     strongest_affordable,
     token_allowance,
 )
-from wholeword.training.merge_choice import choose_merges
+from wholeword.training.merge_choice import Offers, Selection, choose_entries, saved_by
 from wholeword.training.term_entries import fit_term_entries, needs_isolating
 from wholeword.training.term_merges import append_term_merges
 from wholeword.training.terms import TermForm, words_within
-from wholeword.training.vocabulary import Vocabulary
-from wholeword.training.weighting import WeightedWords
+from wholeword.training.vocabulary import Merge, Vocabulary
+from wholeword.training.weighting import WeightedWords, to_whole_numbers, unit_for
 
 
 def train_byte_bpe(
@@ -40,15 +42,12 @@ def train_byte_bpe(
     if terms.forms and not spec.phrases:
         words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))
     candidates = learn_candidates(alphabet, words, _how_many(room, spec), spec, progress)
-    kept = None
-    if spec.focus or terms.forms:
-        values = _values(candidates, spec)
-        kept = _choose(candidates, values, jargon_worth(words, alphabet.spell), terms.forms, room, allowance)
-    merges = candidates.merges(kept)
-    merged = dict.fromkeys(merge.result for merge in merges)
-    own = {entry: form for entry, form in terms.forms.items() if entry not in merged}
+    merges, learned = _keep(
+        candidates, _values(candidates, spec), words, alphabet, terms.forms, spec, room, allowance
+    )
+    own = {entry: form for entry, form in terms.forms.items() if entry not in learned}
     return Vocabulary(
-        entries=[*alphabet.entries, *merged, *own],
+        entries=[*alphabet.entries, *learned, *own],
         fixed=len(alphabet.entries),
         merges=merges,
         terms=[form.text for form in own.values()],
@@ -70,15 +69,13 @@ def train_character_bpe(
     progress: Progress,
 ) -> Vocabulary:
     candidates = learn_candidates(alphabet, words, _how_many(room, spec), spec, progress)
-    kept, reasons = None, {}
-    if spec.focus or forms:
+    values, reasons = _values(candidates, spec), dict[str, str]()
+    if forms:
         candidates, required, _, reasons = append_term_merges(candidates, forms, alphabet, spec, room)
         values = np.where(required, np.inf, _values(candidates, spec))
-        allowance = token_allowance(spec.focus) * expected_tokens(words)
-        kept = _choose(candidates, values, jargon_worth(words, alphabet.spell), (), room, allowance)
-    merges = candidates.merges(kept)
-    entries = [*alphabet.entries, *(merge.result for merge in merges)]
-    return Vocabulary(entries, len(alphabet.entries), merges, term_reasons=reasons)
+    allowance = token_allowance(spec.focus) * expected_tokens(words)
+    merges, learned = _keep(candidates, values, words, alphabet, (), spec, room, allowance)
+    return Vocabulary([*alphabet.entries, *learned], len(alphabet.entries), merges, term_reasons=reasons)
 
 
 def _how_many(room: int, spec: Spec) -> int:
@@ -90,23 +87,45 @@ def _values(candidates: Candidates, spec: Spec) -> F64:
     return candidates.worth if spec.focus else np.arange(len(candidates), 0, -1, dtype=np.float64)
 
 
-def _choose(
+def _keep(
     candidates: Candidates,
     values: F64,
-    jargon: dict[str, float],
+    words: WeightedWords,
+    alphabet: Alphabet,
     term_entries: Collection[str],
+    spec: Spec,
     room: int,
     allowance: float,
-) -> Mask:
+) -> tuple[list[Merge], dict[str, None]]:
+    """The merges to keep, and the learned entries in order: their results, and words that are looked up."""
     results = candidates.results()
-    costs = np.array([entry not in term_entries for entry in results], np.float64)
-    whole = np.array([jargon.get(entry, 0.0) for entry in results])
-    letters = len(candidates.entries) - len(results)
+    if len(results) + len(term_entries) <= room:
+        return candidates.merges(), dict.fromkeys(results)
+    jargon = jargon_worth(words, alphabet.spell)
+    offers = Offers(
+        parts=candidates.parts - len(alphabet.entries),
+        values=values,
+        costs=np.array([entry not in term_entries for entry in results], np.float64),
+        bonuses=np.array([jargon.get(entry, 0.0) for entry in results]),
+        word_worth=_word_worth(words, results) if spec.word_entries else np.zeros(len(results)),
+    )
+    lengths = np.array([len(entry) for entry in results], np.float64)
 
-    def choose(pull: float) -> Choice:
-        kept = choose_merges(
-            candidates.parts, letters, values + pull * whole, costs, room - len(term_entries)
-        )
-        return Choice(kept, float(candidates.worth[kept].sum()))
+    def choose(pull: float) -> Choice[Selection]:
+        chosen = choose_entries(offers._replace(bonuses=pull * offers.bonuses), room - len(term_entries))
+        if not spec.word_entries:
+            return Choice(chosen, float(candidates.worth[chosen.merges].sum()))
+        return Choice(chosen, saved_by(chosen, offers, lengths))
 
-    return strongest_affordable(choose, allowance) if jargon else choose(0.0).kept
+    chosen = strongest_affordable(choose, allowance, spec.focus) if jargon else choose(0.0).kept
+    learned = np.flatnonzero(chosen.merges | chosen.words).tolist()
+    return candidates.merges(chosen.merges), dict.fromkeys(results[index] for index in learned)
+
+
+def _word_worth(words: WeightedWords, results: Sequence[str]) -> F64:
+    """Rounded as the merge loop rounds it, so that a merge which only one word uses is left with nothing."""
+    spelled = [read_bytes(entry) for entry in results]
+    offsets = np.cumsum([0, *map(len, spelled)])
+    rows = words.counts.row_finder()(padded(b"".join(spelled)), np.stack([offsets[:-1], offsets[1:]], axis=1))
+    unit = unit_for(words.weights())
+    return np.where(rows >= 0, to_whole_numbers(words.worth(), unit)[rows] / unit, 0.0)

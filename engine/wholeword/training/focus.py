@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import sqrt
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from wholeword.corpus.counts import WordCounts
-from wholeword.kernels import I64, Mask
+from wholeword.kernels import I64
 from wholeword.training.weighting import WeightedWords
 
 JARGON_PIECES = 3
@@ -20,11 +19,13 @@ CANDIDATES_PER_ENTRY = 2
 _MAX_JUDGED_WORDS = 400_000
 _OTHER_FORMS = 0.25
 """Jargon with a capital or without its space matters too, but the forecast for so rare a form is poor."""
-_WEAKEST_PULL, _STRONGEST_PULL, _HALVINGS = 0.5, 200.0, 7
+_STRONGEST_PULL, _HALVINGS = 160.0, 6
+
+Kept = TypeVar("Kept")
 
 
-class Choice(NamedTuple):
-    kept: Mask
+class Choice(NamedTuple, Generic[Kept]):
+    kept: Kept
     saved: float
     """The worth of the tokens that the kept entries save, give or take a constant."""
 
@@ -61,19 +62,23 @@ def jargon_worth(words: WeightedWords, spell: Callable[[str], str]) -> dict[str,
 
 
 def token_allowance(focus: float) -> float:
-    """The share by which `focus` lets new text grow: 0.3% at 0.5, and 2.4% at 1."""
-    return 0.024 * focus**3
+    """The share by which `focus` lets new text grow: 0.4% at 0.5, and 3% at 1."""
+    return 0.03 * focus**3
 
 
-def strongest_affordable(choose: Callable[[float], Choice], allowance: float) -> Mask:
+def strongest_affordable(
+    choose: Callable[[float], Choice[Kept]], allowance: float, focus: float = 1.0
+) -> Kept:
     """The choice that pulls hardest towards jargon while it gives up no more than `allowance` in worth.
 
-    `choose(pull)` values a whole occurrence of jargon at `pull` tokens.
+    `choose(pull)` values a whole occurrence of jargon at `pull` tokens. The pull has a limit too, 20 at a
+    `focus` of 0.5, since a corpus with little jargon would otherwise spend the allowance on next to nothing.
     """
-    best = choose(0.0)
-    least_saved, weak, strong = best.saved - allowance, _WEAKEST_PULL, _STRONGEST_PULL
+    least_saved, weak, strong = (best := choose(0.0)).saved - allowance, 0.0, _STRONGEST_PULL * focus**3
+    if (strongest := choose(strong)).saved >= least_saved:
+        return strongest.kept
     for _ in range(_HALVINGS):
-        pull = sqrt(weak * strong)
+        pull = (weak + strong) / 2 if weak else strong / 3
         choice = choose(pull)
         if choice.saved >= least_saved:
             best, weak = choice, pull

@@ -25,6 +25,8 @@ NO_ROOM = (
 )
 
 _FIRST_BYTE_OF_UNSPACED_SCRIPTS = 0xE0
+_SPARE_FORMS = 300
+"""A corpus's spelling that was seen only with its space, or only without, gets the other form up to here."""
 
 
 class TermForm(NamedTuple):
@@ -104,7 +106,9 @@ def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -
         likelihood = (0.01 + form.is_given * 0.1) * (1.0 if form.text[0] == " " else 0.5)
         return form.occurrences + likelihood * (1 + term_occurrences[form.terms]) ** 0.5
 
-    return sorted(forms.values(), key=usefulness, reverse=True)
+    ranked = sorted(forms.values(), key=usefulness, reverse=True)
+    too_spare = set([form for form in ranked if not form.is_given and not form.occurrences][_SPARE_FORMS:])
+    return [form for form in ranked if form not in too_spare]
 
 
 def fit_forms(

@@ -28,7 +28,12 @@ class Vocabulary:
     """Spellings of glossary terms that the split must make words of their own."""
     term_reasons: dict[str, str] = field(default_factory=dict)
     """For each glossary term that could not be given an entry, why."""
+    language_weights: dict[str, float] = field(default_factory=dict)
+    """What `balance` multiplied each language's counts by."""
     warnings: list[str] = field(default_factory=list)
+
+    def has_unmerged_entries(self) -> bool:
+        return len(self.entries) - self.fixed > len({merge.result for merge in self.merges})
 
     def cut_to(self, size: int) -> "Vocabulary":
         """The first of the learned entries and of the terms, in the same proportion as now."""

@@ -10,7 +10,7 @@ from wholeword.kernels import F64, I64
 
 _NOVELTY = 0.6
 """A word found in `d` documents turns up in about `d - 0.6` of as many new ones (Good-Turing, for Zipf)."""
-_JARGON_BOOST = 3.0
+_JARGON_BOOST = 6.0
 """Enough to bring the merges that complete rare jargon among the candidates."""
 
 

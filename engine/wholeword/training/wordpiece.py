@@ -85,7 +85,7 @@ def _choose_entries(
             kept[ranked[round(size) :]] = False
         return Choice(kept, -float(count_uses(in_words, worth, kept).sum()))
 
-    kept = strongest_affordable(choose, allowance)
+    kept = strongest_affordable(choose, allowance, spec.focus)
     return [entries[index] for index in _rank(in_entries, in_words, worth, whole, kept, is_free).tolist()]
 
 
