@@ -8,11 +8,14 @@ import pytest
 import sentencepiece
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
-from support.corpora import clinical_notes
+from support.corpora import clinical_notes, corpus_of
+from wholeword.corpus.glossary import Glossary, Term
 from wholeword.errors import FetchError
 from wholeword.formats.hub import fetch_tokenizer
 from wholeword.formats.importing import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.pipeline import Inputs, run_training
+from wholeword.spec import Spec
 
 REPOSITORIES = {
     "gpt2": "openai-community/gpt2",
@@ -120,3 +123,12 @@ def save(files, folder):
     for name, content in files.items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def run_spec(texts, terms=(), extend=None, *, report=False, parallel=None, **fields):
+    """A whole run in memory. `extend` is a tokenizer, and the only one that the run can open."""
+    glossary = Glossary(terms=[Term(text=term) for term in terms]) if terms else None
+    references = {"extend": "base"} if extend else {"focus_reference": "none", "baselines": []}
+    spec = Spec(**references, parallel=parallel and "parallel", **fields)
+    inputs = Inputs([corpus_of(texts)], lambda _: extend, glossary, parallel and corpus_of(parallel))
+    return run_training(spec, inputs, report=report)

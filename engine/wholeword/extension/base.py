@@ -12,6 +12,8 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.splitting import REGEXES
 from wholeword.errors import TokenizerError
+from wholeword.extension.growing import Addition, grow
+from wholeword.formats.id_map import keeps_ids
 from wholeword.formats.isolation import library_faults
 from wholeword.formats.known_patterns import QWEN
 from wholeword.formats.loaded import LoadedTokenizer
@@ -35,10 +37,16 @@ class Base:
             raise self._refusal("its normaliser rewrites plain words in a way that training cannot follow")
         self.space: str = between[1]
         """How its model spells the space before a word; empty if the split drops spaces."""
-        self._adds_prefix = bool(self.space) and self._split(["a"])[0][0].startswith(self.space)
+        self.adds_prefix = bool(self.space) and self._split(["a"])[0][0].startswith(self.space)
 
     def _refusal(self, reason: str) -> TokenizerError:
         return TokenizerError(f"{self.tokenizer.name} cannot be extended: {reason}.", _FIX)
+
+    def grown(self, additions: Sequence[Addition]) -> LoadedTokenizer:
+        extended = replace(grow(self.tokenizer, additions), name="wholeword", warnings=())
+        if not keeps_ids(extended, self.tokenizer):
+            raise self._refusal("the tokenizers library would renumber some of its ids")
+        return extended
 
     @property
     def algorithm(self) -> Algorithm:
@@ -69,7 +77,7 @@ class Base:
 
     def as_counted(self, corpus: Corpus) -> Corpus:
         """The corpus with a space wherever the base supplies one: at a text's start, or for a line break."""
-        if not self._adds_prefix:
+        if not self.adds_prefix:
             return corpus
         breaks = b"\n\t" if self._split(["a\nb"]) == self._split(["a b"]) else b""
         table = bytes.maketrans(breaks, b" " * len(breaks))
@@ -100,7 +108,7 @@ class Base:
 
     def _without_prefix(self, word: str, text: str) -> str:
         """Takes back the space that some bases put before a whole text."""
-        if not self._adds_prefix:
+        if not self.adds_prefix:
             return word
         rest = word.lstrip(self.space)
         # In a run of spaces the base's own entries can reach into the next word, so nothing is learned there.

@@ -1,7 +1,8 @@
 """A base tokenizer and corpora in, the same tokenizer with more entries out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count as count_up
 
 from tokenizers import Tokenizer
 
@@ -15,14 +16,15 @@ from wholeword.extension.characters import missing_characters
 from wholeword.extension.growing import Addition, grow, next_id
 from wholeword.extension.learning import Learned, Lesson, learn_bpe, learn_entries
 from wholeword.extension.segments import ModelWords, segment
-from wholeword.extension.terms import TermWords, term_words
+from wholeword.extension.terms import TermWords, still_cut, term_words
 from wholeword.formats.isolation import library_faults
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Spec
+from wholeword.training.balance import CALIBRATION_ROUNDS, Balanced, balance_languages
 from wholeword.training.focus import expected_tokens, token_allowance, with_focus
 from wholeword.training.terms import find_spellings, rank_forms
-from wholeword.training.train import TrainingText
+from wholeword.training.text import TrainingText
 from wholeword.training.vocabulary import Merge, Vocabulary
 from wholeword.training.weighting import WeightedWords, blend
 
@@ -58,26 +60,50 @@ def extend_tokenizer(
         _count(base, spec, corpus, weight, threshold, count, part_of(progress, index, len(corpora)))
         for index, (corpus, weight, threshold) in enumerate(corpora)
     ]
-    terms = TermWords([], {})
-    if glossary and spec.glossary_share:
-        found = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
-        terms = term_words(base, rank_forms(glossary, found, spec, bool(base.space)))
+    terms = _terms(base, spec, texts, glossary, progress)
     progress("training", 0.0)
-    words = blend([(text.counts, text.weight) for text in texts], {}, spec.min_documents)
-    if spec.focus:
-        words = with_focus(words, reference, bool(base.space))
-    additions, reasons = _learn(base, words, terms, spec, progress)
-    extended, size = (
-        replace(grow(tokenizer, additions), name="wholeword"),
-        tokenizer.tokenizer.get_vocab_size(),
-    )
+    parts = [(text.counts, text.weight) for text in texts]
+    words = _words(base, parts, spec, reference)
+    rounds = count_up()
+    all_rounds = 1 + CALIBRATION_ROUNDS * (parallel is not None and spec.balance in ("auto", "parity"))
+
+    def learn(weights: Mapping[str, float]) -> Learned:
+        scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
+        step = part_of(progress, next(rounds), all_rounds)
+        return _learn(base, replace(words, scale=scale), terms, spec, step)
+
+    balanced = balance_languages(spec, texts, parallel, lambda it: grow(tokenizer, learn(it)[0]).tokenizer)
+    additions, reasons = learn(balanced.weights)
+    extended = base.grown(additions)
+    reasons = still_cut(extended, terms.forms) | reasons | terms.reasons
     return Extension(
         spec,
         extended,
-        _vocabulary(base, extended, additions, terms.reasons | reasons, spec),
+        _vocabulary(base, extended, additions, reasons, spec, balanced),
         texts,
-        lambda entries: grow(tokenizer, additions[: max(0, entries - size)]),
+        lambda size: grow(tokenizer, additions[: max(0, size - tokenizer.tokenizer.get_vocab_size())]),
     )
+
+
+def _terms(
+    base: Base, spec: Spec, texts: Sequence[TrainingText], glossary: Glossary | None, progress: Progress
+) -> TermWords:
+    if not (glossary and spec.glossary_share):
+        return TermWords([], {})
+    found = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
+    return term_words(base, rank_forms(glossary, found, spec, bool(base.space)))
+
+
+def _words(
+    base: Base, parts: Sequence[tuple[WordCounts, float]], spec: Spec, reference: Tokenizer | None
+) -> WeightedWords:
+    words = blend(parts, {}, spec.min_documents)
+    if not len(words.counts):
+        raise SpecError(
+            f"No word of the corpus occurs in {spec.min_documents} or more documents, special tokens aside.",
+            "Add text, or lower `min_documents`.",
+        )
+    return with_focus(words, reference, bool(base.space)) if spec.focus else words
 
 
 def _fitted(spec: Spec, base: Base) -> Spec:
@@ -123,12 +149,17 @@ def _learn(base: Base, counted: WeightedWords, terms: TermWords, spec: Spec, pro
 
 
 def _vocabulary(
-    base: Base, extended: LoadedTokenizer, additions: list[Addition], reasons: dict[str, str], spec: Spec
+    base: Base,
+    extended: LoadedTokenizer,
+    additions: list[Addition],
+    reasons: dict[str, str],
+    spec: Spec,
+    balanced: Balanced,
 ) -> Vocabulary:
     layout, fixed = extended.layout, next_id(base.tokenizer)
     by_id = {index: entry for entry, index in layout.vocab.items()}
     old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
-    warnings = list(base.tokenizer.warnings)
+    warnings = list(balanced.warnings)
     if len(additions) < (spec.new_tokens or 0):
         warnings.append(
             f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because the text holds "
@@ -147,4 +178,5 @@ def _vocabulary(
         terms=[it.entry.replace(base.space or " ", " ") for it in additions if it.is_term],
         term_reasons=reasons,
         warnings=warnings,
+        language_weights=balanced.weights,
     )

@@ -1,8 +1,10 @@
 """A glossary's terms as the words that the base's model sees. An entry cannot span two of those."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from wholeword.extension.base import Base
 from wholeword.extension.growing import JOIN_BONUS, Addition, lowest_score
@@ -17,6 +19,7 @@ _SEVERAL_WORDS = (
     "instead. For a single token, train a new tokenizer."
 )
 _NO_WORD = "The base's normaliser removes it, or it is one of the base's added tokens."
+_BLOCKED = "It, or a part that leads to it, is spelled like an entry that the base never uses there."
 
 
 class TermWords(NamedTuple):
@@ -26,6 +29,11 @@ class TermWords(NamedTuple):
 
 
 def term_words(base: Base, forms: Sequence[TermForm]) -> TermWords:
+    if base.adds_prefix:
+        forms = [form for form in forms if not _is_unlikely(form)]
+    elif base.space:
+        # They get what room is left, and a term is not reported as lost for their sake.
+        forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
     split = dict(zip(forms, base.words_of([form.text for form in forms]), strict=True))
     words = {
         form: [part for word in found for part in _parts(word, base.space)] for form, found in split.items()
@@ -34,8 +42,36 @@ def term_words(base: Base, forms: Sequence[TermForm]) -> TermWords:
     def admit(form: TermForm) -> str | None:
         return None if len(words[form]) == 1 else _SEVERAL_WORDS if words[form] else _NO_WORD
 
-    apart = [form._replace(text=word) for form in forms for word in words[form]]
-    return TermWords(apart, fit_forms(forms, admit)[1])
+    return TermWords(_by_word(words), fit_forms(forms, admit)[1])
+
+
+def _is_unlikely(form: TermForm) -> bool:
+    """A spelling without its space that the text never has."""
+    return not (form.text.startswith(" ") or form.occurrences or form.touches_letters)
+
+
+def _by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
+    """Terms share words, and a normaliser can make several spellings one."""
+    sharing: dict[str, list[TermForm]] = {}
+    for form, found in words.items():
+        for word in found:
+            sharing.setdefault(word, []).append(form)
+    return [
+        TermForm(
+            word,
+            tuple(dict.fromkeys(term for form in forms for term in form.terms)),
+            sum(form.occurrences for form in forms),
+            any(form.is_given for form in forms),
+            any(form.touches_letters for form in forms),
+        )
+        for word, forms in sharing.items()
+    ]
+
+
+def still_cut(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str, str]:
+    """A reason for each term that the finished tokenizer cuts, whatever was planned for it."""
+    lengths = dict(zip(forms, np.diff(segment(extended, [form.text for form in forms]).offsets), strict=True))
+    return fit_forms(forms, lambda form: None if lengths[form] == 1 else _BLOCKED)[1]
 
 
 def _parts(word: str, space: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Tokenizers from users' files. All reading of them happens in a child process, and none of it runs code."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from wholeword.formats.tiktoken_files import import_tiktoken
 from wholeword.formats.transformers_config import ROLES, usable_config
 from wholeword.formats.vetting import vet
 
-__all__ = ["MAX_TOKENIZER_BYTES", "import_tokenizer", "load_tokenizer"]
+__all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_tokenizer", "load_tokenizer", "name_of"]
 
 IMPORT_SECONDS = 60.0
 
@@ -45,17 +46,22 @@ def import_tokenizer(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
 def load_tokenizer(path: Path) -> LoadedTokenizer:
     """From a folder, or from one file and those beside it that belong with it."""
     try:
-        paths = _files_of(path)
+        paths = files_of(path)
         check_size(sum(each.stat().st_size for each in paths))
         files = {each.name: each.read_bytes() for each in paths}
     except OSError as error:
         raise TokenizerError(f"{path} cannot be read: {error.strerror}.", _KINDS) from None
-    resolved = path.absolute()
-    is_named_by_folder = resolved.stem in ("tokenizer", "vocab", "merges") and resolved.is_file()
-    return import_tokenizer((resolved.parent.name if is_named_by_folder else "") or resolved.name, files)
+    return import_tokenizer(name_of(path), files)
 
 
-def _files_of(path: Path) -> list[Path]:
+def name_of(path: Path) -> str:
+    """Every tokenizer has a `tokenizer.json`, so such a file goes by its folder."""
+    whole = Path(os.path.abspath(path))
+    is_named_by_folder = whole.stem in ("tokenizer", "vocab", "merges") and whole.is_file()
+    return (whole.parent.name if is_named_by_folder else "") or whole.name
+
+
+def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return [
             path / name for name in wanted_names(sorted(it.name for it in path.iterdir() if it.is_file()))
