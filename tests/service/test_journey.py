@@ -8,12 +8,11 @@ import zipfile
 from contextlib import ExitStack
 
 import pytest
-import tokenizers
 
 import wholeword
 from support.corpora import clinical_notes
 from support.servers import PostgreSQL, Redis, SeaweedFS, wait_for
-from support.service import TERMS, Service, json_lines, notes
+from support.service import TERMS, Service, general_tokenizer, json_lines, notes
 from wholeword_service.startup import migrate
 
 SECRET = "Zebulon Quixotica"
@@ -45,9 +44,7 @@ def api(service):
 
 @pytest.fixture(scope="module")
 def baseline(api):
-    general = tokenizers.ByteLevelBPETokenizer()
-    general.train_from_iterator(clinical_notes(20, seed=9), vocab_size=330, show_progress=False)
-    return api.upload("tokenizers", general.to_str().encode(), "tokenizer.json", name="general")
+    return api.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="general")
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +170,7 @@ def test_a_named_baseline_that_cannot_be_fetched_fails_until_a_file_stands_for_i
 
 
 def test_deleting_a_corpus_removes_its_files_and_says_what_remains(service, api):
-    tokenizer = api.train(notes(60, seed=3))
+    tokenizer = api.train(json_lines(f"Seen at 12 Harrow Lane. {note}" for note in clinical_notes(60, 3)))
     corpus_id = tokenizer["spec"]["corpora"][0]["id"]
     stored = [key for key in service.backend.storage.all_keys() if corpus_id in key]
     assert {key.split("/")[2].partition("-")[0] for key in stored} == {"shards", "counts"}
@@ -181,6 +178,8 @@ def test_deleting_a_corpus_removes_its_files_and_says_what_remains(service, api)
     assert [each["id"] for each in deletion["remaining"]] == [tokenizer["id"]]
     assert not any(corpus_id in key for key in service.backend.storage.all_keys())
     assert api.get(f"/v1/corpora/{corpus_id}").status_code == 404
+    files = [file for file in service.folder.rglob("*") if file.is_file()]
+    assert [file for file in files if b"Seen at 12 Harrow Lane" in file.read_bytes()] == []
     assert api.get(f"/v1/tokenizers/{tokenizer['id']}/report").status_code == 200
 
 

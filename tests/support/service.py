@@ -14,6 +14,7 @@ import sys
 from functools import cached_property
 
 import httpx
+from tokenizers import ByteLevelBPETokenizer
 
 from support.corpora import JARGON, clinical_notes
 from support.servers import Process, free_ports, wait_for
@@ -31,6 +32,24 @@ _ENTRIES = {
     "worker": ("wholeword_workers.worker", "run_worker"),
 }
 TERMS = "\n".join([*JARGON.split(), "heart failure"]).encode()
+CATEGORIZED_TERMS = (
+    b"term,category\nnaloxone,drug\nmetformin,drug\nheart failure,disease\ntachycardia,disease\n=1+1,=sum\n"
+)
+
+
+def general_tokenizer():
+    """A small `tokenizer.json` to stand in for a published one."""
+    general = ByteLevelBPETokenizer()
+    general.train_from_iterator(clinical_notes(20, seed=9), vocab_size=330, show_progress=False)
+    return general.to_str().encode()
+
+
+def refusal(response):
+    """The status and code of an error, which must be problem details that give a fix."""
+    assert response.headers["content-type"] == "application/problem+json", response.text
+    problem = response.json()
+    assert problem["status"] == response.status_code and problem["fix"]
+    return response.status_code, problem["code"]
 
 
 def json_lines(documents):
@@ -86,6 +105,23 @@ class Api(httpx.Client):
         """Gives the tokenizer."""
         job = self.succeeded(self.submit(content, terms, **spec))
         return self.json("GET", f"/v1/tokenizers/{job['tokenizer_id']}")
+
+    def one_of_each(self, mark="sample", documents=60):
+        """The ids, by collection, of a corpus, glossary, job, tokenizer and comparison, all named `mark`."""
+        corpus = self.upload("corpora", notes(documents), "notes.jsonl", name=mark, domain="medical")["id"]
+        glossary = self.upload("glossaries", CATEGORIZED_TERMS, "terms.csv", name=mark)["id"]
+        general = self.upload("tokenizers", general_tokenizer(), "tokenizer.json", name=f"not {mark}")["id"]
+        spec = {"corpora": [corpus], "glossary": glossary, "baselines": [general], "holdout": 0.3}
+        tokenizer = self.train(name=mark, vocab_size=400, focus_reference="none", **spec)
+        request = {"tokenizers": [tokenizer["id"], general], "corpus": corpus, "glossary": glossary}
+        compared = self.succeeded(self.json("POST", "/v1/comparisons", json={"name": mark, **request}))
+        return {
+            "corpora": corpus,
+            "glossaries": glossary,
+            "jobs": tokenizer["job_id"],
+            "tokenizers": tokenizer["id"],
+            "comparisons": compared["comparison_id"],
+        }
 
     def events(self, job):
         return self.json("GET", f"/v1/jobs/{job['id']}/events")["data"]

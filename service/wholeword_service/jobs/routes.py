@@ -32,6 +32,7 @@ from wholeword_service.web.waiting import Wait, is_stopping, pause, wait_until
 
 EVENT_STREAM = "text/event-stream"
 _KEEP_ALIVE_SECONDS = 10
+_NEITHER = "Send a JSON spec; or text, as a multipart `file` or as a raw body with `?filename=`."
 _SPEC_PART = {
     "type": "string",
     "description": "The spec, as JSON.",
@@ -61,7 +62,7 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
                 submitting.submit_files, scope, sources, terms, spec, options, idempotency
             )
     else:
-        spec = parse_json(TrainingRequest, await request.body())
+        spec = parse_json(TrainingRequest, await request.body(), _NEITHER)
         idempotency = creation.idempotency(spec.model_dump_json())
         job = await run_in_threadpool(submitting.submit_training, scope, spec, idempotency)
     creation.locate("jobs", job.id)

@@ -45,7 +45,7 @@ async def import_tokenizer(request: Request, scope: CallerScope, creation: Creat
             sources = upload.sources()
             tokenizer = await run_in_threadpool(queries.import_files, scope, sources, options, idempotency)
     else:
-        body = parse_json(ImportRequest, await request.body())
+        body = parse_json(ImportRequest, await request.body(), "A raw file needs `?filename=`.")
         tokenizer = await run_in_threadpool(queries.import_repository, scope, body)
     creation.locate("tokenizers", tokenizer.id)
     return tokenizer

@@ -67,10 +67,12 @@ class Upload:
             raise InvalidFieldsError(error.errors()) from None
 
 
-def parse_json(model: type[Model], content: bytes | str) -> Model:
+def parse_json(model: type[Model], content: bytes | str, if_not_json: str = "Correct it.") -> Model:
     try:
         return model.model_validate_json(content)
     except ValidationError as error:
+        if (fault := error.errors()[0])["type"] == "json_invalid":
+            raise BadRequestError(f"{fault['msg']}.", if_not_json) from None
         raise InvalidFieldsError(error.errors()) from None
 
 

@@ -1,0 +1,54 @@
+"""The migrations against the models, on both databases."""
+
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import CheckConstraint, inspect, text
+
+from support.servers import PostgreSQL
+from support.service import Service
+from wholeword_service.backend import Backend
+from wholeword_service.database.rows import Row
+from wholeword_service.errors import SetupError
+from wholeword_service.startup import migrate, open_backend
+
+
+@pytest.fixture(scope="module")
+def postgresql():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    url = request.getfixturevalue("postgresql").new_database() if request.param == "postgresql" else None
+    return Service(tmp_path, database_url=url).settings
+
+
+def test_the_migrations_give_the_tables_that_the_models_describe(settings):
+    assert migrate(settings) == migrate(settings)
+    with closing(Backend(settings)) as backend, backend.database.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, Row.metadata) == []
+        # Alembic compares neither of these.
+        for name, table in Row.metadata.tables.items():
+            checks = {each.name for each in table.constraints if isinstance(each, CheckConstraint)}
+            assert {each["name"] for each in inspect(connection).get_check_constraints(name)} == checks
+            key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
+            assert key == table.primary_key.columns.keys()
+
+
+def test_a_database_from_a_newer_version_is_refused(settings):
+    migrate(settings)
+    with closing(Backend(settings)) as backend, backend.database.writing() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(SetupError, match="newer version"), open_backend(settings):
+        pass
+
+
+def test_a_shared_database_is_not_migrated_unasked(postgresql, tmp_path):
+    settings = Service(tmp_path, database_url=postgresql.new_database()).settings
+    with pytest.raises(SetupError, match="wholeword migrate"), open_backend(settings):
+        pass
