@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.holdout import is_held_out
+from wholeword.corpus.normalizing import prepare_text
+from wholeword.corpus.shards import Shard
 from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.measuring import Reading
 from wholeword.evaluation.report import Audit, AuditFlag, EntryKind, EntryRow
 from wholeword.evaluation.spans import bounds
 from wholeword.kernels import I64, U8, U64, kernel, step
+from wholeword.spec import Spec
 
 FEW_DOCUMENTS = 2
 SHORTEST_TELLING = 4
@@ -36,7 +39,10 @@ _MAY_HAVE_A_SHAPE = re.compile(r"[\d@./]|\w \w")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def entry_rows(reading: Reading, training: TrainingFacts) -> list[EntryRow]:
+def entry_rows(
+    reading: Reading, training: TrainingFacts, shards: Iterable[tuple[Shard, int]]
+) -> list[EntryRow]:
+    """`shards` come with their holdout thresholds, and are read only when there are phrases to look for."""
     candidate = reading.candidate
     ids, uses = sorted(candidate.entries), reading.uses.tolist()
     kinds = _kinds(candidate, training, ids)
@@ -46,7 +52,11 @@ def entry_rows(reading: Reading, training: TrainingFacts) -> list[EntryRow]:
     ]
     learned = [row for row in rows if row.kind == "learned"]
     sought = _as_counted(candidate, [row.id for row in learned], training.counts)
-    for row, text, documents in zip(learned, sought, most_documents(sought, training.counts), strict=True):
+    found = most_documents(sought, training.counts)
+    phrases = {text for text in sought if b" " in text.strip()}
+    rare_phrases = _rare_phrases(sorted(phrases), shards, training.spec) if phrases else {}
+    for row, text, in_words in zip(learned, sought, found, strict=True):
+        documents = rare_phrases.get(text, in_words)
         if 0 < documents <= FEW_DOCUMENTS and len(text.strip()) >= SHORTEST_TELLING:
             row.documents = documents
             row.flags.append("few_documents")
@@ -98,17 +108,29 @@ def _as_counted(candidate: Candidate, ids: list[int], counts: WordCounts) -> lis
 
 
 def most_documents(texts: Sequence[bytes], counts: WordCounts) -> list[int]:
-    """For each text, the documents of all the words that hold it, added up: a ceiling on its own.
+    """For each text, the documents of all the words that hold it, added up: a ceiling on its own."""
+    return _sum_over_holders(texts, counts.text, counts.offsets, counts.documents)
 
-    A text of several words is in no more documents than the rarest of them. 0 means that no word holds it.
-    """
-    parts = [re.findall(rb" ?[^ ]+", text) if text.rfind(b" ") > 0 else [text] for text in texts]
-    flat = [part for several in parts for part in several]
-    text, offsets = np.frombuffer(b"".join(flat), np.uint8), bounds(list(map(len, flat)))
-    prefixes = np.zeros(1 << (2 * len(text) + 1).bit_length(), np.uint64)
-    sums = _sum_documents(text, offsets, counts.text, counts.offsets, counts.documents, prefixes).tolist()
-    edges = bounds(list(map(len, parts))).tolist()
-    return [min(sums[start:end], default=0) for start, end in pairwise(edges)]
+
+def _rare_phrases(phrases: list[bytes], shards: Iterable[tuple[Shard, int]], spec: Spec) -> dict[bytes, int]:
+    """Counts of words cannot tell, since a rare name is often two common ones. So this reads the text."""
+    rare = dict.fromkeys(phrases, 0)
+    for shard, threshold in shards:
+        text, documents = prepare_text(shard, (), spec.normalization or "none", spec.lowercase)
+        offsets, trained_on = np.append(0, documents[:, 1]), ~is_held_out(shard, threshold)
+        more = _sum_over_holders(list(rare), text, offsets, trained_on.astype(np.int64))
+        totals = ((phrase, count + added) for (phrase, count), added in zip(rare.items(), more, strict=True))
+        rare = {phrase: count for phrase, count in totals if count <= FEW_DOCUMENTS}
+        if not rare:
+            break
+    return rare
+
+
+def _sum_over_holders(texts: Sequence[bytes], holders: U8, edges: I64, documents: I64) -> list[int]:
+    text, offsets = np.frombuffer(b"".join(texts), np.uint8), bounds(list(map(len, texts)))
+    prefixes = np.zeros(1 << (2 * len(text) + 4096).bit_length(), np.uint64)
+    sums: list[int] = _sum_documents(text, offsets, holders, edges, documents, prefixes).tolist()
+    return sums
 
 
 @step

@@ -1,6 +1,8 @@
 """What added entries do to the words that they were not added for."""
 
+import re
 from collections.abc import Callable, Collection
+from itertools import filterfalse
 
 import numpy as np
 import orjson
@@ -15,13 +17,17 @@ from wholeword.formats.loaded import LoadedTokenizer
 MOST_WORDS = 40_000
 MOST_EXAMPLES = 200
 
+_DIGIT = re.compile(r"\d")
+
 
 def other_words(text: Text, terms: Collection[str]) -> list[str]:
-    """The commonest words that are not terms, each after a space. `terms` have their case folded."""
+    """The commonest words that are not terms, each after a space. `terms` have their case folded.
+
+    Words with digits are left out: tokenizers split there, so the term in `2Appellant` stands on its own.
+    """
     order = np.argsort(-text.words.counts, kind="stable")[:MOST_WORDS].tolist()
-    return [
-        " " + word for word in map(text.words.spellings.__getitem__, order) if fold_case(word) not in terms
-    ]
+    words = filterfalse(_DIGIT.search, map(text.words.spellings.__getitem__, order))
+    return [" " + word for word in words if fold_case(word) not in terms]
 
 
 def disturbed_words(candidate: Candidate, term_entries: set[int], words: list[str]) -> ChangedWords:

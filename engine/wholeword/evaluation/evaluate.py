@@ -17,14 +17,26 @@ from wholeword.evaluation.audit import entry_rows, summarise_audit
 from wholeword.evaluation.bench import Bench
 from wholeword.evaluation.changes import disturbed_words, extension_report, other_words
 from wholeword.evaluation.facts import TrainingFacts
-from wholeword.evaluation.languages import complete_sentences, language_reports, measure_parity
+from wholeword.evaluation.languages import (
+    complete_sentences,
+    language_reports,
+    measure_parity,
+    missed_languages,
+)
 from wholeword.evaluation.measuring import Reading
 from wholeword.evaluation.mining import MinedTerm, mine_terms
 from wholeword.evaluation.overlap import Merges, measure_overlap
 from wholeword.evaluation.reasons import reasons_not_whole
 from wholeword.evaluation.report import CorpusReport, EntryRow, Evaluation, Overlap, Report, TermRow
-from wholeword.evaluation.sampling import SURVEY_BYTES, Chosen, PassageChooser, Survey, choose_documents
-from wholeword.evaluation.sizes import size_trade_off, smaller_sizes
+from wholeword.evaluation.sampling import (
+    SURVEY_BYTES,
+    Chosen,
+    PassageChooser,
+    Survey,
+    choose_by_language,
+    choose_documents,
+)
+from wholeword.evaluation.sizes import size_trade_off
 from wholeword.evaluation.terms import category_reports, term_changes, term_rows
 from wholeword.evaluation.text import Text
 from wholeword.formats.loaded import LoadedTokenizer
@@ -66,16 +78,21 @@ def evaluate(
         bench = Bench(subjects, baselines, glossary, training.reference if training else None, pool)
         chosen, survey, others = _choose_text(corpus, training, evaluate_on, advance)
         report, terms, readings = _measure_corpus(bench, corpus.name, chosen, survey, training, advance)
+        _complete_languages(report, bench, corpus, readings[0].mined.terms.terms, training, advance)
+        sizes = pool.submit(size_trade_off, readings[0], training) if training else None
+        entries = _list_entries(readings[0], corpus, training, advance) if training else []
         report.overlaps = _overlaps(readings, training, merges or {})
-        entries = _describe_training(report, bench, readings[0], survey, training) if training else []
+        if training and sizes:
+            _describe_training(report, bench, entries, survey, training)
+            report.sizes = sizes.result()
         for index, other in enumerate(others):
             advance(0.8 + 0.15 * index / len(others))
             report.other_corpora.append(_measure_other(bench, *other))
         advance(0.95)
-        report.verdict = verdict.verdict(report)
+        judge = bench.jargon_judge.candidate
+        report.verdict = verdict.verdict(report, judge.name if judge else None)
         unmeasured = _add_parity(report, bench, parallel) if parallel else []
         report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *unmeasured]))
-        judge = bench.jargon_judge.candidate
         report.notes = list(verdict.notes(report, judge.name if judge else None))
         advance(1)
         return Evaluation(report, terms, entries)
@@ -94,27 +111,31 @@ def _threads() -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
+def _watched(corpus: Corpus, advance: Advance, done: float) -> Iterator[Shard]:
+    """Reports progress at every shard, so that a long pass can be cancelled."""
+    for shard in corpus.shards():
+        advance(done)
+        yield shard
+
+
 def _choose_text(
     corpus: Corpus, training: TrainingFacts | None, evaluate_on: Sequence[Corpus], advance: Advance
 ) -> tuple[Chosen, Survey, list[tuple[str, Chosen, int]]]:
     """One pass over each corpus. The other corpora come with how many of their documents were trained on."""
     passages = PassageChooser(corpus.summary.bytes, SURVEY_BYTES)
 
-    def watched(source: Corpus, done: float) -> Iterator[Shard]:
-        for shard in source.shards():
-            advance(done)
-            yield shard
-
     def surveyed() -> Iterator[Shard]:
-        for shard in watched(corpus, 0.05):
+        for shard in _watched(corpus, advance, 0.05):
             passages.add(shard)
             yield shard
 
-    extra = [choose_documents(watched(each, 0)) for each in evaluate_on]
+    extra = [choose_documents(_watched(each, advance, 0)) for each in evaluate_on]
     samples = [each.sample for each in extra]
     chosen = choose_documents(surveyed(), training.threshold if training else None, samples)
     blend = training.other_corpora if training else ()
-    blended = [choose_documents(watched(each, 0.1), threshold, samples) for each, threshold in blend]
+    blended = [
+        choose_documents(_watched(each, advance, 0.1), threshold, samples) for each, threshold in blend
+    ]
     others = [(each.name, its, 0) for (each, _), its in zip(blend, blended, strict=True)]
     for index, (each, its) in enumerate(zip(evaluate_on, extra, strict=True)):
         trained = np.any([part.trained_on[index] for part in (chosen, *blended)], axis=0)
@@ -142,7 +163,7 @@ def _measure_corpus(
         corpus=bench.corpus_report(name, chosen, readings, 0),
         term_changes=None if bench.baseline is None else term_changes(terms),
         categories=category_reports(bench.terms, [each.glossary for each in readings]),
-        languages=language_reports(chosen.sample.languages, readings),
+        languages=language_reports(chosen.sample.languages, readings, chosen.measured_on),
     )
     advance(0.7)
     return report, terms, readings
@@ -168,6 +189,25 @@ def _term_table(
     return rows + term_rows("mined", [each.mined for each in readings], bench.baseline, mined_costs)
 
 
+def _complete_languages(
+    report: Report,
+    bench: Bench,
+    corpus: Corpus,
+    mined: Sequence[str],
+    training: TrainingFacts | None,
+    advance: Advance,
+) -> None:
+    if missed := missed_languages(corpus, report.languages):
+        documents = choose_by_language(_watched(corpus, advance, 0.7), missed)
+        text = Text([each.text for each in documents])
+        readings = bench.read(text, bench.start_encoding(text), mined)
+        languages = [each.language for each in documents]
+        report.languages += language_reports(languages, readings, "training_text" if training else "corpus")
+    if training and (weights := training.vocabulary.language_weights):
+        for each in report.languages:
+            each.weight = weights.get(each.language, 1.0)
+
+
 def _measure_other(bench: Bench, name: str, chosen: Chosen, trained: int) -> CorpusReport:
     text = Text(chosen.sample.documents)
     return bench.corpus_report(name, chosen, bench.read(text, bench.start_encoding(text)), trained)
@@ -184,16 +224,19 @@ def _overlaps(
     return [measure_overlap(readings, merges, first, second) for first, second in pairs]
 
 
-def _describe_training(
-    report: Report, bench: Bench, reading: Reading, survey: Survey, training: TrainingFacts
+def _list_entries(
+    reading: Reading, corpus: Corpus, training: TrainingFacts, advance: Advance
 ) -> list[EntryRow]:
-    """Fill in the parts of the report that only a training run has; returns the vocabulary table."""
-    subject, hidden_size = reading.candidate, training.spec.hidden_size
-    listing = bench.pool.submit(entry_rows, reading, training)
-    if training.smaller:
-        sizes = smaller_sizes(subject.size, training.fixed_entries)
-        report.sizes = size_trade_off(reading, training.smaller, sizes, hidden_size, bench.pool)
-    entries = listing.result()
+    corpora = [(corpus, training.threshold), *training.other_corpora]
+    shards = ((shard, threshold) for each, threshold in corpora for shard in _watched(each, advance, 0.7))
+    return entry_rows(reading, training, shards)
+
+
+def _describe_training(
+    report: Report, bench: Bench, entries: list[EntryRow], survey: Survey, training: TrainingFacts
+) -> None:
+    """Fill in the parts of the report that only a training run has."""
+    subject, hidden_size = bench.candidates[0], training.spec.hidden_size
     report.audit = summarise_audit(entries)
     term_entries = {row.id for row in entries if row.kind == "term"}
     words = other_words(survey.text, bench.folded_terms) if term_entries or training.base else []
@@ -201,7 +244,6 @@ def _describe_training(
         report.disturbed_words = disturbed_words(subject, term_entries, words)
     if training.base:
         report.extension = extension_report(bench.candidate_for(training.base), subject, words, hidden_size)
-    return entries
 
 
 def _add_parity(report: Report, bench: Bench, parallel: Corpus) -> list[str]:

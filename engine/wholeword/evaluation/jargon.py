@@ -29,10 +29,10 @@ class Judge:
     @property
     def rule(self) -> str:
         if self.candidate is None:
-            return f"Lower-case words of {LONG_WORD} letters or more, after a space."
+            return f"Words of {LONG_WORD} letters or more with no capital, after a space."
         return (
-            f"Lower-case words of {SHORTEST_JARGON} letters or more, after a space, that {self.candidate.name} "
-            f"cuts into {SHATTERED} pieces or more."
+            f"Words of {SHORTEST_JARGON} letters or more with no capital, after a space, that "
+            f"{self.candidate.name} cuts into {SHATTERED} pieces or more."
         )
 
     def pieces(self, words: Sequence[str]) -> I64:
@@ -43,6 +43,15 @@ class Judge:
         lengths = map(len, encode_ids(self.candidate.loaded, [" " + word for word in new]))
         self._known.update(zip(new, lengths, strict=True))
         return np.array([self._known[word] for word in words], np.int64)
+
+    def unspaced_pieces(self, terms: Sequence[str]) -> list[int]:
+        """Without the space that some tokenizers put first: in running text no space stands there."""
+        candidate = self.candidate
+        if candidate is None:
+            return [2] * len(terms)
+        return [
+            sum(bool(candidate.bare(index)) for index in ids) for ids in encode_ids(candidate.loaded, terms)
+        ]
 
 
 def find_jargon(text: Text, judge: Judge) -> TermSet:

@@ -1,6 +1,5 @@
 """Figures for each language, and what the same sentences cost in each."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,15 +10,18 @@ from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.cuts import Cuts, mean, ratio
 from wholeword.evaluation.encoding import encode_ids
 from wholeword.evaluation.measuring import Reading
-from wholeword.evaluation.report import LanguageCost, LanguageMeasurement, LanguageReport, Parity
-from wholeword.evaluation.sampling import parallel_sentences
+from wholeword.evaluation.report import LanguageCost, LanguageMeasurement, LanguageReport, MeasuredOn, Parity
 from wholeword.evaluation.spans import ranges
 from wholeword.kernels import F64, I64, Mask
 
 MOST_LANGUAGES = 250
+STRAY_SHARE = 0.001
+"""A language with less of the corpus than this is not worth a search for its text."""
 
 
-def language_reports(languages: Sequence[str], readings: Sequence[Reading]) -> list[LanguageReport]:
+def language_reports(
+    languages: Sequence[str], readings: Sequence[Reading], measured_on: MeasuredOn
+) -> list[LanguageReport]:
     text = readings[0].text
     names, language_of = np.unique(np.array(languages, object), return_inverse=True)
     sizes = np.bincount(language_of, text.byte_lengths, len(names))
@@ -30,12 +32,21 @@ def language_reports(languages: Sequence[str], readings: Sequence[Reading]) -> l
         reports.append(
             LanguageReport(
                 language=names[language],
+                measured_on=measured_on,
                 documents=int(documents.sum()),
                 bytes=int(sizes[language]),
                 measurements=[_measure(index, each, documents, words) for index, each in enumerate(readings)],
             )
         )
     return reports
+
+
+def missed_languages(corpus: Corpus, reports: Sequence[LanguageReport]) -> list[str]:
+    """Chance leaves the smallest languages out of a sample, and theirs are the figures that matter most."""
+    measured, least = {each.language for each in reports}, STRAY_SHARE * corpus.summary.bytes
+    sizes = corpus.summary.languages
+    missed = sorted(code for code, size in sizes.items() if code not in measured and size.bytes >= least)
+    return missed[: MOST_LANGUAGES - len(measured)]
 
 
 def _measure(index: int, reading: Reading, documents: Mask, words: int | None) -> LanguageMeasurement:
@@ -56,22 +67,11 @@ def _measure(index: int, reading: Reading, documents: Mask, words: int | None) -
         tokens_per_word=ratio(count, words),
         unknown_rate=reading.unknown(uses) / max(count, 1),
         byte_fallback_rate=int(uses[reading.is_byte_piece].sum()) / max(count, 1),
-        jargon_whole=whole(reading.jargon.seen),
+        jargon_whole=whole(reading.jargon.seen) if words else None,
         glossary_whole=whole(reading.glossary.seen),
         mined_whole=whole(reading.mined.seen),
         vocabulary_share=int(np.count_nonzero(uses)) / max(reading.candidate.size, 1),
     )
-
-
-def complete_sentences(parallel: Corpus) -> list[Document]:
-    """The sentences that every language has, leaving out a language that has under half of the fullest's."""
-    rows = {(each.record_id, each.language): each for each in parallel_sentences(parallel)}
-    per_language = Counter(language for _, language in rows)
-    fullest = max(per_language.values(), default=0)
-    languages = {language for language, count in per_language.items() if 2 * count >= fullest}
-    per_sentence = Counter(record_id for record_id, language in rows if language in languages)
-    kept = [row for row in rows.values() if row.language in languages]
-    return [row for row in kept if per_sentence[row.record_id] == len(languages) > 1]
 
 
 def measure_parity(index: int, candidate: Candidate, sentences: Sequence[Document]) -> Parity | None:

@@ -5,34 +5,33 @@ belongs to the domain and not to one author; words that mostly come together are
 """
 
 import math
-import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from wholeword.corpus.characters import LETTER, MARK, NUMBER, UNSPACED
+from wholeword.corpus.characters import LETTER, MARK, NUMBER
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.jargon import SHORTEST_JARGON, Judge, is_plain
 from wholeword.evaluation.sampling import Survey
 from wholeword.evaluation.spans import distinct, label_spans, slices
 from wholeword.evaluation.text import Text, Words
+from wholeword.evaluation.unspaced import unspaced_terms
 from wholeword.kernels import I64, Mask
 
 MOST_TERMS = 2000
 LONGEST_TERM = 4
 """In words."""
 
-_LONGEST_WORD, _LONGEST_RUN = 48, 16
-_RUN_OF_ONE_SCRIPT = re.compile("[\u30a1-\u30fa\u30fc]{3,}|[\u4e00-\u9fff]{3,}")
-"""Katakana or Han."""
+_LONGEST_WORD = 48
 _GRAMMAR_LETTERS, _GRAMMAR_SHARE, _GRAMMAR_FOLLOWERS = 5, 0.002, 4
 """A word this short and common, with this many different words after it, neither starts nor ends a term."""
 _COHESION = 0.25
 """The least geometric mean, over a phrase's words, of the share of each one's uses that is in the phrase."""
 _NESTED = 0.7
 """A term with this share of its uses inside a longer one is only a part of that."""
+_SAME_NEIGHBOURS = 0.5
+"""A phrase with grammar inside, and this share of its uses between the same two words, is boilerplate."""
 
 
 class MinedTerm(NamedTuple):
@@ -45,6 +44,7 @@ class MinedTerm(NamedTuple):
 class _Tally:
     occurrences: int
     words: tuple[str, ...]
+    is_boilerplate: bool = False
 
 
 def _least_documents(text: Text) -> int:
@@ -85,11 +85,29 @@ class _Miner:
         cohesion = np.exp(shares.sum(axis=1) / self._content[members].sum(axis=1))
         kept = (occurrences >= self._least_occurrences) & (documents >= self._least_documents)
         kept &= (cohesion >= _COHESION) | (length == 1)
-        kept &= self._content[members].sum(axis=1) >= length - 1
+        grammar = length - self._content[members].sum(axis=1)
+        kept &= grammar <= 1
+        suspects = (kept & (grammar > 0))[labels.of_span]
+        repeats = self._most_in_one_setting(at[suspects], length, labels.of_span[suspects], len(first))
+        is_boilerplate = (repeats > 1) & (repeats >= _SAME_NEIGHBOURS * occurrences)
         texts = slices(self._text.joined, starts[first[kept]], ends[first[kept] + length - 1])
-        rows = zip(texts, occurrences[kept].tolist(), members[kept].tolist(), strict=True)
+        rows = zip(
+            texts, *(each[kept].tolist() for each in (occurrences, members, is_boilerplate)), strict=True
+        )
         spellings = self._words.spellings
-        return {text: _Tally(count, tuple(spellings[word] for word in row)) for text, count, row in rows}
+        return {
+            text: _Tally(count, tuple(spellings[word] for word in row), repeated)
+            for text, count, row, repeated in rows
+        }
+
+    def _most_in_one_setting(self, at: I64, length: int, label: I64, labels: int) -> I64:
+        """For each label, the most of its occurrences that stand between the same two words."""
+        item = self._words.found.item
+        settings = np.stack([label, item[at - 1], item.take(at + length, mode="wrap")], axis=1)
+        different, counts = np.unique(settings, axis=0, return_counts=True)
+        most = np.zeros(labels, np.int64)
+        np.maximum.at(most, different[:, 0], counts)
+        return most
 
     def _places(self, length: int) -> I64:
         """The first words of runs that could be a term: joined by spaces or hyphens, and one of them cut."""
@@ -101,10 +119,10 @@ class _Miner:
             gap = ends[at + step - 1]
             joined = (starts[at + step] == gap + 1) & np.isin(self._text.points[gap], [ord(" "), ord("-")])
             at = at[joined & self._usable[item[at + step]]]
-        # This leaves out the parts of addresses and paths, and the two halves of contractions.
+        # This leaves out parts of addresses, paths and contractions, and "[low-]density lipoprotein".
         before, last = self._text.points[starts[at] - 1], ends[at + length - 1]
         runs_on = self._text.classes.take(last + 1, mode="clip") & (LETTER | MARK | NUMBER) != 0
-        is_part = np.isin(before, list(map(ord, "./@_'’\\:=")))
+        is_part = np.isin(before, list(map(ord, "./@_'’\\:=" + "-" * (length > 1))))
         is_part |= runs_on & np.isin(self._text.points[last], list(map(ord, ".@_'’:=")))
         return np.compress(~is_part, at)
 
@@ -115,35 +133,23 @@ def mine_terms(survey: Survey, judge: Judge, known: set[str]) -> list[MinedTerm]
     tallies = {
         text: tally for length in range(1, LONGEST_TERM + 1) for text, tally in miner.tally(length).items()
     }
-    tallies |= _unspaced_runs(survey.text)
     nested = _nested_uses(tallies)
-    terms = [
-        text for text, tally in tallies.items() if nested.get(tally.words, 0) < _NESTED * tally.occurrences
+    spaced = {
+        text: tally.occurrences
+        for text, tally in tallies.items()
+        if nested.get(tally.words, 0) < _NESTED * tally.occurrences and not tally.is_boilerplate
+    }
+    unspaced = unspaced_terms(survey.text, _least_documents(survey.text))
+    pieces = [*judge.pieces(list(spaced)).tolist(), *judge.unspaced_pieces(list(unspaced))]
+    scored = [
+        MinedTerm(text, math.ceil(occurrences * (count - 1) * survey.scale))
+        for (text, occurrences), count in zip([*spaced.items(), *unspaced.items()], pieces, strict=True)
     ]
-    scored = []
-    for text, pieces in zip(terms, judge.pieces(terms).tolist(), strict=True):
-        tally = tallies[text]
-        scored.append(MinedTerm(text, math.ceil(tally.occurrences * (pieces - 1) * survey.scale)))
     ranked: dict[str, MinedTerm] = {}
     for term in sorted(scored, key=lambda term: (-term.cost, term.text)):
         if term.cost > 0 and (key := fold_case(term.text)) not in known:
             ranked.setdefault(key, term)
     return list(ranked.values())[:MOST_TERMS]
-
-
-def _unspaced_runs(text: Text) -> dict[str, _Tally]:
-    """Without spaces, only a change of script or a punctuation mark shows where a term starts and ends."""
-    if not (text.classes & UNSPACED).any():
-        return {}
-    occurrences: Counter[str] = Counter()
-    documents: Counter[str] = Counter()
-    for document in text.documents:
-        runs = [run for run in _RUN_OF_ONE_SCRIPT.findall(document) if len(run) <= _LONGEST_RUN]
-        occurrences.update(runs)
-        documents.update(set(runs))
-    least = _least_documents(text)
-    spread = (run for run, count in documents.items() if count >= least and occurrences[run] > 1)
-    return {run: _Tally(occurrences[run], (run,)) for run in spread}
 
 
 def _goes_with_anything(words: Words) -> Mask:

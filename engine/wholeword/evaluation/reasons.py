@@ -1,6 +1,6 @@
 """Why a glossary term is not one token."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def reasons_not_whole(cuts: TermCuts, training: TrainingFacts | None) -> dict[in
         no_entry = "It was not learned from the corpus, and with `glossary_share` 0 terms get no entries."
     reasons = {}
     for part in (cuts.seen, cuts.unseen):
-        for term, spelling, reason in _work_out(cuts.candidate, part):
+        for term, spelling, reason in _work_out(cuts.candidate, part, cuts.terms.terms):
             text = cuts.terms.terms[term]
             if reason is None and spelling != text and cuts.whole_share[term] > 0:
                 reason = f"It is whole in other spellings, but “{spelling}” has no entry."
@@ -31,7 +31,9 @@ def reasons_not_whole(cuts: TermCuts, training: TrainingFacts | None) -> dict[in
     return reasons
 
 
-def _work_out(candidate: Candidate, cuts: Cuts) -> Iterator[tuple[int, str, str | None]]:
+def _work_out(
+    candidate: Candidate, cuts: Cuts, terms: Sequence[str]
+) -> Iterator[tuple[int, str, str | None]]:
     """Each failing term, its commonest failing spelling, and any cause other than a missing entry."""
     spans = cuts.spans
     failing = spans.typical(~cuts.whole)
@@ -43,17 +45,18 @@ def _work_out(candidate: Candidate, cuts: Cuts) -> Iterator[tuple[int, str, str 
             candidate, encode_running(candidate.loaded, text), Spans(text, places)
         ).whole
     for at, spelling, alone in zip(failing.tolist(), spellings, whole_alone.tolist(), strict=True):
+        term = int(spans.found.item[at])
         if alone:
             reason: str | None = _context_reason(spans, at)
         elif cuts.has_unknown[at]:
             reason = "It holds a character that the vocabulary cannot spell, and so an unknown token."
         elif cuts.pieces[at] <= 1:
             reason = "The normaliser changes it, so no token spells it as it is written."
-        elif (parts := _count_words(candidate, spelling)) > 1:
+        elif (parts := _count_words(candidate, spelling)) > 1 and _count_words(candidate, terms[term]) > 1:
             reason = f"The split pattern cuts “{spelling}” into {parts} words, and no token spans two."
         else:
             reason = None
-        yield int(spans.found.item[at]), spelling, reason
+        yield term, spelling, reason
 
 
 def _context_reason(spans: Spans, occurrence: int) -> str:

@@ -136,8 +136,12 @@ class LanguageMeasurement(Figures):
 
 class LanguageReport(Figures):
     language: str
+    measured_on: MeasuredOn = "corpus"
+    """That of `Report.corpus`, but training text for a language of which no document was held out."""
     documents: int
     bytes: int
+    weight: float | None = None
+    """What `balance` multiplied this language's counts by; null when languages were not weighted."""
     measurements: list[LanguageMeasurement]
 
 
@@ -165,7 +169,7 @@ class TermCut(Figures):
     """One term under one tokenizer."""
 
     pieces: list[str]
-    """The tokens of the term's commonest spelling, as shown to people."""
+    """As shown to people: the tokens of the commonest spelling that bears out the row's `change`."""
     mean_pieces: float
     whole: float
     """Share of the term's occurrences that are one token."""
@@ -327,7 +331,7 @@ class Report(Figures):
     term_changes: TermChanges | None = None
     categories: list[CategoryReport] = []
     languages: list[LanguageReport] = []
-    """Of `corpus`, the largest first."""
+    """Of `corpus`, the largest first; then those that its measured text lacks."""
     parity: list[Parity] = []
     sizes: SizeTradeOff | None = None
     audit: Audit | None = None

@@ -1,13 +1,11 @@
 """Choosing the text to measure. Content hashes decide, so files, order and shards make no difference."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
-from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Document, Shard
 from wholeword.evaluation.report import MeasuredOn
@@ -20,6 +18,7 @@ TRAINING_TEXT_BYTES = 4 << 20
 """Figures on training text flatter the tokenizer anyway, so they get less time."""
 PARALLEL_BYTES = 3 << 20
 SURVEY_BYTES = 6 << 20
+MISSED_LANGUAGE_BYTES = 128 << 10
 
 _PASSAGE_BYTES = 1024
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -140,13 +139,14 @@ def choose_documents(
     return Chosen(wanted.sample(), "corpus" if threshold is None else "held_out", trained_on)
 
 
-def parallel_sentences(corpus: Corpus) -> Iterator[Document]:
-    """A sentence is chosen by its id, so in all its languages or in none."""
-    ceiling = PARALLEL_BYTES / max(corpus.summary.bytes, 1) * 2**64
-    for shard in corpus.shards():
-        for index, record_id in enumerate(shard.record_ids or ()):
-            if record_id is not None and xxh3_64_intdigest(record_id.encode()) < ceiling:
-                yield shard.document(index)
+def choose_by_language(shards: Iterable[Shard], languages: Sequence[str]) -> list[Document]:
+    """A little text in each of some languages."""
+    choosers = {language: DocumentChooser(MISSED_LANGUAGE_BYTES) for language in languages}
+    for shard in shards:
+        spoken = np.array(shard.languages)
+        for language, chooser in choosers.items():
+            chooser.add(shard, spoken == language)
+    return [Document(text, code) for code, chooser in choosers.items() for text in chooser.sample().documents]
 
 
 def _passage_edge(text: bytes, first: int, last: int, passage: int) -> int:

@@ -37,7 +37,7 @@ def label_spans(points: Points, starts: I64, ends: I64) -> Labels:
 def distinct(values: I64) -> I64:
     """As `np.unique`, whose hashing is several times slower than sorting values that are nearly in order."""
     ordered = np.sort(values, axis=None)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return np.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0, ordered)
 
 
 def ranges(starts: I64, lengths: I64) -> I64:

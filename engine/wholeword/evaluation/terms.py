@@ -1,6 +1,7 @@
 """The term table: each term's pieces under each tokenizer, and what follows from it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +9,19 @@ from wholeword.corpus.glossary import Glossary, Term
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.cuts import TermCuts
 from wholeword.evaluation.report import CategoryReport, Change, TermChanges, TermCut, TermRow, TermSource
-from wholeword.kernels import I64
+from wholeword.kernels import I64, Mask
 
 WORST_TERMS = 25
 MOST_CATEGORIES = 500
 
 _CHANGES: dict[int, Change] = {1: "better", 0: "same", -1: "worse"}
+
+
+class _Changes(NamedTuple):
+    saved: I64
+    direction: I64
+    telling: Mask
+    """The occurrences that go the way of their term, so that the pieces shown bear out its change."""
 
 
 def distinct_terms(glossary: Glossary | None) -> list[Term]:
@@ -28,24 +36,29 @@ def term_rows(
     source: TermSource, cuts: Sequence[TermCuts], baseline: int | None, costs: Sequence[int]
 ) -> list[TermRow]:
     terms = cuts[0].terms
-    typical = terms.seen.typical()
+    changes = None if baseline is None else _compare(cuts[0], cuts[baseline])
+    typical = terms.seen.typical(changes.telling if changes else None)
     columns = zip(*(_column(each, typical) for each in cuts), strict=True)
     rows = [
         TermRow(term=term, source=source, occurrences=count, unseen=not count, cost=cost, cuts=list(row))
         for term, count, cost, row in zip(terms.terms, terms.counts.tolist(), costs, columns, strict=True)
     ]
-    if baseline is not None:
-        ours, theirs = cuts[0], cuts[baseline]
-        saved = (theirs.total_pieces - ours.total_pieces).astype(np.int64)
-        direction = np.sign(np.where(saved != 0, saved, ours.whole_share - theirs.whole_share)).astype(
-            np.int64
-        )
-        # One unknown token is short, and no gain.
-        lost_by_us, lost_by_them = ours.unknown_share > 0.5, theirs.unknown_share > 0.5
-        direction[lost_by_us & ~lost_by_them], direction[lost_by_them & ~lost_by_us] = -1, 1
-        for row, tokens, sign in zip(rows, saved.tolist(), direction.tolist(), strict=True):
+    if changes:
+        for row, tokens, sign in zip(rows, changes.saved.tolist(), changes.direction.tolist(), strict=True):
             row.tokens_saved, row.change = tokens, _CHANGES[sign]
     return rows
+
+
+def _compare(ours: TermCuts, theirs: TermCuts) -> _Changes:
+    saved = (theirs.total_pieces - ours.total_pieces).astype(np.int64)
+    direction = np.sign(np.where(saved != 0, saved, ours.whole_share - theirs.whole_share)).astype(np.int64)
+    # One unknown token is short, and no gain.
+    lost_by_us, lost_by_them = ours.unknown_share > 0.5, theirs.unknown_share > 0.5
+    direction[lost_by_us & ~lost_by_them], direction[lost_by_them & ~lost_by_us] = -1, 1
+    term = ours.terms.seen.found.item
+    shows_it = np.sign(theirs.seen.pieces - ours.seen.pieces) == direction[term]
+    has_none = np.bincount(term[shows_it], minlength=len(saved)) == 0
+    return _Changes(saved, direction, shows_it | has_none[term])
 
 
 def _column(cuts: TermCuts, typical: I64) -> list[TermCut]:

@@ -18,24 +18,31 @@ RATIO_WORDS_SPLIT, RATIO_BYTES_PER_TOKEN = 0.25, 3.0
 _TEXTS = {"held_out": "held-out text", "training_text": "its own training text", "corpus": "this corpus"}
 
 
-def verdict(report: Report) -> str:
+def verdict(report: Report, judge: str | None) -> str:
+    """`judge` names the tokenizer that decides what is jargon."""
     corpus, subject = report.corpus, report.tokenizers[0]
     ours, opening = corpus.measurements[0], f"On {_TEXTS[corpus.measured_on]}, {subject.name}"
     kind, terms = _headline_terms(ours)
-    caveat = f", but {_losses(ours)}" if _losses(ours) else ""
+    losses = _losses(ours)
     if report.baseline is None:
         density = f"fits {ours.bytes_per_token or 0:.2f} bytes in a token"
         sentence = f"{opening} ({subject.vocab_size:,} entries) {density}"
         sentence += f" and keeps {_percent(terms.whole)} of {kind} whole" if terms else ""
-        return f"{sentence}{caveat}; there is no baseline to compare it with."
+        return f"{sentence}{_caveat(losses)}; there is no baseline to compare it with."
     baseline, theirs = report.tokenizers[report.baseline], corpus.measurements[report.baseline]
     sizes = f"{subject.vocab_size:,} entries against {baseline.vocab_size:,}"
     sentence = f"{opening} needs {_compared(corpus.savings[0])} {baseline.name} ({sizes})"
     if terms and (their_terms := _headline_terms(theirs)[1]):
-        sentence += (
-            f" and keeps {_percent(terms.whole)} of {kind} whole against {_percent(their_terms.whole)}"
-        )
-    return f"{sentence}{caveat}."
+        disagree = corpus.savings[0].tokens * ((terms.whole or 0) - (their_terms.whole or 0)) < 0
+        sentence += f" {'but' if disagree else 'and'} keeps "
+        # A baseline that defines jargon keeps none of it whole, and "against 0%" would boast of that.
+        if terms is ours.jargon and baseline.name == judge and not their_terms.whole:
+            sentence += f"whole {_percent(terms.whole)} of the jargon that this baseline cuts up"
+        else:
+            sentence += f"{_percent(terms.whole)} of {kind} whole against {_percent(their_terms.whole)}"
+    if not losses and ours.round_trip_failures and not theirs.round_trip_failures:
+        losses = "it does not give the text back exactly, as the baseline does"
+    return f"{sentence}{_caveat(losses)}."
 
 
 def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
@@ -52,8 +59,9 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
         yield from _other_corpus_warnings(report, other)
     if report.disturbed_words and report.disturbed_words.changed:
         yield (
-            f"This algorithm cannot keep a term's entry from firing inside other words: "
-            f"{report.disturbed_words.changed:,} are now cut differently, and the report lists the commonest."
+            f"The glossary's entries also fire inside other words: they change the cut of "
+            f"{report.disturbed_words.changed:,} of the {report.disturbed_words.checked:,} commonest, "
+            "and the report lists examples."
         )
     if report.extension and report.extension.ids_moved:
         yield f"{report.extension.ids_moved:,} ids of the base have moved, so its embeddings no longer fit."
@@ -71,6 +79,13 @@ def notes(report: Report, judge: str | None) -> Iterator[str]:
                 f"{corpus.name} is measured on a sample chosen by content hash: "
                 f"{corpus.documents:,} documents, {corpus.bytes / 1e6:.1f} MB."
             )
+    for summary, figures in zip(report.tokenizers, report.corpus.measurements, strict=True):
+        if figures.round_trip_failures:
+            yield (
+                f"{summary.name} does not give back {figures.round_trip_failures:,} of "
+                f"{report.corpus.documents:,} documents exactly. What it drops, such as spacing, "
+                "costs no tokens."
+            )
 
 
 def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[str]:
@@ -83,12 +98,18 @@ def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[st
             f"The corpus has more distinct words than `max_distinct_words` ({spec.max_distinct_words:,}): "
             f"rare words were dropped {dropped:,} times, and training did not see them."
         )
+    elsewhere = [each.language for each in report.languages if each.measured_on != report.corpus.measured_on]
+    if elsewhere:
+        yield (
+            f"No document in {', '.join(elsewhere)} was held out, so the figures for such a language are "
+            "measured on training text and flatter the tokenizer."
+        )
     if spec.merge_rule == "ratio" and (symptom := _ratio_symptom(ours)):
         yield (
             f"The `ratio` rule did badly: {symptom}. It prefers the rarest pairs; use `likelihood`, or raise "
             "`min_frequency`."
         )
-    if report.parity and spec.balance == "parity":
+    if report.parity and spec.balance in ("auto", "parity") and training.vocabulary.language_weights:
         yield "Parity is measured on the sentences that it was calibrated on, so others will be less even."
 
 
@@ -106,12 +127,16 @@ def _other_corpus_warnings(report: Report, other: CorpusReport) -> Iterator[str]
             f"{other.trained_documents:,} of the {other.documents:,} documents measured in {other.name} were "
             "trained on, which flatters the tokenizer there."
         )
-    if other.savings and other.savings[0].share < -NOTABLE_COST:
+    if other.savings and other.savings[0].share < min(report.corpus.savings[0].share, 0) - NOTABLE_COST:
         baseline = report.tokenizers[other.savings[0].baseline].name
         yield (
             f"On {other.name} it needs {_compared(other.savings[0])} {baseline}. If such text matters, "
             "train on some of it too, or raise its `weight` in `corpora`."
         )
+
+
+def _caveat(losses: str) -> str:
+    return f", though {losses}" if losses else ""
 
 
 def _headline_terms(figures: Measurement) -> tuple[str, TermFigures | None]:

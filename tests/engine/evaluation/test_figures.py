@@ -65,7 +65,7 @@ def test_a_worked_example():
     assert (report.corpus.savings[0].share, report.corpus.savings[0].low) == (1 / 606, None)
     assert report.verdict == (
         "On this corpus, ours needs 0.2% fewer tokens than theirs (57 entries against 58), "
-        "but 0.2% of its tokens are unknown."
+        "though 0.2% of its tokens are unknown."
     )
 
 
@@ -75,6 +75,14 @@ def test_what_a_normaliser_loses_stands_beside_the_saving():
     assert [each.normalized_share for each in report.corpus.measurements] == [1 / 13, 0]
     assert [each.round_trip_failures for each in report.corpus.measurements] == [1, 0]
     assert "normaliser changes 7.7% of the characters" in report.verdict
+
+
+def test_the_verdict_does_not_boast():
+    ours, corpus = wordpiece("naloxone", "gave", name="ours"), corpus_of(["gave\n\ngave naloxone"])
+    assert evaluate([ours], [base("gpt2")], corpus).report.verdict.endswith(
+        "keeps whole 100% of the jargon that this baseline cuts up, "
+        "though it does not give the text back exactly, as the baseline does."
+    )
 
 
 def test_renyi_efficiency():

@@ -101,7 +101,7 @@ def test_merges_across_spaces_are_encoded_as_running_text():
 def test_context_that_no_entry_shows_is_caught_by_the_running_text():
     subject = with_term(None, r"(?<=severe) ")
     assert TextEncoder(Text(["mild patient"] * 9)).by_stretches(subject) is not None
-    assert TextEncoder(Text(["mild patient mild severe patient"] * 9)).by_stretches(subject) is None
+    assert TextEncoder(Text(["mild patient severe patient now"] * 9)).by_stretches(subject) is None
 
 
 def test_an_added_token_before_a_space_is_encoded_as_running_text():

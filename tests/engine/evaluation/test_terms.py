@@ -10,6 +10,8 @@ from support.measuring import facts_of, glossary_of, wordpiece
 from wholeword.corpus.glossary import Term
 from wholeword.evaluation.evaluate import evaluate
 
+EVERYDAY = "the of the a to court held that claim was not in by and motion under case filed"
+
 
 def rows_of(evaluation, source="glossary"):
     return {row.term: row for row in evaluation.terms if row.source == source}
@@ -48,6 +50,12 @@ def test_rows_changes_and_categories():
         each.category: (each.figures[0].whole, each.figures[0].terms) for each in report.categories
     }
     assert by_category == {"drug": (1, 2), None: (1 / 3, 2)}
+
+
+def test_the_pieces_shown_bear_out_the_change():
+    ours, theirs = wordpiece("dose", "DO", "##SE"), wordpiece("dose", "DOSE")
+    (row,) = evaluate([ours], [theirs], corpus_of(["a dose dose DOSE"]), glossary=glossary_of("dose")).terms
+    assert (row.change, [cut.pieces for cut in row.cuts]) == ("worse", [["DO", "##SE"], ["DOSE"]])
 
 
 def test_an_unknown_token_is_neither_whole_nor_a_gain():
@@ -99,10 +107,9 @@ def test_the_reason_that_training_gave_comes_first():
 def opinions():
     """Model-written sentences, in which only the jargon is both spread over documents and costly."""
     rng = random.Random(0)
-    everyday = "the of the a to court held that claim was not in by and motion under case filed".split()
     rest = ["res judicata"] * 4 + ["certiorari"] * 2 + ["estoppel", "ERISA", "Kowalczyk", "www.uscourtz.gov"]
     documents = [
-        " ".join(word for _ in range(5) for word in (*rng.choices(everyday, k=12), rng.choice(rest)))
+        " ".join(word for _ in range(5) for word in (*rng.choices(EVERYDAY.split(), k=12), rng.choice(rest)))
         for _ in range(60)
     ]
     return [*documents, "the zzyzxology of " * 200]
@@ -127,6 +134,40 @@ def test_mining_needs_no_baseline_and_leaves_out_the_glossary():
     assert "certiorari" not in rows_of(again, "mined")
 
 
+def test_boilerplate_and_halves_of_compounds_are_not_terms():
+    rng = random.Random(0)
+    parts = ["without abridging the generality hereof", "writ of certiorari", "quasi-judicial estoppel"]
+    documents = [
+        " ".join(w for part in parts for w in (*rng.choices(EVERYDAY.split(), k=9), part)) for _ in range(40)
+    ]
+    mined = rows_of(evaluate([base("bpe")], [base("gpt2")], corpus_of(documents)), "mined")
+    assert "writ of certiorari" in mined
+    assert not {"abridging the generality", "judicial estoppel"} & mined.keys()
+
+
 def test_terms_are_mined_from_japanese():
     corpus = corpus_of(["この糖尿病はインスリンで治す。", "インスリンと糖尿病について", "高血圧症のみ"])
     assert set(rows_of(evaluate([base("bpe")], [base("gpt2")], corpus), "mined")) == {"糖尿病", "インスリン"}
+
+
+@pytest.mark.parametrize(
+    ("terms", "everyday"),
+    [
+        (["心肌梗死", "阿司匹林"], "的了是在有和人这中大为上个我以要他时"),
+        (["วัคซีน", "เบาหวาน"], "กขงจดตถทปผพมยรลส"),
+    ],
+)
+def test_terms_are_mined_from_inside_runs_without_spaces(terms, everyday):
+    rng = random.Random(0)
+
+    def filler():
+        return "".join(rng.choices(everyday, k=rng.randint(0, 6)))
+
+    documents = [" ".join(filler() + rng.choice(terms) + filler() for _ in range(4)) for _ in range(30)]
+    rows = rows_of(evaluate([base("bpe")], [base("gpt2")], corpus_of(documents)), "mined")
+    assert set(list(rows)[:2]) == set(terms)
+
+
+def test_a_term_without_spaces_is_not_charged_for_a_space():
+    corpus = corpus_of(["アメリカのインスリン", "あのアメリカとインスリン"])
+    assert set(rows_of(evaluate([base("bpe")], [base("xlm-r")], corpus), "mined")) == {"インスリン"}

@@ -37,8 +37,17 @@ def test_each_corpus_is_measured_on_its_own_held_out_documents():
     assert (report.corpus.measured_on, report.corpus.bytes) == ("held_out", len("".join(below(notes, 2**62))))
     assert (blend.name, blend.bytes) == ("blend", len("".join(below(others, 2**63))))
     assert (whole.documents, whole.trained_documents) == (101, 100 - report.corpus.documents)
-    assert warns(report, "were trained on") and warns(report, "On extra it needs")
+    assert warns(report, "were trained on")
     assert not warns(report, "training text")
+
+
+def test_a_cost_on_other_text_is_a_warning():
+    ours, theirs = wordpiece("naloxone"), wordpiece("weather", name="general")
+    others = [corpus_of(["the weather"], name="news"), corpus_of(["naloxone again"], name="notes")]
+    report = evaluate(
+        [ours], [theirs], corpus_of(["naloxone"]), training=facts_of(ours), evaluate_on=others
+    ).report
+    assert warns(report, "On news it needs 150.0% more tokens than general") and not warns(report, "On notes")
 
 
 @pytest.mark.parametrize(
