@@ -10,6 +10,7 @@ import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.parallel import complete_sentences
 from wholeword.corpus.shards import Shard
 from wholeword.errors import SpecError
 from wholeword.evaluation import verdict
@@ -18,7 +19,6 @@ from wholeword.evaluation.bench import Bench
 from wholeword.evaluation.changes import disturbed_words, extension_report, other_words
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.languages import (
-    complete_sentences,
     language_reports,
     measure_parity,
     missed_languages,
@@ -29,6 +29,7 @@ from wholeword.evaluation.overlap import Merges, measure_overlap
 from wholeword.evaluation.reasons import reasons_not_whole
 from wholeword.evaluation.report import CorpusReport, EntryRow, Evaluation, Overlap, Report, TermRow
 from wholeword.evaluation.sampling import (
+    PARALLEL_BYTES,
     SURVEY_BYTES,
     Chosen,
     PassageChooser,
@@ -248,7 +249,7 @@ def _describe_training(
 
 def _add_parity(report: Report, bench: Bench, parallel: Corpus) -> list[str]:
     """Returns warnings."""
-    sentences = complete_sentences(parallel)
+    sentences = complete_sentences(parallel, PARALLEL_BYTES)
     if not sentences:
         return [f"No sentence of {parallel.name} has one id in all its languages, so parity is not measured."]
     measured = [measure_parity(index, each, sentences) for index, each in enumerate(bench.candidates)]
