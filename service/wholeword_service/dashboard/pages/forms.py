@@ -1,0 +1,55 @@
+"""The forms that train, compare and import. Their script sends them to the API."""
+
+from typing import Any
+
+from fastapi import Request, Response
+
+from wholeword.spec import Spec
+from wholeword_service.dashboard.pages.responses import page, page_router
+from wholeword_service.dashboard.pages.stock import Stock
+from wholeword_service.dashboard.views.fields import chosen_values, form_fields
+from wholeword_service.jobs.queries import get_job
+from wholeword_service.schemas import ComparisonSpec, CorpusOptions, GlossaryOptions, ImportOptions
+from wholeword_service.tokenizers.queries import get_tokenizer
+from wholeword_service.web.dependencies import CallerScope
+
+router = page_router()
+
+
+@router.get("/train")
+def train_page(
+    request: Request,
+    scope: CallerScope,
+    corpus: str = "",
+    glossary: str = "",
+    job: str = "",
+    tokenizer: str = "",
+) -> Response:
+    """`job` and `tokenizer` start from that one's spec."""
+    spec = get_job(scope, job).spec if job else get_tokenizer(scope, tokenizer).spec if tokenizer else None
+    values = chosen_values(spec) if isinstance(spec, Spec) else {"glossary": glossary}
+    return page(
+        request,
+        "pages/train",
+        stock=Stock.of(scope),
+        corpus=spec.corpora[0].id if isinstance(spec, Spec) else corpus,
+        fields=form_fields(Spec, values),
+        corpus_options=form_fields(CorpusOptions),
+        glossary_options=form_fields(GlossaryOptions),
+    )
+
+
+@router.get("/compare")
+def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer: str = "") -> Response:
+    values: dict[str, Any] = get_job(scope, job).spec.model_dump(mode="json") if job else {}
+    if tokenizer:
+        chosen = get_tokenizer(scope, tokenizer)
+        values = {"tokenizers": [each.tokenizer_id for each in chosen.contenders] or [chosen.id]}
+        if chosen.spec:
+            values |= {"corpus": chosen.spec.corpora[0].id, "glossary": chosen.spec.glossary}
+    return page(request, "pages/compare", stock=Stock.of(scope), fields=form_fields(ComparisonSpec, values))
+
+
+@router.get("/import")
+def import_page(request: Request) -> Response:
+    return page(request, "pages/import", options=form_fields(ImportOptions))

@@ -1,0 +1,98 @@
+"""The lists of what a workspace holds, and the pages of its corpora, glossaries and jobs."""
+
+from contextlib import suppress
+from typing import Annotated, get_args
+
+from fastapi import Query, Request, Response
+
+from wholeword.progress import Stage
+from wholeword_service.backend import Scope
+from wholeword_service.comparisons.queries import list_comparisons
+from wholeword_service.corpora.queries import get_corpus, list_corpora
+from wholeword_service.dashboard.pages.responses import page, page_router
+from wholeword_service.dashboard.views.fields import form_fields
+from wholeword_service.errors import NotFoundError
+from wholeword_service.glossaries.queries import get_glossary, list_glossaries
+from wholeword_service.jobs.queries import get_job, list_events, list_jobs
+from wholeword_service.schemas import CorpusOptions, GlossaryOptions, Job, JobQuery, ListQuery, TableQuery
+from wholeword_service.schemas.common import MAX_PAGE_SIZE
+from wholeword_service.tables.queries import get_report, select_glossary
+from wholeword_service.tokenizers.queries import list_tokenizers
+from wholeword_service.web.dependencies import CallerScope
+
+Listing = Annotated[ListQuery, Query()]
+
+_JOBS_AT_HOME = 5
+_GLOSSARY_TERMS = 200
+
+router = page_router()
+
+
+@router.get("/")
+def home_page(request: Request, scope: CallerScope, query: Listing) -> Response:
+    tokenizers, reports = list_tokenizers(scope, query), {}
+    for tokenizer in tokenizers.data:
+        with suppress(NotFoundError):
+            reports[tokenizer.id] = get_report(scope, tokenizer.id) if tokenizer.job_id else None
+    jobs = _jobs_to_watch(scope)
+    template = "pages/tokenizers" if tokenizers.data or jobs or query.after else "pages/welcome"
+    return page(request, template, tokenizers=tokenizers, reports=reports, jobs=jobs)
+
+
+def _jobs_to_watch(scope: Scope) -> list[Job]:
+    """The latest that are unfinished, and the very latest if it failed."""
+    recent = list_jobs(scope).data
+    watched = [job for job in recent if not job.is_finished or (job is recent[0] and job.status == "failed")]
+    return watched[:_JOBS_AT_HOME]
+
+
+@router.get("/comparisons")
+def comparisons_page(request: Request, scope: CallerScope, query: Listing) -> Response:
+    return page(request, "pages/comparisons", comparisons=list_comparisons(scope, query))
+
+
+@router.get("/corpora")
+def corpora_page(request: Request, scope: CallerScope, query: Listing) -> Response:
+    return page(
+        request, "pages/corpora", corpora=list_corpora(scope, query), options=form_fields(CorpusOptions)
+    )
+
+
+@router.get("/corpora/{id}")
+def corpus_page(request: Request, scope: CallerScope, id: str) -> Response:
+    return page(request, "pages/corpus", corpus=get_corpus(scope, id))
+
+
+@router.get("/corpora/{id}/summary")
+def corpus_summary(request: Request, scope: CallerScope, id: str) -> Response:
+    return page(request, "fragments/corpus", corpus=get_corpus(scope, id))
+
+
+@router.get("/glossaries")
+def glossaries_page(request: Request, scope: CallerScope, query: Listing) -> Response:
+    glossaries = list_glossaries(scope, query)
+    return page(request, "pages/glossaries", glossaries=glossaries, options=form_fields(GlossaryOptions))
+
+
+@router.get("/glossaries/{id}")
+def glossary_page(request: Request, scope: CallerScope, id: str) -> Response:
+    terms = select_glossary(scope, id, TableQuery(limit=_GLOSSARY_TERMS)).page()
+    return page(request, "pages/glossary", glossary=get_glossary(scope, id), terms=terms)
+
+
+@router.get("/glossaries/{id}/summary")
+def glossary_summary(request: Request, scope: CallerScope, id: str) -> Response:
+    terms = select_glossary(scope, id, TableQuery(limit=8)).page()
+    return page(request, "fragments/glossary", glossary=get_glossary(scope, id), terms=terms)
+
+
+@router.get("/jobs")
+def jobs_page(request: Request, scope: CallerScope, query: Annotated[JobQuery, Query()]) -> Response:
+    return page(request, "pages/jobs", jobs=list_jobs(scope, query))
+
+
+@router.get("/jobs/{id}")
+def job_page(request: Request, scope: CallerScope, id: str) -> Response:
+    job, events = get_job(scope, id), list_events(scope, id, limit=MAX_PAGE_SIZE).data
+    stages = get_args(Stage) if job.kind == "train" else ("reading", "evaluating")
+    return page(request, "pages/job", job=job, events=events, stages=stages)

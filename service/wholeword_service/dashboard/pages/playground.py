@@ -1,0 +1,87 @@
+"""Several tokenizers cutting one text, and the steps by which they cut one word."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from wholeword_service.dashboard.pages.responses import page, page_router
+from wholeword_service.dashboard.pages.stock import NEWEST
+from wholeword_service.dashboard.views.figures import cell
+from wholeword_service.dashboard.views.flow import MOST_DRAWN_TOKENS, flow
+from wholeword_service.schemas import EncodeRequest, Tokenizer
+from wholeword_service.schemas.common import RequestModel
+from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
+from wholeword_service.web.dependencies import CallerScope
+
+MOST_TOKENIZERS = 16
+
+# Model-written.
+EXAMPLES = {
+    "medical": "Started atorvastatin 40 mg and metformin for hyperlipidemia and type 2 diabetes mellitus. "
+    "Platelets 92 × 10⁹/L; thrombocytopenia resolved after enoxaparin was stopped.",
+    "legal": "The claim under 42 U.S.C. § 1983 is barred by res judicata. Notwithstanding the foregoing, the "
+    "Indemnitee may petition for certiorari.",
+    "multilingual": "The patient was discharged on Monday.\nमरीज़ को सोमवार को अस्पताल से छुट्टी मिली।\n"
+    "خرج المريض من المستشفى يوم 12 مارس.\nผู้ป่วยออกจากโรงพยาบาลเมื่อวันจันทร์\n患者は月曜日に退院しました。",
+}
+
+router = page_router()
+
+
+class Trial(RequestModel):
+    tokenizers: list[str] = Field(max_length=MOST_TOKENIZERS)
+    text: str
+
+
+@router.get("/playground")
+def playground_page(
+    request: Request, scope: CallerScope, tokenizer: Annotated[list[str] | None, Query(max_length=64)] = None
+) -> Response:
+    tokenizers = list_tokenizers(scope, NEWEST).data
+    known = {each.id: each for each in tokenizers}
+    chosen = [known[each] for each in dict.fromkeys(tokenizer or _first_choice(tokenizers)) if each in known]
+    presets = [each.spec.preset for each in chosen if each.spec and each.spec.preset in EXAMPLES]
+    return page(
+        request,
+        "pages/playground",
+        tokenizers=[*chosen, *(each for each in tokenizers if each not in chosen)],
+        chosen=[each.id for each in chosen[:MOST_TOKENIZERS]],
+        examples=EXAMPLES,
+        text=EXAMPLES[str(presets[0]) if presets else "medical"],
+    )
+
+
+def _first_choice(tokenizers: list[Tokenizer]) -> list[str]:
+    """The newest trained tokenizer, after its baselines."""
+    for tokenizer in tokenizers:
+        if tokenizer.contenders:
+            return [*(each.tokenizer_id for each in tokenizer.contenders[1:]), tokenizer.id]
+    return [tokenizer.id for tokenizer in tokenizers[:2]]
+
+
+@router.post("/playground/encode")
+def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Response:
+    panels, first_count = [], None
+    for tokenizer_id in trial.tokenizers:
+        pieces = encode(scope, tokenizer_id, EncodeRequest(text=trial.text)).pieces
+        panels.append(
+            {
+                "tokenizer": get_tokenizer(scope, tokenizer_id),
+                "count": len(pieces),
+                "against_first": cell(len(pieces), first_count, "count", "lower"),
+                "unknown": sum(piece.kind == "unknown" for piece in pieces),
+                "drawn": pieces[:MOST_DRAWN_TOKENS],
+                "lines": flow(trial.text, pieces),
+            }
+        )
+        first_count = panels[0]["count"]
+    return page(request, "fragments/cuts", panels=panels)
+
+
+@router.post("/playground/explain")
+def playground_steps(request: Request, scope: CallerScope, trial: Trial) -> Response:
+    explained = [
+        (get_tokenizer(scope, each), explain_word(scope, each, trial.text)) for each in trial.tokenizers
+    ]
+    return page(request, "fragments/steps", explained=explained, word=trial.text)

@@ -1,0 +1,33 @@
+"""A template as an HTTP answer."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from wholeword_service.dashboard.rendering import render
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def page_router() -> APIRouter:
+    """Pages are no part of the API, and may change."""
+    return APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+
+
+def page(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
+    caller = getattr(request.state, "caller", None)
+    html = render(
+        template,
+        caller=caller,
+        can_write=caller is not None and not caller.read_only,
+        has_keys=caller is not None and caller.key_id is not None,
+        origin=str(request.base_url).rstrip("/"),
+        path=request.url.path,
+        **context,
+    )
+    # An error's message may quote half of a surrogate pair.
+    return HTMLResponse(html.encode(errors="replace"), status_code, {"Content-Security-Policy": POLICY})

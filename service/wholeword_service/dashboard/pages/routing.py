@@ -1,0 +1,38 @@
+"""Add the dashboard to the application."""
+
+from importlib.resources import files
+
+from fastapi import FastAPI, Request, Response
+from xxhash import xxh3_64_hexdigest
+
+from wholeword_service.dashboard.pages import forms, library, playground, reports, results, sign_in, tables
+from wholeword_service.dashboard.pages.responses import page, page_router
+from wholeword_service.errors import NotFoundError
+from wholeword_service.schemas import Problem
+
+_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_STATIC = {each.name: each for each in files("wholeword_service.dashboard").joinpath("static").iterdir()}
+
+router = page_router()
+
+
+@router.get("/static/{name}")
+def static_file(request: Request, name: str) -> Response:
+    if name not in _STATIC:
+        raise NotFoundError("There is no such file.", "Reload the page.")
+    content = _STATIC[name].read_bytes()
+    headers = {"ETag": f'"{xxh3_64_hexdigest(content)}"', "Cache-Control": "no-cache"}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(content, headers=headers, media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
+
+
+def error_page(request: Request, problem: Problem) -> Response:
+    return page(request, "pages/error", problem.status, problem=problem)
+
+
+def add_pages(app: FastAPI) -> None:
+    for module in (library, forms, results, tables, playground, reports, sign_in):
+        app.include_router(module.router)
+    app.include_router(router)
+    app.state.error_page = error_page

@@ -1,0 +1,43 @@
+// The term grid of the single-file report, searched and sorted in the browser.
+
+const ROWS_A_STEP = 100;
+const SORT_KEYS = {
+  saved: (row) => -row.dataset.saved,
+  lost: (row) => +row.dataset.saved,
+  occurrences: (row) => -row.dataset.occurrences,
+};
+
+function startGrid(filters) {
+  const body = document.querySelector(".grid tbody");
+  const more = document.getElementById("more-terms");
+  const rows = [...body.rows];
+  const chosen = (name) => filters.querySelector(`[name=${name}]:checked`)?.value;
+
+  function show(limit = ROWS_A_STEP) {
+    const text = filters.querySelector("[data-search]").value.normalize().toLowerCase();
+    const key = SORT_KEYS[filters.querySelector("[name=sort]").value];
+    const matching = rows
+      .filter((row) => ["change", "source"].every((name) => !chosen(name) || row.dataset[name] === chosen(name)))
+      .filter((row) => row.querySelector("bdi").textContent.toLowerCase().includes(text))
+      .sort((one, other) => key(one) - key(other));
+    body.replaceChildren(...matching.slice(0, limit));
+    more.hidden = matching.length <= limit;
+    const counted = `${body.rows.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`;
+    document.getElementById("term-count").textContent = matching.length ? counted : "Nothing matches.";
+  }
+
+  filters.addEventListener("input", () => show());
+  more.addEventListener("click", () => show(body.rows.length + ROWS_A_STEP));
+  for (const link of document.querySelectorAll("[data-show]")) {
+    link.addEventListener("click", () => {
+      filters.querySelector(`[name=change][value=${link.dataset.show}]`).checked = true;
+      filters.querySelector("[name=sort]").value = link.dataset.show === "worse" ? "lost" : "saved";
+      show();
+    });
+  }
+  filters.hidden = false;
+  show();
+}
+
+const termFilters = document.getElementById("term-filters");
+if (termFilters) startGrid(termFilters);

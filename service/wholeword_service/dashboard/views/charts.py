@@ -1,0 +1,204 @@
+"""The geometry of charts. Positions are percentages, so a plot stretches while its text keeps its size."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from wholeword.evaluation.report import CorpusReport, Report, Saving, SizePoint, TermFigures
+from wholeword_service.dashboard.views.columns import Column, columns_of, short_names
+from wholeword_service.dashboard.views.formatting import (
+    compact,
+    count,
+    decimal,
+    language_name,
+    percent,
+    plural,
+    signed,
+)
+
+MOST_LANGUAGES = 60
+_BAR_GROUP_FILL = 0.76
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+
+    def place(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float = 0
+    width: float = 0
+    colour: str = "series-0"
+
+
+@dataclass(frozen=True)
+class Item:
+    """What is hovered or focused as one: a group of columns, a point or a row."""
+
+    label: str
+    tip: str
+    marks: list[Mark]
+    span: tuple[float, float] | None = None
+    """A whisker, the line between a row's dots, or the part of the plot that answers to the pointer."""
+    note: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    x: Axis
+    items: list[Item]
+    y: Axis | None = None
+    legend: Sequence[Column] = ()
+
+
+def axis(title: str, values: Iterable[float], show: Callable[[float], str]) -> Axis:
+    """Includes zero, and ends on round numbers."""
+    low, high = min(all_values := [0, *values]), max(all_values)
+    rough = (high - low or 1) / 5
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * each for each in (1, 2, 5, 10) if power * each >= rough)
+    first = math.floor(low / step)
+    last = max(math.ceil(round(high / step, 9)), first + 1)
+    ticks = [
+        (round(100 * (at - first) / (last - first), 2), show(at * step)) for at in range(first, last + 1)
+    ]
+    return Axis(title, first * step, last * step, ticks)
+
+
+def _round_percent(share: float) -> str:
+    return f"{round(share * 100, 6):g}%".replace("-", "−")
+
+
+def pieces_chart(report: Report, term_set: str, noun: str) -> Chart | None:
+    columns = columns_of(report)
+    sets: list[TermFigures] = [getattr(report.corpus.measurements[it.index], term_set) for it in columns]
+    if not sets[0] or not sets[0].terms:
+        return None
+    total, bins = sets[0].terms, len(sets[0].histogram)
+    y = axis(f"Share of {noun}s", [max(it.histogram) / total for it in sets], _round_percent)
+    group, items = 100 / bins, []
+    width = group * _BAR_GROUP_FILL / len(columns)
+    for at in range(bins):
+        left, amounts = group * (at + (1 - _BAR_GROUP_FILL) / 2), [it.histogram[at] for it in sets]
+        heading = plural(at + 1, "piece") + " or more" * (at == bins - 1)
+        lines = [
+            f"{it.name}: {count(n)} ({percent(n / total)})" for it, n in zip(columns, amounts, strict=True)
+        ]
+        marks = [
+            Mark(round(left + width * place, 2), y.place(amount / total), round(width * 0.9, 2), it.colour)
+            for place, (it, amount) in enumerate(zip(columns, amounts, strict=True))
+        ]
+        label = f"{at + 1}{'+' * (at == bins - 1)}"
+        items.append(Item(label, "\n".join([heading, *lines]), marks, (group * at, group * (at + 1))))
+    x = Axis("Pieces (1 is whole)", 0, 100, [(group * (at + 0.5), it.label) for at, it in enumerate(items)])
+    return Chart(
+        f"Pieces per {noun}", f"{plural(total, noun)}. Further left is better.", x, items, y, columns
+    )
+
+
+def size_charts(report: Report) -> list[Chart]:
+    if report.sizes is None or len(report.sizes.points) < 2:
+        return []
+    points, suggested = report.sizes.points, report.sizes.suggested_size
+    x = axis("Vocabulary entries", [it.vocab_size for it in points], compact)
+
+    def chart(title: str, caption: str, y_title: str, values: list[float]) -> Chart:
+        y = axis(y_title, values, _round_percent)
+        items = [
+            Item(
+                count(point.vocab_size),
+                _size_tip(point),
+                [Mark(x.place(point.vocab_size), y.place(value))],
+                note="suggested" * (point.vocab_size == suggested),
+            )
+            for point, value in zip(points, values, strict=True)
+        ]
+        return Chart(title, caption, x, items, y)
+
+    extra = [it.extra_tokens for it in points]
+    charts = [chart("Size against tokens", "Lower is better.", "Tokens beyond those at full size", extra)]
+    whole = [it.jargon_whole for it in points if it.jargon_whole is not None]
+    if len(whole) == len(points):
+        charts.append(chart("Size against jargon", "Higher is better.", "Jargon kept whole", whole))
+    return charts
+
+
+def _size_tip(point: SizePoint) -> str:
+    jargon = [] if point.jargon_whole is None else [f"Jargon kept whole: {percent(point.jargon_whole)}"]
+    lines = [f"Extra tokens: {percent(point.extra_tokens)}", *jargon]
+    return "\n".join(
+        [f"{count(point.vocab_size)} entries", *lines, f"Embedding parameters: {count(point.parameters)}"]
+    )
+
+
+def language_chart(report: Report) -> Chart | None:
+    columns, costs = columns_of(report), _language_costs(report)
+    if len(costs) < 2:
+        return None
+    unit = "Tokens per sentence" if report.parity else "Tokens per 100 characters"
+    x = axis(unit, [cost for each in costs.values() for cost in each], compact)
+    items = []
+    for language, its in sorted(costs.items(), key=lambda item: -item[1][0]):
+        marks = [Mark(x.place(its[it.index]), colour=it.colour) for it in columns]
+        lines = [f"{it.name}: {decimal(its[it.index], 1)}" for it in columns]
+        name, span = language_name(language), (min(it.x for it in marks), max(it.x for it in marks))
+        tip = "\n".join([f"{name}, {unit.lower()}", *lines])
+        items.append(Item(name, tip, marks, span, value=decimal(its[0], 1)))
+    caption = (
+        f"The same {report.parity[0].sentences:,} sentences in every language. Further left is better."
+        if report.parity
+        else "Further left is better. Characters say more in some scripts, so compare within a row."
+    )
+    if len(report.languages) > MOST_LANGUAGES and not report.parity:
+        caption += f" The {MOST_LANGUAGES} largest of {len(report.languages)} languages."
+    return Chart("Cost per language", caption, x, items, legend=columns)
+
+
+def _language_costs(report: Report) -> dict[str, list[float]]:
+    costs: dict[str, list[float]] = {}
+    for parity in report.parity:
+        for each in parity.languages:
+            costs.setdefault(each.language, []).append(each.tokens_per_sentence)
+    for language in () if costs else report.languages[:MOST_LANGUAGES]:
+        lengths = [it.characters_per_token for it in language.measurements]
+        costs[language.language] = [100 / length if length else 0 for length in lengths]
+    return costs
+
+
+def savings_chart(report: Report) -> Chart | None:
+    rows = [(corpus, it) for corpus in (report.corpus, *report.other_corpora) for it in corpus.savings]
+    if not rows:
+        return None
+    ends = [end for _, it in rows for end in (it.share, it.low, it.high) if end is not None]
+    x = axis("Tokens saved", ends, _round_percent)
+    caption = "Further right is better. A whisker is the 95% interval over documents."
+    return Chart("Savings per corpus", caption, x, [_saving_item(report, *row, x) for row in rows])
+
+
+def _saving_item(report: Report, corpus: CorpusReport, saving: Saving, x: Axis) -> Item:
+    names = short_names(report)
+    has_one_subject = len({it.tokenizer for it in corpus.savings}) == 1
+    pair = f"{names[saving.tokenizer]} against {names[saving.baseline]}"
+    amount = f"{percent(abs(saving.share))} {'fewer' if saving.tokens >= 0 else 'more'}"
+    lines, whisker = [corpus.name, pair, f"{amount} tokens ({count(abs(saving.tokens))})"], None
+    if saving.low is not None and saving.high is not None:
+        whisker = x.place(saving.low), x.place(saving.high)
+        low, high = (signed(percent(abs(end)), end) for end in (saving.low, saving.high))
+        lines.append(f"95% interval of the saving: {low} to {high}")
+    left, right = sorted((x.place(0), x.place(saving.share)))
+    bar = Mark(
+        left, width=round(right - left, 2), colour="series-0" if saving.tokens >= 0 else "series-worse"
+    )
+    note = f"against {names[saving.baseline]}" if has_one_subject else pair
+    return Item(corpus.name, "\n".join(lines), [bar], whisker, note, amount)

@@ -1,0 +1,222 @@
+"""Tokens as chips. Spaces show, and tokens that cut through a character or a syllable share one chip."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from markupsafe import Markup, escape
+
+Direction = Literal["ltr", "rtl"]
+
+_BYTE = re.compile(r"<0x([89A-F][0-9A-F])>")
+_MARKED = re.compile(r"(##(?=[^#]))?(.*?)(</w>)?", re.DOTALL)
+_UNKNOWN_ENTRIES = ("[UNK]", "<unk>")
+_VIRAMA = 9
+_MOST_TOKENS_A_CHIP = 24
+_JOINERS = "\u200c\u200d"
+_SIGNS = {"\n": "↵", "\t": "→", "\r": "␍"}
+_SPACE = '<span class="space"> </span>'
+
+
+@dataclass
+class Token:
+    text: str
+    """As the engine shows it, with `<0xE2>` for a byte of a partial character."""
+    id: int | None = None
+    start: int = 0
+    end: int = 0
+    mark: str = ""
+    """A class of the stylesheet: `unknown`, or `made` for what a step has just made."""
+    prefix: str = field(init=False)
+    body: str = field(init=False)
+    suffix: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        marked = _MARKED.fullmatch(self.text)
+        assert marked is not None
+        self.prefix, self.body, self.suffix = marked.groups("")
+
+    @property
+    def raw(self) -> bytes:
+        parts = _BYTE.split(self.body)
+        return b"".join(bytes.fromhex(part) if at % 2 else part.encode() for at, part in enumerate(parts))
+
+
+@dataclass
+class Chip:
+    tokens: list[Token]
+    joins_before: bool = False
+    joins_after: bool = False
+
+    @property
+    def text(self) -> str:
+        """What its tokens spell together."""
+        if len(self.tokens) == 1:
+            return self.tokens[0].body
+        return b"".join(token.raw for token in self.tokens).decode(errors="replace")
+
+
+@dataclass
+class Run:
+    """Chips that read in one direction. A browser orders boxes by their container, whatever they hold."""
+
+    direction: Direction
+    chips: list[Chip]
+
+
+def chips_of(tokens: Iterable[Token]) -> list[Chip]:
+    chips: list[Chip] = []
+    for token in tokens:
+        if chips and _continues(chips[-1], token):
+            chips[-1].tokens.append(token)
+        else:
+            chips.append(Chip([token]))
+    # A character may have been a mark, which is known only now that its bytes are together.
+    joined: list[Chip] = []
+    for chip in chips:
+        if joined and _same_syllable(joined[-1], chip):
+            joined[-1].tokens += chip.tokens
+            continue
+        if joined and _letters_join(joined[-1], chip):
+            joined[-1].joins_after = chip.joins_before = True
+        joined.append(chip)
+    return joined
+
+
+def _continues(chip: Chip, token: Token) -> bool:
+    return token.body.startswith("<0x") and 0x80 <= token.raw[0] < 0xC0 and chip.tokens[-1].body.endswith(">")
+
+
+def _same_syllable(left: Chip, right: Chip) -> bool:
+    last, first = _facing_characters(left, right)
+    if first.isascii() or last.isspace() or len(left.tokens) >= _MOST_TOKENS_A_CHIP:
+        return False
+    is_conjunct = unicodedata.combining(last) == _VIRAMA and first.isalpha()
+    return is_conjunct or unicodedata.category(first).startswith("M")
+
+
+def _letters_join(left: Chip, right: Chip) -> bool:
+    last, first = _facing_characters(left, right)
+    return _has_form(last, "INITIAL") and _has_form(first, "FINAL")
+
+
+def _facing_characters(left: Chip, right: Chip) -> tuple[str, str]:
+    before, after = left.tokens[-1], right.tokens[0]
+    is_apart = before.suffix or after.start > before.end
+    return (" " if is_apart else left.text[-1:] or " "), right.text[:1] or " "
+
+
+@cache
+def _has_form(letter: str, form: str) -> bool:
+    """Whether an Arabic letter changes its shape to meet a neighbour."""
+    try:
+        return bool(unicodedata.lookup(f"{unicodedata.name(letter)} {form} FORM"))
+    except (KeyError, ValueError):
+        return False
+
+
+def direction_of(text: str, digits_count: bool = False) -> Direction | None:
+    for character in text:
+        kind = unicodedata.bidirectional(character)
+        if kind in ("R", "AL"):
+            return "rtl"
+        if kind == "L" or (digits_count and kind in ("EN", "AN")):
+            return "ltr"
+    return None
+
+
+def chip_direction(chip: Chip, digits_count: bool = False) -> Direction | None:
+    return direction_of(_BYTE.sub("", chip.text), digits_count)
+
+
+def line_direction(chips: Sequence[Chip]) -> Direction:
+    return next(filter(None, map(chip_direction, chips)), "ltr")
+
+
+def runs_of(chips: Sequence[Chip], line: Direction) -> list[Run]:
+    """As in Unicode's algorithm, punctuation follows its neighbours if they agree, and else the line."""
+    runs, undecided = [Run(line, [])], []
+    for chip in chips:
+        direction = chip_direction(chip, digits_count=True)
+        if direction is None:
+            undecided.append(chip)
+            continue
+        if direction != runs[-1].direction:
+            runs += [Run(line, undecided), Run(direction, [])]
+            undecided = []
+        runs[-1].chips += [*undecided, chip]
+        undecided = []
+    return [run for run in (*runs, Run(line, undecided)) if run.chips]
+
+
+def draw_pieces(pieces: Sequence[str], kind: str = "", made: int | None = None) -> Markup:
+    """The tokens of one word or term."""
+    tokens = [
+        Token(piece, mark="unknown" if piece in _UNKNOWN_ENTRIES else "made" * (at == made))
+        for at, piece in enumerate(pieces)
+    ]
+    chips = chips_of(tokens)
+    direction = line_direction(chips)
+    drawn = "".join(_draw_run(run, direction) for run in runs_of(chips, direction))
+    return Markup('<span class="{}" dir="{}">{}</span>').format(
+        f"pieces {kind}".strip(), direction, Markup(drawn)
+    )
+
+
+def draw_cut(pieces: Sequence[str]) -> Markup:
+    """As `draw_pieces`, with a term that is one token set off."""
+    return draw_pieces(pieces, "whole" * (len(pieces) == 1 and pieces[0] not in _UNKNOWN_ENTRIES))
+
+
+def _draw_run(run: Run, line: Direction) -> str:
+    chips = "".join(map(draw_chip, run.chips))
+    return chips if run.direction == line else f'<span dir="{run.direction}">{chips}</span>'
+
+
+def draw_chip(chip: Chip) -> Markup:
+    joins = " joins-before" * chip.joins_before + " joins-after" * chip.joins_after
+    if len(chip.tokens) == 1:
+        return Markup(_draw_token(chip.tokens[0], joins))
+    whole = f'<span class="spelled{joins}">{visible(chip.text)}</span>'
+    parts = "".join(_draw_token(token, "") for token in chip.tokens)
+    return Markup(f'<span class="cluster">{whole}<span class="parts">{parts}</span></span>')
+
+
+def _draw_token(token: Token, classes: str) -> str:
+    classes += token.mark and f" {token.mark}"
+    place = f' data-id="{token.id}" data-start="{token.start}" data-end="{token.end}"'
+    before, after = (
+        each and f'<span class="marker">{escape(each)}</span>' for each in (token.prefix, token.suffix)
+    )
+    content = f"{before}{''.join(_draw_body(token.body))}{after}"
+    return f'<span class="token{classes}"{place * (token.id is not None)}>{content}</span>'
+
+
+def _draw_body(body: str) -> Iterator[str]:
+    for at, part in enumerate(_BYTE.split(body)):
+        if at % 2:
+            yield f'<span class="byte">{part}</span>'
+        elif part:
+            yield "◌" * unicodedata.category(part[0]).startswith("M") + visible(part)
+
+
+def visible(text: str) -> Markup:
+    """Escaped, with a sign for each character that would be invisible or would reorder the page."""
+    if text.isprintable():
+        return Markup(str(escape(text)).replace(" ", _SPACE))
+    keeps = _JOINERS if text.strip(_JOINERS + " ") else ""
+    return Markup(
+        "".join(visible(it) if it.isprintable() else it if it in keeps else _sign(it) for it in text)
+    )
+
+
+def _sign(character: str) -> str:
+    if character in _SIGNS:
+        return f'<span class="marker">{_SIGNS[character]}</span>'
+    # Python's tables are older than browsers', so a character that it does not know may be a new emoji.
+    if unicodedata.category(character) == "Cn":
+        return character
+    return f'<span class="byte">U+{ord(character):04X}</span>'

@@ -1,0 +1,87 @@
+"""Form fields, made from the models' own schemas so that a new field of the spec appears by itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from wholeword.errors import SpecError
+from wholeword.presets import fill_defaults
+from wholeword.spec import Spec
+from wholeword_service.dashboard.views.formatting import ALGORITHMS
+
+_REFERENCES = {
+    "baselines": "tokenizers",
+    "tokenizers": "tokenizers",
+    "extend": "tokenizer",
+    "focus_reference": "tokenizer",
+    "corpus": "corpus",
+    "parallel": "corpus",
+    "evaluate_on": "corpora",
+    "corpora": "weights",
+    "glossary": "glossary",
+}
+_KINDS = {"integer": "number", "number": "number", "boolean": "flag", "array": "words", "string": "text"}
+_LABELS = {
+    "vocab_size": "Vocabulary size",
+    "corpora": "Blend corpora",
+    "parallel": "Parallel corpus",
+    "evaluate_on": "Also report on",
+}
+_HINTS = {
+    "corpora": "Give a weight to each corpus to mix in. The one chosen above weighs 1 unless you say.",
+    "special_tokens": "Separated by spaces. Those that the algorithm needs are added.",
+    "algorithm": "Default: byte-level BPE, or that of the tokenizer being extended.",
+}
+_DECIDE_DEFAULTS = ("preset", "algorithm", "extend", "lowercase", "focus")
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    label: str
+    kind: str
+    """Which control the template draws."""
+    hint: str
+    value: Any = None
+    default: Any = None
+    options: list[tuple[Any, str]] = field(default_factory=list)
+    limits: dict[str, Any] = field(default_factory=dict)
+    """Attributes of a number's input."""
+
+
+def form_fields(model: type[BaseModel], values: Mapping[str, Any] | None = None) -> dict[str, FormField]:
+    properties = model.model_json_schema()["properties"]
+    return {name: _field(name, schema, (values or {}).get(name)) for name, schema in properties.items()}
+
+
+def _field(name: str, outer: Mapping[str, Any], value: Any) -> FormField:
+    schema, default = outer.get("anyOf", [outer])[0], outer.get("default")
+    kind = _REFERENCES.get(name) or ("choice" if "enum" in schema else _KINDS[schema["type"]])
+    options = [(each, ALGORITHMS.get(each, each)) for each in schema.get("enum", ())]
+    if kind == "flag":
+        options = [(True, "Yes"), (False, "No")]
+    limits = {
+        "min": schema.get("minimum", schema.get("exclusiveMinimum")),
+        "max": schema.get("maximum"),
+        "step": 1 if schema.get("type") == "integer" else "any",
+    }
+    label = _LABELS.get(name, name.replace("_", " ").capitalize())
+    hint = _HINTS.get(name, outer.get("description", ""))
+    return FormField(name, label, kind, hint, value, default, options, limits)
+
+
+def chosen_values(spec: Spec) -> dict[str, Any]:
+    """A recorded spec without its defaults, which must follow when the algorithm or the preset is changed."""
+    values = spec.model_dump(mode="json")
+    try:
+        plain = fill_defaults(Spec(**{name: values[name] for name in _DECIDE_DEFAULTS}))
+    except SpecError:
+        return values
+    defaults, unset = plain.model_dump(mode="json"), Spec().model_dump(mode="json")
+    return {
+        name: value
+        for name, value in values.items()
+        if value != (unset if name in _DECIDE_DEFAULTS else defaults)[name]
+    }

@@ -1,0 +1,61 @@
+"""The lines of code that load a tokenizer's files, and those that train it again."""
+
+import json
+import shlex
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+FOLDER = "tokenizer"
+
+_BY_FILE = {
+    "tokenizer_config.json": (
+        "transformers",
+        f"""from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("./{FOLDER}")
+ids = tokenizer.encode("Your text", add_special_tokens=False)""",
+    ),
+    "tokenizer.json": (
+        "tokenizers",
+        f"""from tokenizers import Tokenizer
+
+tokenizer = Tokenizer.from_file("{FOLDER}/tokenizer.json")
+ids = tokenizer.encode("Your text", add_special_tokens=False).ids""",
+    ),
+    "tokenizer.tiktoken": (
+        "tiktoken",
+        f"""import base64, json, pathlib, tiktoken
+
+folder = pathlib.Path("{FOLDER}")
+lines = (folder / "tokenizer.tiktoken").read_bytes().splitlines()
+ranks = {{base64.b64decode(a): int(b) for a, b in map(bytes.split, lines)}}
+settings = json.loads((folder / "tiktoken.json").read_bytes())
+tokenizer = tiktoken.Encoding("mine", mergeable_ranks=ranks, **settings)
+ids = tokenizer.encode("Your text")""",
+    ),
+    "tokenizer.model": (
+        "sentencepiece",
+        f"""from sentencepiece import SentencePieceProcessor
+
+tokenizer = SentencePieceProcessor(model_file="{FOLDER}/tokenizer.model")
+ids = tokenizer.encode("Your text")""",
+    ),
+}
+
+
+def loading_code(files: Collection[str]) -> dict[str, str]:
+    """By library, for the files that are offered."""
+    return dict(snippet for name, snippet in _BY_FILE.items() if name in files)
+
+
+def curl(origin: str, path: str, has_keys: bool, *arguments: str) -> str:
+    key = ['-H "Authorization: Bearer $WHOLEWORD_API_KEY"'] * has_keys
+    return " \\\n  ".join([f"curl {shlex.quote(origin + path)}", *key, *arguments])
+
+
+def spec_json(spec: BaseModel) -> str:
+    """One field a line."""
+    fields = spec.model_dump(mode="json", exclude_none=True).items()
+    lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
+    return "{\n" + ",\n".join(lines) + "\n}"
