@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from wholeword_service import dashboard
 from wholeword_service.access.guard import Guard
 from wholeword_service.backend import Backend
 from wholeword_service.comparisons import routes as comparisons
@@ -55,6 +56,7 @@ def create_app(backend: Backend) -> FastAPI:
         operations.router,
     ):
         app.include_router(router)
+    dashboard.install(app)
     app.openapi = cache(lambda: build_openapi(app))  # type: ignore[method-assign]
     # The last one added is the first to run.
     app.add_middleware(LimitBody, limits=backend.limits)

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import re
 import zipfile
 from contextlib import ExitStack
 
@@ -120,6 +121,26 @@ def test_a_second_job_reuses_the_counts_and_gives_the_same_bytes(api, job, path)
         api.json("GET", f"/v1/tokenizers/{again['tokenizer_id']}")["sha256"]
         == api.json("GET", path)["sha256"]
     )
+
+
+def test_counting_on_several_workers_gives_the_bytes_of_one_process(api, tmp_path):
+    common = clinical_notes(100) * 400
+    content = json_lines(
+        f"{note} {letters(number)} {letters(number % 900)}" for number, note in enumerate(common)
+    )
+    (tmp_path / "many.jsonl").write_bytes(content)
+    # So low a cap makes each shard a part of its own, and drops words as the parts are added up.
+    spec = {"vocab_size": 900, "max_distinct_words": 2000, "focus": 0, "holdout": 0.002, "baselines": []}
+    job = api.succeeded(api.submit(content, **spec))
+    (note,) = [event["message"] for event in api.events(job) if event["message"].startswith("Counted in")]
+    assert re.fullmatch(r"Counted in [4-9] parts, [1-9] by other workers\.", note)
+    assert any("max_distinct_words" in warning for warning in job["warnings"])
+    alone = wholeword.train([tmp_path / "many.jsonl"], report=False, **spec)
+    assert api.json("GET", f"/v1/tokenizers/{job['tokenizer_id']}")["sha256"] == alone.tokenizer.sha256
+
+
+def letters(number):
+    return str(number).translate(str.maketrans("0123456789", "qwxzjkvyhc"))
 
 
 def test_wordpiece_is_compared_with_bpe_and_followed_as_a_stream(api, job):

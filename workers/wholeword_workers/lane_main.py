@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from types import FrameType
 from typing import Any
 
@@ -53,6 +54,8 @@ def main(lane: str) -> None:
         # Someone who presses Ctrl-C is waiting; the job is taken up again at the next start.
         supervisor.drain(settings.drain_seconds if number == signal.SIGTERM else 0)
         state.should_stop = 0
+        # Not from here: the signal may have interrupted a write to the log.
+        threading.Thread(target=log, args=("worker draining",), kwargs={"lane": lane}).start()
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, drain)

@@ -3,6 +3,7 @@
 from wholeword.evaluation.report import Report
 from wholeword.formats.explain import Explanation
 from wholeword.formats.pieces import Encoded
+from wholeword.formats.sampling import Sampling
 from wholeword_service.schemas.common import (
     Deletion,
     Failure,
@@ -86,6 +87,7 @@ __all__ = [
     "Remnant",
     "Rename",
     "Report",
+    "Sampling",
     "TablePage",
     "TableQuery",
     "TermPage",

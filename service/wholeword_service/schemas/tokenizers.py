@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from wholeword.formats.checks import ExportCheck
+from wholeword.formats.sampling import Sampling
 from wholeword.spec import Spec
 from wholeword_service.schemas.common import Name, RequestModel, Resource, UploadOptions
 from wholeword_service.schemas.jobs import Contender
@@ -51,6 +52,9 @@ class ImportOptions(UploadOptions):
 class EncodeRequest(RequestModel):
     text: str = Field(examples=["Gave naloxone 0.4 mg IV."])
     add_special_tokens: bool = False
+    sample: Sampling | None = Field(
+        default=None, description="Draw the cut at random; `{}` for the defaults."
+    )
 
 
 class DecodeRequest(RequestModel):

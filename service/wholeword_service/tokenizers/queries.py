@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Sequence
 
 from wholeword.corpus.reading.source import Source
-from wholeword.formats import explain, pieces
+from wholeword.formats import explain, pieces, sampling
 from wholeword.formats.importing import import_tokenizer
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
@@ -104,7 +104,10 @@ def encode(scope: Scope, tokenizer_id: str, request: EncodeRequest) -> Encoded:
     limits = scope.backend.limits
     if len(request.text.encode(errors="replace")) > limits.max_encode_bytes:
         raise limits.exceeded("max_encode_bytes", "The text is too long", "Send it in parts")
-    return pieces.encode(tokenizer, request.text, add_special_tokens=request.add_special_tokens)
+    text, add_special_tokens = request.text, request.add_special_tokens
+    if request.sample is not None:
+        return sampling.sample(tokenizer, text, request.sample, add_special_tokens=add_special_tokens)
+    return pieces.encode(tokenizer, text, add_special_tokens=add_special_tokens)
 
 
 def decode(scope: Scope, tokenizer_id: str, request: DecodeRequest) -> Decoded:

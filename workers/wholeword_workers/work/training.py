@@ -18,7 +18,7 @@ from wholeword_workers.work.inputs import Opener, measurement_artifacts
 
 def train(reporter: Reporter, request: Json) -> None:
     scope, spec = reporter.attempt.scope, parse_spec(request)
-    opener, tokenizer_id = Opener(scope), new_id(TokenizerRow.prefix)
+    opener = Opener(scope)
     inputs = Inputs(
         corpora=opener.corpora(corpus.id for corpus in spec.corpora),
         glossary=opener.glossary(spec.glossary),
@@ -30,6 +30,8 @@ def train(reporter: Reporter, request: Json) -> None:
     result = run_training(
         spec, inputs, progress=reporter, count=partial(count_once, reporter.attempt, opener)
     )
+    # Lists go by id, so it is made only now.
+    tokenizer_id = new_id(TokenizerRow.prefix)
     staged = _stage(result, opener, tokenizer_id)
 
     def record(session: Session, job: JobRow) -> str:
