@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.normalizing import prepare_text
 from wholeword.corpus.shards import Shard
+from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.measuring import Reading
@@ -40,9 +41,12 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def entry_rows(
-    reading: Reading, training: TrainingFacts, shards: Iterable[tuple[Shard, int]]
+    reading: Reading, training: TrainingFacts, shards: Iterable[tuple[Shard, int]], terms: Container[str]
 ) -> list[EntryRow]:
-    """`shards` come with their holdout thresholds, and are read only when there are phrases to look for."""
+    """`shards` come with their holdout thresholds, and are read only when there are phrases to look for.
+
+    `terms` are the glossary's, with their case folded. The user gave them, so they are no leak.
+    """
     candidate = reading.candidate
     ids, uses = sorted(candidate.entries), reading.uses.tolist()
     kinds = _kinds(candidate, training, ids)
@@ -57,7 +61,8 @@ def entry_rows(
     rare_phrases = _rare_phrases(sorted(phrases), shards, training.spec) if phrases else {}
     for row, text, in_words in zip(learned, sought, found, strict=True):
         documents = rare_phrases.get(text, in_words)
-        if 0 < documents <= FEW_DOCUMENTS and len(text.strip()) >= SHORTEST_TELLING:
+        is_telling = 0 < documents <= FEW_DOCUMENTS and len(text.strip()) >= SHORTEST_TELLING
+        if is_telling and fold_case(text.strip().decode(errors="replace")) not in terms:
             row.documents = documents
             row.flags.append("few_documents")
     for row in rows:

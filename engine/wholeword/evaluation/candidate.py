@@ -45,6 +45,11 @@ class Candidate:
             return set()
         return {index for entry, index in self.layout.vocab.items() if BYTE_ENTRY.fullmatch(entry)}
 
+    def after_spaces(self, words: Iterable[str]) -> list[str]:
+        """Each word as it stands in a sentence. Some normalisers add the space themselves."""
+        space = "" if any(step.get("type") == "Prepend" for step in self.layout.normalizers) else " "
+        return [space + word for word in words]
+
     def has_word(self, word: str) -> bool:
         """Whether a word after a space is an entry. It may miss one, but is much quicker than encoding."""
         layout = self.layout

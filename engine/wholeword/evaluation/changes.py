@@ -21,13 +21,13 @@ _DIGIT = re.compile(r"\d")
 
 
 def other_words(text: Text, terms: Collection[str]) -> list[str]:
-    """The commonest words that are not terms, each after a space. `terms` have their case folded.
+    """The commonest words that are not terms. `terms` have their case folded.
 
     Words with digits are left out: tokenizers split there, so the term in `2Appellant` stands on its own.
     """
     order = np.argsort(-text.words.counts, kind="stable")[:MOST_WORDS].tolist()
     words = filterfalse(_DIGIT.search, map(text.words.spellings.__getitem__, order))
-    return [" " + word for word in words if fold_case(word) not in terms]
+    return [word for word in words if fold_case(word) not in terms]
 
 
 def disturbed_words(candidate: Candidate, term_entries: set[int], words: list[str]) -> ChangedWords:
@@ -54,16 +54,16 @@ def _compare(
     """Only a word that now holds an added entry can have changed. One that is such an entry is meant to."""
     suspects = {
         word: ids
-        for word, ids in zip(words, encode_ids(after.loaded, words), strict=True)
+        for word, ids in zip(words, encode_ids(after.loaded, after.after_spaces(words)), strict=True)
         if not added.isdisjoint(ids) and sum(bool(after.bare(index)) for index in ids) > 1
     }
     changed = []
     if suspects:
         before = make_before()
         for (word, ids), old_ids in zip(
-            suspects.items(), encode_ids(before.loaded, list(suspects)), strict=True
+            suspects.items(), encode_ids(before.loaded, before.after_spaces(suspects)), strict=True
         ):
-            changed.append(ChangedWord(word=word[1:], before=before.show(old_ids), after=after.show(ids)))
+            changed.append(ChangedWord(word=word, before=before.show(old_ids), after=after.show(ids)))
     longer = sum(len(word.after) > len(word.before) for word in changed)
     return ChangedWords(
         checked=len(words), changed=len(changed), longer=longer, examples=changed[:MOST_EXAMPLES]

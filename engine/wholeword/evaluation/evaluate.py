@@ -81,7 +81,7 @@ def evaluate(
         report, terms, readings = _measure_corpus(bench, corpus.name, chosen, survey, training, advance)
         _complete_languages(report, bench, corpus, readings[0].mined.terms.terms, training, advance)
         sizes = pool.submit(size_trade_off, readings[0], training) if training else None
-        entries = _list_entries(readings[0], corpus, training, advance) if training else []
+        entries = _list_entries(readings[0], bench, corpus, training, advance) if training else []
         report.overlaps = _overlaps(readings, training, merges or {})
         if training and sizes:
             _describe_training(report, bench, entries, survey, training)
@@ -226,11 +226,11 @@ def _overlaps(
 
 
 def _list_entries(
-    reading: Reading, corpus: Corpus, training: TrainingFacts, advance: Advance
+    reading: Reading, bench: Bench, corpus: Corpus, training: TrainingFacts, advance: Advance
 ) -> list[EntryRow]:
     corpora = [(corpus, training.threshold), *training.other_corpora]
     shards = ((shard, threshold) for each, threshold in corpora for shard in _watched(each, advance, 0.7))
-    return entry_rows(reading, training, shards)
+    return entry_rows(reading, training, shards, bench.folded_terms)
 
 
 def _describe_training(

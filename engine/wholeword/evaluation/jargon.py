@@ -40,7 +40,7 @@ class Judge:
             return np.array([sum(map(_guess_pieces, each.split())) for each in words], np.int64)
         self._known |= dict.fromkeys(filter(self.candidate.has_word, words), 1)
         new = [word for word in words if word not in self._known]
-        lengths = map(len, encode_ids(self.candidate.loaded, [" " + word for word in new]))
+        lengths = map(len, encode_ids(self.candidate.loaded, self.candidate.after_spaces(new)))
         self._known.update(zip(new, lengths, strict=True))
         return np.array([self._known[word] for word in words], np.int64)
 

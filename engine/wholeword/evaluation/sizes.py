@@ -104,7 +104,7 @@ def _by_encoding(
     jargon, full = reading.jargon, reading.candidate.loaded
     # A word that the whole vocabulary cuts is cut by every part of it.
     kept = np.flatnonzero(jargon.whole_share > 0)
-    words = [" " + jargon.terms.terms[at] for at in kept.tolist()]
+    words = reading.candidate.after_spaces(jargon.terms.terms[at] for at in kept.tolist())
     weights = (jargon.whole_share * jargon.terms.counts)[kept]
     full_size = [len(ids) for ids in encode_ids(full, words)]
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.bases import base, edited
+from support.bases import base, edited, ids_of
 from support.corpora import corpus_of
 from support.measuring import facts_of, glossary_of, wordpiece
 from wholeword.corpus.glossary import Term
@@ -171,3 +171,10 @@ def test_terms_are_mined_from_inside_runs_without_spaces(terms, everyday):
 def test_a_term_without_spaces_is_not_charged_for_a_space():
     corpus = corpus_of(["アメリカのインスリン", "あのアメリカとインスリン"])
     assert set(rows_of(evaluate([base("bpe")], [base("xlm-r")], corpus), "mined")) == {"インスリン"}
+
+
+def test_a_baseline_that_adds_its_own_space_is_not_charged_for_two():
+    judge, corpus = base("llama-style"), corpus_of(["a qzxjv b", "c qzxjv d"])
+    (row,) = evaluate([base("bpe")], [judge], corpus).terms
+    in_sentence, without = map(len, ids_of(judge, ["a qzxjv", "a"]))
+    assert row.cost == 2 * (in_sentence - without - 1)

@@ -117,6 +117,13 @@ def test_documents_are_summed_over_the_words_that_hold_an_entry(counts, data):
     assert most_documents([entry.encode() for entry in entries], WordCounts.of(counts)) == expected
 
 
+def test_a_glossary_term_is_no_leak():
+    subject = wordpiece("Kowal", "Addison")
+    counts, glossary = WordCounts.of({"Kowal": 1, "Addison": 1}), glossary_of("addison")
+    audit = report_of(subject, ["ab"], glossary=glossary, counts=counts).audit
+    assert [row.text for row in audit.examples] == ["Kowal"]
+
+
 def test_words_inside_which_a_term_fires_are_listed():
     subject = wordpiece("stat", "##ing", "statin")
     report = report_of(
