@@ -19,8 +19,9 @@ from wholeword.training.terms import NO_ROOM, TermForm
 
 CANDIDATES_PER_ENTRY = 6
 """More than a fresh vocabulary needs: a few thousand entries leave much jargon further down the list."""
-_SPARE_ENTRIES = 1.5
-_SELECTION_ROUNDS = 3
+_SPARE_ENTRIES = (1.5, 3.0, CANDIDATES_PER_ENTRY)
+"""How many candidates are tried for each entry, until enough of them turn out to be used."""
+_USUAL_ROUNDS, _MOST_ROUNDS = 4, 20
 _UNKNOWN_CHARACTER = "It holds a character that the base has no entry for, and that merges cannot reach."
 
 
@@ -44,7 +45,8 @@ Learned = tuple[list[Addition], dict[str, str]]
 def learn_bpe(tokenizer: LoadedTokenizer, segments: Segments, lesson: Lesson, progress: Progress) -> Learned:
     """New merges rank after all old ones, so they can only join what the base has cut: no text gets longer."""
     spec, alphabet = lesson.spec, piece_alphabet(tokenizer)
-    learned = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, _how_many(lesson), spec)
+    limit = _how_many(lesson.room, CANDIDATES_PER_ENTRY if spec.focus else 2)
+    learned = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, limit, spec)
     progress("training", 0.5)
     # The terms are words of the base's model already, and `term_room` is their share.
     plain = spec.model_copy(
@@ -65,18 +67,23 @@ def learn_entries(
     for_terms, reasons = terms.term_entries(tokenizer, lesson.forms, min(lesson.term_room, lesson.room))
     if for_terms:
         tokenizer = grow(tokenizer, for_terms)
-        segments = segment(tokenizer, lesson.words.words, part_of(progress, 0, 4))
+        segments = segment(tokenizer, lesson.words.words, part_of(progress, 0, _USUAL_ROUNDS + 1))
     spec, alphabet, room = lesson.spec, piece_alphabet(tokenizer), lesson.room - len(for_terms)
-    candidates = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, _how_many(lesson), spec)
-    values, spare = _values(candidates, spec), int(room * _SPARE_ENTRIES)
-    chosen = choose_candidates(
-        candidates, alphabet, lesson.words, values, _entries(tokenizer), spare, lesson.allowance
-    )
+    limit = _how_many(room, CANDIDATES_PER_ENTRY)
+    candidates = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, limit, spec)
+    values, barred = _values(candidates, spec), _entries(tokenizer)
     results, scores = candidates.results(), _scores(tokenizer, candidates)
-    bonuses = {
-        Addition(results[at], score=scores[at]): chosen.bonus[at] for at in np.flatnonzero(chosen.kept)
-    }
-    return for_terms + _most_used(tokenizer, lesson.words, bonuses, room, progress), reasons
+    for spare in (_how_many(room, factor) for factor in _SPARE_ENTRIES):
+        chosen = choose_candidates(
+            candidates, alphabet, lesson.words, values, barred, spare, lesson.allowance
+        )
+        bonuses = {
+            Addition(results[at], score=scores[at]): chosen.bonus[at] for at in np.flatnonzero(chosen.kept)
+        }
+        used = _most_used(tokenizer, lesson.words, bonuses, room, progress)
+        if len(used) == room or spare >= len(candidates):
+            break
+    return for_terms + used, reasons
 
 
 def _most_used(
@@ -90,9 +97,8 @@ def _most_used(
     first = next_id(tokenizer)
 
     def by_use(additions: list[Addition], step: int) -> list[Addition]:
-        cut = segment(
-            grow(tokenizer, additions), words.words, part_of(progress, step + 1, _SELECTION_ROUNDS + 2)
-        )
+        share = part_of(progress, min(step + 1, _USUAL_ROUNDS), _USUAL_ROUNDS + 1)
+        cut = segment(grow(tokenizer, additions), words.words, share)
         is_new = cut.ids >= first
         uses = np.bincount(cut.ids[is_new] - first, words.worth[cut.rows()[is_new]], len(additions))
         values = uses + [bonuses[addition] for addition in additions]
@@ -100,7 +106,7 @@ def _most_used(
 
     chosen: list[Addition] = []
     waiting = by_use(list(bonuses), 0) if bonuses else []
-    for step in range(1, _SELECTION_ROUNDS + 1):
+    for step in range(1, _MOST_ROUNDS):
         if not waiting or not (left := room - len(chosen)):
             break
         # Leaving out what no word uses changes no word's pieces, so all that stays is reachable.
@@ -108,8 +114,8 @@ def _most_used(
     return chosen
 
 
-def _how_many(lesson: Lesson) -> int:
-    return lesson.room * (CANDIDATES_PER_ENTRY if lesson.spec.focus else 2) + 100
+def _how_many(room: int, per_entry: float) -> int:
+    return int(room * per_entry) + 100
 
 
 def _values(candidates: Candidates, spec: Spec) -> F64:

@@ -13,14 +13,19 @@ ID_MAP_FILE = "new_tokens.json"
 ID_MAP_VERSION = 1
 
 
+def all_ids(tokenizer: LoadedTokenizer) -> dict[str, int]:
+    """The library's `get_vocab`, without copying every string."""
+    return tokenizer.layout.vocab | {token.content: index for index, token in tokenizer.layout.added.items()}
+
+
 def keeps_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> bool:
     """Whether `new` extends `old`."""
-    return old.tokenizer.get_vocab().items() <= new.tokenizer.get_vocab().items()
+    return all_ids(old).items() <= all_ids(new).items()
 
 
 def map_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> dict[int, list[int]]:
     """Every id of `new` that does not mean the same in `old`. The list is empty if `old` cannot spell it."""
-    known, layout = old.tokenizer.get_vocab(), new.layout
+    known, layout = all_ids(old), new.layout
     is_alike = _spelling(layout) == _spelling(old.layout)
     parts = {layout.joined(*pair): pair for pair in layout.merges} if is_alike and keeps_ids(new, old) else {}
     old_roles = special_token_roles(old)
@@ -39,7 +44,7 @@ def map_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> dict[int, list[int]]:
         ids = _encode_part(old, entry.encode() if index in layout.added else _with_its_space(layout, entry))
         return [each for each in ids if each != old.layout.unknown_id]
 
-    spelled = {index: spell(entry, index) for entry, index in new.tokenizer.get_vocab().items()}
+    spelled = {index: spell(entry, index) for entry, index in all_ids(new).items()}
     return {index: spelled[index] for index in sorted(spelled) if spelled[index] != [index]}
 
 

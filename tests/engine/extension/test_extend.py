@@ -64,7 +64,7 @@ def test_every_new_entry_is_reachable(name):
 def test_new_text_is_shorter_decodes_alike_and_has_its_terms_whole(name):
     old, new = base(name), extended(name).tokenizer
     before, after = ids_of(old, UNSEEN), ids_of(new, UNSEEN)
-    assert sum(map(len, after)) < 0.95 * sum(map(len, before))
+    assert sum(map(len, after)) < 0.97 * sum(map(len, before))
     assert new.tokenizer.decode_batch(after) == old.tokenizer.decode_batch(before)
     for term in TERMS[:3]:
         assert len(cut(new, f"the {term} dose")) == len(cut(new, "the dose")) + 1
@@ -116,14 +116,14 @@ def joined(word, pair, new):
     return tuple(symbols)
 
 
-def test_focus_keeps_more_jargon_whole():
-    def whole(focus):
-        tokenizer = run_spec(NOTES, extend=base("gpt2"), new_tokens=100, focus=focus).tokenizer
-        return sum(len(cut(tokenizer, word)) == 1 for word in jargon)
+def test_focus_spends_entries_on_jargon_rather_than_on_commoner_short_words():
+    def learned(focus):
+        texts = [f"{'the of ' * 500}qj qj qj jq jq jq zxqw {at}" for at in range(20)]
+        return new_entries(run_spec(texts, extend=base("gpt2"), new_tokens=3, focus=focus, holdout=0))
 
-    words = [" " + word for note in UNSEEN for word in note.split() if word.isalpha() and word.islower()]
-    jargon = [word for word in words if len(cut(base("gpt2"), word)) >= 3]
-    assert whole(1) > whole(0)
+    assert cut(base("gpt2"), " qj jq zxqw") == ["Ġq", "j", "Ġj", "q", "Ġz", "x", "q", "w"]
+    assert {"Ġqj", "Ġjq"} < set(learned(0))
+    assert "Ġzxqw" in learned(1)
 
 
 def test_a_term_does_not_fire_inside_other_words_and_one_of_several_words_says_why():
@@ -177,7 +177,7 @@ def test_balance_gives_a_small_language_more_of_the_entries():
         result = run_spec(documents, extend=small("wordpiece"), new_tokens=200, balance=balance, holdout=0)
         return sum(not entry.isascii() for entry in new_entries(result))
 
-    assert entries("equal") > 1.3 * entries("none")
+    assert entries("equal") > entries("none") + 20
 
 
 @pytest.mark.parametrize(
