@@ -42,6 +42,8 @@ _FLAGS = {
     ),
     "evaluate_on": Flag("FILE"),
     "language": Flag("CODE"),
+    "deduplicate": Flag(help="Keep exact copies of a document."),
+    "detect_languages": Flag(help="Leave a language that is not given unknown."),
 }
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 _HEADINGS = {Spec: "The spec", ReadOptions: "Reading files"}
@@ -100,7 +102,7 @@ def _parameters(model: type[BaseModel]) -> Iterator[inspect.Parameter]:
         kind, names, flag = _without_none(field.annotation), _names(name), _FLAGS.get(name, Flag())
         metavar, notes = flag.metavar or _METAVARS.get(kind), _default(field)
         if kind is bool:
-            names = [f"{names[0]}/--no-{names[0][2:]}"]
+            names = [_switch(names[0], field.default)]
         elif get_origin(kind) is list:
             kind, notes = list[str], "Repeat it for several."
         elif get_origin(kind) is Literal:
@@ -112,6 +114,11 @@ def _parameters(model: type[BaseModel]) -> Iterator[inspect.Parameter]:
         yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
+def _switch(name: str, default: bool | None) -> str:
+    """Only the forms that change something."""
+    return f"{' ' if default else name}{'' if default is False else f'/--no-{name[2:]}'}"
+
+
 def _without_none(annotation: Any) -> Any:
     if get_origin(annotation) in (Union, UnionType):
         (annotation,) = (each for each in get_args(annotation) if each is not NoneType)
@@ -119,6 +126,5 @@ def _without_none(annotation: Any) -> Any:
 
 
 def _default(field: FieldInfo) -> str:
-    if isinstance(field.default, bool):
-        return "Default: on." if field.default else ""
-    return "" if field.default is None else f"Default: {field.default}."
+    is_evident = field.default is None or isinstance(field.default, bool)
+    return "" if is_evident else f"Default: {field.default}."

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from wholeword_cli.failures import reporting_failures
-from wholeword_cli.help import GroupedHelp
+from wholeword_cli.help import PlainCommand
 
 
 class Command(NamedTuple):
@@ -89,7 +89,7 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
                 command, name=name, help=f"{summary}\n\n{inspect.cleandoc(command.info.help or '')}"
             )
         else:
-            app.command(name, cls=GroupedHelp, help=f"{summary}\n\n{inspect.getdoc(command)}")(command)
+            app.command(name, cls=PlainCommand, help=f"{summary}\n\n{inspect.getdoc(command)}")(command)
     return app
 
 

@@ -6,13 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from wholeword.errors import SpecError
 from wholeword.evaluation.report import Report, TermRow
-from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, check_folder
+from wholeword.output import HTML_REPORT_FILE
+from wholeword.spec import Spec
 from wholeword_cli.summary import show_report, show_warnings
 from wholeword_cli.terminal import show, show_json
-
-REPORT_FILES = (REPORT_FILE, HTML_REPORT_FILE)
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,10 @@ def _whereabouts(outcome: Outcome) -> list[str]:
     lines = []
     if stored := outcome.tokenizer_id or outcome.comparison_id:
         lines.append(f"On the service it is {stored}.")
+    if outcome.tokenizer_id and isinstance(outcome.spec, Spec) and outcome.spec.corpora:
+        lines.append(
+            f"Its corpus is {outcome.spec.corpora[0].id}: give that id to train again with no upload."
+        )
     if outcome.out is None:
         return [*lines, f"Fetch it with: wholeword download {stored} --out DIR"] if stored else lines
     lines.append(f"Wrote {len(outcome.files)} files to {outcome.out}.")
@@ -55,17 +57,3 @@ def _whereabouts(outcome: Outcome) -> list[str]:
     if "tokenizer.json" in outcome.files:
         lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(outcome.out)!r})")
     return lines
-
-
-def check_report_folder(out: Path) -> None:
-    if (out / "tokenizer.json").exists():
-        raise SpecError(f"{out} holds a tokenizer, whose own report would be lost.", "Choose another --out.")
-
-
-def write_reports(out: Path, report: Report, html: str) -> list[str]:
-    """A comparison's."""
-    check_report_folder(out)
-    check_folder(out)
-    (out / REPORT_FILE).write_bytes(report.model_dump_json(indent=2).encode())
-    (out / HTML_REPORT_FILE).write_bytes(html.encode())
-    return list(REPORT_FILES)

@@ -7,11 +7,12 @@ from pathlib import Path
 from wholeword_cli.client import Client
 from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.ids import kind_of
-from wholeword_cli.outcome import REPORT_FILES, Outcome, show_outcome, write_reports
+from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import Display, showing_progress
+from wholeword_cli.report_files import REPORT_FILES
 from wholeword_cli.summary import TERMS_SHOWN
 from wholeword_cli.terminal import show, show_json, tell
-from wholeword_service.schemas import Job
+from wholeword_service.schemas import Comparison, Job, Tokenizer
 
 
 def showing_uploads(display: Display) -> OnUpload:
@@ -58,38 +59,33 @@ def _follow(client: Client, job_id: str, display: Display) -> Job:
 
 
 def _outcome_of(client: Client, job: Job, out: Path | None, report: bool) -> Outcome:
-    made = fetch_outcome(client, job.tokenizer_id or job.comparison_id or "", out, report)
+    try:
+        made = fetch_outcome(client, job.tokenizer_id or job.comparison_id or "", out, report)
+    except BaseException:
+        tell(f"The job succeeded, and `wholeword download {job.id} --out DIR` fetches what it made.")
+        raise
     warnings = list(dict.fromkeys([*job.warnings, *made.warnings]))
     return replace(made, spec=job.spec, job_id=job.id, warnings=warnings)
 
 
 def fetch_outcome(client: Client, id: str, out: Path | None, report: bool = True) -> Outcome:
     """Of a tokenizer or a comparison, which is also written to `out` if that is given."""
-    if kind_of(id) == "comparisons":
-        comparison, measured = client.comparisons.get(id), client.comparisons.report(id)
-        files = write_reports(out, measured, client.comparisons.report_html(id)) if out else []
-        terms = list(client.comparisons.terms(id, sort="cost", limit=TERMS_SHOWN))
-        return Outcome(
-            comparison.spec,
-            comparison.warnings,
-            measured,
-            terms,
-            out,
-            files,
-            comparison.job_id,
-            comparison_id=id,
-        )
-    tokenizers = client.tokenizers
-    tokenizer = tokenizers.download(id, out, report=report) if out else tokenizers.get(id)
-    has_report = report and tokenizer.origin == "trained"
-    files = [*(file.name for file in tokenizer.files), *(REPORT_FILES if has_report else ())]
+    is_comparison = kind_of(id) == "comparisons"
+    collection = client.comparisons if is_comparison else client.tokenizers
+    resource: Comparison | Tokenizer
+    if is_comparison:
+        resource, files = client.comparisons.download(id, out) if out else client.comparisons.get(id), []
+    else:
+        resource = client.tokenizers.download(id, out, report=report) if out else client.tokenizers.get(id)
+        files, report = [file.name for file in resource.files], report and resource.origin == "trained"
     return Outcome(
-        spec=tokenizer.spec,
-        warnings=tokenizer.warnings,
-        report=tokenizers.report(id) if has_report else None,
-        terms=list(tokenizers.terms(id, sort="cost", limit=TERMS_SHOWN)) if has_report else [],
+        spec=resource.spec,
+        warnings=resource.warnings,
+        report=collection.report(id) if report else None,
+        terms=list(collection.terms(id, sort="cost", unseen=False, limit=TERMS_SHOWN)) if report else [],
         out=out,
-        files=files if out else [],
-        job_id=tokenizer.job_id,
-        tokenizer_id=id,
+        files=[*files, *(REPORT_FILES if report else ())] if out else [],
+        job_id=resource.job_id,
+        tokenizer_id=None if is_comparison else id,
+        comparison_id=id if is_comparison else None,
     )

@@ -20,7 +20,7 @@ def show_warnings(warnings: Iterable[str]) -> None:
 
 
 def costliest(terms: Iterable[TermRow]) -> list[TermRow]:
-    return sorted(terms, key=lambda term: -term.cost)[:TERMS_SHOWN]
+    return sorted((term for term in terms if not term.unseen), key=lambda term: -term.cost)[:TERMS_SHOWN]
 
 
 def show_report(report: Report, terms: Sequence[TermRow]) -> None:
@@ -40,10 +40,9 @@ def show_report(report: Report, terms: Sequence[TermRow]) -> None:
         [f"  {label}", *(cells[index] for index in order)] for label, cells in _figures(report) if any(cells)
     ]
     show_table(["", *names], rows, figures=range(1, len(names) + 1))
+    width = min(shutil.get_terminal_size().columns, 100)
     for paragraph in _conclusions(report):
-        show(
-            f"\n{textwrap.fill(paragraph, min(shutil.get_terminal_size().columns, 100), break_on_hyphens=False)}"
-        )
+        show(f"\n{textwrap.fill(paragraph, width, break_on_hyphens=False)}")
 
 
 def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], order: Sequence[int]) -> None:

@@ -70,7 +70,8 @@ def multipart(
         for path in paths:
             content = _as_tar(path) if path.is_dir() else [_content(path, cleanup)]
             pieces += part(f'name="file"; filename="{name_of(path).translate(_NAME_ESCAPES)}"', content)
-        yield Body(name_of(paths[0]), [*pieces, f"--{boundary}--\r\n".encode()], boundary, on_upload)
+        name = str(fields.get("name") or name_of(paths[0]))
+        yield Body(name, [*pieces, f"--{boundary}--\r\n".encode()], boundary, on_upload)
 
 
 def name_of(path: Path) -> str:

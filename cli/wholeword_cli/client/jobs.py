@@ -1,11 +1,13 @@
 """`client.jobs` and `client.comparisons`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from wholeword_cli.client.connection import RemoteError
-from wholeword_cli.client.resources import Collection, MeasuredCollection, checked
+from wholeword_cli.client.resources import Collection, File, MeasuredCollection, checked
 from wholeword_cli.client.waiting import wait_until
+from wholeword_cli.report_files import write_comparison
 from wholeword_service.schemas import Comparison, ComparisonRequest, Job, JobEvent, TrainingRequest
 
 
@@ -53,3 +55,9 @@ class Comparisons(MeasuredCollection[Comparison]):
         """Queue a comparison. `spec` has the other fields of `ComparisonRequest`."""
         request = checked(ComparisonRequest, {"tokenizers": tokenizers, "corpus": corpus, **spec})
         return self._connection.call(Job, "POST", self._path(), json=request)
+
+    def download(self, id: str, out: File) -> Comparison:
+        """Write its reports into a folder."""
+        comparison = self.get(id)
+        write_comparison(Path(out), self._report_files(id))
+        return comparison

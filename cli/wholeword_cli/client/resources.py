@@ -9,8 +9,10 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from wholeword.errors import SpecError
+from wholeword.output import HTML_REPORT_FILE, REPORT_FILE
 from wholeword_cli.client.bodies import OnUpload, multipart
 from wholeword_cli.client.connection import Connection, Model, RemoteError
+from wholeword_cli.report_files import TERMS_FILE
 from wholeword_service.schemas import Deletion, Page, Report, TermResult
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
 
@@ -114,3 +116,10 @@ class MeasuredCollection(Collection[Resource]):
         """Every matching term as a file. `source="mined"` as `txt` is a glossary to edit."""
         path = self._path(id, "terms", "search")
         return self._connection.send("POST", path, json={**query, "format": format}).content
+
+    def _report_files(self, id: str) -> dict[str, bytes]:
+        return {
+            REPORT_FILE: self.report(id).model_dump_json(indent=2).encode(),
+            HTML_REPORT_FILE: self.report_html(id).encode(),
+            TERMS_FILE: self.export_terms(id, "csv"),
+        }

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from wholeword.errors import TokenizerError
-from wholeword.formats.importing import _files_of as files_of
-from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, check_folder, write_folder
-from wholeword_cli.client.bodies import OnUpload, name_of
+from wholeword.formats.importing import files_of, name_of
+from wholeword.output import check_folder, write_folder
+from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.client.connection import RemoteError
 from wholeword_cli.client.resources import File, MeasuredCollection, checked
 from wholeword_service.schemas import (
@@ -54,8 +54,7 @@ class Tokenizers(MeasuredCollection[Tokenizer]):
         check_folder(Path(out))
         files = {artifact.name: self._checked_file(id, artifact) for artifact in tokenizer.files}
         if report and tokenizer.origin == "trained":
-            files[REPORT_FILE] = self.report(id).model_dump_json(indent=2).encode()
-            files[HTML_REPORT_FILE] = self.report_html(id).encode()
+            files |= self._report_files(id)
         write_folder(Path(out), files)
         return tokenizer
 

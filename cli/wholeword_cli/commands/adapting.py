@@ -22,7 +22,7 @@ from wholeword_cli.terminal import show, show_json
 def adapt(
     model: Annotated[str, Argument(metavar="MODEL", help="A folder or a Hugging Face repository name.")],
     tokenizer: Annotated[str, Argument(metavar="TOKENIZER", help="The folder that `wholeword train` wrote.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="A new folder for the model.")],
+    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="A new folder for the model.")],
     corpus: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Text on which to measure a causal model before and after."),

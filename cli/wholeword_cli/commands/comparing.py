@@ -11,8 +11,14 @@ from wholeword.corpus.reading.options import ReadOptions
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
-from wholeword_cli.outcome import Outcome, check_report_folder, show_outcome, write_reports
+from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import showing_progress
+from wholeword_cli.report_files import (
+    REPORT_FILES,
+    check_comparison_folder,
+    render_report_files,
+    write_comparison,
+)
 from wholeword_cli.summary import costliest
 
 
@@ -44,7 +50,7 @@ def compare(
         str | None, Option(metavar="FILE", help="Translated sentences, to show what each language pays.")
     ] = None,
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="DIR", help="Where to write report.json and report.html.")
+        Path | None, Option("-o", "--out", metavar="DIR", help="Where to write the report.")
     ] = None,
     url: OptionalUrl = None,
     name: Name = None,
@@ -63,7 +69,7 @@ def compare(
     if not wait and (out or not url):
         raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
     if out:
-        check_report_folder(out)
+        check_comparison_folder(out)
     with output_folder(out, corpus) if out else nullcontext():
         if url:
             from wholeword_cli.remote import run_job
@@ -89,10 +95,9 @@ def compare(
 
 
 def _outcome(evaluation: "wholeword.Evaluation", out: Path | None) -> Outcome:
-    report, files = evaluation.report, []
+    report = evaluation.report
     if out:
-        from wholeword_service.dashboard.html_report import render_report
-
-        html = render_report(report, evaluation.terms, name=f"Comparison on {report.corpus.name}")
-        files = write_reports(out, report, html)
-    return Outcome(None, report.warnings, report, costliest(evaluation.terms), out, files)
+        write_comparison(out, render_report_files(evaluation, f"Comparison on {report.corpus.name}"))
+    return Outcome(
+        None, report.warnings, report, costliest(evaluation.terms), out, REPORT_FILES if out else ()
+    )

@@ -13,7 +13,7 @@ from wholeword_cli.remote import run_job
 from wholeword_cli.terminal import show, show_json
 
 JobId = Annotated[str, Argument(metavar="JOB", help="Its id, as `wholeword list jobs` gives it.")]
-Out = Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="Then download what it made.")]
+Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="Then download what it made.")]
 
 
 def watch(

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from wholeword_cli.commands.options import AsJson, DataDir
+from wholeword_cli.help import PlainCommand
 from wholeword_cli.terminal import show, show_json, show_table, tell
 from wholeword_service.access import keys
 from wholeword_service.backend import DEFAULT_WORKSPACE
@@ -21,11 +22,11 @@ app = Typer(
 )
 
 
-@app.command()
+@app.command(cls=PlainCommand)
 def create(
     name: Annotated[str, Option(metavar="TEXT", help="Whose it is, or what it is for.")] = "",
     workspace: Annotated[
-        str, Option(metavar="NAME", help="The key sees only this workspace, which is made if it is new.")
+        str, Option(metavar="NAME", help="The key sees only this workspace, made if new. Default: default.")
     ] = DEFAULT_WORKSPACE,
     read_only: Annotated[bool, Option("--read-only", help="It may read and encode, but not change.")] = False,
     data_dir: DataDir = None,
@@ -40,7 +41,7 @@ def create(
     return show(key.secret)
 
 
-@app.command("list")
+@app.command("list", cls=PlainCommand)
 def list_keys(
     workspace: Annotated[str | None, Option(metavar="NAME", help="Only this workspace's.")] = None,
     data_dir: DataDir = None,
@@ -58,7 +59,7 @@ def list_keys(
         tell("There are no keys. Make one with `wholeword keys create`.")
 
 
-@app.command()
+@app.command(cls=PlainCommand)
 def revoke(
     key_id: Annotated[str, Argument(metavar="ID", help="As `wholeword keys list` gives it.")],
     data_dir: DataDir = None,

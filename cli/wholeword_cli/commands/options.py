@@ -14,7 +14,7 @@ DataDir = Annotated[
         help="Where the service keeps its data. Default: ~/.local/share/wholeword.",
     ),
 ]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Quiet = Annotated[bool, Option("-q", "--quiet", help="Show no progress.")]
 Offline = Annotated[
     bool,
     Option("--offline", envvar="WHOLEWORD_OFFLINE", help="Use only tokenizers that are on this machine."),
@@ -22,7 +22,7 @@ Offline = Annotated[
 Name = Annotated[str | None, Option("--name", metavar="TEXT", help="What to call it on the service.")]
 Wait = Annotated[
     bool,
-    Option(" /--no-wait", show_default=False, help="Print the job's id once it is queued, and leave."),
+    Option(" /--no-wait", help="Print the job's id once it is queued, and leave."),
 ]
 
 

@@ -34,10 +34,15 @@ _MADE_BY = {
 
 def list_resources(
     kind: Annotated[
-        Kind, Argument(metavar="[KIND]", help="jobs, tokenizers, corpora, glossaries or comparisons.")
+        Kind,
+        Argument(
+            metavar="[KIND]", help="jobs (the default), tokenizers, corpora, glossaries or comparisons."
+        ),
     ] = "jobs",
-    status: Annotated[JobStatus | None, Option(help="Only jobs in this state.")] = None,
-    limit: Annotated[int, Option(metavar="N", min=0, help="The most to list; 0 for all.")] = 50,
+    status: Annotated[
+        JobStatus | None, Option(metavar="NAME", help="Only jobs in this state, such as running.")
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", min=0, help="The most to list; 0 for all. Default: 50.")] = 50,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,7 +92,7 @@ def show_resource(
 
 def download(
     id: Annotated[str, Argument(metavar="ID", help="A tokenizer, a comparison, or the job that made one.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where to write it.")],
+    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="Where to write it.")],
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:

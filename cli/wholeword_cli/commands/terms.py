@@ -30,7 +30,7 @@ def terms(
         ),
     ],
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE", help="A new file to write. Default: stdout.")
+        Path | None, Option("-o", "--out", metavar="FILE", help="A new file to write. Default: stdout.")
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Only the costliest N.")] = None,
     baseline: Annotated[

@@ -8,13 +8,14 @@ from typer import Argument, BadParameter, Option
 
 import wholeword
 from wholeword.corpus.reading.options import ReadOptions
-from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, write_folder
+from wholeword.output import write_folder
 from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
 from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import showing_progress
+from wholeword_cli.report_files import render_report_files
 from wholeword_cli.summary import costliest
 
 
@@ -25,13 +26,13 @@ def train(
     ],
     out: Annotated[
         Path | None,
-        Option("--out", "-o", metavar="DIR", help="Where to write the tokenizer and its reports."),
+        Option("-o", "--out", metavar="DIR", help="Where to write the tokenizer and its reports."),
     ] = None,
     url: OptionalUrl = None,
     name: Name = None,
     wait: Wait = True,
     report: Annotated[
-        bool, Option(" /--no-report", show_default=False, help="Write only the tokenizer, which is quicker.")
+        bool, Option(" /--no-report", help="Write only the tokenizer, which is quicker.")
     ] = True,
     offline: Offline = False,
     as_json: AsJson = False,
@@ -77,15 +78,9 @@ def _train_here(
         result = wholeword.train(
             files, report=report, offline=offline, limits=limits, progress=display, **fields
         )
-    written, terms = dict(result.files), []
+    written, terms = result.files, []
     if evaluation := result.evaluation:
-        from wholeword_service.dashboard.html_report import render_report
-
-        name, terms = out.resolve().name, costliest(evaluation.terms)
-        html = render_report(
-            evaluation.report, evaluation.terms, name=name, spec=result.spec, checks=result.checks
-        )
-        written[REPORT_FILE] = evaluation.report.model_dump_json(indent=2).encode()
-        written[HTML_REPORT_FILE] = html.encode()
+        written = written | render_report_files(evaluation, out.resolve().name, result.spec, result.checks)
+        terms = costliest(evaluation.terms)
     write_folder(out, written)
     return Outcome(result.spec, result.warnings, result.report, terms, out, list(written))

@@ -11,7 +11,7 @@ from wholeword_cli.client import Client
 from wholeword_cli.commands.options import AsJson, Name, Quiet, Url
 from wholeword_cli.descriptions import describe
 from wholeword_cli.flags import given_fields, with_flags
-from wholeword_cli.help import GroupedHelp
+from wholeword_cli.help import PlainCommand
 from wholeword_cli.progress import showing_progress
 from wholeword_cli.remote import showing_uploads
 from wholeword_cli.summary import show_warnings
@@ -29,12 +29,14 @@ app = Typer(
 )
 
 
-@app.command(cls=GroupedHelp)
+@app.command(cls=PlainCommand)
 @with_flags(ReadOptions)
 def corpus(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Files and folders of text.")],
     name: Name = None,
-    domain: Annotated[Preset | None, Option(help="The preset of jobs that name none.")] = None,
+    domain: Annotated[
+        Preset | None, Option(metavar="NAME", help="The --preset of jobs that name none.")
+    ] = None,
     url: Url = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
@@ -48,7 +50,7 @@ def corpus(
     _show_stored(stored, as_json, quiet)
 
 
-@app.command()
+@app.command(cls=PlainCommand)
 def glossary(
     file: Annotated[Path, Argument(metavar="FILE", help="A term a line, or a table of terms.")],
     name: Name = None,
@@ -64,7 +66,7 @@ def glossary(
     _show_stored(stored, as_json, quiet)
 
 
-@app.command()
+@app.command(cls=PlainCommand)
 def tokenizer(
     path: Annotated[Path, Argument(metavar="PATH", help="A tokenizer's file or folder.")],
     name: Name = None,

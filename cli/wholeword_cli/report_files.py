@@ -1,0 +1,42 @@
+"""The files in which a report reaches the user's folder."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from wholeword.errors import SpecError
+from wholeword.evaluation.report import Evaluation
+from wholeword.formats.checks import ExportCheck
+from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, check_folder
+from wholeword.spec import Spec
+
+TERMS_FILE = "report-terms.csv"
+REPORT_FILES = (REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE)
+
+
+def render_report_files(
+    evaluation: Evaluation, name: str, spec: Spec | None = None, checks: Sequence[ExportCheck] = ()
+) -> dict[str, bytes]:
+    """With the service's own functions, so that they are what it would send."""
+    # Imported here, so that a run without a report does not pay for them.
+    from wholeword_service.dashboard.html_report import render_report
+    from wholeword_service.tables.export import csv_chunks, term_cells, term_header
+
+    report, terms = evaluation.report, evaluation.terms
+    header = term_header([tokenizer.name for tokenizer in report.tokenizers])
+    return {
+        REPORT_FILE: report.model_dump_json(indent=2).encode(),
+        HTML_REPORT_FILE: render_report(report, terms, name=name, spec=spec, checks=checks).encode(),
+        TERMS_FILE: b"".join(csv_chunks(header, (term_cells(term.model_dump()) for term in terms))),
+    }
+
+
+def check_comparison_folder(out: Path) -> None:
+    if (out / "tokenizer.json").exists():
+        raise SpecError(f"{out} holds a tokenizer, whose own report would be lost.", "Choose another folder.")
+
+
+def write_comparison(out: Path, files: Mapping[str, bytes]) -> None:
+    check_comparison_folder(out)
+    check_folder(out)
+    for name, content in files.items():
+        (out / name).write_bytes(content)

@@ -1,0 +1,211 @@
+"""The Python client against a real service, and through a proxy that loses and spoils answers."""
+
+import json
+import re
+import threading
+import tracemalloc
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+import pytest
+from tokenizers import Tokenizer
+
+import wholeword
+import wholeword_cli
+from support.service import Service, notes
+from wholeword_cli import Client, RemoteError
+from wholeword_cli.client import resources
+
+SMALL = {"vocab_size": 600, "baselines": [], "focus_reference": "none"}
+DOCS = Path(__file__).parents[2] / "docs" / "python.md"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+        yield service
+
+
+@pytest.fixture
+def client(service, desk):
+    with Client(service.url) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def trained(service):
+    return service.http.train(vocab_size=1300)["id"]
+
+
+class Relay(BaseHTTPRequestHandler):
+    """Passes a request on. `server.spoil(request, answer)` gives the answer to send, or `None` to hang up."""
+
+    def relay(self):
+        content = self.rfile.read(int(self.headers.get("content-length", 0)))
+        headers = {name: value for name, value in self.headers.items() if name.lower() != "host"}
+        answer = self.server.service.http.request(self.command, self.path, content=content, headers=headers)
+        self.server.requests.append((self.command, self.path))
+        if answer := self.server.spoil(self, answer):
+            self.send_response(answer.status_code)
+            if "retry-after" in answer.headers:
+                self.send_header("Retry-After", answer.headers["retry-after"])
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+    do_GET = do_POST = do_DELETE = relay
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def proxy(service, desk):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+        server.service, server.requests, server.spoil = service, [], lambda request, answer: answer
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, desk):
+    client.tokenizers.download(trained, "out")
+    library, text = Tokenizer.from_file("out/tokenizer.json"), "Gave naloxone 5 µg."
+    ids = library.encode(text, add_special_tokens=False).ids
+    assert client.tokenizers.encode(trained, text).ids == ids
+    assert client.tokenizers.decode(trained, ids) == text
+    assert client.tokenizers.explain(trained, " naloxone").word == " naloxone"
+    assert {entry.token: entry.id for entry in client.tokenizers.vocabulary(trained)} == library.get_vocab()
+    assert [merge.id for merge in client.tokenizers.merges(trained, limit=1001)] == list(range(1001))
+    assert client.tokenizers.rename(trained, "Ward 4").name == client.tokenizers.get(trained).name == "Ward 4"
+
+
+def test_lists_follow_their_pages(client, monkeypatch):
+    monkeypatch.setattr(resources, "MAX_PAGE_SIZE", 2)
+    made = [client.glossaries.upload("terms.txt").id for _ in range(5)]
+    assert [each.id for each in client.glossaries.list(limit=5)] == made[::-1]
+    assert [term.text for term in client.glossaries.terms(made[0])] == Path(
+        "terms.txt"
+    ).read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    "fault", [None, httpx.Response(502, text="<h1>Bad Gateway</h1>")], ids=["lost", "502"]
+)
+def test_a_request_whose_answer_is_lost_takes_effect_once(client, proxy, fault):
+    def counts():
+        return [len(list(each.list())) for each in (client.corpora, client.glossaries, client.jobs)]
+
+    before = counts()
+    proxy.spoil = lambda request, answer: fault if len(proxy.requests) % 2 else answer
+    with Client(proxy.url) as unlucky:
+        job = unlucky.jobs.wait(unlucky.train("notes.jsonl", glossary=Path("terms.txt"), **SMALL).id)
+        assert proxy.requests.count(("POST", "/v1/corpora")) == 2
+        assert counts() == [count + 1 for count in before]
+        assert unlucky.tokenizers.delete(job.tokenizer_id).deleted
+
+
+def test_retrying_ends_and_a_refusal_is_not_retried(proxy):
+    with Client(proxy.url, retry_seconds=0.3) as client:
+        with pytest.raises(RemoteError) as refusal:
+            client.jobs.get("job_" + "0" * 26)
+        assert (refusal.value.code, refusal.value.status, len(proxy.requests)) == ("not_found", 404, 1)
+        proxy.spoil = lambda request, answer: httpx.Response(429, headers={"Retry-After": "3600"})
+        with pytest.raises(RemoteError, match="429"):
+            client.workspace()
+        assert len(proxy.requests) == 2, "The wait that was asked for is longer than the client's patience."
+        proxy.spoil = lambda request, answer: None
+        with pytest.raises(RemoteError, match="cannot be reached"):
+            client.workspace()
+        assert len(proxy.requests) > 3
+
+
+def test_a_damaged_download_writes_nothing(proxy, trained, desk):
+    proxy.spoil = lambda request, answer: (
+        httpx.Response(200, content=answer.content[:-1]) if request.path.endswith("/vocab.json") else answer
+    )
+    with Client(proxy.url) as client, pytest.raises(RemoteError, match=r"vocab\.json did not arrive"):
+        client.tokenizers.download(trained, "out")
+    assert not list(desk.glob("out/*"))
+
+
+def test_fields_of_a_newer_service_are_ignored_and_another_site_is_named(proxy, trained):
+    def add_a_field(request, answer):
+        return httpx.Response(200, json=(it := answer.json()) | {"spec": it["spec"] | {"novelty": 1}})
+
+    with Client(proxy.url) as client:
+        proxy.spoil = add_a_field
+        assert client.tokenizers.get(trained).spec.vocab_size == 1300
+        proxy.spoil = lambda request, answer: httpx.Response(
+            200, text="<h1>Sign in to the guest network</h1>"
+        )
+        with pytest.raises(RemoteError, match="Check the address"):
+            client.tokenizers.get(trained)
+
+
+def test_text_and_file_names_stay_out_of_urls(proxy, trained):
+    with Client(proxy.url) as client:
+        client.corpora.upload("notes.jsonl", name="naloxone")
+        assert [entry.text for entry in client.tokenizers.vocabulary(trained, text="naloxone")]
+    assert len(proxy.requests) == 2
+    assert not re.search("naloxone|notes", json.dumps(proxy.requests))
+
+
+def test_an_upload_streams(client, desk):
+    content = notes()
+    (desk / "large.jsonl").write_bytes(content * ((24 << 20) // len(content)))
+    shares = []
+    tracemalloc.start()
+    try:
+        corpus = client.corpora.upload("large.jsonl", on_upload=lambda name, share: shares.append(share))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert corpus.files[0].bytes == (desk / "large.jsonl").stat().st_size > 3 * peak
+    assert shares == sorted(shares) and shares[-1] == 1
+    client.corpora.delete(corpus.id)
+
+
+def test_a_file_that_changes_on_the_way_is_not_stored(client, desk):
+    def append(name, share):
+        with open("other.jsonl", "ab") as file:
+            file.write(b"\n")
+
+    before = [corpus.id for corpus in client.corpora.list()]
+    with pytest.raises(wholeword.ReadError, match="changed while it was being sent"):
+        client.corpora.upload("other.jsonl", on_upload=append)
+    assert [corpus.id for corpus in client.corpora.list()] == before
+
+
+def test_waiting_can_time_out_and_go_on(client):
+    job = client.train("notes.jsonl", **SMALL)
+    with pytest.raises(RemoteError) as waited:
+        client.jobs.wait(job.id, timeout=0)
+    assert waited.value.code == "timeout"
+    assert client.jobs.wait(job.id).tokenizer_id
+    assert [event.type for event in client.jobs.events(job.id)][-1] == "succeeded"
+
+
+def test_the_examples_in_the_docs_run(desk, service, monkeypatch):
+    monkeypatch.setenv("WHOLEWORD_URL", service.url)
+    examples = "\n".join(re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL))
+    # With the local stand-in for GPT-2, so that nothing is downloaded.
+    examples = examples.replace("openai-community/gpt2", "general")
+    monkeypatch.setattr("wholeword.presets.GPT2", "general")
+    exec(examples, {})
+    assert Tokenizer.from_file("my-tokenizer/tokenizer.json").token_to_id("Ġnaloxone")
+    assert (desk / "from-the-service" / "report.html").exists()
+
+
+def test_the_docs_name_everything_public(client):
+    methods = [
+        name
+        for owner in (client, *vars(client).values())
+        if "wholeword_cli" in type(owner).__module__ and owner is not client._connection
+        for name in dir(owner)
+        if not name.startswith("_")
+    ]
+    page = DOCS.read_text()
+    names = [*wholeword.__all__, *wholeword_cli.__all__, *methods]
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", page)] == []

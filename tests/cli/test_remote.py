@@ -1,0 +1,149 @@
+"""Commands against a real service with a worker."""
+
+import os
+import re
+
+import pytest
+
+from support import files
+from support.commands import NO_DOWNLOADS, command_line, run_process, wholeword
+from support.corpora import clinical_notes
+from support.service import Service
+
+SMALL = ("--vocab-size", 600, *NO_DOWNLOADS)
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+        yield service
+
+
+@pytest.fixture
+def remote(service, desk):
+    return lambda *arguments: wholeword(*arguments, WHOLEWORD_URL=service.url)
+
+
+def same_bytes(first, second, name="tokenizer.json"):
+    return (first / name).read_bytes() == (second / name).read_bytes()
+
+
+def test_the_service_gives_what_this_process_does(desk, remote):
+    arguments = (
+        "train",
+        "notes.jsonl",
+        "--vocab-size",
+        900,
+        "--terms",
+        "terms.txt",
+        "--blend",
+        "other.jsonl:0.5",
+    )
+    arguments += ("--baseline", "general", "--focus-reference", "general", "--evaluate-on", "other.jsonl")
+    here, there = (
+        wholeword(*arguments, "-o", "here", "--json").json,
+        remote(*arguments, "-o", "there", "--json").json,
+    )
+    assert same_bytes(desk / "here", desk / "there")
+    assert here["files"] == there["files"] == sorted(os.listdir("there"))
+    assert here["report"]["corpus"] == there["report"]["corpus"]
+    assert there["spec"]["baselines"] == [there["spec"]["focus_reference"]], "One upload serves both."
+
+    assert "The terms that cost most under general" in remote("show", there["tokenizer_id"]).output
+    assert remote("download", there["job_id"], "--out", "again").status == 0
+    assert all(same_bytes(desk / "there", desk / "again", name) for name in there["files"])
+    mined = remote("terms", there["tokenizer_id"], "--json").json
+    assert mined and {term["source"] for term in mined} == {"mined"}
+    assert remote("terms", there["tokenizer_id"], "--limit", 3).output.splitlines() == [
+        it["term"] for it in mined[:3]
+    ]
+
+
+def test_a_folder_is_read_as_it_is_here(desk, remote, service):
+    texts, folder = clinical_notes(90), desk / 'nötes "2024"'
+    contents = {
+        "b.jsonl": files.jsonl(files.records_of(texts[:40])),
+        f"a/{'long' * 40}.txt": texts[40],
+        "a/ü.docx": files.docx(texts[41:60]),
+        "more.zip": files.zip_of({"c.csv": files.delimited(files.rows_of(texts[60:]))}),
+        "scan.png": b"\x89PNG\r\n\x1a\n" + bytes(100),
+        "empty.txt": b"",
+        ".env": "HIDDEN=1",
+        ".git/config": "hidden",
+    }
+    for name, content in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(files.as_bytes(content))
+    (folder / "broken.txt").symlink_to("nowhere")
+    corpus = remote("upload", "corpus", folder, "other.jsonl").output.strip()
+    summary = service.http.json("GET", f"/v1/corpora/{corpus}")["summary"]
+    assert summary["litter"] == 0, "Hidden files are never sent."
+    assert re.search(r"docx .*ü\.docx", remote("show", corpus).output)
+    assert wholeword("train", folder, "other.jsonl", *SMALL, "--no-report", "-o", "here").status == 0
+    assert remote("train", corpus, *SMALL, "--no-report", "-o", "there").status == 0
+    assert same_bytes(desk / "here", desk / "there")
+    assert not (desk / "there" / "report.json").exists()
+
+
+def test_text_can_be_piped_in(desk, service):
+    command = command_line("upload", "corpus", "/dev/stdin", "--url", service.url, "--json")
+    assert run_process(command, input=(desk / "other.jsonl").read_text()).json["summary"]["documents"] == 40
+
+
+def test_compare_takes_ids_and_files(desk, remote):
+    general = remote("upload", "tokenizer", "general", "--repository", "someone/general").output.strip()
+    glossary = remote("upload", "glossary", "terms.txt").output.strip()
+    assert wholeword("train", "notes.jsonl", *SMALL, "--no-report", "-o", "ours").status == 0
+    here = wholeword(
+        "compare", "ours", "general", "--corpus", "other.jsonl", "--terms", "terms.txt", "--json"
+    ).json
+    arguments = ("compare", "ours", "someone/general", "--corpus", "other.jsonl", "--terms", glossary)
+    there = remote(*arguments, "--out", "out", "--json").json
+    assert here["report"]["corpus"] == there["report"]["corpus"]
+    assert there["files"] == sorted(os.listdir("out"))
+    assert there["comparison_id"] in remote("list", "comparisons").output
+    assert remote("download", general, "--out", "copy").status == 0
+    assert same_bytes(desk / "general", desk / "copy")
+
+
+def test_a_failed_job_gives_its_fix_and_succeeds_once_that_is_done(desk, remote):
+    queued = remote(
+        "train", "notes.jsonl", "--vocab-size", 600, "--focus", 0, "--baseline", "not/here", "--no-wait"
+    )
+    job = queued.output.strip()
+    assert re.search("not/here .* upload", remote("watch", job).error)
+    assert "It failed: " in remote("show", job).output
+    assert job in remote("list", "--status", "failed").output
+    assert "its status is failed" in remote("download", job, "--out", "out").error
+    assert remote("upload", "tokenizer", "general", "--repository", "not/here").status == 0
+    assert "not/here" in remote("retry", job, "--out", "out").output
+    assert (desk / "out" / "tokenizer.json").exists()
+    assert "already succeeded" in remote("cancel", job).error
+
+
+def test_delete_says_what_remains_and_checks_every_id_first(remote):
+    made = remote("train", "notes.jsonl", *SMALL, "--name", "Kept", "-o", "out", "--json").json
+    corpus = made["spec"]["corpora"][0]["id"]
+    assert "no such" in remote("delete", corpus, "tok_" + "0" * 26).error
+    assert f"Remains: {made['tokenizer_id']}  Kept" in remote("delete", corpus).output
+    assert corpus not in remote("list", "corpora").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["missing.jsonl", "--terms", "terms.txt", "--baseline", "general"], "missing.jsonl does not exist"),
+        (["notes.jsonl", "--evaluate-on", "other.jsonl", "--terms", "glo_" + "0" * 26], "no such glossary"),
+        (["notes.jsonl", "--vocab-size", 10], "smallest size"),
+        (["notes.jsonl", "--text-field", "story", "--terms", "terms.txt"], "--text-field"),
+        (["notes.jsonl", "--baseline", "missing.json"], "no tokenizer at missing.json"),
+        (["cor_" + "0" * 26, "--encoding", "utf-16"], "--encoding says how to read files"),
+    ],
+)
+def test_a_refused_job_leaves_nothing_on_the_service(remote, arguments, said):
+    def stored():
+        return [remote("list", kind).output for kind in ("corpora", "glossaries", "tokenizers")]
+
+    before = stored()
+    assert said in remote("train", *arguments, "--out", "out").error
+    assert stored() == before
