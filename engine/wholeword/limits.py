@@ -26,6 +26,10 @@ class Limits(BaseModel):
     )
     max_nesting_depth: int = Field(default=128, ge=2, le=200, description="Levels of JSON or XML.")
     max_document_bytes: int = Field(default=64 * MIB, ge=1, description="One document, record or row.")
+    max_record_values: int = Field(
+        default=1_000_000, ge=1, description="Keys and values in one JSON record; lines in one row of CSV."
+    )
+    max_columns: int = Field(default=20_000, ge=1, description="Cells in one row of CSV.")
     max_parser_seconds: int = Field(
         default=60, ge=1, description="For one PDF page or batch of Parquet rows."
     )

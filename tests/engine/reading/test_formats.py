@@ -32,7 +32,7 @@ def test_a_file_is_one_document_whatever_the_name(format):
     "text",
     [
         "[1] Smith v. Jones held that the clause was void.",
-        "Dear Sir, Madam\nWe write to you, as agreed\nThe term has ended, we fear\nPlease reply soon, if able",
+        "Dear Sir, Madam\nWe write, as agreed\nThe term has ended, we fear\nPlease reply soon, if able",
         "<unk> stands for a word that is not known.",
         "| drug | dose |\n| --- | --- |\n| given twice a day | 5 mg |\n| given once a day | 2 mg |",
         "BMI was 31 at intake.",

@@ -11,7 +11,7 @@ from wholeword.corpus.reading.decoding import line_lists, preview, utf8_blocks
 from wholeword.corpus.reading.fields import is_prose, plain_name
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.tables import HeaderNames, Rows, Table, is_header_like
-from wholeword.errors import ReadError
+from wholeword.errors import LimitError, ReadError
 
 _SEPARATORS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\r\n]', re.IGNORECASE)
@@ -19,6 +19,9 @@ _BARE_COMMA = re.compile(r'(?<!\d),(?! |\Z)|,(?![ \d]|\Z)|", +"')
 _SNIFFED_ROWS = 100
 _GROUP_CHARACTERS = 1 << 20
 _GROUP_ROWS = 4096
+_LONG_ROW_BYTES = 1 << 20
+_SEPARATORS_PER_COLUMN = 100
+_OPEN_QUOTE = "Look for a quotation mark that is not closed"
 
 
 def sniff_rows(start: str, separator: str) -> list[list[str]]:
@@ -87,12 +90,18 @@ def _delimited_rows(file: OpenFile, separator: str) -> Iterator[Rows]:
     rows: Rows = []
     size = 0
     for number, row in _RowReader(file, separator).rows():
+        if len(row) > file.limits.max_columns:
+            raise _too_many_columns(file)
         rows.append((number, row))
-        size += sum(map(len, row))
+        size += len(row) + sum(map(len, row))
         if size > _GROUP_CHARACTERS or len(rows) >= _GROUP_ROWS:
             yield rows
             rows, size = [], 0
     yield rows
+
+
+def _too_many_columns(file: OpenFile) -> LimitError:
+    return file.limits.exceeded("max_columns", f"{file.name} has too many columns", "Export fewer")
 
 
 class _RowReader:
@@ -104,7 +113,7 @@ class _RowReader:
         self._lines = chain.from_iterable(line_lists(file, utf8_blocks(file)))
         self._again: deque[bytes] = deque()
         self._taken: list[bytes] = []
-        self._size = self._lines_read_again = 0
+        self._size = self._separators = self._lines_read_again = 0
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         number = 1
@@ -115,7 +124,7 @@ class _RowReader:
             iter(self._next_line, ""), delimiter=separator, skipinitialspace=True, strict=True
         )
         while True:
-            self._taken, self._size = [], 0
+            self._taken, self._size, self._separators = [], 0, 0
             try:
                 row = next(reader)
             except StopIteration:
@@ -133,7 +142,15 @@ class _RowReader:
         self._taken += [line] if line else []
         self._size += len(line)
         if self._size > self._file.limits.max_document_bytes:
-            raise self._file.too_large("A row", "Look for a quotation mark that is not closed")
+            raise self._file.too_large("A row", _OPEN_QUOTE)
+        limits = self._file.limits
+        if len(self._taken) > limits.max_record_values:
+            raise self._file.too_many_values("a row with too many lines", _OPEN_QUOTE)
+        if self._size > _LONG_ROW_BYTES:
+            # Cells are counted once they are parsed, but far too many would not fit in memory.
+            self._separators += line.count((self._separator or ",").encode())
+            if self._separators > _SEPARATORS_PER_COLUMN * limits.max_columns:
+                raise _too_many_columns(self._file)
         return line.decode()
 
     def _recover(self, number: int) -> list[str]:

@@ -83,5 +83,8 @@ class OpenFile:
     def too_large(self, what: str, remedy: str = "Split it into several") -> LimitError:
         return self.limits.exceeded("max_document_bytes", f"{what} of {self.name} is too large", remedy)
 
+    def too_many_values(self, what: str, remedy: str = "Split it into several") -> LimitError:
+        return self.limits.exceeded("max_record_values", f"{self.name} has {what}", remedy)
+
     def too_deep(self) -> LimitError:
         return self.limits.exceeded("max_nesting_depth", f"{self.name} is nested too deeply", "Flatten it")

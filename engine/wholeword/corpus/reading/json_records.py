@@ -29,6 +29,8 @@ def json_lines(file: OpenFile) -> Iterator[Records]:
 
 def _parse_clean_lines(file: OpenFile, lines: list[bytes], first: int) -> Records:
     """The usual case, with no Python for each line; nothing if any line needs care."""
+    if max(map(len, lines), default=0) > file.limits.max_record_values:
+        return []
     try:
         records = list(map(orjson.loads, lines))
     except orjson.JSONDecodeError:

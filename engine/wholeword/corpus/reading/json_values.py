@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -19,14 +19,21 @@ _LONGEST_COMMENT = 4096
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SCALAR = re.compile(_STRING + rb'|[^][{},:"\s]++(?=.)', re.DOTALL)
 _NEXT_BRACKET = re.compile(rb'(?:[^][{}"]++|' + _STRING + rb")*+([][{}])", re.DOTALL)
+_KEY_OR_VALUE = re.compile(_STRING + rb'?|[^][{},:"\s]++|[\[{]', re.DOTALL)
+_VALUES_PER_TERM = 5
 _COMMENT = rb"(?://|```)[^\r\n]*+"
 _GAP = re.compile(rb"(?:[\s,:]++|" + _COMMENT + rb"[\r\n])*+")
 _STRING_OR_SLIP = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])|' + _COMMENT, re.DOTALL)
 
 
 def whole_json(file: OpenFile) -> Any:
+    """For a glossary, which is held in memory anyway."""
     text = b"".join(utf8_blocks(file))
-    if (value := parse_value(file, text)) is not BROKEN:
+    if _has_more_values(text, _VALUES_PER_TERM * file.limits.max_glossary_terms + 100):
+        raise file.limits.exceeded(
+            "max_glossary_terms", f"{file.name} has too many entries", "Save it as CSV"
+        )
+    if (value := _parse(file, text)) is not BROKEN:
         return value
     try:
         return orjson.loads(text)
@@ -35,6 +42,21 @@ def whole_json(file: OpenFile) -> Any:
 
 
 def parse_value(file: OpenFile, text: bytes) -> Any:
+    _refuse_many_values(file, text)
+    return _parse(file, text)
+
+
+def _refuse_many_values(file: OpenFile, text: bytes) -> None:
+    if _has_more_values(text, file.limits.max_record_values):
+        raise file.too_many_values("a record with too many values")
+
+
+def _has_more_values(text: bytes, most: int) -> bool:
+    """Parsed, three bytes of JSON can take a hundred of memory."""
+    return len(text) > most and any(islice(_KEY_OR_VALUE.finditer(text), most, None))
+
+
+def _parse(file: OpenFile, text: bytes) -> Any:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -103,10 +125,12 @@ class Cursor:
         largest = self.file.limits.max_document_bytes
         first = self.peek()
         while (end := self._end_of_container() if first in (b"[", b"{") else self._end_of_scalar()) is None:
+            if not up_to:
+                _refuse_many_values(self.file, self._buffer[self._at :])
             if not self._extend(min(largest, up_to or largest)):
                 break
         size = (end or len(self._buffer)) - self._at
-        if up_to and size > min(up_to, largest):
+        if up_to and size > min(up_to, largest, self.file.limits.max_record_values):
             return LARGE
         if size > largest:
             raise self.file.too_large("A record")

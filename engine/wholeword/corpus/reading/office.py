@@ -161,7 +161,10 @@ class _Cells(_CellText):
         if name == "c" and (value := self.take()) and self._kind != "e":
             if self._column > _COLUMNS:
                 raise DamagedError.of(self.package.name)
-            self._row += [""] * (self._column - 1 - len(self._row))
+            if (gap := self._column - 1 - len(self._row)) > 0:
+                # Empty cells take no room in the file, so they count as unpacked.
+                self.package.meter.add_unpacked(gap)
+                self._row += [""] * gap
             self._row.append(self._strings.look_up(value) if self._kind == "s" else value)
         elif name == "row" and self._row:
             self.rows.append((self._number, self._row))
@@ -182,7 +185,7 @@ def xlsx_sheets(package: Package) -> Iterator[list[Sheet]]:
         yield [
             Sheet(number, package.part_size(part), partial(_rows, package, part, strings))
             for number, sheet in enumerate(_Attributes(package, "xl/workbook.xml", "sheet").found, 1)
-            if (part := parts["worksheet"].get(sheet.get("id"), ""))
+            if (part := parts["worksheet"].pop(sheet.get("id"), ""))
         ]
 
 

@@ -19,6 +19,7 @@ from wholeword.limits import MIB, Limits
 
 BLOCK_BYTES = MIB
 RATIO_APPLIES_FROM = 64 * MIB
+_FIRST_READ_BYTES = 512
 
 DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
@@ -60,12 +61,18 @@ class Meter:
 
     def add_unpacked(self, size: int) -> None:
         self.unpacked += size
-        if self.unpacked_earlier + self.unpacked > self.limits.max_unpacked_bytes:
+        self.check_sizes(self.packed, self.unpacked)
+        self.watch(self.unpacked)
+
+    def check_sizes(self, packed: int, unpacked: int) -> None:
+        if self.unpacked_earlier + unpacked > self.limits.max_unpacked_bytes:
             raise self.limits.exceeded("max_unpacked_bytes", f"{self.name} unpacks to too much", "Send less")
-        if self.unpacked > max(RATIO_APPLIES_FROM, self.packed * self.limits.max_unpack_ratio):
+        if unpacked > max(RATIO_APPLIES_FROM, packed * self.limits.max_unpack_ratio):
             what = f"{self.name} unpacks to too many times its size"
             raise self.limits.exceeded("max_unpack_ratio", what, "Send it unpacked")
-        self.watch(self.unpacked)
+
+    def is_past_ratio(self) -> bool:
+        return self.unpacked > self.packed * self.limits.max_unpack_ratio
 
     def add_members(self, count: int) -> None:
         self.members += count
@@ -163,4 +170,41 @@ class Stream(io.BufferedIOBase):
         except self._damage:
             raise DamagedError.of(self.name) from None
         self._count(len(data))
+        return data
+
+
+class SmallReads(io.RawIOBase):
+    """Keeps a decompressor from reading far ahead, which would hide the true ratio from the meter."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._read = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        # The steps grow with what has been read, so that a large file pays nothing for them.
+        data = self._stream.read(min(len(buffer), _FIRST_READ_BYTES + self._read // 8))
+        self._read += len(data)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class UnpackedStream(Stream):
+    """While the ratio is too high, it unpacks ahead of its reader, so that a bomb is refused unparsed."""
+
+    def __init__(self, name: str, inner: Any, meter: Meter, damage: tuple[type[Exception], ...]) -> None:
+        super().__init__(name, inner, meter.add_unpacked, damage=damage)
+        self._meter = meter
+        self._early = io.BytesIO()
+
+    def _read_inner(self, size: int) -> bytes:
+        data = self._early.read(size)
+        if len(data) < size:
+            data += super()._read_inner(size - len(data))
+            self._early = io.BytesIO()
+            while self._meter.is_past_ratio() and (block := super()._read_inner(MIB)):
+                self._early.write(block)
+            self._early.seek(0)
         return data

@@ -13,6 +13,7 @@ from wholeword.corpus.reading.records import Records
 Rows = list[tuple[int, list[str]]]
 
 _ROWS_SEARCHED = 50
+_CHARACTERS_SEARCHED = 16 << 20
 _CODE_FENCE = re.compile(r"```\w*")
 _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
 
@@ -40,9 +41,11 @@ class Table:
     def __init__(self, groups: Iterable[Rows], names: HeaderNames) -> None:
         self._groups = (_filled(rows) for rows in groups)
         self._first: Rows = []
+        characters = 0
         for rows in self._groups:
             self._first += rows
-            if len(self._first) >= _ROWS_SEARCHED:
+            characters += sum(len(cell) for _, row in rows for cell in row)
+            if len(self._first) >= _ROWS_SEARCHED or characters > _CHARACTERS_SEARCHED:
                 break
         start = [row for _, row in self._first[:_ROWS_SEARCHED]]
         index = _find_header(start, names) if start else None
@@ -62,6 +65,8 @@ class Table:
         if len(self.header) == 1 and not self.is_sure:
             self.note_header(file, unit)
         keys = _keys(self.header)
+        # The first record names every column. Filling up all would multiply short rows by a wide header.
+        padding: Iterable[str] = repeat("")
         for rows in chain([self._first], self._groups):
             records: Records = []
             for number, row in rows:
@@ -72,7 +77,8 @@ class Table:
                         continue
                     keys += map(str, range(len(keys) + 1, len(row) + 1))
                 if len(row) == 1 or row != self.header:
-                    records.append((number, dict(zip(keys, chain(row, repeat("")), strict=False))))
+                    records.append((number, dict(zip(keys, chain(row, padding), strict=False))))
+                    padding = ()
             yield records
 
 

@@ -5,6 +5,7 @@ Members are read as streams and never written under their own names, so an archi
 
 import bz2
 import lzma
+import os
 import re
 import stat
 import sys
@@ -12,12 +13,12 @@ import tarfile
 import zipfile
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any, cast
 
 from wholeword.corpus.reading.files import OpenFile
 from wholeword.corpus.reading.options import ReadOptions
 from wholeword.corpus.reading.source import Source
-from wholeword.corpus.reading.streams import DAMAGE, DamagedError, Meter, Stream
+from wholeword.corpus.reading.streams import DAMAGE, DamagedError, Meter, SmallReads, Stream, UnpackedStream
 from wholeword.errors import ReadError
 from wholeword.limits import MIB
 
@@ -27,6 +28,7 @@ _COMPRESSED = re.compile(
 )
 _COMPRESSION_SUFFIXES = {"gz", "gzip", "bz2", "xz", "zst", "zstd"}
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", "icon\r"}
+_ZIP_ENTRY = b"PK\x01\x02"
 _ZIP_INDEX_BYTES_PER_MEMBER = 256
 _ZIP_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, DamagedError)
 _TAR_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, RecursionError, IndexError)
@@ -102,10 +104,10 @@ class _Unpacker:
         head = stream.head(512)
         if compression := _COMPRESSED.match(head):
             inner, error = _decompressor(
-                str(compression.lastgroup), stream, self.meter.limits.max_parser_memory_bytes
+                str(compression.lastgroup), SmallReads(stream), self.meter.limits.max_parser_memory_bytes
             )
             with inner:
-                unpacked = Stream(stream.name, inner, self.meter.add_unpacked, damage=(*DAMAGE, error))
+                unpacked = UnpackedStream(stream.name, inner, self.meter, (*DAMAGE, error))
                 yield from self.entries(unpacked, self._deeper(depth), optional)
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             with stream.with_random_access() as whole:
@@ -125,13 +127,16 @@ class _Unpacker:
         index_bytes = 4 * MIB + self.meter.limits.max_archive_members * _ZIP_INDEX_BYTES_PER_MEMBER
         try:
             with stream.allowing(index_bytes, self.meter.too_many_members()):
-                archive = zipfile.ZipFile(stream.as_file())
+                archive = zipfile.ZipFile(cast(IO[bytes], _CountedZip(stream, self.meter)))
         except _ZIP_DAMAGE:
             if not optional:
                 raise DamagedError.of(stream.name) from None
             yield Skipped(stream.name, DamagedError.of(stream.name))
             return
         with archive:
+            # zipfile gives no more of a member than the index says, so a bomb shows before it is opened.
+            declared = sum(member.file_size for member in archive.infolist())
+            self.meter.check_sizes(stream.seek(0, os.SEEK_END), declared)
             if kind := _package_kind(archive):
                 yield Package(stream, kind, self.options, self.meter, optional, archive=archive)
                 return
@@ -174,6 +179,21 @@ class _Unpacker:
         # A compressed stream's checksum comes at its very end.
         for _ in stream.blocks():
             pass
+
+
+class _CountedZip:
+    """zipfile reads its index in one piece, and builds every entry before they can be counted."""
+
+    def __init__(self, stream: Stream, meter: Meter) -> None:
+        self._stream, self._meter = stream, meter
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._stream.read(size)
+        is_index = data.startswith(_ZIP_ENTRY) and len(data) > MIB
+        if is_index and data.count(_ZIP_ENTRY) > self._meter.limits.max_archive_members:
+            raise self._meter.too_many_members()
+        return data
 
 
 class _CheckedTarInfo(tarfile.TarInfo):
@@ -236,7 +256,7 @@ def _package_kind(archive: zipfile.ZipFile) -> str | None:
     return "office" if "mimetype" in names and "META-INF/manifest.xml" in names else None
 
 
-def _decompressor(kind: str, stream: Stream, window_bytes: int) -> tuple[Any, Any]:
+def _decompressor(kind: str, stream: Any, window_bytes: int) -> tuple[Any, Any]:
     """A file object, and the exception that it raises for bad data."""
     if kind == "gzip":
         from isal import igzip, isal_zlib
@@ -251,7 +271,7 @@ def _decompressor(kind: str, stream: Stream, window_bytes: int) -> tuple[Any, An
         # By default, files packed with `--long` are refused as if they were damaged.
         window = {zstd.DecompressionParameter.window_log_max: min(31, window_bytes.bit_length() - 1)}
         return zstd.ZstdFile(stream, options=window), zstd.ZstdError
-    return (bz2.BZ2File(stream) if kind == "bzip2" else lzma.LZMAFile(stream.as_file())), OSError
+    return (bz2.BZ2File(stream) if kind == "bzip2" else lzma.LZMAFile(stream)), OSError
 
 
 def _link(name: str) -> Skipped:

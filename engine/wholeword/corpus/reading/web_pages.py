@@ -16,6 +16,7 @@ _BREAKS = {
     **dict.fromkeys(("br", "div", "li", "tr", "dt", "dd", "caption", "figcaption", "option", "nav"), "\n"),
     **dict.fromkeys(("address", "aside", "main", "summary", "details", "center", "form", "legend"), "\n"),
 }
+_ENDLESS_TAG = re.compile(r"""(?>=\s*+(?:"[^"]*+"?|'[^']*+'?|[^>\s]*+)|[^>\s/=]++|[\s/]++){50000}+""")
 _WHITESPACE = re.compile(r"[ \t\r\n\f]{2,}|[\t\r\n\f]")
 
 
@@ -48,6 +49,12 @@ class _Page(HTMLParser):
             data = collapsed.lstrip(" ") if self._after_space else collapsed
             self._after_space = collapsed.endswith(" ")
         self.lines.add(data)
+
+    def parse_starttag(self, i: int) -> int:
+        # The base class needs hundreds of bytes of memory for each attribute.
+        if _ENDLESS_TAG.match(self.rawdata, i):
+            raise ValueError("a tag has thousands of attributes")
+        return super().parse_starttag(i)
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         # Browsers take `<![...>` for a comment; older Pythons raise on it.
