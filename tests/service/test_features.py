@@ -8,6 +8,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.corpora import clinical_notes
+from support.servers import wait_for
 from support.service import TERMS, Service, general_tokenizer, json_lines, notes, refusal
 
 
@@ -24,7 +25,9 @@ def api(service):
 
 @pytest.fixture(scope="module")
 def demo(api):
-    return api.succeeded(api.json("GET", "/v1/jobs")["data"][-1])
+    api.succeeded(api.json("GET", "/v1/jobs")["data"][-1])
+    (job,) = wait_for(lambda: api.json("GET", "/v1/jobs")["data"][:-1], what="the sample's second job")
+    return api.succeeded(job)
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +43,8 @@ def test_the_first_start_gives_a_comparison_even_offline(service, api, demo):
     assert "model-written" in demo["name"] and "kernels are ready" in service.logs()
     report = api.json("GET", f"/v1/tokenizers/{demo['tokenizer_id']}/report")
     assert report["baseline"] is not None
-    ours, general = report["corpus"]["measurements"]
-    assert ours["glossary"]["whole"] > general["glossary"]["whole"]
+    ours, textbook = report["corpus"]["measurements"]
+    assert ours["glossary"]["whole"] > textbook["glossary"]["whole"]
 
 
 def test_a_default_baseline_that_cannot_be_fetched_is_left_out_with_a_warning(api, corpora):

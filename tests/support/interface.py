@@ -40,7 +40,9 @@ def _flags(command):
 def _without_prose(value, holds_names=False):
     if isinstance(value, dict):
         kept = {key: each for key, each in value.items() if holds_names or key not in _PROSE}
-        return {key: _without_prose(each, key == "properties" and not holds_names) for key, each in kept.items()}
+        return {
+            key: _without_prose(each, key == "properties" and not holds_names) for key, each in kept.items()
+        }
     return [_without_prose(each) for each in value] if isinstance(value, list) else value
 
 
@@ -118,7 +120,9 @@ class _Documents:
     def _compare(self, place, old, new, is_request):
         """Each shape that the sender may send must fit one that the receiver expects."""
         olds, news = _shapes(self._old, old), _shapes(self._new, new)
-        pairs = [[(o, n) for n in news] for o in olds] if is_request else [[(o, n) for o in olds] for n in news]
+        pairs = (
+            [[(o, n) for n in news] for o in olds] if is_request else [[(o, n) for o in olds] for n in news]
+        )
         for candidates in pairs:
             alike = [(o, n) for o, n in candidates if o.get("type") == n.get("type")]
             faults = [list(self._compare_shapes(place, o, n, is_request)) for o, n in alike]
@@ -173,5 +177,9 @@ def _values(schema):
 
 
 def _is_stricter(old, new):
-    tighter = (name not in old or sign * new[name] > sign * old[name] for name, sign in _BOUNDS.items() if name in new)
+    tighter = (
+        name not in old or sign * new[name] > sign * old[name]
+        for name, sign in _BOUNDS.items()
+        if name in new
+    )
     return any(tighter) or new.get("pattern") not in (None, old.get("pattern"))

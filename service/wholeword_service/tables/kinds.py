@@ -83,6 +83,8 @@ def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterato
     pairs = layout.merges or [(merge.left, merge.right) for merge in learned]
     for rank, (left, right) in enumerate(pairs):
         merge = figures.get((left, right))
+        # An extension lists its base's merges too, with no count.
+        counted = merge if merge and merge.occurrences else None
         result = merge.result if merge else layout.joined(left, right)
         token_id = tokenizer.tokenizer.token_to_id(result)
         yield {
@@ -91,6 +93,6 @@ def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterato
             "right": right,
             "result": result,
             "text": result if token_id is None else piece_text(tokenizer, token_id),
-            "occurrences": merge and merge.occurrences,
-            "score": merge and merge.score,
+            "occurrences": counted and counted.occurrences,
+            "score": counted and counted.score,
         }
