@@ -24,7 +24,7 @@ _FILTERS = (
     chips.draw_pieces,
 )
 _FUNCTIONS = (
-    charts.language_chart,
+    charts.language_charts,
     charts.pieces_chart,
     charts.savings_chart,
     charts.size_charts,
@@ -32,6 +32,7 @@ _FUNCTIONS = (
     columns.short_names,
     figures.category_figures,
     figures.figure_groups,
+    figures.language_groups,
     outcome.outcome_of,
     snippets.curl,
     snippets.loading_code,

@@ -64,6 +64,8 @@ def _entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> dict[str, An
 def vocabulary_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[EntryQuery, Query()]
 ) -> Response:
+    if "sort" not in request.query_params and get_tokenizer(scope, id).origin == "trained":
+        query.sort = "occurrences"
     return page(request, "pages/vocabulary", **_entries(scope, id, query))
 
 

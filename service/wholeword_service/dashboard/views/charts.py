@@ -142,38 +142,46 @@ def _size_tip(point: SizePoint) -> str:
     )
 
 
-def language_chart(report: Report) -> Chart | None:
-    columns, costs = columns_of(report), _language_costs(report)
-    if len(costs) < 2:
-        return None
-    unit = "Tokens per sentence" if report.parity else "Tokens per 100 characters"
-    x = axis(unit, [cost for each in costs.values() for cost in each], compact)
-    items = []
-    for language, its in sorted(costs.items(), key=lambda item: -item[1][0]):
-        marks = [Mark(x.place(its[it.index]), colour=it.colour) for it in columns]
-        lines = [f"{it.name}: {decimal(its[it.index], 1)}" for it in columns]
-        name, span = language_name(language), (min(it.x for it in marks), max(it.x for it in marks))
-        tip = "\n".join([f"{name}, {unit.lower()}", *lines])
-        items.append(Item(name, tip, marks, span, value=decimal(its[0], 1)))
-    caption = (
-        f"The same {report.parity[0].sentences:,} sentences in every language. Further left is better."
-        if report.parity
-        else "Further left is better. Characters say more in some scripts, so compare within a row."
-    )
-    if len(report.languages) > MOST_LANGUAGES and not report.parity:
-        caption += f" The {MOST_LANGUAGES} largest of {len(report.languages)} languages."
-    return Chart("Cost per language", caption, x, items, legend=columns)
+def language_charts(report: Report) -> list[Chart]:
+    charts = [_corpus_languages(report), _parallel_languages(report)]
+    return [chart for chart in charts if len(chart.items) > 1]
 
 
-def _language_costs(report: Report) -> dict[str, list[float]]:
+def _corpus_languages(report: Report) -> Chart:
+    costs, shown = {}, report.languages[:MOST_LANGUAGES]
+    for language in shown:
+        lengths = [it.characters_per_token for it in language.measurements]
+        is_flattered = language.measured_on == "training_text" != report.corpus.measured_on
+        name = language_name(language.language) + "*" * is_flattered
+        costs[name] = [100 / length if length else 0 for length in lengths]
+    caption = "On this corpus. A character says more in some scripts, so compare within a row."
+    if len(shown) < len(report.languages):
+        caption += f" The {len(shown)} largest of {len(report.languages)} languages."
+    if any(name.endswith("*") for name in costs):
+        caption += " * Too small to hold text out, so measured on training text."
+    return _cost_chart(report, "Cost per language", caption, "Tokens per 100 characters", costs)
+
+
+def _parallel_languages(report: Report) -> Chart:
     costs: dict[str, list[float]] = {}
     for parity in report.parity:
         for each in parity.languages:
-            costs.setdefault(each.language, []).append(each.tokens_per_sentence)
-    for language in () if costs else report.languages[:MOST_LANGUAGES]:
-        lengths = [it.characters_per_token for it in language.measurements]
-        costs[language.language] = [100 / length if length else 0 for length in lengths]
-    return costs
+            costs.setdefault(language_name(each.language), []).append(each.tokens_per_sentence)
+    sentences = plural(report.parity[0].sentences if report.parity else 0, "sentence")
+    caption = f"On the parallel corpus: {sentences} that mean the same in every language."
+    return _cost_chart(report, "Cost of the same sentences", caption, "Tokens per sentence", costs)
+
+
+def _cost_chart(report: Report, title: str, caption: str, unit: str, costs: dict[str, list[float]]) -> Chart:
+    columns, items = columns_of(report), []
+    x = axis(f"{unit} (fewer is better)", [cost for each in costs.values() for cost in each], compact)
+    for name, its in sorted(costs.items(), key=lambda item: -item[1][0]):
+        marks = [Mark(x.place(its[it.index]), colour=it.colour) for it in columns]
+        lines = [f"{it.name}: {decimal(its[it.index], 1)}" for it in columns]
+        span = min(it.x for it in marks), max(it.x for it in marks)
+        tip = "\n".join([f"{name}, {unit.lower()}", *lines])
+        items.append(Item(name, tip, marks, span, value=decimal(its[0], 1)))
+    return Chart(title, caption, x, items, legend=columns)
 
 
 def savings_chart(report: Report) -> Chart | None:

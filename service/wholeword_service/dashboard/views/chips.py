@@ -206,7 +206,8 @@ def _draw_body(body: str) -> Iterator[str]:
 def visible(text: str) -> Markup:
     """Escaped, with a sign for each character that would be invisible or would reorder the page."""
     if text.isprintable():
-        return Markup(str(escape(text)).replace(" ", _SPACE))
+        # A long token may wrap between its words, but not after the space that it starts with.
+        return Markup(re.sub("(?<=.) ", "<wbr> ", str(escape(text))).replace(" ", _SPACE))
     keeps = _JOINERS if text.strip(_JOINERS + " ") else ""
     return Markup(
         "".join(visible(it) if it.isprintable() else it if it in keeps else _sign(it) for it in text)

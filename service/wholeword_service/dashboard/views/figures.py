@@ -6,7 +6,7 @@ from typing import Literal
 
 from wholeword.evaluation.report import Change, Measurement, Report, TermFigures
 from wholeword_service.dashboard.views.columns import columns_of
-from wholeword_service.dashboard.views.formatting import count, decimal, percent, signed
+from wholeword_service.dashboard.views.formatting import count, decimal, language_name, percent, signed
 
 Good = Literal["higher", "lower"] | None
 Unit = Literal["count", "amount", "ratio", "share"]
@@ -41,7 +41,7 @@ def cell(value: float | None, base: float | None, unit: Unit, good: Good) -> Cel
         return Cell(shown)
     difference = value - base
     if unit == "share":
-        delta = f"{decimal(abs(difference) * 100, 1)} pts"
+        delta = f"{percent(abs(difference)).removesuffix('%')} pts"
     elif unit == "count" and base:
         delta = percent(abs(difference) / base)
     else:
@@ -76,6 +76,25 @@ def category_figures(report: Report) -> list[Figure]:
         )
         for each in report.categories
     ]
+
+
+def language_groups(report: Report) -> dict[str, list[Figure]]:
+    groups: dict[str, list[Figure]] = {}
+    for language in report.languages:
+        measured = language.measurements
+        name = language_name(language.language)
+        name += "" if language.weight is None else f", weighted × {decimal(language.weight)}"
+        name += " (on training text)" * (language.measured_on == "training_text")
+        rows: list[tuple[str, list[float | None], Unit, Good]] = [
+            ("Tokens", [it.tokens for it in measured], "count", "lower"),
+            ("Glossary terms kept whole", [it.glossary_whole for it in measured], "share", "higher"),
+            ("Jargon kept whole", [it.jargon_whole for it in measured], "share", "higher"),
+            ("Mined terms kept whole", [it.mined_whole for it in measured], "share", "higher"),
+            ("Unknown tokens", [it.unknown_rate for it in measured], "share", "lower"),
+            ("Partial characters", [it.byte_fallback_rate for it in measured], "share", "lower"),
+        ]
+        groups[name] = [figure(report, *row) for row in rows if any(row[1])]
+    return groups
 
 
 Reader = Callable[[Measurement], float | None]

@@ -46,6 +46,8 @@ def percent(share: float | None, places: int = 1) -> str:
 
 def signed(shown: str, value: float) -> str:
     """`shown` is the size of `value`, without its sign."""
+    if shown.startswith("<"):
+        return shown
     return ("+" if value > 0 else "−" if value < 0 else "") + shown
 
 

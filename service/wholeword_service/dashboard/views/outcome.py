@@ -1,6 +1,6 @@
 """The top of a report: whether the first tokenizer is better for this text, and where it is not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures
@@ -33,9 +33,7 @@ class Outcome:
 def outcome_of(report: Report) -> Outcome:
     headline, change = _judge(report)
     costs = sorted(_costlier(report), key=lambda cost: -cost[1])
-    return Outcome(
-        headline, change, list(_tiles(report))[:4], [(name, percent(more)) for name, more in costs]
-    )
+    return Outcome(headline, change, _tiles(report), [(name, percent(more)) for name, more in costs])
 
 
 def _judge(report: Report) -> tuple[str, Change]:
@@ -69,47 +67,51 @@ def _whole_sign(ours: TermFigures | None, theirs: TermFigures | None) -> int:
     return (gain >= _NOTABLE_WHOLE) - (gain <= -_NOTABLE_WHOLE)
 
 
-def _tiles(report: Report) -> Iterator[Tile]:
+def _tiles(report: Report) -> list[Tile]:
+    """The three most telling figures that were measured, and the size that bought them."""
     measurements = report.corpus.measurements
-
-    def tile(label: str, values: list[float | None], unit: Unit, good: Good) -> Iterator[Tile]:
-        base = None if report.baseline is None else values[report.baseline]
-        if values[0] is not None:
-            theirs = cell(base, None, unit, good).value
-            against = "" if report.baseline is None else f"{short_names(report)[report.baseline]}: {theirs}"
-            yield Tile(label, cell(values[0], base, unit, good), against)
-
-    def whole(sets: list[TermFigures | None]) -> list[float | None]:
-        return [terms.whole if terms else None for terms in sets]
-
-    figures = [
-        *_saving_tile(report),
-        *tile("Glossary terms kept whole", whole([it.glossary for it in measurements]), "share", "higher"),
-        *tile("Jargon kept whole", whole([it.jargon for it in measurements]), "share", "higher"),
-        *tile(
-            "Dearest language over cheapest",
-            [it.worst_over_best for it in report.parity] or [None] * len(measurements),
-            "ratio",
-            "lower",
-        ),
-        *tile("Tokens per word", [it.tokens_per_word for it in measurements], "ratio", "lower"),
-        *tile("Bytes per token", [it.bytes_per_token for it in measurements], "ratio", "higher"),
+    spread = [it.worst_over_best for it in report.parity]
+    tiles = [
+        _saving_tile(report),
+        _whole_tile(report, "Glossary terms", [it.glossary for it in measurements]),
+        _whole_tile(report, "Jargon", [it.jargon for it in measurements]),
+        _tile(report, "Costliest language over cheapest", spread, "ratio", "lower"),
+        _tile(report, "Tokens per word", [it.tokens_per_word for it in measurements], "ratio", "lower"),
+        _tile(report, "Bytes per token", [it.bytes_per_token for it in measurements], "ratio", "higher"),
     ]
-    yield from figures[:3]
-    yield from tile("Vocabulary entries", [it.vocab_size for it in report.tokenizers], "count", None)
+    size = _tile(report, "Vocabulary entries", [it.vocab_size for it in report.tokenizers], "count", None)
+    return list(filter(None, [*list(filter(None, tiles))[:3], size]))
 
 
-def _saving_tile(report: Report) -> Iterator[Tile]:
+def _tile(report: Report, label: str, values: Sequence[float | None], unit: Unit, good: Good) -> Tile | None:
+    if not values or values[0] is None:
+        return None
     if report.baseline is None:
-        return
+        return Tile(label, cell(values[0], None, unit, good), "")
+    base = values[report.baseline]
+    against = f"{short_names(report)[report.baseline]}: {cell(base, None, unit, good).value}"
+    return Tile(label, cell(values[0], base, unit, good), against)
+
+
+def _whole_tile(report: Report, name: str, sets: list[TermFigures | None]) -> Tile | None:
+    shares = [terms.whole if terms else None for terms in sets]
+    tile = _tile(report, f"{name} kept whole", shares, "share", "higher")
+    baseline = None if report.baseline is None else report.tokenizers[report.baseline].name
+    if tile and name == "Jargon" and f" {baseline} " in report.jargon_rule:
+        return Tile(tile.label, Cell(tile.cell.value), f"{tile.against}, by definition")
+    return tile
+
+
+def _saving_tile(report: Report) -> Tile | None:
+    if report.baseline is None:
+        return None
     saving = report.corpus.savings[0]
     ours, theirs = (report.corpus.measurements[index].tokens for index in (0, report.baseline))
-    change: Change | None = {1: "better", -1: "worse"}.get(_clear_sign(saving))  # type: ignore[assignment]
-    delta = {"better": "fewer", "worse": "more", None: "within chance" if saving.tokens else ""}[change]
     value = signed(percent(abs(saving.share)), -saving.share)
-    yield Tile(
-        "Tokens for the same text", Cell(value, delta, change), f"{count(ours)} against {count(theirs)}"
+    shown = {1: Cell(value, "fewer", "better"), -1: Cell(value, "more", "worse")}.get(
+        _clear_sign(saving), Cell(value, "within chance" * bool(saving.tokens))
     )
+    return Tile("Tokens for the same text", shown, f"{count(ours)} against {count(theirs)}")
 
 
 def _costlier(report: Report) -> Iterator[tuple[str, float]]:
