@@ -63,7 +63,7 @@ def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
             raise Withheld(f"Its {role} is not in the vocabulary, so transformers would add an id for it.")
     note = (
         "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
-        "or beside a qwen2 config.json, transformers 5 replaces the normaliser and the split pattern."
+        "or beside a qwen2 or qwen3_5 config.json, transformers 5 replaces the normaliser and the split."
     )
     return Export([tokenizer.definition, json_file(config)], _encoder(loaded), note)
 

@@ -7,6 +7,8 @@ from wholeword.formats.loaded import LoadedTokenizer
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 NO_LENGTH_LIMIT = int(1e30)
 """What `transformers` itself writes when the limit, which is the model's, is not known."""
+OVERRIDING_MODEL_TYPES = ("qwen2", "qwen3_5", "qwen3_5_moe", "qwen4_exp", "hyperclovax_vision_v2", "siglip2")
+"""Beside such a config.json, `AutoTokenizer` 5 runs the model's own class, whatever class we name."""
 
 # Other keys configure a named class, point at code, or repeat what `tokenizer.json` holds.
 _KEPT = (
@@ -85,12 +87,12 @@ def special_token_roles(tokenizer: LoadedTokenizer) -> dict[str, str]:
 def override_warnings(tokenizer: LoadedTokenizer) -> list[str]:
     """Where `transformers` is known to run something other than this tokenizer's file."""
     named = tokenizer.config.get("tokenizer_class")
-    if not isinstance(named, str) or not named.startswith("Qwen2"):
+    if not isinstance(named, str) or not named.startswith("Qwen"):
         return []
     return [
-        "Beside a config.json whose model_type is qwen2, AutoTokenizer in transformers 5 replaces the "
-        "normaliser, the split pattern and ignore_merges with Qwen's own. Load this tokenizer with "
-        "PreTrainedTokenizerFast.from_pretrained there."
+        f"Beside a config.json whose model_type is one of {', '.join(OVERRIDING_MODEL_TYPES)}, AutoTokenizer "
+        "in transformers 5 replaces the normaliser, the split pattern and ignore_merges with the model's own. "
+        "Load this tokenizer with PreTrainedTokenizerFast.from_pretrained there."
     ]
 
 

@@ -12,10 +12,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from wholeword.corpus.splitting import CAPPED_WORD, REGEXES
 from wholeword.errors import TokenizerError
+from wholeword.formats.cheap_patterns import is_cheap_pattern
 from wholeword.formats.isolation import library_faults, run_isolated
-from wholeword.formats.known_patterns import O200K, QWEN
 from wholeword.formats.layout import Layout, Step
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.verification import AWKWARD_TEXTS
@@ -26,7 +25,6 @@ CALL_SECONDS = 20.0
 MAX_GROWTH = 1024
 """Tokens for each character, characters for each token, and the length of an entry. Llama 3 reaches 256."""
 
-_CHEAP_PATTERNS = {*REGEXES.values(), CAPPED_WORD, O200K, QWEN, " {2,}", r"\s+", r"\A | \z"}
 _FIX = "Use the file as its publisher saved it, or choose another tokenizer."
 _verdicts: WeakKeyDictionary[Layout, bool] = WeakKeyDictionary()
 
@@ -46,7 +44,7 @@ def is_cheap(layout: Layout) -> bool:
 
 def _has_only_cheap_parts(layout: Layout) -> bool:
     return (
-        all(pattern in _CHEAP_PATTERNS for pattern in layout.patterns)
+        all(map(is_cheap_pattern, layout.patterns))
         and len(layout.steps) <= 16
         and math.prod(map(_growth, layout.normalizers + layout.pre_tokenizers)) <= 64
         and math.prod(map(_growth, layout.decoders)) <= 64
@@ -98,7 +96,7 @@ def _check_ids(layout: Layout) -> None:
 
 def _runs(layout: Layout) -> list[str]:
     """Long runs of one character with another after them, on which careless patterns backtrack."""
-    if all(pattern in _CHEAP_PATTERNS for pattern in layout.patterns):
+    if all(map(is_cheap_pattern, layout.patterns)):
         return []
     named = sorted(set(re.sub(r"\\p\{\w+\}", "", "".join(layout.patterns))))[:100]
     characters = dict.fromkeys([*string.printable, "é", "中", *named])
