@@ -31,6 +31,8 @@ def train(
     files: Files,
     out: File | None = None,
     *,
+    term_field: str | None = None,
+    term_encoding: str | None = None,
     report: bool = True,
     offline: bool = False,
     limits: Limits | None = None,
@@ -39,8 +41,9 @@ def train(
 ) -> TrainingResult:
     """Train a tokenizer on files or folders, which form one corpus, and write it to `out` if that is given.
 
-    `fields` are those of `Spec` and of `ReadOptions`. Where the spec refers to a corpus, glossary or tokenizer,
-    give its path. `corpora` blends further corpora in: `[{"id": "news.jsonl", "weight": 0.2}]`.
+    `fields` are those of `Spec` and of `ReadOptions`. Where the spec refers to a corpus, glossary or
+    tokenizer, give its path. `corpora` blends further corpora in: `[{"id": "news.jsonl", "weight": 0.2}]`.
+    `term_field` and `term_encoding` settle the glossary's column and encoding, where they are unclear.
     """
     options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
     paths, spec = _paths(files), parse_spec(with_plain_paths(fields))
@@ -52,7 +55,7 @@ def train(
         options.setdefault("detect_languages", False)
     with ExitStack() as cleanup:
         opener = _Opener(cleanup, parse_read_options(options), limits or Limits(), offline, progress)
-        glossary = opener.glossary(spec.glossary)
+        glossary = opener.glossary(spec.glossary, term_encoding, term_field)
         inputs = Inputs(
             corpora=[opener.corpus(paths), *(opener.other_corpus(other.id) for other in spec.corpora)],
             open_tokenizer=opener.tokenizer,
@@ -76,6 +79,8 @@ def compare(
     baselines: Files = (),
     evaluate_on: Files = (),
     parallel: File | None = None,
+    term_field: str | None = None,
+    term_encoding: str | None = None,
     offline: bool = False,
     limits: Limits | None = None,
     progress: Progress = silent,
@@ -90,7 +95,7 @@ def compare(
             [opener.tokenizer(name) for name in _names(tokenizers)],
             [opener.tokenizer(name) for name in _names(baselines)],
             opener.corpus(_paths(corpus)),
-            glossary=opener.glossary(terms),
+            glossary=opener.glossary(terms, term_encoding, term_field),
             evaluate_on=[opener.other_corpus(other) for other in _names(evaluate_on)],
             parallel=opener.other_corpus(parallel) if parallel else None,
             progress=progress,
@@ -133,12 +138,12 @@ class _Opener:
         shared = self._options.model_dump(include={"strict", "detect_languages"})
         return self.corpus([Path(path)], ReadOptions(**shared))
 
-    def glossary(self, path: File | None) -> Glossary | None:
+    def glossary(self, path: File | None, encoding: str | None, term_field: str | None) -> Glossary | None:
         if path is None:
             return None
         from wholeword.corpus.reading.glossaries import read_glossary
 
-        glossary = read_glossary(Source(Path(path).name, Path(path)), self._limits)
+        glossary = read_glossary(Source(Path(path).name, Path(path)), self._limits, encoding, term_field)
         self.warnings += glossary.warnings
         return glossary
 

@@ -9,6 +9,7 @@ from wholeword.errors import SpecError
 
 REPORT_FILE = "report.json"
 HTML_REPORT_FILE = "report.html"
+TERMS_FILE = "report-terms.csv"
 
 
 def check_folder(folder: Path) -> None:
@@ -20,7 +21,7 @@ def check_folder(folder: Path) -> None:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead. Nothing else is touched."""
+    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead, and nothing else."""
     check_folder(folder)
     ours = _written_earlier(folder)
     try:
@@ -43,7 +44,7 @@ def _written_earlier(folder: Path) -> set[str]:
         }
     except (OSError, ValueError, KeyError, TypeError):
         return set()
-    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE}
+    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE}
 
 
 def _unwritable(folder: Path, error: OSError) -> SpecError:

@@ -102,7 +102,15 @@ def _train(references: References, inputs: Inputs, count: Count, progress: Progr
     with ThreadPoolExecutor(1) as pool:
         parsed = pool.submit(lambda: reference.tokenizer if reference else None)
         texts = _count(spec, inputs.corpora, count, progress)
-    vocabulary = train_vocabulary(spec, texts, inputs.glossary, parsed.result(), inputs.parallel, progress)
+    vocabulary = train_vocabulary(
+        spec,
+        texts,
+        inputs.glossary,
+        parsed.result(),
+        inputs.parallel,
+        progress,
+        build=lambda draft: build_tokenizer(draft, spec).tokenizer,
+    )
     return _Trained(
         spec,
         texts,

@@ -82,7 +82,7 @@ class Spec(BaseModel):
         default=None,
         gt=0,
         le=1,
-        description="Share of the text that a character alphabet covers. Default: 1, or 0.9995 with fallback.",
+        description="Share of the text that the alphabet covers. Default: 1, or 0.9995 with fallback.",
     )
     byte_fallback: bool | None = Field(
         default=None,
@@ -107,8 +107,8 @@ class Spec(BaseModel):
     )
     word_entries: bool | None = Field(
         default=None,
-        description="bpe under focus: give words entries that no merge leads to, which keeps more jargon whole "
-        "and rules out merges.txt. Default: on with a glossary.",
+        description="bpe under focus: give words entries that no merge leads to, which keeps more jargon "
+        "whole and rules out merges.txt. Default: on with a glossary.",
     )
     phrases: float = Field(
         default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."

@@ -13,8 +13,12 @@ _BRANCHES_TRIED_IN_TURN = 12
 
 def term_patterns(spellings: Sequence[str]) -> tuple[str, str]:
     """One pattern for the terms in running text, and one for a text that is nothing but a term."""
-    any_term = _trie(sorted(set(spellings)))
+    any_term = any_of(spellings)
     return rf"{_NOT_WITHIN_A_WORD}{any_term}{_NOT_WITHIN_A_WORD}(?!\p{{M}})", rf"\A{any_term}\z"
+
+
+def any_of(spellings: Sequence[str]) -> str:
+    return _trie(sorted(set(spellings)))
 
 
 def escape(text: str) -> str:
@@ -25,7 +29,7 @@ def escape(text: str) -> str:
 
 def _trie(spellings: list[str]) -> str:
     """A flat alternation would be tried term by term at every character."""
-    shared = commonprefix(spellings)
+    shared = commonprefix(spellings)  # noqa: RUF071 (these are not paths)
     rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
     if not rests:
         return escape(shared)

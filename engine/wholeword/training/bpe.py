@@ -37,7 +37,9 @@ def train_byte_bpe(
 ) -> Vocabulary:
     """Terms get one entry each, which `ignore_merges` finds, and so leave all other words alone."""
     terms = fit_term_entries(forms, alphabet, spec, room)
-    allowance = token_allowance(spec.focus) * expected_tokens(words)
+    # The terms' entries cost tokens too, so jargon gets less the more room they take.
+    left_for_jargon = (1 - len(terms.forms) / max(room, 1)) ** 3
+    allowance = token_allowance(spec.focus) * expected_tokens(words) * left_for_jargon
     # A phrase can only take in a word that merges lead to.
     if terms.forms and not spec.phrases:
         words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))

@@ -41,12 +41,13 @@ def learn_candidates(
 ) -> Candidates:
     weights, rule = words.weights(), spec.merge_rule or "frequency"
     unit = unit_for(weights)
+    set_aside = np.rint(words.set_aside() * unit).astype(np.int64)
     records = learn_merges(
         Words(
             *alphabet.symbols_of(words.counts),
             weights=to_whole_numbers(weights, unit),
             occurrences=words.counts.occurrences,
-            worth=to_whole_numbers(words.worth(), unit),
+            worth=to_whole_numbers(words.worth(), unit) + set_aside,
         ),
         np.ones(len(alphabet.entries), np.int32),
         limit,
@@ -59,6 +60,8 @@ def learn_candidates(
     for left, right in zip(*parts.T.tolist(), strict=True):
         entries.append(alphabet.join(entries[left], entries[right]))
     scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
-    return Candidates(
-        entries, parts, records["occurrences"].tolist(), scores.tolist(), records["worth"] / unit
+    # One word's share is taken off again: a merge that a single word gave rise to will not serve new ones.
+    worth = np.maximum(
+        records["worth"] - (np.median(set_aside) if len(set_aside) else 0), records["worth"] / 3
     )
+    return Candidates(entries, parts, records["occurrences"].tolist(), scores.tolist(), worth / unit)

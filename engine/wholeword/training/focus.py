@@ -19,7 +19,7 @@ CANDIDATES_PER_ENTRY = 2
 _MAX_JUDGED_WORDS = 400_000
 _OTHER_FORMS = 0.25
 """Jargon with a capital or without its space matters too, but the forecast for so rare a form is poor."""
-_STRONGEST_PULL, _HALVINGS = 160.0, 6
+_STRONGEST_PULL, _HALVINGS = 192.0, 6
 
 Kept = TypeVar("Kept")
 
@@ -62,8 +62,8 @@ def jargon_worth(words: WeightedWords, spell: Callable[[str], str]) -> dict[str,
 
 
 def token_allowance(focus: float) -> float:
-    """The share by which `focus` lets new text grow: 0.4% at 0.5, and 3% at 1."""
-    return 0.03 * focus**3
+    """The share by which `focus` lets new text grow: 0.4% at 0.5, and 3.4% at 1."""
+    return 0.034 * focus**3
 
 
 def strongest_affordable(
@@ -71,7 +71,7 @@ def strongest_affordable(
 ) -> Kept:
     """The choice that pulls hardest towards jargon while it gives up no more than `allowance` in worth.
 
-    `choose(pull)` values a whole occurrence of jargon at `pull` tokens. The pull has a limit too, 20 at a
+    `choose(pull)` values a whole occurrence of jargon at `pull` tokens. The pull has a limit too, 24 at a
     `focus` of 0.5, since a corpus with little jargon would otherwise spend the allowance on next to nothing.
     """
     least_saved, weak, strong = (best := choose(0.0)).saved - allowance, 0.0, _STRONGEST_PULL * focus**3

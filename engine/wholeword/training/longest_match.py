@@ -33,17 +33,42 @@ def find_matches(entries: tuple[I32, I64], words: tuple[I32, I64]) -> tuple[Matc
     return in_entries, in_words
 
 
+def spell_merges(letters: int, parts: I32) -> list[list[int]]:
+    """Each letter, and then each merge's result, as letters."""
+    spelled = [[letter] for letter in range(letters)]
+    for left, right in parts.tolist():
+        spelled.append(spelled[left] + spelled[right])
+    return spelled
+
+
+def end_to_end(spelled: list[list[int]]) -> tuple[I32, I64]:
+    symbols = np.array([symbol for entry in spelled for symbol in entry], np.int32)
+    return symbols, np.cumsum([0, *map(len, spelled)])
+
+
 @kernel
 def count_uses(words: Matches, worth: F64, kept: Mask) -> F64:
-    """For each entry, the worth of the words that use it. A word with an uncovered character uses none after."""
+    """For each entry, the worth of the words that use it. An uncovered character ends a word."""
     uses = np.zeros(len(kept))
     for word in range(len(worth)):
         at = words.offsets[word]
-        while at < words.offsets[word + 1] and words.longest[at] != _NONE:
+        while worth[word] and at < words.offsets[word + 1] and words.longest[at] != _NONE:
             entry = _first_kept(words, words.longest[at], kept)
             uses[entry] += worth[word]
             at += words.lengths[entry]
     return uses
+
+
+@kernel
+def count_holders(strings: Matches) -> I64:
+    """For each entry, how many of the strings hold it, whether or not a longer entry fits there too."""
+    holders, last_holder = np.zeros(len(strings.shorter), np.int64), np.full(len(strings.shorter), _NONE)
+    for string in range(len(strings.offsets) - 1):
+        for entry in strings.longest[strings.offsets[string] : strings.offsets[string + 1]]:
+            while entry != _NONE and last_holder[entry] != string:
+                holders[entry], last_holder[entry] = holders[entry] + 1, string
+                entry = strings.shorter[entry]
+    return holders
 
 
 @kernel

@@ -6,6 +6,7 @@ it, so no token spans sentences or joins a number to a word.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer, models
@@ -14,16 +15,26 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.normalizing import prepare_text
 from wholeword.corpus.scanner import scan_stretches
-from wholeword.kernels import I32, I64, U8
+from wholeword.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
 from wholeword.spec import Spec
 from wholeword.training.alphabets import BYTES
+from wholeword.training.longest_match import count_holders, end_to_end, find_matches, spell_merges
 from wholeword.training.merging import Words, learn_merges
 from wholeword.training.vocabulary import Merge, Vocabulary
 from wholeword.training.weighting import to_whole_numbers, unit_for
 
 SAMPLE_BYTES = 128 << 20
 """Running text does not collapse into distinct words, so a larger corpus is sampled, by content hash."""
+_CANDIDATES_PER_PHRASE = 4
+
+
+class _Runs(NamedTuple):
+    symbols: I32
+    """The ids of every run's tokens, with -1 before each run."""
+    offsets: I64
+    """Where each document starts."""
+    weights: F64
 
 
 def add_phrases(
@@ -36,33 +47,56 @@ def add_phrases(
 ) -> Vocabulary:
     """Each corpus comes with its holdout threshold and its weight; `counts` has the words to learn from."""
     entries = vocabulary.entries[: len(vocabulary.entries) - len(vocabulary.terms)]
-    runs = _RunMaker(vocabulary, counts)
-    symbols, weights = [], []
-    for text, stretches, weight in _training_text(corpora, spec):
-        symbols.append(runs.symbols(text, scan_stretches(text, stretches, spec.split_pattern or "wholeword")))
-        weights.append(weight)
-        progress("training", 0.0)
-    unit = unit_for(np.array(weights))
-    offsets = np.cumsum([0, *map(len, symbols)])
-    words = Words(
-        np.concatenate(symbols), offsets, to_whole_numbers(np.array(weights), unit), np.ones_like(offsets[1:])
-    )
-    del symbols
+    runs = _runs(_RunMaker(vocabulary, counts), corpora, spec, progress)
+    unit = unit_for(runs.weights)
+    # Some will be passed over: those that a term has an entry for, and those from too few documents.
+    limit = room * (_CANDIDATES_PER_PHRASE if spec.min_documents > 1 else 1) + len(vocabulary.isolated)
     records = learn_merges(
-        words,
+        Words(
+            runs.symbols, runs.offsets, to_whole_numbers(runs.weights, unit), np.ones_like(runs.offsets[1:])
+        ),
         np.array([len(entry) for entry in entries], np.int32),
-        room,
+        limit,
         min_frequency=max(spec.min_frequency, spec.min_documents, 2),
         max_length=spec.max_token_length,
         progress=progress,
     )
-    merges = list(vocabulary.merges)
-    for left, right, occurrences, score, _ in records.tolist():
+    parts = np.stack([records["left"], records["right"]], axis=1)
+    is_common = _in_enough_documents(parts, len(entries), runs, spec.min_documents)
+    merges, merged, known = list(vocabulary.merges), dict.fromkeys(entries), set(vocabulary.entries)
+    for (left, right, occurrences, score, _), is_kept in zip(records.tolist(), is_common, strict=True):
         entries.append(entries[left] + entries[right])
-        merges.append(Merge(entries[left], entries[right], entries[-1], occurrences, score / unit))
-    merged = dict.fromkeys(entries)
+        if len(known) == len(vocabulary.entries) + room:
+            break
+        if is_kept:
+            merges.append(Merge(entries[left], entries[right], entries[-1], occurrences, score / unit))
+            merged[entries[-1]] = None
+            known.add(entries[-1])
     terms = [term for term in vocabulary.terms if BYTES.spell(term) not in merged]
     return replace(vocabulary, entries=[*merged, *map(BYTES.spell, terms)], merges=merges, terms=terms)
+
+
+def _runs(
+    maker: "_RunMaker", corpora: Sequence[tuple[Corpus, int, float]], spec: Spec, progress: Progress
+) -> _Runs:
+    symbols, sizes, weights = [], [], []
+    for text, stretches, weight in _training_text(corpora, spec):
+        spans = scan_stretches(text, stretches, spec.split_pattern or "wholeword")
+        ids, by_word = maker.symbols(text, spans)
+        by_document = np.bincount(stretches[spans[:, 2], 2], by_word).astype(np.int64)
+        symbols.append(ids)
+        sizes.append(by_document[by_document > 0])
+        weights.append(np.full(len(sizes[-1]), weight))
+        progress("training", 0.0)
+    return _Runs(np.concatenate(symbols), np.cumsum(np.concatenate([[0], *sizes])), np.concatenate(weights))
+
+
+def _in_enough_documents(parts: I32, letters: int, runs: _Runs, least: int) -> list[bool]:
+    """A phrase is in no more documents than its parts, so those that pass still have theirs."""
+    if least == 1 or not len(parts):
+        return [True] * len(parts)
+    _, in_documents = find_matches(end_to_end(spell_merges(letters, parts)), (runs.symbols, runs.offsets))
+    return [documents >= least for documents in count_holders(in_documents)[letters:].tolist()]
 
 
 def _training_text(
@@ -99,8 +133,8 @@ class _RunMaker:
         self._ends = np.cumsum(self._lengths)
         self._ids = np.array([*(piece for cut in cuts for piece in cut), -1], np.int32)
 
-    def symbols(self, text: U8, spans: I64) -> I32:
-        """`spans` (n, 3) has each word's start, end and stretch."""
+    def symbols(self, text: U8, spans: I64) -> tuple[I32, I64]:
+        """`spans` (n, 3) has each word's start, end and stretch. Also returns how many symbols each gave."""
         rows = self._find_rows(text, np.ascontiguousarray(spans[:, :2]))
         is_word, follows = self._is_word[rows], np.diff(spans[:, 2], prepend=-1) == 0
         continues = is_word & self._has_space[rows] & follows
@@ -111,4 +145,6 @@ class _RunMaker:
         lengths = self._lengths[rows]
         ends = np.cumsum(lengths)
         ids = self._ids[np.repeat(self._ends[rows] - ends, lengths) + np.arange(lengths.sum())]
-        return np.insert(ids, (ends - lengths)[~is_joined], -1)
+        by_word = np.zeros(len(spans), np.int64)
+        by_word[is_used] = lengths + ~is_joined
+        return np.insert(ids, (ends - lengths)[~is_joined], -1), by_word

@@ -49,7 +49,7 @@ class Spellings(NamedTuple):
 def find_spellings(
     glossary: Glossary, corpora: Iterable[tuple[Corpus, int]], progress: Progress
 ) -> Spellings:
-    """How the training text spells the terms, with any space before. Each corpus has its holdout threshold."""
+    """How the training text spells the terms, with any space before. A corpus has its holdout threshold."""
     matcher = TermMatcher([term.text for term in glossary.terms])
 
     def add(tables: tuple[WordTable, WordTable], item: tuple[Corpus, int, int]) -> None:
@@ -81,7 +81,7 @@ def _add_spellings(
 
 
 def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -> list[TermForm]:
-    """Every spelling, at the start of a line and, if entries hold spaces, after one. The most useful first."""
+    """Every spelling, at the start of a line and, if entries hold spaces, after one. Most useful first."""
     terms: dict[str, list[str]] = {}
     for term in glossary.terms:
         terms.setdefault(fold_case(term.text), []).append(term.text)

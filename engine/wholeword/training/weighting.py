@@ -37,6 +37,14 @@ class WeightedWords:
             return self.scale * occurrences
         return self.scale * np.sqrt(occurrences / documents) * (documents - _NOVELTY)
 
+    def novelty(self) -> F64:
+        """The worth of new words like each of these. New text has as many as one document alone gave here."""
+        return self.scale * np.sqrt(self.counts.occurrences) * (self.counts.documents == 1)
+
+    def set_aside(self) -> F64:
+        """What the forecast takes from each word: it belongs to new words, made of the same pieces."""
+        return self.scale * (0.0 if self.jargon is None else _NOVELTY)
+
     def weights(self) -> F64:
         return self.worth() if self.jargon is None else self.worth() * (1 + _JARGON_BOOST * self.jargon)
 

@@ -21,7 +21,14 @@ from wholeword.training.focus import (
     strongest_affordable,
     token_allowance,
 )
-from wholeword.training.longest_match import Matches, count_replacements, count_uses, find_matches
+from wholeword.training.longest_match import (
+    count_holders,
+    count_replacements,
+    count_uses,
+    end_to_end,
+    find_matches,
+    spell_merges,
+)
 from wholeword.training.term_entries import fit_term_entries, needs_isolating
 from wholeword.training.terms import TermForm, words_within
 from wholeword.training.vocabulary import Vocabulary
@@ -77,32 +84,34 @@ def _choose_entries(
     in_entries, in_words = find_matches(spelled, alphabet.symbols_of(words.counts))
     is_free = np.array([entry not in terms for entry in entries]) & (in_entries.lengths > 1)
     whole, worth = np.array([jargon.get(entry, 0.0) for entry in entries]), words.worth()
+    # A rare word stands in for words not yet seen, which cannot use the entries that it alone gave rise to.
+    novelty, is_shared = words.novelty(), (count_holders(in_words) > 1) | (in_entries.lengths == 1)
 
-    def choose(pull: float) -> Choice:
+    def uses(kept: Mask) -> F64:
+        return count_uses(in_words, worth, kept) + count_uses(in_words, novelty, kept & is_shared)
+
+    def rank(kept: Mask, pull: float) -> I64:
+        """The kept entries that could be dropped, by what that would lose."""
+        loss = uses(kept) * (count_replacements(in_entries, kept) - 1) + pull * whole
+        rows = np.flatnonzero(kept & is_free)
+        return rows[np.argsort(-loss[rows], kind="stable")]
+
+    def choose(pull: float) -> Choice[Mask]:
         kept = np.ones(len(entries), np.bool_)
         for size in np.geomspace(max(is_free.sum(), 1), max(room - len(terms), 1), _ROUNDS + 1)[1:]:
-            ranked = _rank(in_entries, in_words, worth, pull * whole, kept, is_free)
-            kept[ranked[round(size) :]] = False
-        return Choice(kept, -float(count_uses(in_words, worth, kept).sum()))
+            kept[rank(kept, pull)[round(size) :]] = False
+        return Choice(kept, -float(uses(kept).sum()))
 
-    kept = strongest_affordable(choose, allowance, spec.focus)
-    return [entries[index] for index in _rank(in_entries, in_words, worth, whole, kept, is_free).tolist()]
-
-
-def _rank(in_entries: Matches, in_words: Matches, worth: F64, bonus: F64, kept: Mask, is_free: Mask) -> I64:
-    """The kept entries that could be dropped, by what that would lose."""
-    loss = count_uses(in_words, worth, kept) * (count_replacements(in_entries, kept) - 1) + bonus
-    rows = np.flatnonzero(kept & is_free)
-    return rows[np.argsort(-loss[rows], kind="stable")]
+    return [
+        entries[index] for index in rank(strongest_affordable(choose, allowance, spec.focus), 1.0).tolist()
+    ]
 
 
 def _spell_candidates(
     alphabet: Alphabet, candidates: Candidates, whole_words: Sequence[str]
 ) -> tuple[list[str], tuple[I32, I64]]:
     """The alphabet, the merges' results and those whole words that the alphabet covers, and their symbols."""
-    spelled: list[list[int]] = [[symbol] for symbol in range(len(alphabet.entries))]
-    for left, right in candidates.parts.tolist():
-        spelled.append(spelled[left] + spelled[right])
+    spelled = spell_merges(len(alphabet.entries), candidates.parts)
     entries, known = list(candidates.entries), set(candidates.entries)
     extra = dict.fromkeys((word for word in whole_words if word not in known), 1)
     symbols, offsets = (array.tolist() for array in alphabet.symbols_of(WordCounts.of(extra)))
@@ -110,5 +119,4 @@ def _spell_candidates(
         if min(symbols[start:end]) >= 0:
             entries.append(word)
             spelled.append(symbols[start:end])
-    flat = np.array([symbol for entry in spelled for symbol in entry], np.int32)
-    return entries, (flat, np.cumsum([0, *map(len, spelled)]))
+    return entries, end_to_end(spelled)
