@@ -217,7 +217,8 @@ def _choose_fields(
     others = [path for path in worded if path != category and path not in survey.named(_OTHER_NAMES)]
     candidates = survey.named(TERM_NAMES) or survey.named(LIKELY_TERM_NAMES) or others
     if len(candidates) != 1:
-        raise survey.unclear("term_field", "the terms", candidates)
+        unclear = survey.unclear("term_field", "the terms", candidates)
+        raise ReadError(unclear.message, f"{unclear.fix} Or give the right one the name `term` in the file.")
     if left_out := [show(path) for path in others if path not in candidates]:
         message = f"Only `{show(candidates[0])}` was read; `term_field` can add {list_names(left_out)}"
         file.note("fields_left_out", message)

@@ -261,7 +261,7 @@ def _decompressor(kind: str, stream: Any, window_bytes: int) -> tuple[Any, Any]:
     if kind == "gzip":
         from isal import igzip, isal_zlib
 
-        return igzip.IGzipFile(fileobj=stream, mode="rb"), isal_zlib.error  # type: ignore[no-untyped-call]
+        return igzip.IGzipFile(fileobj=stream, mode="rb"), isal_zlib.error
     if kind == "zstd":
         if sys.version_info >= (3, 14):
             from compression import zstd
@@ -269,7 +269,9 @@ def _decompressor(kind: str, stream: Any, window_bytes: int) -> tuple[Any, Any]:
             from backports import zstd
 
         # By default, files packed with `--long` are refused as if they were damaged.
-        window = {zstd.DecompressionParameter.window_log_max: min(31, window_bytes.bit_length() - 1)}
+        window: dict[int, int] = {
+            zstd.DecompressionParameter.window_log_max: min(31, window_bytes.bit_length() - 1)
+        }
         return zstd.ZstdFile(stream, options=window), zstd.ZstdError
     return (bz2.BZ2File(stream) if kind == "bzip2" else lzma.LZMAFile(stream)), OSError
 
