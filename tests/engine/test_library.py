@@ -1,0 +1,104 @@
+"""`wholeword.train` and `compare`, on files."""
+
+import json
+
+import pytest
+
+import wholeword
+from support.corpora import JARGON, clinical_notes
+
+ALONE = {"focus_reference": "none", "baselines": [], "vocab_size": 700}
+
+
+@pytest.fixture
+def notes(tmp_path):
+    path = tmp_path / "notes.jsonl"
+    path.write_text("".join(json.dumps({"text": note}) + "\n" for note in clinical_notes()))
+    return path
+
+
+@pytest.fixture
+def no_hub(monkeypatch):
+    def fetch(name, offline):
+        raise wholeword.FetchError(f"{name} is out of reach.", "Upload it.")
+
+    monkeypatch.setattr("wholeword.api.fetch_tokenizer", fetch)
+
+
+def test_every_public_name_imports():
+    assert [getattr(wholeword, name).__name__ for name in wholeword.__all__] == wholeword.__all__
+
+
+def test_train_writes_the_files_and_the_report_on_held_out_text(notes, tmp_path):
+    result = wholeword.train(notes, tmp_path / "out", **ALONE)
+    assert (tmp_path / "out/tokenizer.json").read_bytes() == result.files["tokenizer.json"]
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert report["corpus"]["measured_on"] == "held_out"
+    assert 0 < report["corpus"]["documents"] < 40
+
+
+def test_a_second_run_removes_its_stale_files_and_nothing_of_the_users(notes, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "README.md").write_text("mine")
+    (out / "config.json").write_text("{}")
+    wholeword.train(notes, out, **ALONE)
+    wholeword.train(notes, out, algorithm="wordpiece", report=False, **ALONE)
+    names = {path.name for path in out.iterdir()}
+    assert {"vocab.txt", "config.json", "README.wholeword.md"} <= names
+    assert not {"merges.txt", "report.json"} & names
+    assert (out / "README.md").read_text() == "mine"
+
+
+def test_compare_measures_folders_with_a_glossary(notes, tmp_path):
+    terms = tmp_path / "terms.csv"
+    terms.write_text("code,drug\n" + "".join(f"x{word},{word}\n" for word in JARGON.split()))
+    wholeword.train(notes, tmp_path / "small", report=False, **{**ALONE, "vocab_size": 270})
+    wholeword.train(notes, tmp_path / "large", report=False, glossary=terms, term_field="drug", **ALONE)
+    compared = wholeword.compare(
+        tmp_path / "large", notes, terms, baselines=tmp_path / "small", term_field="drug"
+    )
+    assert [each.glossary.whole for each in compared.report.corpus.measurements] == [1, 0]
+
+
+def test_a_default_that_cannot_be_fetched_is_left_out_with_a_warning(notes, no_hub):
+    result = wholeword.train(notes, vocab_size=700)
+    assert (result.spec.focus_reference, result.spec.baselines) == ("none", [])
+    assert any("POST /v1/tokenizers" in warning for warning in result.warnings)
+
+
+def test_a_named_baseline_that_cannot_be_fetched_fails(notes, no_hub):
+    with pytest.raises(wholeword.FetchError, match="out of reach"):
+        wholeword.train(notes, baselines=["openai-community/gpt2"])
+
+
+def test_baselines_never_change_the_tokenizer(notes, tmp_path):
+    alone = wholeword.train(notes, tmp_path / "first", **ALONE)
+    compared = wholeword.train(notes, **{**ALONE, "baselines": [tmp_path / "first"]})
+    assert compared.files["tokenizer.json"] == alone.files["tokenizer.json"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"vocabsize": 5}, "`vocabsize`.*The fields are: .*vocab_size"),
+        ({"focus": 2}, "`focus`.*less than or equal to 1"),
+        ({"focus": float("nan")}, "`focus`"),
+        ({"vocab_size": 200}, "smallest size that works is 258"),
+        ({"new_tokens": 5}, "Set `extend`"),
+        ({"extend": "base", "vocab_size": 500}, "Set `new_tokens` instead"),
+        ({"algorithm": "wordpiece", "split_pattern": "gpt2"}, "Use wholeword-bert or bert"),
+        ({"algorithm": "unigram", "merge_rule": "ratio"}, "makes no merges"),
+        ({"algorithm": "wordpiece", "word_entries": True}, "needs bpe"),
+        ({"balance": "parity"}, "Set `parallel`"),
+    ],
+)
+def test_a_wrong_spec_is_refused_before_any_file_is_read(tmp_path, fields, message):
+    with pytest.raises(wholeword.SpecError, match=message):
+        wholeword.train(tmp_path / "absent.jsonl", tmp_path / "out", **fields)
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_output_that_cannot_be_written_is_refused_at_once(notes):
+    with pytest.raises(wholeword.SpecError, match="Cannot write to"):
+        wholeword.train(notes.parent / "absent.jsonl", notes / "out")
