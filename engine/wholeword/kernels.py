@@ -1,5 +1,6 @@
 """What all Numba kernels share: the decorators, array types and a few machine instructions."""
 
+import inspect
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,7 +9,9 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+from wholeword.kernel_cache import KernelCache
 
 U8 = NDArray[np.uint8]
 I32 = NDArray[np.int32]
@@ -19,6 +22,7 @@ Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
 _ONLY_FOR_KERNELS = {
     "error_model": "numpy",
     "_nrt": False,
@@ -29,26 +33,51 @@ _ONLY_FOR_KERNELS = {
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL so that threads run in parallel."""
-    return cast(
-        Function,
-        njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function),
-    )
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def routine(function: Function) -> Function:
     """A part of a kernel. It may not allocate, which spares it the reference counting of its arrays."""
-    return cast(Function, njit(**_ONLY_FOR_KERNELS)(function))
+    return cast(Function, _with_wide_integers(njit(**_ONLY_FOR_KERNELS)(function)))
 
 
 def step(function: Function) -> Function:
     """A routine so small or so hot that it is always inlined."""
-    return cast(Function, njit(forceinline=True, **_ONLY_FOR_KERNELS)(function))
+    return cast(Function, _with_wide_integers(njit(forceinline=True, **_ONLY_FOR_KERNELS)(function)))
+
+
+def _with_wide_integers(dispatcher: Any) -> Any:
+    """Pass what is declared `int` as 64 bits. Numba would compile anew for each width and constant."""
+    template_for = dispatcher.get_call_template
+
+    def widened(arguments: Any, keywords: Any) -> Any:
+        wide = [
+            types.int64 if declared.annotation is int and isinstance(given, types.Integer) else given
+            for given, declared in zip(
+                arguments, inspect.signature(dispatcher.py_func).parameters.values(), strict=False
+            )
+        ]
+        return template_for(tuple(wide), keywords)
+
+    dispatcher.get_call_template = widened
+    return dispatcher
 
 
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """For an array that is read at random: it starts on a cache line, or if large on a huge page."""
+    size_in_bytes = size * np.dtype(dtype).itemsize
+    alignment = _HUGE_PAGE if size_in_bytes >= _HUGE_PAGE // 2 else _CACHE_LINE
+    memory = np.zeros(size_in_bytes + 2 * alignment, np.uint8)
+    start = alignment - memory.ctypes.data % alignment
+    return memory[start : start + size_in_bytes].view(dtype)
 
 
 def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -62,6 +91,37 @@ def _load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(array, types.int64), generate
+
+
+def _store_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _element_address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(array, types.int64, types.uint64), generate
+
+
+def _bytes_within(_: Any, array: Any, index: Any, lowest: Any, highest: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = _element_address(context, builder, signature, arguments)
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+
+        def everywhere(byte: Any) -> Any:
+            in_first = builder.insert_element(vector(None), byte, ir.IntType(32)(0))
+            return builder.shuffle_vector(in_first, in_first, ir.VectorType(ir.IntType(32), 64)(None))
+
+        start, span = everywhere(arguments[2]), everywhere(builder.sub(arguments[3], arguments[2]))
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(loaded, start), span), ir.IntType(64))
+
+    return types.int64(array, types.int64, types.uint8, types.uint8), generate
+
+
+def _leading_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
 
 
 def _trailing_zeros(_: Any, value: Any) -> Any:
@@ -86,7 +146,14 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 load_eight_bytes: Callable[[U8, int], np.uint64] = intrinsic(_load_eight_bytes)
 """The bytes from an index on as one little-endian number. The caller makes sure that eight are there."""
 
-trailing_zeros: Callable[[np.uint64], int] = intrinsic(_trailing_zeros)
+store_eight_bytes: Callable[[U8, int, np.uint64], None] = intrinsic(_store_eight_bytes)
+
+bytes_within: Callable[[U8, int, int, int], int] = intrinsic(_bytes_within)
+"""Of 64 bytes from an index on, a bit for each that lies between two values. It takes a few vector steps."""
+
+leading_zeros: Callable[[np.uint64 | int], int] = intrinsic(_leading_zeros)
+
+trailing_zeros: Callable[[np.uint64 | int], int] = intrinsic(_trailing_zeros)
 """The number of zero bits below the lowest set bit; 64 for zero."""
 
 prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)

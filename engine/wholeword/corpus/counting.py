@@ -79,7 +79,7 @@ def count_shards(
 
 
 def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
-    """Add up the counts of `shard_groups`. They must come in order, which fixes the words that are dropped."""
+    """Add up the counts of `shard_groups`. They come in order, which fixes the words that are dropped."""
     limit = plan.max_distinct_words
     capped = (part.most_frequent(limit) for part in parts)
     return reduce(lambda total, part: add_counts([total, part]).most_frequent(limit), capped)

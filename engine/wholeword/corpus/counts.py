@@ -10,8 +10,8 @@ import numpy as np
 from wholeword.corpus.characters import JOINER, LETTER, MARK, UNSPACED, character_classes
 from wholeword.corpus.scanner import PADDING, padded
 from wholeword.corpus.shards import UNKNOWN_LANGUAGE
-from wholeword.corpus.word_table import WordTable
-from wholeword.kernels import I32, I64, U8, kernel
+from wholeword.corpus.word_table import WordTable, copy_bytes
+from wholeword.kernels import I32, I64, U8, kernel, store_eight_bytes
 
 _ARRAYS = ("text", "offsets", "language", "occurrences", "documents")
 
@@ -90,7 +90,7 @@ class WordCounts:
         return replace(WordCounts.from_tables({UNKNOWN_LANGUAGE: table}), dropped_words=self.dropped_words)
 
     def row_finder(self) -> Callable[[U8, I64], I64]:
-        """For counts in one language: a function from padded text and spans to rows, or -1 for other words."""
+        """For counts in one language: a function from padded text and spans to rows, -1 for other words."""
         table, rows = WordTable(), np.arange(len(self))
         table.add(self.text, self.spans(), rows + 1, rows)
         return lambda text, spans: table.occurrences(text, spans) - 1
@@ -149,6 +149,6 @@ def add_counts(parts: Sequence[WordCounts]) -> WordCounts:
 def _copy_words(text: U8, offsets: I64, rows: I64, target: U8) -> None:
     size = 0
     for row in rows:
-        for at in range(offsets[row], offsets[row + 1]):
-            target[size] = text[at]
-            size += 1
+        copy_bytes(text, offsets[row], offsets[row + 1] - offsets[row], target, size)
+        size += offsets[row + 1] - offsets[row]
+    store_eight_bytes(target, size, np.uint64(0))

@@ -5,8 +5,6 @@ Every function takes `text` (uint8, with `PADDING` spare bytes at its end), the 
 `at` when there is none.
 """
 
-from typing import get_args
-
 import numpy as np
 
 from wholeword.corpus.characters import (
@@ -19,19 +17,13 @@ from wholeword.corpus.characters import (
     character_at,
     character_classes,
 )
-from wholeword.corpus.splitting import MAX_WORD_LETTERS
+from wholeword.corpus.plain_words import WINDOW, plain_words
+from wholeword.corpus.splitting import BERT, CAPPED_BERT, GPT2, GPT4, LEGAL, MAX_WORD_LETTERS, MEDICAL
+from wholeword.corpus.splitting import PATTERN_CODES as PATTERN_CODES
 from wholeword.kernels import I64, U8, kernel, load_eight_bytes, step, trailing_zeros
 from wholeword.spec import SplitPattern
 
 PADDING = 32
-PATTERN_CODES: dict[SplitPattern, int] = {name: code for code, name in enumerate(get_args(SplitPattern))}
-
-_MEDICAL = PATTERN_CODES["wholeword-medical"]
-_LEGAL = PATTERN_CODES["wholeword-legal"]
-_CAPPED_BERT = PATTERN_CODES["wholeword-bert"]
-_GPT2 = PATTERN_CODES["gpt2"]
-_GPT4 = PATTERN_CODES["gpt4"]
-_BERT = PATTERN_CODES["bert"]
 
 _ATTACHED = MARK | JOINER
 _IN_WORD = LETTER | _ATTACHED
@@ -69,17 +61,25 @@ def scan_stretches(text: U8, stretches: I64, pattern: SplitPattern) -> I64:
 
 @kernel
 def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: I64) -> tuple[int, int]:
-    """Fill `spans` (n, 2) with the next words. Returns how many, and where to go on."""
-    found = 0
+    """Fill `spans` (n, 2) with the next words. Returns how many, and where to go on.
+
+    `spans` needs a row for each byte, or else `WINDOW` rows at least.
+    """
+    found, doubt = 0, at - 1
     while at < end and found < len(spans):
-        if pattern in (_BERT, _CAPPED_BERT):
+        if doubt < at <= end - WINDOW:
+            if found + WINDOW > len(spans):
+                break
+            found, at, doubt = plain_words(text, at, pattern, spans, found)
+            continue
+        if pattern in (BERT, CAPPED_BERT):
             at = _run_of(text, at, end, classes, SPACE, _ANY_LENGTH)
             if at == end:
                 break
-            stop = _bert_word(text, at, end, classes, pattern == _CAPPED_BERT)
-        elif pattern == _GPT2:
+            stop = _bert_word(text, at, end, classes, pattern == CAPPED_BERT)
+        elif pattern == GPT2:
             stop = _gpt2_word(text, at, end, classes)
-        elif pattern == _GPT4:
+        elif pattern == GPT4:
             stop = _gpt4_word(text, at, end, classes)
         else:
             stop = _wholeword_word(text, at, end, classes, pattern)
@@ -97,14 +97,14 @@ def _wholeword_word(text: U8, at: int, end: int, classes: U8, pattern: int) -> i
         stop = _letters(text, first, end, classes, _IN_WORD, MAX_WORD_LETTERS)
         if stop - first >= MAX_WORD_LETTERS:
             return _run_of(text, stop, end, classes, _ATTACHED, _ANY_LENGTH)
-        if pattern == _MEDICAL and _HYPHEN <= text[stop] <= _NINE:
+        if pattern == MEDICAL and _HYPHEN <= text[stop] <= _NINE:
             return max(stop, _gene_name(text, first, end, classes))
-        if pattern == _LEGAL and text[stop] == _STOP:
+        if pattern == LEGAL and text[stop] == _STOP:
             return max(stop, _citation(text, first, end))
         return stop
     if flags & NUMBER:
         stop = _run_of(text, first, end, classes, NUMBER, 3)
-        return max(stop, _decimal(text, first, end, classes)) if pattern == _MEDICAL else stop
+        return max(stop, _decimal(text, first, end, classes)) if pattern == MEDICAL else stop
     if flags & SPACE:
         return _whitespace(text, at, end, classes)
     character, width = character_at(text, at)

@@ -1,6 +1,14 @@
 """The split patterns, as the exported file states them. `scanner.py` is their fast twin."""
 
+from typing import get_args
+
 from wholeword.spec import SplitPattern
+
+PATTERN_CODES: dict[SplitPattern, int] = {name: code for code, name in enumerate(get_args(SplitPattern))}
+"""How kernels know the patterns."""
+MEDICAL, LEGAL = PATTERN_CODES["wholeword-medical"], PATTERN_CODES["wholeword-legal"]
+GPT2, GPT4 = PATTERN_CODES["gpt2"], PATTERN_CODES["gpt4"]
+BERT, CAPPED_BERT = PATTERN_CODES["bert"], PATTERN_CODES["wholeword-bert"]
 
 MAX_WORD_LETTERS = 64
 """Longer runs are cut, so that text without spaces costs time in proportion to its length."""

@@ -10,16 +10,30 @@ import numpy as np
 
 from wholeword.corpus.characters import character_classes
 from wholeword.corpus.scanner import PADDING, scan
-from wholeword.kernels import I64, U8, U64, kernel, load_eight_bytes, prefetch, routine, step
+from wholeword.kernels import (
+    I64,
+    U8,
+    U64,
+    aligned_zeros,
+    kernel,
+    leading_zeros,
+    load_eight_bytes,
+    prefetch,
+    routine,
+    step,
+    store_eight_bytes,
+)
 
 _HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
 _WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)
 _INLINE_BYTES = 15
 _BATCH = 256
+_LOOKAHEAD = 16
 _WORDS_PER_ELEMENT = 0.625 / _SLOT
 _LONG = np.uint64(0xFF << 56)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_HEAD_MASKS = np.array([(1 << 8 * min(length, 8)) - 1 for length in range(_INLINE_BYTES + 1)], np.uint64)
+_TAIL_MASKS = np.array([(1 << 8 * max(length - 8, 0)) - 1 for length in range(_INLINE_BYTES + 1)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
 
@@ -40,9 +54,12 @@ class WordTable:
         is_new_document = np.diff(stretches[:, 2], prepend=-1) != 0
         remaining[:, 2] = self._used[_LAST_DOCUMENT] + np.cumsum(is_new_document)
         self._used[_LAST_DOCUMENT] += is_new_document.sum()
+        batch = np.empty((_BATCH, 2), np.int64), np.empty((_BATCH, 3), np.uint64)
         while len(remaining):
             self._reserve(_BATCH, 0)
-            done = _count(self._slots, self._arena, self._used, text, remaining, character_classes(), pattern)
+            done = _count(
+                self._slots, self._arena, self._used, text, remaining, character_classes(), pattern, *batch
+            )
             remaining = remaining[done:]
 
     def add(self, text: U8, spans: I64, occurrences: I64, documents: I64) -> None:
@@ -52,19 +69,34 @@ class WordTable:
 
     def occurrences(self, text: U8, spans: I64) -> I64:
         """Of each of these words; 0 for one that the table lacks."""
-        return _look_up(self._slots, self._arena, text, spans)
+        occurrences = np.empty(len(spans), np.int64)
+        _look_up(self._slots, self._arena, text, spans, occurrences)
+        return occurrences
 
     def rows(self) -> tuple[U8, I64, I64, I64]:
-        """Text, offsets, occurrences and documents, in the order of the words' hashes."""
-        slots, hashes = _filled_slots(self._slots, self._used[_WORDS])
-        return _rows(self._slots, self._arena, slots[np.argsort(hashes)])
+        """Text, offsets, occurrences and documents, ordered by the words' hashes and then their bytes."""
+
+        def read(slots: I64) -> tuple[U8, I64, I64, I64]:
+            size = self._used[_ARENA_BYTES] + _INLINE_BYTES * len(slots) + PADDING
+            text, offsets = np.empty(size, np.uint8), np.zeros(len(slots) + 1, np.int64)
+            occurrences, documents = np.empty(len(slots), np.int64), np.empty(len(slots), np.int64)
+            _read_rows(self._slots, self._arena, slots, text, offsets, occurrences, documents)
+            text[offsets[-1] : offsets[-1] + PADDING] = 0
+            return text[: offsets[-1] + PADDING], offsets, occurrences, documents
+
+        slots, hashes = np.empty(self._used[_WORDS], np.int64), np.empty(self._used[_WORDS], np.uint64)
+        _sort_slots(self._slots, slots, hashes)
+        for shared in set(hashes[1:][hashes[1:] == hashes[:-1]]):
+            tied = slots[hashes.searchsorted(shared) : hashes.searchsorted(shared, "right")]
+            tied[:] = sorted(tied, key=lambda slot: read(np.array([slot]))[0].tobytes())
+        return read(slots)
 
     def _reserve(self, words: int, text_bytes: int) -> None:
         size = len(self._slots)
         while self._used[_WORDS] + words > size * _WORDS_PER_ELEMENT:
             size *= 4 if size < 1 << 20 else 2
         if size > len(self._slots):
-            larger = np.zeros(size, np.uint64)
+            larger = aligned_zeros(size, np.uint64)
             _move_slots(self._slots, larger)
             self._slots = larger
         # A long word has 16 bytes or more, and eight more are stored for its length.
@@ -76,10 +108,18 @@ class WordTable:
 
 
 @kernel
-def _count(slots: U64, arena: U8, used: I64, text: U8, stretches: I64, classes: U8, pattern: int) -> int:
+def _count(
+    slots: U64,
+    arena: U8,
+    used: I64,
+    text: U8,
+    stretches: I64,
+    classes: U8,
+    pattern: int,
+    spans: I64,
+    keys: U64,
+) -> int:
     """Count until the table is full. Returns the stretches done, and moves the next one's start."""
-    spans = np.empty((_BATCH, 2), np.int64)
-    keys = np.empty((_BATCH, 3), np.uint64)
     for index in range(len(stretches)):
         at, end, document = stretches[index, 0], stretches[index, 1], np.uint64(stretches[index, 2])
         while at < end:
@@ -91,7 +131,7 @@ def _count(slots: U64, arena: U8, used: I64, text: U8, stretches: I64, classes: 
     return len(stretches)
 
 
-@step
+@routine
 def _count_batch(
     slots: U64, arena: U8, used: I64, text: U8, spans: I64, found: int, keys: U64, document: np.uint64
 ) -> None:
@@ -100,33 +140,45 @@ def _count_batch(
         head, tail = _key(text, spans[word, 0], spans[word, 1])
         home = _home(slots, head, tail)
         keys[word, 0], keys[word, 1], keys[word, 2] = head, tail, home
-        prefetch(slots, int(np.int64(home)))
+        prefetch(slots, home)
     for word in range(found):
-        slot = keys[word, 2]
-        head, tail = keys[word, 0], keys[word, 1]
-        if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail) | (tail == _LONG):
-            slot = np.uint64(_find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1]))
+        # Numba indexes faster with unsigned numbers, which cannot count from the end.
+        head, tail, slot = keys[word, 0], keys[word, 1], keys[word, 2]
+        if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail):
+            own = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
+            slot = np.uint64(_move_home_if_commoner(slots, own, int(np.int64(slot))))
         slots[slot + np.uint64(_OCCURRENCES)] += np.uint64(1)
         seen = slots[slot + np.uint64(_DOCUMENTS)]
         is_first = np.uint64(seen & _LOW_HALF != document)
         slots[slot + np.uint64(_DOCUMENTS)] = (seen & ~_LOW_HALF) + (is_first << np.uint64(32)) | document
 
 
+@step
+def _move_home_if_commoner(slots: U64, slot: int, home: int) -> int:
+    """Keeps common words at the first try. The other word is still found, since no slot between is empty."""
+    if slots[slot + _OCCURRENCES] <= slots[home + _OCCURRENCES]:
+        return slot
+    for field in range(_SLOT):
+        slots[slot + field], slots[home + field] = slots[home + field], slots[slot + field]
+    return home
+
+
 @kernel
 def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I64, documents: I64) -> None:
     for word in range(len(spans)):
-        slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1])
+        head, tail = _key(text, spans[word, 0], spans[word, 1])
+        slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
         slots[slot + _OCCURRENCES] += np.uint64(occurrences[word])
         total = (slots[slot + _DOCUMENTS] >> np.uint64(32)) + np.uint64(documents[word])
         slots[slot + _DOCUMENTS] = min(total, _LOW_HALF) << np.uint64(32)
 
 
 @kernel
-def _look_up(slots: U64, arena: U8, text: U8, spans: I64) -> I64:
-    occurrences = np.empty(len(spans), np.int64)
+def _look_up(slots: U64, arena: U8, text: U8, spans: I64, occurrences: I64) -> None:
     for word in range(len(spans)):
-        occurrences[word] = slots[_find(slots, arena, text, spans[word, 0], spans[word, 1]) + _OCCURRENCES]
-    return occurrences
+        head, tail = _key(text, spans[word, 0], spans[word, 1])
+        slot = _find(slots, arena, text, spans[word, 0], spans[word, 1], head, tail)
+        occurrences[word] = slots[slot + _OCCURRENCES]
 
 
 @step
@@ -137,9 +189,8 @@ def _key(text: U8, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
         for at in range(start, stop - 8, 8):
             digest = _mix(digest, load_eight_bytes(text, at))
         return _mix(digest, load_eight_bytes(text, stop - 8)), _LONG
-    in_head = min(length, 8)
-    head = load_eight_bytes(text, start) & _LOW_BYTES[np.uint64(in_head)]
-    tail = load_eight_bytes(text, start + 8) & _LOW_BYTES[np.uint64(length - in_head)]
+    head = load_eight_bytes(text, start) & _HEAD_MASKS[np.uint64(length)]
+    tail = load_eight_bytes(text, start + 8) & _TAIL_MASKS[np.uint64(length)]
     return head, tail | np.uint64(length) << np.uint64(56)
 
 
@@ -150,17 +201,16 @@ def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
 
 
 @step
-def _home(slots: U64, head: np.uint64, tail: np.uint64) -> np.uint64:
+def _home(slots: U64, head: np.uint64, tail: np.uint64) -> int:
     """The slot to try first. The hash's top bits choose it, so the table is nearly in hash order."""
-    digest = _mix(head, min(tail, _LONG)) >> np.uint64(32)
-    return (digest * np.uint64(len(slots) // _SLOT) >> np.uint64(32)) * np.uint64(_SLOT)
+    shift = leading_zeros(len(slots) // _SLOT) + 1
+    return int(np.int64(_mix(head, tail) >> np.uint64(shift))) * _SLOT
 
 
 @step
-def _find(slots: U64, arena: U8, text: U8, start: int, stop: int) -> int:
+def _find(slots: U64, arena: U8, text: U8, start: int, stop: int, head: np.uint64, tail: np.uint64) -> int:
     """The word's slot, or the empty one where it belongs."""
-    head, tail = _key(text, start, stop)
-    slot = int(np.int64(_home(slots, head, tail)))
+    slot = _home(slots, head, tail)
     while slots[slot + _TAIL]:
         if (slots[slot] == head and min(slots[slot + _TAIL], _LONG) == tail) and (
             tail != _LONG or _is_stored(arena, _place(slots[slot + _TAIL]), text, start, stop)
@@ -170,23 +220,29 @@ def _find(slots: U64, arena: U8, text: U8, start: int, stop: int) -> int:
     return slot
 
 
-@routine
-def _find_or_insert(slots: U64, arena: U8, used: I64, text: U8, start: int, stop: int) -> int:
-    slot = _find(slots, arena, text, start, stop)
+@step
+def _find_or_insert(
+    slots: U64, arena: U8, used: I64, text: U8, start: int, stop: int, head: np.uint64, tail: np.uint64
+) -> int:
+    slot = _find(slots, arena, text, start, stop, head, tail)
     if slots[slot + _TAIL]:
         return slot
-    head, tail = _key(text, start, stop)
     if tail == _LONG:
-        place = used[_ARENA_BYTES]
-        for byte in range(8):
-            arena[place + byte] = (stop - start) >> 8 * byte & 0xFF
-        for byte in range(stop - start):
-            arena[place + 8 + byte] = text[start + byte]
-        used[_ARENA_BYTES] += 8 + stop - start
-        tail |= np.uint64(place + 8)
+        place = used[_ARENA_BYTES] + 8
+        store_eight_bytes(arena, place - 8, np.uint64(stop - start))
+        copy_bytes(text, start, stop - start, arena, place)
+        used[_ARENA_BYTES] = place + stop - start
+        tail |= np.uint64(place)
     slots[slot], slots[slot + _TAIL] = head, tail
     used[_WORDS] += 1
     return slot
+
+
+@step
+def copy_bytes(source: U8, start: int, length: int, target: U8, place: int) -> None:
+    """Eight at a time, so up to seven more are read and overwritten."""
+    for at in range(0, length, 8):
+        store_eight_bytes(target, place + at, load_eight_bytes(source, start + at))
 
 
 @step
@@ -209,7 +265,7 @@ def _is_stored(arena: U8, place: int, text: U8, start: int, stop: int) -> bool:
 def _move_slots(slots: U64, larger: U64) -> None:
     for old in range(0, len(slots), _SLOT):
         if slots[old + _TAIL]:
-            new = int(np.int64(_home(larger, slots[old], slots[old + _TAIL])))
+            new = _home(larger, slots[old], min(slots[old + _TAIL], _LONG))
             while larger[new + _TAIL]:
                 new = (new + _SLOT) & (len(larger) - 1)
             for field in range(_SLOT):
@@ -217,32 +273,38 @@ def _move_slots(slots: U64, larger: U64) -> None:
 
 
 @kernel
-def _filled_slots(slots: U64, words: int) -> tuple[I64, U64]:
-    filled, hashes = np.empty(words, np.int64), np.empty(words, np.uint64)
-    word = 0
-    for slot in range(0, len(slots), _SLOT):
-        if slots[slot + _TAIL]:
-            filled[word], hashes[word] = slot, _mix(slots[slot], min(slots[slot + _TAIL], _LONG))
-            word += 1
-    return filled, hashes
+def _sort_slots(slots: U64, filled: I64, hashes: U64) -> None:
+    """List the filled slots by their hashes. They are nearly in order, which suits insertion."""
+    slot = word = 0
+    while word < len(filled):
+        filled[word] = slot
+        word += slots[slot + _TAIL] != 0
+        slot += _SLOT
+    for word in range(len(filled)):
+        slot, place = filled[word], word
+        digest = _mix(slots[slot], min(slots[slot + _TAIL], _LONG))
+        while place and hashes[place - 1] > digest:
+            filled[place], hashes[place] = filled[place - 1], hashes[place - 1]
+            place -= 1
+        filled[place], hashes[place] = slot, digest
 
 
 @kernel
-def _rows(slots: U64, arena: U8, filled: I64) -> tuple[U8, I64, I64, I64]:
-    offsets = np.zeros(len(filled) + 1, np.int64)
-    for word, slot in enumerate(filled):
+def _read_rows(
+    slots: U64, arena: U8, filled: I64, text: U8, offsets: I64, occurrences: I64, documents: I64
+) -> None:
+    for word in range(len(filled)):
+        ahead = slots[filled[min(word + _LOOKAHEAD, len(filled) - 1)] + _TAIL]
+        prefetch(arena, _place(ahead) if ahead >= _LONG else 0)
+        slot, start = filled[word], offsets[word]
         tail = slots[slot + _TAIL]
-        length = load_eight_bytes(arena, _place(tail) - 8) if tail >= _LONG else tail >> np.uint64(56)
-        offsets[word + 1] = offsets[word] + np.int64(length)
-    text = np.zeros(offsets[-1] + PADDING, np.uint8)
-    occurrences, documents = np.empty(len(filled), np.int64), np.empty(len(filled), np.int64)
-    for word, slot in enumerate(filled):
-        start, tail = offsets[word], slots[slot + _TAIL]
-        for byte in range(offsets[word + 1] - start):
-            if tail >= _LONG:
-                text[start + byte] = arena[_place(tail) + byte]
-            else:
-                text[start + byte] = slots[slot + (byte >> 3)] >> np.uint64(8 * (byte & 7)) & np.uint64(0xFF)
+        if tail >= _LONG:
+            length = int(np.int64(load_eight_bytes(arena, _place(tail) - 8)))
+            copy_bytes(arena, _place(tail), length, text, start)
+        else:
+            length = int(np.int64(tail >> np.uint64(56)))
+            store_eight_bytes(text, start, slots[slot])
+            store_eight_bytes(text, start + 8, tail)
+        offsets[word + 1] = start + length
         occurrences[word] = slots[slot + _OCCURRENCES]
         documents[word] = slots[slot + _DOCUMENTS] >> np.uint64(32)
-    return text, offsets, occurrences, documents

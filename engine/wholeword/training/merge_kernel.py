@@ -5,66 +5,44 @@ A pair's count is what merging it would replace, from the left and without overl
 
 import numpy as np
 
-from wholeword.kernels import I32, I64, kernel, prefetch, routine, step
-from wholeword.training.merge_state import NONE, MergeState
-from wholeword.training.pair_heap import push, raise_key, renew_floor, take_best
+from wholeword.kernels import I32, kernel, prefetch, routine, step
+from wholeword.training.merge_state import AFTER, BEFORE, UNTRACKED, MergeState, kind_at, symbol_at
+from wholeword.training.pair_heap import raise_key, renew_floors, set_floors, take_best
+from wholeword.training.pair_index import (
+    LOOKAHEAD,
+    admit_pairs,
+    file_place,
+    find_pair,
+    hash_new_pairs,
+    home_slot,
+    meet,
+    prefetch_place,
+)
 from wholeword.training.scores import FREQUENCY
-
-_LOOKAHEAD = 12
-
-
-@kernel
-def lay_out(state: MergeState, symbols: I32, offsets: I64, words: I32, known_pairs: I32) -> None:
-    """Fill a new state. `known_pairs` is an empty hash table, with a power of two slots."""
-    cells, tally = state.cells, state.tally[0]
-    cells[0].symbol, cells[0].pair = NONE, NONE
-    at, first_pair = 1, tally.pairs
-    for row in range(len(words)):
-        weight, overlaps = state.words[words[row]].weight, False
-        for index in range(offsets[row], offsets[row + 1]):
-            left = symbols[index]
-            right = symbols[index + 1] if index + 1 < offsets[row + 1] else NONE
-            pair = NONE
-            if left != NONE:
-                state.symbols[left].count += weight
-                tally.total += weight
-                if right != NONE:
-                    pair = _starting_pair(state, known_pairs, left, right)
-                    state.pairs[pair].places += 1
-                    state.pairs[pair].count += 0 if overlaps and left == right else weight
-            overlaps = left == right and not overlaps
-            cells[at].symbol, cells[at].pair, cells[at].word = left, pair, words[row]
-            at += 1
-        cells[at].symbol, cells[at].pair = NONE, NONE
-        at += 1
-    for symbol in range(tally.alphabet):
-        renew_floor(state, symbol)
-    _admit_pairs(state, first_pair)
-    for at in range(len(cells)):
-        if cells[at].pair != NONE:
-            _note_place(state, cells[at].pair, at)
 
 
 @kernel
 def merge_some(state: MergeState, until_merges: int, until_pairs: int) -> bool:
-    """Merge until there are so many merges, or so many pairs. False when no pair is left."""
+    """Merge until there are so many merges, or so many pairs. False when no pair scores above the cutoff."""
     tally = state.tally[0]
     while tally.merges < until_merges and tally.pairs < until_pairs:
+        hash_new_pairs(state)
         pair, score = take_best(state)
-        if pair == NONE:
+        if score <= tally.cutoff:
             return False
         if tally.min_frequency <= 1 or _occurrences(state, pair) >= tally.min_frequency:
             _merge(state, pair, score)
     return True
 
 
-@routine
+@step
 def _merge(state: MergeState, pair: int, score: float) -> None:
-    tally, own = state.tally[0], state.pairs[pair]
+    tally, own, scratch = state.tally[0], state.pairs[pair], state.scratch
     left, right, count = state.symbols[own.left], state.symbols[own.right], own.count
     new = tally.alphabet + tally.merges
     result = state.symbols[new]
-    result.count, result.cells, result.length = count, left.cells + right.cells, left.length + right.length
+    result.cells, result.length = left.cells + right.cells, left.length + right.length
+    result.count = count
     left.count -= count
     right.count -= count
     tally.total -= count
@@ -72,161 +50,119 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
     record.left, record.right, record.score = own.left, own.right, score
     tally.merges += 1
 
-    record.occurrences, record.worth = _replace(state, pair, new)
+    replaced, met, record.occurrences, record.worth = _replace(state, pair, new)
+    _lower_old_pairs(state, own.left, own.right, met)
+    own.count = 0
     if tally.rule != FREQUENCY:
-        for symbol in (np.int64(own.left), np.int64(own.right), new):
-            renew_floor(state, symbol)
-    first_new_pair = tally.pairs
-    noted = _pair_with_neighbours(state, pair, new)
-    _admit_pairs(state, first_new_pair)
-    for index in range(0, noted, 2):
-        _note_place(state, state.scratch[index], state.scratch[index + 1])
-
-
-@step
-def _replace(state: MergeState, pair: int, new: int) -> tuple[int, int]:
-    """Write the new symbol wherever the pair stands, and keep only those places.
-
-    Returns their occurrences and their worth.
-    """
-    cells, places, own = state.cells, state.places, state.pairs[pair]
-    left, right, first, last = own.left, own.right, own.first_place, own.first_place + own.places
-    left_cells, new_cells = state.symbols[left].cells, state.symbols[new].cells
-    kept, occurrences, worth = first, 0, 0
-    for index in range(first, min(first + _LOOKAHEAD, last)):
-        prefetch(cells, places[index])
-    for index in range(first, last):
-        prefetch(cells, places[min(index + _LOOKAHEAD, last - 1)])
-        at = places[index]
-        if cells[at].pair != pair:
-            continue
-        word, second = state.words[cells[at].word], at + left_cells
-        before = cells[at - 1].symbol
-        if before != NONE and before != new:
-            lost = before != left or _run_is_even(state, at, -left_cells)
-            _leave(state, at - state.symbols[before].cells, word.weight if lost else 0)
-        after = cells[at + new_cells].symbol
-        if after != NONE:
-            lost = after != right or (left != right and _run_is_even(state, second, new_cells - left_cells))
-            _leave(state, second, word.weight if lost else 0)
-        cells[at].pair = NONE
-        cells[at].symbol = cells[at + new_cells - 1].symbol = new
-        places[kept] = at
-        kept += 1
-        occurrences += word.occurrences
-        worth += word.worth
-    own.count, own.places = 0, kept - first
-    return occurrences, worth
-
-
-@step
-def _leave(state: MergeState, at: int, weight: int) -> None:
-    """The pair that starts in a cell no longer stands there."""
-    pair = state.cells[at].pair
-    state.cells[at].pair = NONE
-    state.pairs[pair].count -= weight
-    # A smaller count can mean a higher score: a lesser loss of likelihood, or rarer parts under a loose key.
-    if state.tally[0].rule != FREQUENCY:
-        raise_key(state, pair)
-
-
-@step
-def _run_is_even(state: MergeState, at: int, stride: int) -> bool:
-    """Only a run of equal symbols of even length loses a pair when it loses one end."""
-    symbol, is_even = state.cells[at].symbol, False
-    while state.cells[at + stride if stride > 0 else at - 1].symbol == symbol:
-        at += stride
-        is_even = not is_even
-    return is_even
-
-
-@step
-def _pair_with_neighbours(state: MergeState, merged: int, new: int) -> int:
-    """Count the pairs that hold the new symbol. Lists pair and place in `scratch`, and returns how far."""
-    cells, own, first_new = state.cells, state.pairs[merged], state.tally[0].pairs
-    new_cells, noted, counted_up_to = state.symbols[new].cells, 0, 0
-    for index in range(own.first_place, own.first_place + own.places):
-        prefetch(cells, state.places[min(index + _LOOKAHEAD, own.first_place + own.places - 1)])
-        at = state.places[index]
-        weight = state.words[cells[at].word].weight
-        before, after = cells[at - 1].symbol, cells[at + new_cells].symbol
-        if before != NONE and before != new:
-            neighbour = state.symbols[before]
-            if neighbour.before_new < first_new:
-                neighbour.before_new = _new_pair(state, before, new)
-            noted = _enter(state, neighbour.before_new, at - neighbour.cells, weight, noted)
-        if after != NONE:
-            neighbour = state.symbols[after]
-            if neighbour.after_new < first_new:
-                neighbour.after_new = _new_pair(state, new, after)
-            if after == new and at < counted_up_to:
-                weight = 0
-            elif after == new:
-                counted_up_to = at + 2 * new_cells
-            noted = _enter(state, neighbour.after_new, at, weight, noted)
-    return noted
-
-
-@step
-def _enter(state: MergeState, pair: int, at: int, weight: int, noted: int) -> int:
-    state.cells[at].pair = pair
-    state.pairs[pair].count += weight
-    state.pairs[pair].places += 1
-    state.scratch[noted], state.scratch[noted + 1] = pair, at
-    return noted + 2
-
-
-@step
-def _new_pair(state: MergeState, left: int, right: int) -> int:
-    pair: int = state.tally[0].pairs
-    state.tally[0].pairs += 1
-    own = state.pairs[pair]
-    own.left, own.right, own.count, own.places, own.heap_index = left, right, 0, 0, NONE
-    return pair
-
-
-@step
-def _starting_pair(state: MergeState, known_pairs: I32, left: int, right: int) -> int:
-    slot = (left * 0x9E3779B1 + right * 0x85EBCA77) >> 13 & (len(known_pairs) - 1)
-    while known_pairs[slot]:
-        pair: int = known_pairs[slot] - 1
-        if state.pairs[pair].left == left and state.pairs[pair].right == right:
-            return pair
-        slot = (slot + 1) & (len(known_pairs) - 1)
-    pair = _new_pair(state, left, right)
-    known_pairs[slot] = pair + 1
-    return pair
+        renew_floors(state, own.left)
+        renew_floors(state, own.right)
+        set_floors(state, new)
+    admit_pairs(state, new, met, own.first_place, own.first_place + own.places)
+    for index in range(replaced):
+        file_place(state, scratch[3 * index + 1], scratch[3 * index])
+        file_place(state, scratch[3 * index + 2], scratch[3 * index] + result.cells)
 
 
 @routine
-def _admit_pairs(state: MergeState, first: int) -> None:
-    """Give new pairs room for their places, which is final: a pair arises in one merge only."""
-    tally = state.tally[0]
-    for pair in range(first, tally.pairs):
-        own = state.pairs[pair]
-        own.first_place = tally.places
-        tally.places += own.places
-        own.places = 0
-        if state.symbols[own.left].length + state.symbols[own.right].length <= tally.max_length:
-            push(state, pair)
+def _replace(state: MergeState, pair: int, new: int) -> tuple[int, int, int, int]:
+    """Write the new symbol wherever the pair stands, and list its start and two neighbours in `scratch`.
+
+    Returns the number of those places and of the neighbours met, and the places' occurrences and worth.
+    """
+    cells, scratch, own = state.cells, state.scratch, state.pairs[pair]
+    left, right, first, last = own.left, own.right, own.first_place, own.first_place + own.places
+    left_cells, right_cells = state.symbols[left].cells, state.symbols[right].cells
+    replaced = met = occurrences = worth = counted_up_to = 0
+    for index in range(first, min(first + LOOKAHEAD, last)):
+        prefetch_place(state, index, left_cells + 1, right_cells)
+    for index in range(first, last):
+        prefetch_place(state, min(index + LOOKAHEAD, last - 1), left_cells + 1, right_cells)
+        at = state.places[np.uint64(index)]
+        if not _stands_at(cells, at, left, right):
+            continue
+        start, stop, kind = at - left_cells, at + right_cells, kind_at(state, at)
+        before, after = symbol_at(cells, start - 1), symbol_at(cells, stop)
+        if (before == left) | (after == right) | (after == left):
+            after = _mind_repeats(state, at, left, right, kind.weight)
+        overlaps = (before == new) & (start <= counted_up_to)
+        if before == new and not overlaps:
+            counted_up_to = stop
+        met = meet(state, 2 * before + BEFORE, 0 if overlaps else kind.weight, met)
+        met = meet(state, 2 * after + AFTER, kind.weight, met)
+        cells[np.uint64(at)] = cells[np.uint64(stop - 1)] = ~new
+        cells[np.uint64(start)] = new
+        scratch[3 * replaced] = start
+        scratch[3 * replaced + 1], scratch[3 * replaced + 2] = 2 * before + BEFORE, 2 * after + AFTER
+        replaced += 1
+        occurrences += kind.occurrences
+        worth += kind.worth
+    return replaced, met, occurrences, worth
 
 
 @step
-def _note_place(state: MergeState, pair: int, at: int) -> None:
-    own = state.pairs[pair]
-    state.places[own.first_place + own.places] = at
-    own.places += 1
+def _stands_at(cells: I32, at: int, left: int, right: int) -> bool:
+    return bool((cells[np.uint64(at)] == right) & (symbol_at(cells, at - 1) == left))
+
+
+@routine
+def _mind_repeats(state: MergeState, at: int, left: int, right: int, weight: int) -> int:
+    """The exceptions to `_lower_old_pairs`. Returns the symbol to count as following this place."""
+    cells, left_cells, right_cells = state.cells, state.symbols[left].cells, state.symbols[right].cells
+    after = symbol_at(cells, at + right_cells)
+    # A run of equal symbols of odd length loses no pair when it loses one end.
+    if symbol_at(cells, at - left_cells - 1) == left and _run_is_odd(cells, at - 1, -left_cells):
+        state.pairs[find_pair(state, left, left)].count += weight
+    if after == left and cells[at + right_cells + left_cells] == right:
+        # The pair stands here twice in a row, and its second place will count the two new symbols.
+        _lower(state, right, left, weight)
+        return len(state.symbols) - 1
+    if after == right and _run_is_odd(cells, at, right_cells):
+        state.pairs[find_pair(state, right, right)].count += weight
+    return after
+
+
+@step
+def _run_is_odd(cells: I32, at: int, stride: int) -> bool:
+    symbol, is_odd = symbol_at(cells, at), False
+    while symbol_at(cells, at) == symbol:
+        at += stride
+        is_odd = not is_odd
+    return is_odd
+
+
+@step
+def _lower_old_pairs(state: MergeState, left: int, right: int, met: int) -> None:
+    """Whatever stands before the new symbol stood before `left`, and what follows it followed `right`."""
+    for index in range(met):
+        prefetch(state.pair_slots, home_slot(state, *_old_pair(state.met[index], left, right)))
+    for index in range(met):
+        prefetch(state.pairs, state.pair_slots[home_slot(state, *_old_pair(state.met[index], left, right))])
+    for index in range(met):
+        first, second = _old_pair(state.met[index], left, right)
+        _lower(state, first, second, state.neighbours[state.met[index]].count)
+
+
+@step
+def _old_pair(neighbour: int, left: int, right: int) -> tuple[int, int]:
+    return (neighbour >> 1, left) if neighbour & 1 == BEFORE else (right, neighbour >> 1)
+
+
+@step
+def _lower(state: MergeState, left: int, right: int, by: int) -> None:
+    pair = find_pair(state, left, right)
+    state.pairs[pair].count -= by
+    if state.tally[0].rule != FREQUENCY and pair != UNTRACKED:
+        raise_key(state, pair)
 
 
 @routine
 def _occurrences(state: MergeState, pair: int) -> int:
     """The pair's count in the text itself, whatever the weights."""
     own = state.pairs[pair]
-    both_cells = state.symbols[own.left].cells + state.symbols[own.right].cells
     occurrences, counted_up_to = 0, 0
     for index in range(own.first_place, own.first_place + own.places):
         at = state.places[index]
-        if state.cells[at].pair == pair and at >= counted_up_to:
-            occurrences += state.words[state.cells[at].word].occurrences
-            counted_up_to = at + both_cells
+        if _stands_at(state.cells, at, own.left, own.right) and at > counted_up_to:
+            occurrences += kind_at(state, at).occurrences
+            counted_up_to = at + state.symbols[own.right].cells
     return occurrences

@@ -1,28 +1,31 @@
 """Learns merges from weighted words of any alphabet: checks, allocates and drives the merge kernel."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
 from wholeword.errors import LimitError
-from wholeword.kernels import I32, I64
+from wholeword.kernels import I32, I64, U8, aligned_zeros, kernel
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
 from wholeword.training import merge_state
-from wholeword.training.merge_kernel import lay_out, merge_some
-from wholeword.training.merge_state import NONE, MergeState, Records
-from wholeword.training.scores import RULE_CODES
+from wholeword.training.merge_kernel import merge_some
+from wholeword.training.merge_state import BLOCK_BITS, TOP_LEVEL, MergeState, Records
+from wholeword.training.pair_index import index_pairs
+from wholeword.training.scores import RULE_CODES, most_per_count
 
 MAX_CELLS = 700_000_000
-"""Cells and pairs are numbered in 32 bits, and each cell can give rise to three pairs."""
+"""Places and pairs are numbered in 32 bits, and each cell can give rise to three."""
 _MERGES_BETWEEN_REPORTS = 500
+_SLOTS_PER_PAIR = 4
 
 
 @dataclass(frozen=True)
 class Words:
     """Word `i` is `symbols[offsets[i]:offsets[i + 1]]`. Nothing merges with or across the symbol -1."""
 
-    symbols: I32
+    symbols: I32 | U8
     offsets: I64
     weights: I64
     """What the merge rule counts; at least 1."""
@@ -46,77 +49,134 @@ def learn_merges(
 
     `lengths` has each starting symbol's length; merge `i` makes the symbol `len(lengths) + i`.
     """
-    state = _starting_state(words, lengths, limit, (RULE_CODES[rule], min_frequency, max_length))
-    tally, limit = state.tally[0], len(state.merges)
-    # One merge can pair its result with every symbol, on both sides.
-    headroom = 2 * len(state.symbols)
+    limit = min(limit, len(words.symbols))
+    state = _starting_state(words, lengths, limit)
+    tally = state.tally[0]
+    tally["rule"], tally["min_frequency"], tally["max_length"] = RULE_CODES[rule], min_frequency, max_length
+    state, may_forecast = _with_all_pairs(state), True
     while tally["merges"] < limit:
-        if tally["pairs"] + headroom >= len(state.pairs):
-            state = _with_room_for(state, 2 * len(state.pairs) + headroom)
-        until = min(limit, tally["merges"] + _MERGES_BETWEEN_REPORTS)
-        if not merge_some(state, until, len(state.pairs) - headroom):
-            break
+        state = _with_room_to_merge(state)
+        until = min(limit, tally["merges"] + min(_MERGES_BETWEEN_REPORTS, limit // 16 + 1))
+        if not merge_some(state, until, len(state.pair_slots) // _SLOTS_PER_PAIR):
+            if tally["cutoff"] == -inf:
+                break
+            # The forecast was too high, and an untracked pair may be the best by now.
+            state, may_forecast = _with_all_pairs(state), False
+        elif may_forecast and tally["merges"]:
+            _stop_tracking_rare_pairs(state)
         progress("training", tally["merges"] / limit)
-    return state.merges[: tally["merges"]]
+    return state.merges[: tally["merges"]].copy()
 
 
-def _starting_state(words: Words, lengths: I32, limit: int, settings: tuple[int, int, int]) -> MergeState:
-    cells = len(words.symbols) + len(words.offsets)
-    if cells > MAX_CELLS:
+def _stop_tracking_rare_pairs(state: MergeState) -> None:
+    """Most new pairs are too rare ever to merge. The forecast of which decides the speed, never the result.
+
+    By Zipf's law scores fall about as 1 / rank. The last one is taken to lie above a fall twice as steep.
+    """
+    tally = state.tally[0]
+    last_score = state.merges["score"][tally["merges"] - 1] * (tally["merges"] / len(state.merges)) ** 2 / 2
+    per_count = most_per_count(tally["rule"], tally["total"])
+    if (least_count := int(last_score / per_count)) > max(tally["least_count"], 1):
+        tally["least_count"], tally["cutoff"] = least_count, max(tally["cutoff"], least_count * per_count)
+
+
+def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
+    order, kinds, kind_ends = _sorted_by_kind(words)
+    size = len(words.symbols) + len(order) + (len(kinds) + 1 << BLOCK_BITS)
+    if size > MAX_CELLS:
         raise LimitError(
-            f"The distinct words hold {cells:,} symbols, and training takes {MAX_CELLS:,} at most.",
+            f"The distinct words hold {size:,} symbols, and training takes {MAX_CELLS:,} at most.",
             "Lower `max_distinct_words`, or raise `min_documents`.",
         )
-    limit = min(limit, cells)
-    symbols = np.zeros(len(lengths) + limit, merge_state.SYMBOL)
-    symbols["floor"], symbols["cells"] = np.iinfo(np.int64).max, 1
-    symbols["before_new"] = symbols["after_new"] = symbols["first_watcher"] = NONE
-    symbols["length"][: len(lengths)] = lengths
-    kinds, kind_of_word = _kinds_of_word(words)
-    starting_pairs = min(len(lengths) ** 2, cells)
+    symbols = np.zeros(len(lengths) + limit + 1, merge_state.SYMBOL)
+    symbols["cells"], symbols["length"][: len(lengths)] = 1, lengths
     # Most of these arrays are never touched in full, and what is not touched takes no memory.
-    room = starting_pairs + min(cells, 1 << 24)
     state = MergeState(
-        tally=np.array([(*settings, len(lengths), 0, 0, 0, 0, 0, 0)], merge_state.TALLY),
-        cells=np.empty(cells, merge_state.CELL),
-        words=kinds,
+        tally=np.zeros(1, merge_state.TALLY),
+        cells=aligned_zeros(size, np.int32),
+        blocks=np.zeros((size >> BLOCK_BITS) + 1, np.int32),
+        kinds=kinds,
         symbols=symbols,
-        pairs=np.empty(room, merge_state.PAIR),
-        places=np.empty(3 * cells, np.int32),
-        scratch=np.empty(2 * cells + 256, np.int32),
-        heap=np.empty(room, merge_state.HEAP_ENTRY),
-        watchers=np.empty(2 * room, merge_state.WATCHER),
+        pairs=np.empty(0, merge_state.PAIR),
+        pair_slots=np.empty(0, np.int32),
+        places=aligned_zeros(3 * size, np.int32),
+        neighbours=aligned_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
+        met=np.empty(2 * len(symbols) + 1, np.int32),
+        scratch=np.empty(2 * size + 256, np.int32),
+        heap=np.empty(0, merge_state.HEAP_ENTRY),
+        floors=np.empty(TOP_LEVEL * len(symbols), merge_state.FLOOR),
+        watchers=np.empty(0, merge_state.WATCHER),
         merges=np.empty(limit, merge_state.MERGE),
     )
-    known_pairs = np.zeros(2 << starting_pairs.bit_length(), np.int32)
-    lay_out(state, words.symbols, words.offsets, kind_of_word, known_pairs)
+    state.cells[:] = ~(len(symbols) - 1)
+    total = _lay_out(state.cells, state.blocks, words.symbols, words.offsets, words.weights, order, kind_ends)
+    state.tally["alphabet"], state.tally["total"] = len(lengths), total
     return state
 
 
-def _kinds_of_word(words: Words) -> tuple[Records, I32]:
-    """The distinct rows of weight, occurrences and worth, which are few enough to stay in the cache."""
-    worth = words.weights if words.worth is None else words.worth
-    columns = {"weight": words.weights, "occurrences": words.occurrences, "worth": worth}
-    _, kind = np.unique(words.weights, return_inverse=True)
-    for column in (words.occurrences, worth):
-        if not np.array_equal(column, words.weights):
-            values, value = np.unique(column, return_inverse=True)
-            _, kind = np.unique(kind * len(values) + value, return_inverse=True)
-    kinds = np.empty(kind.max(initial=0) + 1, merge_state.WORD)
-    for name, column in columns.items():
-        kinds[name][kind] = column
-    return kinds, kind.astype(np.int32)
+def _sorted_by_kind(words: Words) -> tuple[I64, Records, I64]:
+    """An order that brings words with the same figures together, those kinds, and where each one ends."""
+    columns = (words.weights, words.occurrences, words.weights if words.worth is None else words.worth)
+    # NumPy sorts 16 bits in linear time. Two kinds with one hash are merely listed more than once.
+    mixed = ((columns[0] * 0x9E3779B1 + columns[1]) * 0x85EBCA77 + columns[2]) * 0x1E3779B97F4A7C15
+    order = np.argsort((mixed >> 48).astype(np.uint16), kind="stable")
+    is_last = np.arange(len(order)) == len(order) - 1
+    for column in columns:
+        is_last[:-1] |= np.diff(column[order]) != 0
+    lasts = np.flatnonzero(is_last)
+    kinds = np.stack([column[order[lasts]] for column in columns], axis=1).view(merge_state.KIND)
+    return order, kinds.reshape(-1), lasts + 1
+
+
+@kernel
+def _lay_out(
+    cells: I32, blocks: I32, symbols: I32 | U8, offsets: I64, weights: I64, order: I64, kind_ends: I64
+) -> int:
+    """Copy the words into cells that hold the edge, each kind from a new block on. Returns their count."""
+    at = first = total = 0
+    for kind in range(len(kind_ends)):
+        at = (at >> BLOCK_BITS) + 1 << BLOCK_BITS
+        for word in order[first : kind_ends[kind]]:
+            for symbol in symbols[offsets[word] : offsets[word + 1]]:
+                if symbol >= 0:
+                    cells[at], blocks[at >> BLOCK_BITS] = symbol, kind
+                    total += weights[word]
+                at += 1
+            at += 1
+        first = kind_ends[kind]
+    return total
+
+
+def _with_all_pairs(state: MergeState) -> MergeState:
+    tally = state.tally[0]
+    tally["least_count"], tally["cutoff"] = 0, -inf
+    tally["pairs"] = tally["heap"] = tally["watchers"] = 0
+    state = _with_room_for(state, min(int(tally["alphabet"] + tally["merges"]) ** 2, len(state.cells)) + 1)
+    index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
+    return state._replace(pair_slots=np.empty(0, np.int32))
+
+
+def _with_room_to_merge(state: MergeState) -> MergeState:
+    tally = state.tally[0]
+    if _SLOTS_PER_PAIR * tally["pairs"] < len(state.pair_slots):
+        return state
+    pairs = 1 << int(2 * tally["pairs"]).bit_length()
+    tally["hashed_pairs"] = merge_state.UNTRACKED + 1
+    # One merge can pair its result with every symbol, on both sides.
+    state = _with_room_for(state, pairs + len(state.neighbours))
+    return state._replace(pair_slots=aligned_zeros(_SLOTS_PER_PAIR * pairs, np.int32))
 
 
 def _with_room_for(state: MergeState, pairs: int) -> MergeState:
     def grown(records: Records, used: int, size: int) -> Records:
-        larger = np.empty(size, records.dtype)
-        larger[:used] = records[:used]
+        larger = aligned_zeros(size, records.dtype)
+        # As bytes, since NumPy copies records field by field.
+        larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
         return larger
 
     tally = state.tally[0]
     return state._replace(
         pairs=grown(state.pairs, tally["pairs"], pairs),
         heap=grown(state.heap, tally["heap"], pairs),
-        watchers=grown(state.watchers, tally["watchers"], 2 * pairs),
+        watchers=grown(state.watchers, tally["watchers"], 2 * TOP_LEVEL * pairs),
     )

@@ -1,117 +1,134 @@
 """Finds the best pair exactly, from a heap of upper bounds on the scores.
 
 Under `frequency` a score only falls, so an old key is still a bound. Under the other rules a merge makes its
-parts rarer, which raises the scores of their other pairs. Keys therefore assume that a part is as rare as its
-floor, a little below its count, and are renewed when the count sinks through. A pair far from the top assumes
-the worst instead, that its parts occur nowhere else, and needs no renewing at all.
+parts rarer, which raises the scores of their other pairs. A key therefore assumes that each part is as
+rare as a floor below its count, and is renewed when the count sinks through. A symbol has a floor for each
+level, the higher the closer. Pairs start at level 0, whose floor is zero, and climb only when their key gets
+in the way, so that the many pairs far from the top are seldom renewed.
 """
 
 from math import inf
+from typing import Any
+
+import numpy as np
 
 from wholeword.kernels import routine, step
-from wholeword.training.merge_state import NONE, MergeState
-from wholeword.training.scores import FREQUENCY, LIKELIHOOD, merge_score
+from wholeword.training.merge_state import NONE, TOP_LEVEL, UNTRACKED, MergeState, Records
+from wholeword.training.scores import FREQUENCY, LIKELIHOOD, RATIO, merge_score
 
 _BRANCHES = 4
-_SLACK = 128
-"""A floor is this fraction below its count. More slack means fewer renewals, and more scores to check."""
+_SLACK_BITS = 3
+"""Each level's floor lies eight times closer to the count than the one before."""
 _ROUNDING = 1e-11
 """Per occurrence, far more than rounding can move a likelihood."""
+_TAKEN = -1
 
 
 @routine
 def take_best(state: MergeState) -> tuple[int, float]:
-    """Remove the pair with the highest score, and return both. NONE when no pair is left."""
-    _refresh_top(state)
+    """The pair with the highest score, which is never offered again, and that score; -inf if none is left."""
     heap, waiting, size = state.heap, state.scratch, state.tally[0].heap
-    if size == 0:
-        return NONE, 0.0
-    best, best_score = 0, -inf
-    waiting[0], depth = 0, 1
+    best, best_score, best_parts = UNTRACKED, -inf, 0
+    waiting[0], depth = 0, min(size, 1)
     while depth:
         depth -= 1
         index = waiting[depth]
         entry = heap[index]
-        if _precedes(best_score, heap[best].parts, entry.key, entry.parts):
+        # Below a key that cannot win, nothing can.
+        if not _precedes(entry.key, entry.parts, best_score, best_parts):
             continue
-        if state.pairs[entry.pair].count:
+        if _lower_key(state, index):
             score = _score(state, entry.pair)
-            if _precedes(score, entry.parts, best_score, heap[best].parts):
-                best, best_score = index, score
-        for child in range(_BRANCHES * index + 1, min(_BRANCHES * (index + 1) + 1, size)):
-            waiting[depth] = child
+            if _precedes(score, entry.parts, best_score, best_parts):
+                best, best_score, best_parts = entry.pair, score, entry.parts
+            for child in range(_BRANCHES * index + 1, min(_BRANCHES * (index + 1) + 1, size)):
+                waiting[depth] = child
+                depth += 1
+        else:
             depth += 1
-    pair = heap[best].pair
-    _remove(state, best)
-    return pair, best_score
+    state.pairs[best].level = _TAKEN
+    return best, best_score
 
 
 @routine
 def push(state: MergeState, pair: int) -> None:
-    tally, parts = state.tally[0], state.pairs[pair]
+    tally, own = state.tally[0], state.pairs[pair]
+    own.level = 0
     tally.heap += 1
-    key = _bound(state, pair, False)
-    _sift_up(state, tally.heap - 1, key, parts.left << 32 | parts.right, pair, False)
+    _sift_up(state, tally.heap - 1, _bound(state, pair), own.left << 32 | own.right, pair)
 
 
 @routine
 def raise_key(state: MergeState, pair: int) -> None:
     """Call when a pair's score may have risen."""
-    index = state.pairs[pair].heap_index
-    if index != NONE and state.pairs[pair].count:
-        entry = state.heap[index]
-        key = _bound(state, pair, entry.is_tight)
+    own = state.pairs[pair]
+    # Under `likelihood`, a key of level 0 covers every lower count too.
+    if own.level > 0 or state.tally[0].rule == RATIO:
+        entry, key = state.heap[own.heap_index], _bound(state, pair)
         if key > entry.key:
-            _sift_up(state, index, key, entry.parts, pair, entry.is_tight)
+            _sift_up(state, own.heap_index, key, entry.parts, pair)
+
+
+@step
+def set_floors(state: MergeState, symbol: int) -> None:
+    """Call for a symbol that no key rests on yet."""
+    for level in range(1, TOP_LEVEL + 1):
+        floor = _floor(state, symbol, level)
+        floor.count, floor.first_watcher = state.symbols[symbol].count, NONE
 
 
 @routine
-def renew_floor(state: MergeState, symbol: int) -> None:
-    """Call when a symbol's count has changed."""
-    own = state.symbols[symbol]
-    if own.floor <= own.count:
-        return
-    own.floor = own.count - own.count // _SLACK
-    previous, watcher = NONE, own.first_watcher
+def renew_floors(state: MergeState, symbol: int) -> None:
+    """Call when a symbol's count has fallen."""
+    count, lowest = state.symbols[symbol].count, 0
+    for level in range(1, TOP_LEVEL + 1):
+        floor = _floor(state, symbol, level)
+        if floor.count > count:
+            floor.count = max(count - (count >> _SLACK_BITS * level - 1), lowest)
+            _renew_watchers(state, symbol, level)
+        lowest = floor.count
+
+
+@step
+def _renew_watchers(state: MergeState, symbol: int, level: int) -> None:
+    """Those that have left the level are dropped from the list."""
+    floor = _floor(state, symbol, level)
+    watcher, floor.first_watcher = floor.first_watcher, NONE
     while watcher != NONE:
-        pair, following = state.watchers[watcher].pair, state.watchers[watcher].next
-        if state.pairs[pair].count and state.pairs[pair].heap_index != NONE:
-            raise_key(state, pair)
-            previous = watcher
-        elif previous == NONE:
-            own.first_watcher = following
-        else:
-            state.watchers[previous].next = following
+        own = state.watchers[watcher]
+        following = own.next
+        if state.pairs[own.pair].level == level and state.pairs[own.pair].count:
+            raise_key(state, own.pair)
+            own.next, floor.first_watcher = floor.first_watcher, watcher
         watcher = following
 
 
 @step
-def _refresh_top(state: MergeState) -> None:
-    """Go on until the top key is as low as it may be."""
-    tally = state.tally[0]
-    while tally.heap:
-        top = state.heap[0]
-        if state.pairs[top.pair].count == 0:
-            _remove(state, 0)
-            continue
-        if not top.is_tight and tally.rule != FREQUENCY:
-            top.is_tight = True
-            _watch(state, state.pairs[top.pair].left, top.pair)
-            _watch(state, state.pairs[top.pair].right, top.pair)
-        key = _bound(state, top.pair, top.is_tight)
-        if key >= top.key:
-            top.key = key
-            return
-        _sift_down(state, 0, key, top.parts, top.pair, top.is_tight)
+def _lower_key(state: MergeState, index: int) -> bool:
+    """Bring an entry's key closer to its score. True if it stays where it is, and is as close as can be."""
+    entry, is_frequency = state.heap[index], state.tally[0].rule == FREQUENCY
+    pair, own = entry.pair, state.pairs[entry.pair]
+    if 0 <= own.level < TOP_LEVEL and not is_frequency:
+        own.level += 1
+        _watch(state, own.left, pair)
+        _watch(state, own.right, pair)
+    key = _bound(state, pair)
+    if key < entry.key:
+        _sift_down(state, index, key, entry.parts, pair)
+    return bool(entry.pair == pair and key > -inf and (is_frequency or own.level == TOP_LEVEL))
 
 
 @step
 def _watch(state: MergeState, symbol: int, pair: int) -> None:
-    tally = state.tally[0]
+    tally, floor = state.tally[0], _floor(state, symbol, state.pairs[pair].level)
     watcher = state.watchers[tally.watchers]
-    watcher.pair, watcher.next = pair, state.symbols[symbol].first_watcher
-    state.symbols[symbol].first_watcher = tally.watchers
+    watcher.pair, watcher.next, floor.first_watcher = pair, floor.first_watcher, tally.watchers
     tally.watchers += 1
+
+
+@step
+def _floor(state: MergeState, symbol: int, level: int) -> Any:
+    return state.floors[TOP_LEVEL * symbol + level - 1]
 
 
 @step
@@ -122,14 +139,16 @@ def _score(state: MergeState, pair: int) -> float:
 
 
 @step
-def _bound(state: MergeState, pair: int, is_tight: bool) -> float:
+def _bound(state: MergeState, pair: int) -> float:
     own, tally = state.pairs[pair], state.tally[0]
-    if tally.rule == FREQUENCY:
-        return float(own.count)
-    left = right = own.count * (2 if own.left == own.right else 1)
-    if is_tight:
-        left, right = max(left, state.symbols[own.left].floor), max(right, state.symbols[own.right].floor)
-    score = merge_score(tally.rule, own.count, left, right, tally.total, own.left == own.right)
+    if own.level == _TAKEN or own.count == 0:
+        return -inf
+    equal_parts = own.level > 0 and own.left == own.right
+    left = right = own.count * (2 if equal_parts else 1)
+    if own.level > 0:
+        left = max(left, _floor(state, own.left, own.level).count)
+        right = max(right, _floor(state, own.right, own.level).count)
+    score = merge_score(tally.rule, own.count, left, right, tally.total, equal_parts)
     return score + (_ROUNDING * own.count if tally.rule == LIKELIHOOD else 0.0)
 
 
@@ -139,48 +158,41 @@ def _precedes(key: float, parts: int, other_key: float, other_parts: int) -> boo
 
 
 @routine
-def _remove(state: MergeState, index: int) -> None:
-    tally, heap = state.tally[0], state.heap
-    state.pairs[heap[index].pair].heap_index = NONE
-    tally.heap -= 1
-    if index < tally.heap:
-        last = heap[tally.heap]
-        if _precedes(last.key, last.parts, heap[index].key, heap[index].parts):
-            _sift_up(state, index, last.key, last.parts, last.pair, last.is_tight)
-        else:
-            _sift_down(state, index, last.key, last.parts, last.pair, last.is_tight)
-
-
-@routine
-def _sift_up(state: MergeState, index: int, key: float, parts: int, pair: int, is_tight: bool) -> None:
+def _sift_up(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
     while index:
         above = (index - 1) // _BRANCHES
         parent = state.heap[above]
         if not _precedes(key, parts, parent.key, parent.parts):
             break
-        _put(state, index, parent.key, parent.parts, parent.pair, parent.is_tight)
+        _put(state, index, parent.key, parent.parts, parent.pair)
         index = above
-    _put(state, index, key, parts, pair, is_tight)
-
-
-@routine
-def _sift_down(state: MergeState, index: int, key: float, parts: int, pair: int, is_tight: bool) -> None:
-    heap, size = state.heap, state.tally[0].heap
-    while _BRANCHES * index + 1 < size:
-        below = _BRANCHES * index + 1
-        for other in range(below + 1, min(below + _BRANCHES, size)):
-            if _precedes(heap[other].key, heap[other].parts, heap[below].key, heap[below].parts):
-                below = other
-        child = heap[below]
-        if _precedes(key, parts, child.key, child.parts):
-            break
-        _put(state, index, child.key, child.parts, child.pair, child.is_tight)
-        index = below
-    _put(state, index, key, parts, pair, is_tight)
+    _put(state, index, key, parts, pair)
 
 
 @step
-def _put(state: MergeState, index: int, key: float, parts: int, pair: int, is_tight: bool) -> None:
+def _sift_down(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
+    heap, last = state.heap, state.tally[0].heap - 1
+    while _BRANCHES * index < last:
+        first = _BRANCHES * index + 1
+        below = _better(heap, first, min(first + 1, last))
+        below = _better(heap, below, _better(heap, min(first + 2, last), min(first + 3, last)))
+        child = heap[below]
+        if _precedes(key, parts, child.key, child.parts):
+            break
+        _put(state, index, child.key, child.parts, child.pair)
+        index = below
+    _put(state, index, key, parts, pair)
+
+
+@step
+def _better(heap: Records, index: int, other: int) -> int:
+    """Without a branch, which the processor would guess wrong half of the time."""
+    one, another = heap[np.uint64(index)], heap[np.uint64(other)]
+    return index + ((other - index) & -int(_precedes(another.key, another.parts, one.key, one.parts)))
+
+
+@step
+def _put(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
     entry = state.heap[index]
-    entry.key, entry.parts, entry.pair, entry.is_tight = key, parts, pair, is_tight
+    entry.key, entry.parts, entry.pair = key, parts, pair
     state.pairs[pair].heap_index = index

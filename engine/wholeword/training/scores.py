@@ -1,6 +1,6 @@
 """The merge rules. The kernel and the reference trainer share this arithmetic, so that they round alike."""
 
-from math import log, log1p
+from math import inf, log, log1p
 from typing import get_args
 
 from numba.extending import register_jitable
@@ -19,6 +19,11 @@ def merge_score(rule: int, pair: int, left: int, right: int, total: int, equal_p
         return float(pair) / (float(left) * float(right))
     parts = _fall(left, 2 * pair) if equal_parts else _fall(left, pair) + _fall(right, pair)
     return _fall(total, pair) + _fall(pair, pair) - parts
+
+
+def most_per_count(rule: int, total: int) -> float:
+    """No pair scores more than its count times this, now or after any merge."""
+    return {FREQUENCY: 1.0, LIKELIHOOD: log(total) + 1, RATIO: inf}[rule]
 
 
 def _fall(count: int, by: int) -> float:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.corpora import clinical_notes
-from wholeword.training import reference
+from wholeword.training import merging, reference
 from wholeword.training.merging import Words, learn_merges
 from wholeword.training.scores import LIKELIHOOD, merge_score
 
@@ -110,3 +110,35 @@ def test_progress_can_stop_the_loop():
     with pytest.raises(KeyboardInterrupt) as stopped:
         kernel_merges(words, 128, 2000, "frequency", progress=cancel)
     assert 0 < stopped.value.args[0] < 1
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_kernel_gives_the_reference_merges_on_runs_and_repeats(rule):
+    rng = random.Random(2)
+    for _ in range(25):
+        units = [rng.choices(range(3), k=rng.randint(1, 3)) for _ in range(4)]
+        words = {
+            tuple(symbol for unit in rng.choices(units, k=3) for symbol in unit * rng.randint(1, 7)): count
+            for count in rng.choices([1, 2, 30, 700, 50_000], k=10)
+        }
+        assert kernel_merges(words, 3, 40, rule) == reference.train(words, 3, 40, rule)
+
+
+@pytest.mark.parametrize("rule", ["frequency", "likelihood"])
+def test_pairs_given_up_as_too_rare_are_found_again(rule, monkeypatch):
+    """Scores drop off a cliff once the common word is whole, far below any forecast."""
+    indexed, index_pairs = [], merging.index_pairs
+    monkeypatch.setattr(merging, "index_pairs", lambda *arguments: indexed.append(index_pairs(*arguments)))
+    rng = random.Random(3)
+    words = {tuple(rng.choices(range(12), k=9)): rng.randint(1, 9) for _ in range(40)}
+    words[tuple(range(12))] = 1_000_000
+    assert kernel_merges(words, 12, 60, rule) == reference.train(words, 12, 60, rule)
+    assert len(indexed) == 2
+
+
+def test_weights_that_share_a_hash_are_kept_apart():
+    """Words are grouped by 16 bits of a hash of their figures, and here are more figures than that."""
+    rng = random.Random(4)
+    words = {divmod(index, 300): rng.randrange(1, 2**40) for index in range(70_000)}
+    commonest = sorted(words, key=words.get, reverse=True)[:2000]
+    assert kernel_merges(words, 300, 2000, "frequency") == [(*it, words[it], words[it]) for it in commonest]
