@@ -162,6 +162,9 @@ def test_wordpiece_is_compared_with_bpe_and_followed_as_a_stream(api, job):
         "tokenizers"
     ]
     assert api.json("GET", f"{comparison}/report")["overlaps"][0]["merges"] is not None
+    assert any(
+        "pieces was trained on notes.jsonl" in each for each in api.json("GET", comparison)["warnings"]
+    )
     table = api.get(f"{comparison}/terms", params={"source": "glossary", "format": "csv"})
     rows = list(csv.DictReader(io.StringIO(table.content.decode("utf-8-sig"))))
     assert [row["term"] for row in rows] == TERMS.decode().splitlines()

@@ -1,5 +1,7 @@
 """Measure stored or published tokenizers on a corpus."""
 
+from collections.abc import Iterator
+
 from sqlalchemy.orm import Session
 
 from wholeword.evaluation.evaluate import evaluate
@@ -9,6 +11,12 @@ from wholeword_service.database.rows import ComparisonRow, JobRow, Json
 from wholeword_service.schemas import ComparisonSpec
 from wholeword_workers.progress import Reporter
 from wholeword_workers.work.inputs import Opener, measurement_artifacts
+
+
+def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:
+    for corpus in opener.corpora([spec.corpus, *spec.evaluate_on]):
+        for name in opener.trained_on(corpus):
+            yield f"{name} was trained on {corpus.name}, which flatters it. Compare on other text too."
 
 
 def compare(reporter: Reporter, request: Json) -> None:
@@ -28,7 +36,7 @@ def compare(reporter: Reporter, request: Json) -> None:
         merges=opener.unlisted_merges(),
         progress=reporter,
     )
-    evaluation.report.warnings[:0] = dict.fromkeys(opener.warnings)
+    evaluation.report.warnings[:0] = dict.fromkeys([*_flattered(opener, spec), *opener.warnings])
     artifacts, report = measurement_artifacts(evaluation), evaluation.report
     size = sum(map(len, artifacts.values()))
     contenders = opener.contenders(evaluation)

@@ -72,6 +72,12 @@ class Opener:
             if not opened.layout.merges and (learned := learned_merges(self._scope, each))
         }
 
+    def trained_on(self, corpus: Corpus) -> list[str]:
+        """The names of the tokenizers opened that learned from this text, under whatever id."""
+        with self._scope.reading() as session:
+            rows = [resources.find(session, self._scope, TokenizerRow, each) for each in self._tokenizers]
+        return [row.name for row in rows if corpus.summary.digest in row.details.get("corpus_digests", ())]
+
     def contenders(self, evaluation: Evaluation, trained_id: str | None = None) -> list[Json]:
         """The report's tokenizers with their ids. A trained one comes first."""
         ids = [self._id_by_content(each.sha256, each.name) for each in evaluation.report.tokenizers]

@@ -32,7 +32,7 @@ def train(reporter: Reporter, request: Json) -> None:
     )
     # Lists go by id, so it is made only now.
     tokenizer_id = new_id(TokenizerRow.prefix)
-    staged = _stage(result, opener, tokenizer_id)
+    staged = _stage(result, inputs, opener, tokenizer_id)
 
     def record(session: Session, job: JobRow) -> str:
         job.spec = staged.details["spec"]
@@ -43,7 +43,7 @@ def train(reporter: Reporter, request: Json) -> None:
     reporter.finish(record, result.warnings)
 
 
-def _stage(result: TrainingResult, opener: Opener, tokenizer_id: str) -> StagedTokenizer:
+def _stage(result: TrainingResult, inputs: Inputs, opener: Opener, tokenizer_id: str) -> StagedTokenizer:
     evaluation = result.evaluation
     assert evaluation is not None
     statistics = {
@@ -57,6 +57,7 @@ def _stage(result: TrainingResult, opener: Opener, tokenizer_id: str) -> StagedT
         statistics,
         algorithm=result.spec.algorithm,
         spec=result.spec.model_dump(mode="json"),
+        corpus_digests=[corpus.summary.digest for corpus in inputs.corpora],
         verdict=evaluation.report.verdict,
         contenders=opener.contenders(evaluation, tokenizer_id),
         checks=[check.model_dump(mode="json") for check in result.checks],
