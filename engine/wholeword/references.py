@@ -64,5 +64,5 @@ def _left_out(name: str, error: FetchError, is_baseline: bool, is_reference: boo
     fields = ["`baselines`"] * is_baseline + ["`focus_reference`"] * is_reference
     return (
         f"{error.message} Without {name}, {' and '.join(effects)}. Copy its tokenizer.json here, upload it "
-        f"with POST /v1/tokenizers, and name its id (on the command line, the file) in {' and '.join(fields)}."
+        f"with POST /v1/tokenizers, and name its id (for a local run, the file) in {' and '.join(fields)}."
     )

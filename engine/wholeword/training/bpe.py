@@ -20,7 +20,7 @@ from wholeword.training.focus import (
     token_allowance,
 )
 from wholeword.training.merge_choice import Offers, Selection, choose_entries, saved_by
-from wholeword.training.term_entries import fit_term_entries, needs_isolating
+from wholeword.training.term_entries import fit_term_entries, spellings_to_isolate
 from wholeword.training.term_merges import append_term_merges
 from wholeword.training.terms import TermForm, words_within
 from wholeword.training.vocabulary import Merge, Vocabulary
@@ -47,17 +47,14 @@ def train_byte_bpe(
     merges, learned = _keep(
         candidates, _values(candidates, spec), words, alphabet, terms.forms, spec, room, allowance
     )
-    own = {entry: form for entry, form in terms.forms.items() if entry not in learned}
+    own = [form.text for entry, form in terms.forms.items() if entry not in learned]
     return Vocabulary(
-        entries=[*alphabet.entries, *learned, *own],
+        entries=[*alphabet.entries, *learned, *map(alphabet.spell, own)],
         fixed=len(alphabet.entries),
         merges=merges,
-        terms=[form.text for form in own.values()],
-        isolated=[
-            form.text
-            for entry, form in terms.forms.items()
-            if needs_isolating(form, spec) or (spec.phrases and entry in own)
-        ],
+        terms=own,
+        # A run of words is not looked up, so among phrases a term needs merges or a place of its own.
+        isolated=spellings_to_isolate(terms.forms.values(), spec, also=own if spec.phrases else ()),
         term_reasons=terms.reasons,
     )
 

@@ -1,6 +1,6 @@
 """Terms as entries of their own, for the algorithms that can look a whole word up: bpe and wordpiece."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from wholeword.spec import Spec
@@ -32,6 +32,12 @@ def fit_term_entries(forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, 
         return None
 
     return TermEntries(entries, fit_forms(forms, admit)[1])
+
+
+def spellings_to_isolate(forms: Collection[TermForm], spec: Spec, also: Collection[str] = ()) -> list[str]:
+    """A form without its space would be found after one too, so the form with the space must go with it."""
+    needed = {*also, *(form.text for form in forms if needs_isolating(form, spec))}
+    return [form.text for form in forms if form.text in needed or form.text.removeprefix(" ") in needed]
 
 
 def needs_isolating(form: TermForm, spec: Spec) -> bool:

@@ -29,7 +29,7 @@ from wholeword.training.longest_match import (
     find_matches,
     spell_merges,
 )
-from wholeword.training.term_entries import fit_term_entries, needs_isolating
+from wholeword.training.term_entries import fit_term_entries, spellings_to_isolate
 from wholeword.training.terms import TermForm, words_within
 from wholeword.training.vocabulary import Vocabulary
 from wholeword.training.weighting import WeightedWords
@@ -62,7 +62,7 @@ def train_wordpiece(
         fixed=len(alphabet.entries),
         merges=[merge for merge in candidates.merges() if merge.result in known],
         terms=[form.text for form in terms.forms.values()],
-        isolated=[form.text for form in terms.forms.values() if needs_isolating(form, spec)],
+        isolated=spellings_to_isolate(terms.forms.values(), spec),
         term_reasons=terms.reasons,
     )
 

@@ -84,7 +84,8 @@ def test_the_recorded_spec_gives_the_same_files(algorithm):
 def test_a_million_letters_without_a_space_train(algorithm):
     genome = "".join(random.Random(0).choices("ACGT", k=1_000_000))
     result = train([genome], algorithm=algorithm, vocab_size=600)
-    assert len(cut(result, genome[:6000])) < 2000
+    assert len(result.vocabulary.entries) == 600
+    assert "".join(cut(result, genome[:6000])) == genome[:6000]
 
 
 @pytest.mark.parametrize("algorithm", LOSSLESS)

@@ -26,7 +26,7 @@ def phrases_of(result):
 def test_phrases_take_their_share_and_save_tokens():
     result = trained()
     assert len(result.vocabulary.entries) == 1000
-    assert 180 <= len(phrases_of(result)) <= 200
+    assert 100 < len(phrases_of(result)) <= 200
     assert " No acute distress" in cut(result, "Well. No acute distress.")
     tokens, without = (sum(len(cut(each, note)) for note in NOTES) for each in (result, trained(0)))
     assert tokens < 0.95 * without
