@@ -1,10 +1,11 @@
 """The printable characters in which byte-level tokenizers spell bytes."""
 
+import codecs
+
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _HIDDEN = [byte for byte in range(256) if byte not in _PRINTABLE]
 _TO_CHARACTER = {byte: byte for byte in _PRINTABLE} | {byte: 256 + at for at, byte in enumerate(_HIDDEN)}
-# Hidden bytes map outside Latin-1, so that a raw space or control in an entry fails to encode.
-_TO_BYTE = dict.fromkeys(_HIDDEN, 0xFFFD) | {character: byte for byte, character in _TO_CHARACTER.items()}
+_TO_BYTE = {character: byte for byte, character in _TO_CHARACTER.items()}
 
 
 def spell_bytes(raw: bytes) -> str:
@@ -14,6 +15,6 @@ def spell_bytes(raw: bytes) -> str:
 def read_bytes(entry: str) -> bytes:
     """An entry that is not spelled in the byte alphabet stands for its own text, as in the library."""
     try:
-        return entry.translate(_TO_BYTE).encode("latin-1")
+        return codecs.charmap_encode(entry, "strict", _TO_BYTE)[0]
     except UnicodeEncodeError:
         return entry.encode()

@@ -1,30 +1,35 @@
 """What a `tokenizer.json` says, with the differences between its old and new spellings ironed out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import orjson
-from tokenizers import Tokenizer
+from tokenizers import AddedToken, Tokenizer
 
 Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
 
 
 class Layout:
-    def __init__(self, definition: bytes, tokenizer: Tokenizer) -> None:
+    def __init__(self, definition: bytes, load: Callable[[], Tokenizer]) -> None:
+        self._load = load
         self.document: dict[str, Any] = orjson.loads(definition)
         self.model: dict[str, Any] = self.document["model"]
         # Older files have no `model.type`, so the library is asked what it made of them.
-        self.kind: str = type(tokenizer.model).__name__
+        self.kind: str = self.model.get("type") or type(load().model).__name__
         self.normalizers = list(_steps(self.document.get("normalizer")))
         self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
         self.decoders = list(_steps(self.document.get("decoder")))
-        self.added = tokenizer.get_added_tokens_decoder()
         self.prefix: str = self.model.get("continuing_subword_prefix") or ""
         self.suffix: str = self.model.get("end_of_word_suffix") or ""
         self.byte_fallback = bool(self.model.get("byte_fallback"))
         self.ignore_merges = bool(self.model.get("ignore_merges"))
+
+    @cached_property
+    def added(self) -> dict[int, AddedToken]:
+        by_id: dict[int, AddedToken] = self._load().get_added_tokens_decoder()
+        return by_id
 
     @cached_property
     def steps(self) -> list[Step]:

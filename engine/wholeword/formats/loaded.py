@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -24,18 +25,36 @@ class LoadedTokenizer:
     def sha256(self) -> str:
         return hashlib.sha256(self.definition).hexdigest()
 
-    @cached_property
+    @property
     def tokenizer(self) -> Tokenizer:
-        tokenizer: Tokenizer = Tokenizer.from_buffer(self.definition)
-        # Some published files set these, which would falsify every count.
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        return tokenizer
+        return self._loader.load()
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.definition, self.tokenizer)
+        return Layout(self.definition, self._loader.load)
+
+    @cached_property
+    def _loader(self) -> "_Loader":
+        return _Loader(self.definition)
 
     def __reduce__(self) -> tuple[type["LoadedTokenizer"], tuple[Any, ...]]:
         # What is cached can be many times the definition's size.
         return LoadedTokenizer, (self.name, self.definition, self.config, self.warnings)
+
+
+class _Loader:
+    """Has the library load a definition once, when it is first needed."""
+
+    def __init__(self, definition: bytes) -> None:
+        self._definition, self._lock = definition, Lock()
+        self._loaded: Tokenizer | None = None
+
+    def load(self) -> Tokenizer:
+        with self._lock:
+            if self._loaded is None:
+                # Unlike `from_buffer`, this lets other threads run meanwhile.
+                self._loaded = Tokenizer.from_str(self._definition.decode())
+                # Some published files set these, which would falsify every count.
+                self._loaded.no_truncation()
+                self._loaded.no_padding()
+            return self._loaded

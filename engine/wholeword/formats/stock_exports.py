@@ -2,9 +2,12 @@
 
 import json
 import tempfile
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import orjson
 from tokenizers import Tokenizer, models
 
 from wholeword.formats.loaded import LoadedTokenizer
@@ -53,8 +56,11 @@ def _encoder_around(model: models.Model, tokenizer: LoadedTokenizer) -> Encoder:
 
 
 def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
-    loaded = Tokenizer.from_buffer(tokenizer.definition)
-    for token in tokenizer.layout.document.get("added_tokens", []):
+    document = tokenizer.layout.document
+    # The service runs this very file, but for these two settings.
+    differs = document.get("truncation") or document.get("padding")
+    loaded = Tokenizer.from_buffer(tokenizer.definition) if differs else tokenizer.tokenizer
+    for token in document.get("added_tokens", []):
         if loaded.token_to_id(token["content"]) != token["id"]:
             raise Withheld(f"The added token with id {token['id']} gets another id when the file is loaded.")
     config = transformers_config(tokenizer)
@@ -65,7 +71,7 @@ def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
         "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
         "or beside a qwen2 or qwen3_5 config.json, transformers 5 replaces the normaliser and the split."
     )
-    return Export([tokenizer.definition, json_file(config)], _encoder(loaded), note)
+    return Export([tokenizer.definition, json_file(config)], _encoder(loaded) if differs else None, note)
 
 
 def _export_merges(tokenizer: LoadedTokenizer) -> Export:
@@ -75,11 +81,11 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
             f"{len(unmerged):,} entries, such as glossary terms, are whole words that no merge leads to "
             "(ignore_merges), which a list of merges cannot express. Use tokenizer.json."
         )
-    lines = [f"{left} {right}\n" for left, right in layout.merges]
-    if any(len(line.split()) != 2 or line.startswith("#version") for line in lines):
+    lines = "".join([f"{left} {right}\n" for left, right in layout.merges])
+    if lines.split() != list(chain.from_iterable(layout.merges)) or "\n#version" in f"\n{lines}":
         raise Withheld("Some merges hold white space or look like the header, so lines cannot list them.")
-    vocab = dict(sorted(layout.vocab.items(), key=lambda item: item[1]))
-    contents = [json.dumps(vocab, ensure_ascii=False).encode(), (_MERGES_HEADER + "".join(lines)).encode()]
+    vocab = dict(sorted(layout.vocab.items(), key=itemgetter(1)))
+    contents = [orjson.dumps(vocab), (_MERGES_HEADER + lines).encode()]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
     options = {key: layout.model[key] for key in keys if layout.model.get(key)}
     with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,10 @@
 """tiktoken's format, out and in: a file of ranks, and beside it the pattern and the special tokens."""
 
-import base64
 import json
 import re
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from wholeword.byte_level import read_bytes, spell_bytes
@@ -30,8 +31,8 @@ _PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count
 
 
 def write_tiktoken(ranks: Mapping[bytes, int], pattern: str, special: Mapping[str, int]) -> list[bytes]:
-    ordered = sorted(ranks.items(), key=lambda item: item[1])
-    lines = b"".join(b"%s %d\n" % (base64.b64encode(raw), rank) for raw, rank in ordered)
+    ordered = sorted(ranks.items(), key=itemgetter(1))
+    lines = b"".join([b"%s %d\n" % (b2a_base64(raw, newline=False), rank) for raw, rank in ordered])
     return [lines, json_file({"pat_str": pattern, "special_tokens": special})]
 
 
@@ -42,7 +43,7 @@ def _read_ranks(content: bytes) -> dict[bytes, int]:
             continue
         try:
             spelled, rank = line.split()
-            ranks[base64.b64decode(spelled, validate=True)] = int(rank)
+            ranks[a2b_base64(spelled, strict_mode=True)] = int(rank)
         except ValueError:
             raise TokenizerError(
                 f"Line {number:,} of the tiktoken file is not base64, a space and a rank.",

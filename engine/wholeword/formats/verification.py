@@ -1,6 +1,7 @@
 """Proves an export: its own library loads it, and must give the service's ids."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
@@ -41,8 +42,11 @@ class Withheld(Exception):
 class Export:
     contents: Sequence[bytes]
     """In the order of the format's `files`."""
-    encode: Encoder
-    """Runs on what the format's library loaded from `contents`, and adds no special tokens."""
+    encode: Encoder | None
+    """Runs on what the format's library loaded from `contents`, and adds no special tokens.
+
+    None if that is the very tokenizer that gives the service's ids.
+    """
     note: str = ""
     probes: Sequence[str] = ()
     """More texts to try, aimed at where this format could go wrong."""
@@ -61,16 +65,24 @@ class Format:
 
 
 class Verifier:
+    """Several threads may verify formats at once."""
+
     def __init__(self, tokenizer: LoadedTokenizer, sample: Sequence[str]) -> None:
         self._tokenizer = tokenizer
+        # The library loads and encodes outside the interpreter, which meanwhile writes the first files.
+        background = ThreadPoolExecutor(1)
+        self._expected = background.submit(self._encode_sample, sample)
+        background.shutdown(wait=False)
+
+    def _encode_sample(self, sample: Sequence[str]) -> dict[str, list[int]]:
         spread = sample[:: max(1, len(sample) // SAMPLE_TEXTS)][:SAMPLE_TEXTS]
-        added = [token.content for _, token in sorted(tokenizer.layout.added.items())]
+        added = [token.content for _, token in sorted(self._tokenizer.layout.added.items())]
         texts = [
             *(text[:SAMPLE_CHARACTERS] for text in spread),
             *AWKWARD_TEXTS,
             *(f"before {token} between{token}after" for token in added[:4] + added[4:][-4:]),
         ]
-        self._expected = self._service_ids(texts)
+        return self._service_ids(texts)
 
     def verify(self, wanted: Format) -> tuple[dict[str, bytes], ExportCheck]:
         """The format's files, or none if it is withheld, and its row of the table."""
@@ -96,9 +108,9 @@ class Verifier:
                 export = wanted.export(self._tokenizer)
             except Withheld as reason:
                 raise TokenizerError(str(reason), "") from None
-            expected = self._expected | self._service_ids(list(export.probes))
+            expected = self._expected.result() | self._service_ids(list(export.probes))
             texts = [text for text in expected if not (export.is_exception and export.is_exception(text))]
-            found = export.encode(texts)
+            found = export.encode(texts) if export.encode else [expected[text] for text in texts]
         if wrong := sum(ids != expected[text] for text, ids in zip(texts, found, strict=True)):
             raise TokenizerError(
                 f"{wanted.loaded_by} gave other ids than the service on {wrong} of {len(texts)} texts.", ""
