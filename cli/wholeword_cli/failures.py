@@ -1,6 +1,7 @@
 """Whatever goes wrong ends as one message with its fix, and an exit status."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,8 +30,9 @@ def _explain(error: Exception) -> tuple[str, str]:
     if isinstance(error, WholewordError):
         from wholeword_cli.flags import in_flags
 
+        fix = re.sub(r"GET /v1/([a-z]+)(?![/a-z])", r"`wholeword list \1`", in_flags(error.fix))
         # A message about a file may name its columns, which can be called `language` or `document` too.
-        return in_flags(error.message) if error.code == SpecError.code else error.message, in_flags(error.fix)
+        return in_flags(error.message) if error.code == SpecError.code else error.message, fix
     if isinstance(error, MemoryError):
         return "This machine ran out of memory.", "Lower --max-distinct-words, or use less text."
     if isinstance(error, OSError) and error.strerror:

@@ -7,7 +7,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Option
 
@@ -17,6 +17,11 @@ from wholeword.spec import Spec
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 NONE = "none"
+
+
+class TermOptions(BaseModel):
+    term_field: str | None = Field(default=None, description="The column with the terms. Default: detected.")
+    term_encoding: str | None = Field(default=None, description="The glossary's encoding. Default: detected.")
 
 
 class Flag(NamedTuple):
@@ -46,7 +51,11 @@ _FLAGS = {
     "detect_languages": Flag(help="Leave a language that is not given unknown."),
 }
 _METAVARS = {int: "N", float: "X", str: "NAME"}
-_HEADINGS = {Spec: "The spec", ReadOptions: "Reading files"}
+_HEADINGS: dict[type[BaseModel], str] = {
+    Spec: "The spec",
+    ReadOptions: "Reading files",
+    TermOptions: "Reading the glossary",
+}
 _BETWEEN_TOKENS = re.compile(r"(?<=[>\]]),\s*(?=[<\[])|\s+")
 
 
@@ -81,7 +90,8 @@ def in_flags(text: str) -> str:
 
 @cache
 def _field_names() -> re.Pattern[str]:
-    return re.compile(f"`({'|'.join([*Spec.model_fields, *ReadOptions.model_fields])})(?:\\.[\\w.]+)?`")
+    names = "|".join(name for model in _HEADINGS for name in model.model_fields)
+    return re.compile(f"`({names})(?:\\.[\\w.]+)?`")
 
 
 def _weighted(text: str) -> dict[str, Any]:

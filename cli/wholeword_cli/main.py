@@ -1,8 +1,11 @@
 """The `wholeword` command. Only the subcommand that runs is imported, so `--help` loads nothing heavy."""
 
+import atexit
+import gc
 import inspect
+import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Annotated, NamedTuple
 
@@ -37,6 +40,9 @@ COMMANDS = {
     "migrate": Command("running:migrate", "Bring the database up to date."),
     "keys": Command("keys:app", "Create, list and revoke API keys."),
 }
+
+_BRIEF = {"train", "compare", "terms"}
+"""Commands whose start and end are a good part of their time."""
 
 _HELP = """Build tokenizers that keep a domain's jargon whole.
 
@@ -93,7 +99,17 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
     return app
 
 
-def main() -> None:
-    named = [word for word in sys.argv[1:] if not word.startswith("-")][:1]
+def run(arguments: Sequence[str]) -> None:
+    """Always ends in `SystemExit`."""
     with reporting_failures():
-        build_app(named)(prog_name="wholeword")
+        build_app(arguments[:1])(list(arguments), prog_name="wholeword")
+
+
+def main() -> None:
+    if _BRIEF.intersection(sys.argv[1:2]):
+        # A fifth of a small run went on searching the imports for garbage, as they load and again at exit.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
+        # The engine multiplies no matrices, and OpenBLAS's idle threads spin while NumPy loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run(sys.argv[1:])

@@ -6,10 +6,9 @@ from pathlib import Path
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation
 from wholeword.formats.checks import ExportCheck
-from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, check_folder
+from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE, check_folder
 from wholeword.spec import Spec
 
-TERMS_FILE = "report-terms.csv"
 REPORT_FILES = (REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE)
 
 

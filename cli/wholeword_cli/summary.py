@@ -48,7 +48,16 @@ def show_report(report: Report, terms: Sequence[TermRow]) -> None:
 def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], order: Sequence[int]) -> None:
     show(f"\n{title}:")
     rows = [[f"  {term.occurrences:,}", *(_pieces(term.cuts[index]) for index in order)] for term in terms]
-    show_table(["  Count", *names], rows, figures=[0])
+    header = ["  Count", *names]
+    if not all(_spells(cut, term.term) for term in terms for cut in term.cuts):
+        header.append("Term")
+        rows = [[*row, term.term] for row, term in zip(rows, terms, strict=True)]
+    show_table(header, rows, figures=[0])
+
+
+def _spells(cut: TermCut, term: str) -> bool:
+    """Pieces that are bytes, unknown, or run past the term do not."""
+    return "".join(cut.pieces).replace(" ", "").casefold() == term.replace(" ", "").casefold()
 
 
 def _pieces(cut: TermCut) -> str:

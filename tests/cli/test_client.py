@@ -75,7 +75,7 @@ def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, desk):
     ids = library.encode(text, add_special_tokens=False).ids
     assert client.tokenizers.encode(trained, text).ids == ids
     assert client.tokenizers.decode(trained, ids) == text
-    assert client.tokenizers.explain(trained, " naloxone").word == " naloxone"
+    assert client.tokenizers.explain(trained, " naloxone").steps[-1].pieces == [" naloxone"]
     assert {entry.token: entry.id for entry in client.tokenizers.vocabulary(trained)} == library.get_vocab()
     assert [merge.id for merge in client.tokenizers.merges(trained, limit=1001)] == list(range(1001))
     assert client.tokenizers.rename(trained, "Ward 4").name == client.tokenizers.get(trained).name == "Ward 4"

@@ -157,6 +157,9 @@ def test_mined_terms_go_back_in_as_a_glossary(desk):
     assert wholeword(*mining, "--out", "mined.txt").output == ""
     mined = (desk / "mined.txt").read_text().splitlines()
     assert len(mined) == 30 and set(mined) & set(JARGON.split())
+    costliest = wholeword(*mining, "--json").json[0]
+    pieces = len(costliest["term"]) + 1
+    assert (costliest["term"], costliest["cost"]) == (mined[0], costliest["occurrences"] * (pieces - 1))
     assert "may hold your edits" in wholeword(*mining, "--out", "mined.txt").error
     report = wholeword("train", "notes.jsonl", "--terms", "mined.txt", *SMALL, "-o", "out", "--json").json[
         "report"

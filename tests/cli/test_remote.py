@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 
@@ -85,6 +86,15 @@ def test_a_folder_is_read_as_it_is_here(desk, remote, service):
     assert not (desk / "there" / "report.json").exists()
 
 
+def test_the_glossarys_column_and_encoding_can_be_set(desk, remote):
+    (desk / "terms.csv").write_bytes("term,native\nfever,жар\ncough,кашель\n".encode("koi8-r"))
+    arguments = ("--terms", "terms.csv", "--term-field", "native", "--term-encoding", "koi8-r")
+    for run in (wholeword, remote):
+        assert run("compare", "general", "--corpus", "other.jsonl", *arguments, "--out", "out").status == 0
+        assert '"кашель"' in (desk / "out" / "report-terms.csv").read_text()
+        shutil.rmtree("out")
+
+
 def test_text_can_be_piped_in(desk, service):
     command = command_line("upload", "corpus", "/dev/stdin", "--url", service.url, "--json")
     assert run_process(command, input=(desk / "other.jsonl").read_text()).json["summary"]["documents"] == 40
@@ -124,7 +134,7 @@ def test_a_failed_job_gives_its_fix_and_succeeds_once_that_is_done(desk, remote)
 def test_delete_says_what_remains_and_checks_every_id_first(remote):
     made = remote("train", "notes.jsonl", *SMALL, "--name", "Kept", "-o", "out", "--json").json
     corpus = made["spec"]["corpora"][0]["id"]
-    assert "no such" in remote("delete", corpus, "tok_" + "0" * 26).error
+    assert "`wholeword list tokenizers`" in remote("delete", corpus, "tok_" + "0" * 26).error
     assert f"Remains: {made['tokenizer_id']}  Kept" in remote("delete", corpus).output
     assert corpus not in remote("list", "corpora").output
 
@@ -133,7 +143,7 @@ def test_delete_says_what_remains_and_checks_every_id_first(remote):
     ("arguments", "said"),
     [
         (["missing.jsonl", "--terms", "terms.txt", "--baseline", "general"], "missing.jsonl does not exist"),
-        (["notes.jsonl", "--evaluate-on", "other.jsonl", "--terms", "glo_" + "0" * 26], "no such glossary"),
+        (["notes.jsonl", "--evaluate-on", "other.jsonl", "--terms", "glo_" + "0" * 26], "no glossary"),
         (["notes.jsonl", "--vocab-size", 10], "smallest size"),
         (["notes.jsonl", "--text-field", "story", "--terms", "terms.txt"], "--text-field"),
         (["notes.jsonl", "--baseline", "missing.json"], "no tokenizer at missing.json"),

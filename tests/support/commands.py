@@ -9,7 +9,7 @@ from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 from unittest import mock
 
-from wholeword_cli.main import main
+from wholeword_cli.main import run
 
 NO_DOWNLOADS = ("--baseline", "none", "--focus-reference", "none")
 
@@ -48,13 +48,12 @@ def clean_environment(**variables):
 def wholeword(*arguments, **variables):
     streams = [TextIOWrapper(BytesIO(), encoding="utf-8", write_through=True) for _ in range(2)]
     with (
-        mock.patch.object(sys, "argv", ["wholeword", *map(str, arguments)]),
         mock.patch.dict(os.environ, clean_environment(**variables), clear=True),
         redirect_stdout(streams[0]),
         redirect_stderr(streams[1]),
     ):
         try:
-            main()
+            run(list(map(str, arguments)))
         except SystemExit as ending:
             return Run(ending.code, *(stream.buffer.getvalue().decode() for stream in streams))
     raise AssertionError("The command returned without an exit status.")

@@ -3,7 +3,6 @@
 from os import PathLike
 from typing import Any, Self
 
-from wholeword.corpus.reading.options import ReadOptions
 from wholeword.errors import SpecError
 from wholeword.presets import fill_defaults
 from wholeword.spec import parse_spec, with_plain_paths
@@ -36,11 +35,11 @@ class Client:
 
     def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
         """Upload what `wholeword.train` would open, and queue the job. An id may stand for any path."""
-        options = _take_read_options(fields)
-        spec = checked(TrainingRequest, with_plain_paths(fields))
+        uploads = Uploads(self, fields, on_upload)
+        spec = checked(TrainingRequest, with_plain_paths(uploads.other_fields))
         # Fields that cannot work together are refused before anything is sent.
         fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
-        with Uploads(self, options, on_upload) as uploads:
+        with uploads:
             spec = uploads.resolve(spec)
             corpora = uploads.main_corpora(list(map(str, as_paths(files))), spec.get("preset"))
             return self.jobs.create(**spec | {"corpora": [*corpora, *spec.get("corpora", [])]})
@@ -55,11 +54,11 @@ class Client:
         **fields: Any,
     ) -> Job:
         """Upload what `wholeword.compare` would open, and queue the job. An id may stand for any path."""
-        options, sources = _take_read_options(fields), list(map(str, as_paths(corpus)))
+        uploads, sources = Uploads(self, fields, on_upload), list(map(str, as_paths(corpus)))
         listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
-        given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **fields}
+        given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **uploads.other_fields}
         request = checked(ComparisonRequest, with_plain_paths(given))
-        with Uploads(self, options, on_upload) as uploads:
+        with uploads:
             request = uploads.resolve(request)
             first, *others = uploads.main_corpora(sources)
             if others:
@@ -78,7 +77,3 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _take_read_options(fields: dict[str, Any]) -> dict[str, Any]:
-    return checked(ReadOptions, {name: fields.pop(name, None) for name in ReadOptions.model_fields})

@@ -5,9 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from wholeword.corpus.reading.options import ReadOptions
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.hub import is_repository_name
 from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.client.resources import checked
 from wholeword_cli.ids import kind_of
 
 if TYPE_CHECKING:
@@ -17,8 +19,17 @@ if TYPE_CHECKING:
 class Uploads:
     """What one request needs. If the request is not accepted, leaving the block deletes it all again."""
 
-    def __init__(self, client: "Client", options: Mapping[str, Any], on_upload: OnUpload | None) -> None:
-        self._client, self._options, self._on_upload = client, options, on_upload
+    def __init__(self, client: "Client", fields: Mapping[str, Any], on_upload: OnUpload | None) -> None:
+        self._client, self._on_upload = client, on_upload
+        self.other_fields = rest = dict(fields)
+        """Those that do not say how files are read."""
+        self._options = checked(
+            ReadOptions, {name: rest.pop(name, None) for name in ReadOptions.model_fields}
+        )
+        self._term_options = {
+            "term_field": rest.pop("term_field", None),
+            "encoding": rest.pop("term_encoding", None),
+        }
         self._tokenizers: dict[str, str] = {}
         self._undo: list[tuple[Callable[[str], object], str]] = []
 
@@ -52,7 +63,8 @@ class Uploads:
         if kind_of(reference):
             return reference
         glossaries = self._client.glossaries
-        return self._made(glossaries.delete, glossaries.upload(reference, on_upload=self._on_upload).id)
+        uploaded = glossaries.upload(reference, on_upload=self._on_upload, **self._term_options)
+        return self._made(glossaries.delete, uploaded.id)
 
     def tokenizer(self, reference: str) -> str:
         if kind_of(reference) or not Path(reference).exists():

@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option
 import wholeword
 from wholeword.corpus.reading.options import ReadOptions
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
-from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
 from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import showing_progress
@@ -22,7 +22,7 @@ from wholeword_cli.report_files import (
 from wholeword_cli.summary import costliest
 
 
-@with_flags(ReadOptions)
+@with_flags(ReadOptions, TermOptions)
 def compare(
     tokenizers: Annotated[
         list[str], Argument(metavar="TOKENIZER...", help="Files, folders or Hugging Face repository names.")

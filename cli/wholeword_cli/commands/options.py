@@ -17,7 +17,7 @@ DataDir = Annotated[
 Quiet = Annotated[bool, Option("-q", "--quiet", help="Show no progress.")]
 Offline = Annotated[
     bool,
-    Option("--offline", envvar="WHOLEWORD_OFFLINE", help="Use only tokenizers that are on this machine."),
+    Option("--offline", envvar="WHOLEWORD_OFFLINE", help="Download no tokenizer to this machine."),
 ]
 Name = Annotated[str | None, Option("--name", metavar="TEXT", help="What to call it on the service.")]
 Wait = Annotated[

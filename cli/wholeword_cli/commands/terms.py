@@ -47,7 +47,7 @@ def terms(
       wholeword terms notes.jsonl --limit 2000 --out terms.txt
       wholeword train notes.jsonl --terms terms.txt --out my-tokenizer
 
-    A term a line, the costliest under the baseline first. --json adds counts and pieces.
+    A term a line, the costliest under the baseline first. --json adds its count and cost.
     """
     options = given_fields(flags)
     if out and as_json:
@@ -65,7 +65,7 @@ def terms(
         mined = _fetch(url, sources[0], limit)
     lines = "".join(f"{harmless(' '.join(term.term.split()))}\n" for term in mined).encode()
     if as_json:
-        show_json([term.model_dump(include=set(TermRow.model_fields)) for term in mined])
+        show_json([term.model_dump(include={"term", "occurrences", "cost"}) for term in mined])
     elif out:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_bytes(lines)
@@ -81,7 +81,7 @@ def _mine(
     with showing_progress(quiet) as display:
         limits = limits_from_environment()
         evaluation = wholeword.compare(
-            baseline, files, offline=offline, limits=limits, progress=display, **options
+            baseline, files, baselines=baseline, offline=offline, limits=limits, progress=display, **options
         )
     show_warnings(evaluation.report.warnings)
     return evaluation.terms

@@ -11,7 +11,7 @@ from wholeword.corpus.reading.options import ReadOptions
 from wholeword.output import write_folder
 from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
-from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
 from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import showing_progress
@@ -19,7 +19,7 @@ from wholeword_cli.report_files import render_report_files
 from wholeword_cli.summary import costliest
 
 
-@with_flags(Spec, ReadOptions)
+@with_flags(Spec, ReadOptions, TermOptions)
 def train(
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="Files and folders of text; with --url, corpus ids too.")
