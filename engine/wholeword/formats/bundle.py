@@ -1,12 +1,14 @@
 """Every file that a user downloads for a tokenizer, derived from its definition and verified."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.checks import ExportCheck
 from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.tiktoken_files import TIKTOKEN
 from wholeword.formats.transformers_config import override_warnings
@@ -14,7 +16,7 @@ from wholeword.formats.verification import Verifier
 
 __all__ = ["Bundle", "ExportCheck", "export_bundle"]
 
-FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN)
+FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN, SENTENCEPIECE)
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,11 @@ def export_bundle(
     tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
 ) -> Bundle:
     """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
-    verifier = Verifier(tokenizer, sample)
+    formats = [wanted for wanted in FORMATS if wanted.applies_to(tokenizer)]
+    with ThreadPoolExecutor(2) as pool:
+        verified = list(pool.map(Verifier(tokenizer, sample).verify, formats))
     bundle = Bundle({}, [], override_warnings(tokenizer))
-    for wanted in FORMATS:
-        if not wanted.applies_to(tokenizer):
-            continue
-        files, check = verifier.verify(wanted)
+    for wanted, (files, check) in zip(formats, verified, strict=True):
         if wanted is TOKENIZER_JSON and not files:
             raise TokenizerError(
                 f"tokenizer.json failed its check. {check.note}", "Check the base tokenizer's files, if any."

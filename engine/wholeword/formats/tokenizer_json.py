@@ -8,10 +8,11 @@ import orjson
 
 from wholeword.corpus.characters import PUNCTUATION, character_classes
 from wholeword.corpus.splitting import CAPPED_WORD, MARK, MAX_WORD_LETTERS, REGEXES, phrase_regex
+from wholeword.formats import space_marking
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.term_pattern import escape, term_patterns
 from wholeword.spec import Spec
-from wholeword.training.alphabets import CONTINUATION, END_OF_WORD
+from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
 from wholeword.training.vocabulary import Vocabulary
 
@@ -24,9 +25,7 @@ def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword")
     special_tokens = spec.special_tokens or []
     roles = special_token_roles(special_tokens)
     ids = {entry: index for index, entry in enumerate(vocabulary.entries)}
-    build_stages = {"bpe": _byte_bpe, "char-bpe": _character_bpe, "wordpiece": _wordpiece}[
-        spec.algorithm or "bpe"
-    ]
+    build_stages = _STAGES[spec.algorithm or "bpe"]
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     document = {
         "version": "1.0",
@@ -75,7 +74,7 @@ def _byte_bpe(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles:
         "pre_tokenizer": sequence("pretokenizers", [*splits, byte_level]),
         "post_processor": byte_level,
         "decoder": byte_level,
-        "model": bpe_model(vocabulary, ids, ignore_merges=bool(vocabulary.terms)),
+        "model": bpe_model(vocabulary, ids, ignore_merges=vocabulary.has_unmerged_entries()),
     }
 
 
@@ -116,6 +115,28 @@ def _wordpiece(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles
     }
 
 
+def _sentencepiece(
+    vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]
+) -> Json:
+    """Only steps that a SentencePiece `.model` has, or that change no id."""
+    unknown, fallback = roles["unk_token"], bool(spec.byte_fallback)
+    if vocabulary.scores is None:
+        flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
+        model = bpe_model(vocabulary, ids, unk_token=unknown, **flags)
+    else:
+        scored = list(zip(vocabulary.entries, vocabulary.scores, strict=True))
+        model = {"type": "Unigram", "unk_id": ids[unknown], "vocab": scored, "byte_fallback": fallback}
+    learned = vocabulary.entries[vocabulary.fixed :]
+    symbols = [term.replace(" ", SPACE_MARK) for term in vocabulary.isolated]
+    return {
+        "normalizer": sequence("normalizers", [*normalizers(spec), *space_marking.NORMALIZERS]),
+        "pre_tokenizer": sequence("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
+        "post_processor": None,
+        "decoder": space_marking.decoder(spec.special_tokens or []),
+        "model": model,
+    }
+
+
 def _bert_split(vocabulary: Vocabulary, spec: Spec) -> Json | None:
     is_capped = spec.split_pattern != "bert"
     if not vocabulary.isolated:
@@ -142,3 +163,12 @@ def _splits(regex: str, isolated: list[str]) -> list[Json]:
 def _punctuation_ranges() -> str:
     edges = np.flatnonzero(np.diff(character_classes() & PUNCTUATION, prepend=0)).reshape(-1, 2)
     return "".join(f"{escape(chr(first))}-{escape(chr(end - 1))}" for first, end in edges.tolist())
+
+
+_STAGES = {
+    "bpe": _byte_bpe,
+    "char-bpe": _character_bpe,
+    "wordpiece": _wordpiece,
+    "sentencepiece-bpe": _sentencepiece,
+    "unigram": _sentencepiece,
+}

@@ -1,7 +1,7 @@
 """Each algorithm's alphabet, and words spelled in its symbols."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -54,6 +54,8 @@ def character_alphabet(
     uses = np.bincount(
         forms, np.repeat(words.scale * words.counts.occurrences, np.diff(offsets)), 2 * _CODE_POINTS
     )
+    if algorithm not in ("wordpiece", "char-bpe"):
+        uses[0] = 0  # SentencePiece refuses a piece that holds NUL.
     characters = _commonest(uses[:_CODE_POINTS] + uses[_CODE_POINTS:], coverage, required)
     wanted = _forms_to_keep(algorithm, characters, uses > 0, room)
     kept = np.sort(wanted[:room])
@@ -79,6 +81,22 @@ def character_alphabet(
     )
     prefix_length = len(CONTINUATION) if algorithm == "wordpiece" else 0
     return Alphabet(entries, symbols_of, spell, prefix_length, [trimmed] if len(wanted) > room else [])
+
+
+def sentencepiece_alphabet(
+    words: WeightedWords, coverage: float, room: int, required: str, byte_fallback: bool
+) -> Alphabet:
+    """The byte pieces, which are never part of a longer one, and then characters. Every text starts with `▁`."""
+    first = [f"<0x{byte:02X}>" for byte in range(256)] if byte_fallback else []
+    required = " " + required.replace(SPACE_MARK, "").replace("\0", "")
+    characters = character_alphabet("unigram", words, coverage, room - len(first), required)
+
+    def symbols_of(counts: WordCounts) -> tuple[I32, I64]:
+        symbols, offsets = characters.symbols_of(counts)
+        symbols[symbols >= 0] += len(first)
+        return symbols, offsets
+
+    return replace(characters, entries=[*first, *characters.entries], symbols_of=symbols_of)
 
 
 def _forms(algorithm: Algorithm, counts: WordCounts) -> tuple[I32, I64]:

@@ -1,7 +1,8 @@
 """Word counts -> vocabulary, for every algorithm."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 
 from tokenizers import Tokenizer
 
@@ -12,14 +13,21 @@ from wholeword.corpus.splitting import keeps_spaces
 from wholeword.errors import SpecError
 from wholeword.progress import Progress, part_of
 from wholeword.spec import Algorithm, Spec
-from wholeword.training.alphabets import BYTES, Alphabet, character_alphabet
+from wholeword.training.alphabets import BYTES, Alphabet, character_alphabet, sentencepiece_alphabet
+from wholeword.training.balance import balance_languages, calibration_rounds
 from wholeword.training.bpe import train_byte_bpe, train_character_bpe
 from wholeword.training.focus import with_focus
 from wholeword.training.phrases import add_phrases
+from wholeword.training.sentencepiece_bpe import train_sentencepiece_bpe
 from wholeword.training.terms import TermForm, find_spellings, rank_forms
+from wholeword.training.text import TrainingText
+from wholeword.training.unigram import train_unigram
+from wholeword.training.unspaced import cut_at_terms, is_unspaced
 from wholeword.training.vocabulary import Vocabulary
 from wholeword.training.weighting import WeightedWords, blend
 from wholeword.training.wordpiece import train_wordpiece
+
+__all__ = ["TrainingText", "train_vocabulary"]
 
 Trainer = Callable[[Alphabet, WeightedWords, Sequence[TermForm], Spec, int, Progress], Vocabulary]
 """Takes the room that special tokens and alphabet leave. Its vocabulary starts with the alphabet."""
@@ -28,16 +36,9 @@ _TRAINERS: dict[Algorithm, Trainer] = {
     "bpe": train_byte_bpe,
     "char-bpe": train_character_bpe,
     "wordpiece": train_wordpiece,
+    "sentencepiece-bpe": train_sentencepiece_bpe,
+    "unigram": train_unigram,
 }
-
-
-@dataclass(frozen=True)
-class TrainingText:
-    corpus: Corpus
-    weight: float
-    threshold: int
-    """Documents that hash below it are held out."""
-    counts: WordCounts
 
 
 def train_vocabulary(
@@ -47,14 +48,16 @@ def train_vocabulary(
     reference: Tokenizer | None,
     parallel: Corpus | None,
     progress: Progress,
+    build: Callable[[Vocabulary], Tokenizer],
 ) -> Vocabulary:
-    """`spec` has its defaults filled in."""
+    """`spec` has its defaults filled in. `build` makes a vocabulary's tokenizer, for `parity` to measure."""
     spaced, forms = keeps_spaces(spec.split_pattern or "wholeword"), []
     if glossary and spec.glossary_share:
         spellings = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
         forms = rank_forms(glossary, spellings, spec, spaced)
     progress("training", 0.0)
-    words = blend([(text.counts, text.weight) for text in texts], {}, spec.min_documents)
+    parts = _counts_around_terms(spec, texts, forms)
+    words = blend(parts, {}, spec.min_documents)
     if not len(words.counts):
         raise SpecError(
             f"No word of the corpus occurs in {spec.min_documents} or more documents, special tokens aside.",
@@ -62,6 +65,36 @@ def train_vocabulary(
         )
     if spec.focus:
         words = with_focus(words, reference, spaced)
+    runs, run = 1 + calibration_rounds(spec, parallel), count()
+
+    def learn(weights: Mapping[str, float]) -> Vocabulary:
+        scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
+        return _learn(spec, replace(words, scale=scale), forms, texts, part_of(progress, next(run), runs))
+
+    balanced = balance_languages(spec, texts, parallel, lambda weights: build(learn(weights)))
+    vocabulary = learn(balanced.weights)
+    warnings = [*balanced.warnings, *vocabulary.warnings]
+    return replace(vocabulary, language_weights=balanced.weights, warnings=warnings)
+
+
+def _counts_around_terms(
+    spec: Spec, texts: Sequence[TrainingText], forms: Sequence[TermForm]
+) -> list[tuple[WordCounts, float]]:
+    likely_to_fit = forms[: int(spec.glossary_share * (spec.vocab_size or 0))]
+    terms = [form.text for form in likely_to_fit if is_unspaced(form.text)]
+    return [
+        (cut_at_terms(text.counts, terms, spec.min_documents) if terms else text.counts, text.weight)
+        for text in texts
+    ]
+
+
+def _learn(
+    spec: Spec,
+    words: WeightedWords,
+    forms: Sequence[TermForm],
+    texts: Sequence[TrainingText],
+    progress: Progress,
+) -> Vocabulary:
     size, special_tokens = spec.vocab_size or 0, spec.special_tokens or []
     alphabet = _alphabet(spec, words, forms, size - len(special_tokens))
     room = size - len(special_tokens) - len(alphabet.entries)
@@ -74,6 +107,8 @@ def train_vocabulary(
         vocabulary = add_phrases(
             vocabulary, words.counts, corpora, spec, for_phrases, part_of(progress, 1, 2)
         )
+    if spec.algorithm == "char-bpe":
+        vocabulary = _with_unspaced_terms_isolated(vocabulary, forms, alphabet)
     return _with_special_tokens(vocabulary, spec, alphabet.warnings)
 
 
@@ -81,7 +116,19 @@ def _alphabet(spec: Spec, words: WeightedWords, forms: Sequence[TermForm], room:
     if spec.algorithm in (None, "bpe"):
         return BYTES
     required = "".join(sorted({letter for form in forms for letter in form.text if not letter.isspace()}))
-    return character_alphabet(spec.algorithm or "bpe", words, spec.character_coverage or 1.0, room, required)
+    coverage = spec.character_coverage or 1.0
+    if spec.algorithm in ("sentencepiece-bpe", "unigram"):
+        return sentencepiece_alphabet(words, coverage, room, required, bool(spec.byte_fallback))
+    return character_alphabet(spec.algorithm or "bpe", words, coverage, room, required)
+
+
+def _with_unspaced_terms_isolated(
+    vocabulary: Vocabulary, forms: Sequence[TermForm], alphabet: Alphabet
+) -> Vocabulary:
+    """A term's entry ends a word, so the split must end one there."""
+    known = set(vocabulary.entries)
+    isolated = [it.text for it in forms if is_unspaced(it.text) and alphabet.spell(it.text) in known]
+    return replace(vocabulary, isolated=isolated)
 
 
 def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]) -> Vocabulary:

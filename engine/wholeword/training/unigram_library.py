@@ -1,0 +1,113 @@
+"""Unigram pieces and their scores, learned by the `sentencepiece` library from our weighted words."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wholeword.corpus.counts import WordCounts
+from wholeword.errors import LimitError
+from wholeword.kernels import F64, I32, I64
+from wholeword.progress import Progress
+from wholeword.training.alphabets import Alphabet
+
+_SETTINGS = {
+    "model_type": "unigram",
+    "input_format": "tsv",
+    # The result depends on the number of threads, so it must not follow the machine.
+    "num_threads": 16,
+    "hard_vocab_limit": False,
+    "max_sentence_length": 1 << 20,
+    "minloglevel": 2,
+    "unk_piece": "\x01",
+    "bos_id": -1,
+    "eos_id": -1,
+    # The words are normalised and split already, and the alphabet is chosen.
+    "normalization_rule_name": "identity",
+    "add_dummy_prefix": False,
+    "remove_extra_whitespaces": False,
+    "split_by_unicode_script": False,
+    "split_by_number": False,
+    "split_by_whitespace": False,
+    "character_coverage": 1.0,
+}
+_LONGEST_RUN = 256
+"""The library's time grows with the square of a word's length, so a longer word is cut."""
+_SMALLEST_WEIGHT = 4
+_SECONDS_FOR_A_MILLION_SYMBOLS = 5.0
+
+
+def learn_pieces(
+    alphabet: Alphabet,
+    counts: WordCounts,
+    weights: F64,
+    seeds: Mapping[str, float] | None,
+    limit: int,
+    max_length: int,
+    progress: Progress,
+) -> dict[str, float]:
+    """The scores of the words' characters and of at most `limit` longer pieces, the likeliest first.
+
+    Training starts from `seeds`, which are pieces with their weights, or else from the library's own.
+    """
+    symbols, offsets = alphabet.symbols_of(counts)
+    seen = np.flatnonzero(np.bincount(symbols[symbols >= 0]))
+    if not len(seen):
+        return {}
+    # The library gives tabs, line ends and two block characters a meaning, so it sees stand-ins for symbols.
+    stand_ins = np.zeros(len(alphabet.entries) + 1, "<u4")
+    stand_ins[seen] = np.r_[0x21:0x2581, 0x2586:0xD800, 0x10000:0x110000][: len(seen)]
+    smallest = 1.0 if np.array_equal(weights, np.rint(weights)) else weights.min() / _SMALLEST_WEIGHT
+    settings: dict[str, Any] = {"vocab_size": 1 + len(seen) + limit, "max_sentencepiece_length": max_length}
+    with tempfile.TemporaryDirectory(prefix="wholeword-") as folder:
+        words_file, seeds_file = Path(folder, "words.tsv"), Path(folder, "seeds.tsv")
+        words_file.write_bytes(_table(stand_ins, symbols, offsets, weights / smallest))
+        if seeds:
+            spelled = alphabet.symbols_of(WordCounts.of(dict.fromkeys(seeds, 1)))
+            seeds_file.write_bytes(_table(stand_ins, *spelled, np.array([*seeds.values()]) / smallest))
+            settings |= {"seed_sentencepieces_file": str(seeds_file), "seed_sentencepiece_size": 1 << 30}
+        pieces = _run(settings, words_file, _SECONDS_FOR_A_MILLION_SYMBOLS * len(symbols) / 1e6, progress)
+    entries = {int(stand_ins[symbol]): alphabet.entries[symbol] for symbol in seen.tolist()}
+    return {piece.translate(entries): score for piece, score in pieces}
+
+
+def _table(stand_ins: I32, symbols: I32, offsets: I64, weights: F64) -> bytes:
+    """A line for each run of covered characters, with its word's weight."""
+    text = stand_ins[symbols].tobytes().decode("utf-32-le")
+    rows = zip(offsets.tolist(), offsets[1:].tolist(), np.rint(weights).tolist(), strict=False)
+    return "".join(
+        f"{run[at : at + _LONGEST_RUN]}\t{max(weight, 1):.0f}\n"
+        for start, end, weight in rows
+        for run in text[start:end].split("\0")
+        for at in range(0, len(run), _LONGEST_RUN)
+    ).encode()
+
+
+def _run(settings: Mapping[str, Any], words: Path, usual_seconds: float, progress: Progress) -> Any:
+    script, result = Path(__file__).with_name("unigram_process.py"), words.with_name("pieces.json")
+    command = [sys.executable, "-P", str(script), json.dumps({**_SETTINGS, **settings})]
+    with words.open("rb") as stdin, result.open("wb") as stdout:
+        # Its log can quote the corpus.
+        child = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL)
+    try:
+        started = time.monotonic()
+        while child.poll() is None:
+            # The library does not say how far it is, so the time taken stands in.
+            spent = time.monotonic() - started
+            progress("training", spent / (spent + usual_seconds))
+            time.sleep(0.02 if spent < 2 else 0.2)
+    finally:
+        child.kill()
+        child.wait()
+    if child.returncode:
+        raise LimitError(
+            f"SentencePiece's trainer ended with the status {child.returncode}, most likely for lack of memory.",
+            "Lower `max_distinct_words`, raise `min_documents`, or use sentencepiece-bpe.",
+        )
+    return json.loads(result.read_bytes())
