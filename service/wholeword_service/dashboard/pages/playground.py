@@ -65,12 +65,13 @@ def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Respo
     panels, first_count = [], None
     for tokenizer_id in trial.tokenizers:
         pieces = encode(scope, tokenizer_id, EncodeRequest(text=trial.text)).pieces
+        unknown = sum(piece.kind == "unknown" for piece in pieces)
         panels.append(
             {
                 "tokenizer": get_tokenizer(scope, tokenizer_id),
                 "count": len(pieces),
-                "against_first": cell(len(pieces), first_count, "count", "lower"),
-                "unknown": sum(piece.kind == "unknown" for piece in pieces),
+                "against_first": cell(len(pieces), first_count, "count", None if unknown else "lower"),
+                "unknown": unknown,
                 "drawn": pieces[:MOST_DRAWN_TOKENS],
                 "lines": flow(trial.text, pieces),
             }

@@ -3,7 +3,7 @@
 import "./reading.js";
 import { attempt, element, fetchHtml, pause, send } from "./api.js";
 
-const POLL_MILLISECONDS = 600;
+const POLL_MILLISECONDS = 800;
 const PAGES = { tokenizer: "tokenizers", comparison: "comparisons" };
 
 function showLocalTimes(root) {

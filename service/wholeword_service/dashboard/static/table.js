@@ -43,14 +43,16 @@ function start(form) {
     refresh();
   });
 
-  form.querySelector("[data-export]").addEventListener("click", () =>
+  form.addEventListener("click", ({ target }) => {
+    const format = target.dataset.export;
+    if (!format) return;
     attempt(async () => {
-      const response = await send("POST", `/v1${form.dataset.table}/search`, { ...withText(), format: "csv" });
+      const response = await send("POST", `/v1${form.dataset.table}/search`, { ...withText(), format });
       const href = URL.createObjectURL(await response.blob());
-      element("a", { href, download: `${form.dataset.table.split("/").pop()}.csv` }).click();
+      element("a", { href, download: `${form.dataset.table.split("/").pop()}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    }),
-  );
+    });
+  });
 }
 
 document.querySelectorAll("[data-table]").forEach(start);

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from wholeword.evaluation.report import CorpusReport, Report, Saving, SizePoint, TermFigures
-from wholeword_service.dashboard.views.columns import Column, columns_of, short_names
+from wholeword_service.dashboard.views.columns import Column, columns_of, languages_of, short_names
 from wholeword_service.dashboard.views.formatting import (
     compact,
     count,
@@ -148,7 +148,7 @@ def language_charts(report: Report) -> list[Chart]:
 
 
 def _corpus_languages(report: Report) -> Chart:
-    costs, shown = {}, report.languages[:MOST_LANGUAGES]
+    costs, shown = {}, languages_of(report)[:MOST_LANGUAGES]
     for language in shown:
         lengths = [it.characters_per_token for it in language.measurements]
         is_flattered = language.measured_on == "training_text" != report.corpus.measured_on

@@ -1,9 +1,10 @@
-"""The tokenizers of a report, in the order and the colours that every table and chart uses."""
+"""The tokenizers and languages of a report, as every table and chart orders and colours them."""
 
 import re
 from dataclasses import dataclass
 
-from wholeword.evaluation.report import Report
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
+from wholeword.evaluation.report import LanguageReport, Report
 
 COLOURS = 6
 _REPOSITORY = re.compile(r"[\w.-]+/([\w.-]+)")
@@ -35,6 +36,12 @@ def columns_of(report: Report) -> list[Column]:
         )
         for index in order
     ]
+
+
+def languages_of(report: Report) -> list[LanguageReport]:
+    """None for a corpus in one language, even if that of a few documents was not recognised."""
+    known = [each for each in report.languages if each.language != UNKNOWN_LANGUAGE]
+    return report.languages if len(known) > 1 else []
 
 
 def short_names(report: Report) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wholeword.evaluation.report import Change, Measurement, Report, TermFigures
-from wholeword_service.dashboard.views.columns import columns_of
+from wholeword_service.dashboard.views.columns import columns_of, languages_of
 from wholeword_service.dashboard.views.formatting import count, decimal, language_name, percent, signed
 
 Good = Literal["higher", "lower"] | None
@@ -80,7 +80,7 @@ def category_figures(report: Report) -> list[Figure]:
 
 def language_groups(report: Report) -> dict[str, list[Figure]]:
     groups: dict[str, list[Figure]] = {}
-    for language in report.languages:
+    for language in languages_of(report):
         measured = language.measurements
         name = language_name(language.language)
         name += "" if language.weight is None else f", weighted × {decimal(language.weight)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures
 from wholeword.evaluation.verdict import NOTABLE_LOSS
-from wholeword_service.dashboard.views.columns import short_names
+from wholeword_service.dashboard.views.columns import languages_of, short_names
 from wholeword_service.dashboard.views.figures import Cell, Good, Unit, cell
 from wholeword_service.dashboard.views.formatting import count, language_name, percent, signed
 
@@ -120,7 +120,7 @@ def _costlier(report: Report) -> Iterator[tuple[str, float]]:
     for corpus in report.other_corpora:
         if _clear_sign(corpus.savings[0]) < 0:
             yield corpus.name, -corpus.savings[0].share
-    for language in report.languages if len(report.languages) > 1 else ():
+    for language in languages_of(report):
         ours, theirs = (language.measurements[index].tokens for index in (0, report.baseline))
         if theirs and ours / theirs - 1 >= _NOTABLE_LANGUAGE_COST:
             yield language_name(language.language), ours / theirs - 1

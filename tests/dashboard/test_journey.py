@@ -1,0 +1,191 @@
+"""The whole job in a browser, against a real worker."""
+
+import json
+import re
+import zipfile
+
+import pytest
+from tokenizers import Tokenizer
+
+from support.browser import JOB_MILLISECONDS, click, downloaded, expect, file_of, watched_page
+from support.corpora import clinical_notes
+from support.service import TERMS, Service, general_tokenizer, notes
+from wholeword.presets import GPT2
+from wholeword.spec import Spec
+
+SENTENCE = "Gave naloxone for heart failure, 5 µg."
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+        yield service
+
+
+def drop(page, collection, name, content):
+    page.locator(f"[data-upload={collection}] [type=file]").set_input_files(file_of(name, content))
+
+
+def arrive_at(page, collection):
+    page.wait_for_url(re.compile(f"/{collection}/[a-z]+_[0-9a-f]+$"), timeout=JOB_MILLISECONDS)
+    return page.url.rpartition("/")[2]
+
+
+def import_a_baseline(page):
+    page.goto("/import")
+    page.get_by_text("How to read the files").click()
+    page.locator("#tokenizers-repository").fill(GPT2)
+    drop(page, "tokenizers", "tokenizer.json", general_tokenizer())
+    arrive_at(page, "tokenizers")
+    expect(page.get_by_role("heading", level=1)).to_have_text(GPT2)
+
+
+def train(page):
+    click(page, "Train a tokenizer", "link")
+    drop(page, "corpora", "notes.jsonl", notes(700) + b'{"text": broken\n')
+    summary = page.locator("#corpus-summary")
+    expect(summary.locator("dd").first).to_have_text("700", timeout=JOB_MILLISECONDS)
+    expect(summary.locator(".warning")).to_contain_text("line 701")
+    sample = summary.locator("blockquote").first.inner_text()
+    assert any(sample.split()[:5] == note.split()[:5] for note in clinical_notes(700))
+    drop(page, "glossaries", "terms.txt", TERMS)
+    expect(page.locator("[data-summary=glossary]")).to_contain_text("15 terms")
+    page.get_by_role("radio", name="Medical").check()
+    page.get_by_label("Name", exact=True).fill("Ward notes")
+    page.get_by_label("Vocabulary size").fill("900")
+    click(page, "Start training")
+    return arrive_at(page, "tokenizers")
+
+
+def inspect(page, report):
+    expect(page.get_by_role("region", name="Verdict")).to_contain_text(report["verdict"])
+    expect(page.get_by_role("heading", name="Cuts this text better than gpt2")).to_be_visible()
+    ours, theirs = (each["tokens"] for each in report["corpus"]["measurements"])
+    expect(page.locator(".tiles dd").first).to_contain_text(f"{ours:,} against {theirs:,}")
+    click(page, "Terms", "link")
+    page.get_by_role("searchbox").fill("naloxone")
+    row = page.locator(".grid tbody tr", has=page.get_by_role("rowheader", name="naloxone glossary"))
+    expect(row.locator("td").nth(1).locator(".token")).to_have_text([" naloxone"])
+    general = Tokenizer.from_str(general_tokenizer().decode())
+    assert row.locator("td.baseline .token").count() == len(general.encode(" naloxone").ids) > 1
+
+
+def compare(page):
+    click(page, "Compare it", "link")
+    page.get_by_label("Name", exact=True).fill("Ours and theirs")
+    click(page, "Start comparing")
+    arrive_at(page, "comparisons")
+    expect(page.get_by_role("region", name="Verdict")).to_contain_text("Ward notes needs")
+    click(page, "Differences", "link")
+    expect(page.get_by_role("row", name="entries").last).to_contain_text("900")
+    expect(page.get_by_role("row", name="min_documents")).to_be_hidden()
+    page.get_by_label("Differences only").uncheck()
+    expect(page.get_by_role("row", name="min_documents")).to_be_visible()
+    expect(page.get_by_role("heading", name="Their merges part ways")).to_be_visible()
+
+
+def play(page):
+    click(page, "Try it", "link")
+    page.get_by_label("Text to cut").fill(SENTENCE)
+    page.get_by_label("Show ids").check()
+    ours = page.get_by_role("region", name="Ward notes")
+    expect(ours.locator(".word").last).to_have_attribute("data-word", " µg.")
+    return [int(each) for each in ours.locator(".ids").inner_text().split()]
+
+
+def test_upload_train_inspect_compare_try_and_download(page, service):
+    import_a_baseline(page)
+    tokenizer = train(page)
+    spec = service.http.json("GET", f"/v1/tokenizers/{tokenizer}")["spec"]
+    assert (spec["preset"], spec["vocab_size"], spec["baselines"]) == ("medical", 900, [GPT2])
+    inspect(page, service.http.json("GET", f"/v1/tokenizers/{tokenizer}/report"))
+    with zipfile.ZipFile(downloaded(page, "Download")) as archive:
+        loaded = Tokenizer.from_str(archive.read("tokenizer.json").decode())
+    compare(page)
+    assert play(page) == loaded.encode(SENTENCE, add_special_tokens=False).ids
+    assert not [url for url in page.urls if "naloxone" in url]
+
+
+def test_every_kind_of_field_reaches_the_spec_and_comes_back(page, service):
+    main, other = (service.http.upload("corpora", notes(60, seed), f"set-{seed}.jsonl") for seed in (1, 2))
+    page.goto(f"/train?corpus={main['id']}")
+    page.get_by_text("All settings").click()
+    names = page.evaluate("[...document.querySelector('[data-send]').elements].map((each) => each.name)")
+    assert set(Spec.model_fields) - set(names) == {"corpora"}
+    page.get_by_label("Algorithm").select_option("WordPiece")
+    page.get_by_label("Vocabulary size").fill("300")
+    page.get_by_label("Lowercase").select_option("Yes")
+    page.get_by_label("Special tokens").fill("<note> <dose>")
+    page.get_by_label("Focus", exact=True).fill("0")
+    page.get_by_role("spinbutton", name="set-2.jsonl").fill("0.25")
+    page.get_by_role("checkbox", name="set-2.jsonl").check()
+    click(page, "Start training")
+    first = service.http.json("GET", f"/v1/tokenizers/{arrive_at(page, 'tokenizers')}")
+    spec = first["spec"]
+    assert spec["corpora"] == [{"id": main["id"], "weight": 1}, {"id": other["id"], "weight": 0.25}]
+    assert (spec["algorithm"], spec["lowercase"], spec["focus"]) == ("wordpiece", True, 0)
+    assert {"<note>", "<dose>"} < set(spec["special_tokens"])
+    assert spec["evaluate_on"] == [other["id"]]
+    expect(page.get_by_role("heading", name="No baseline to compare with")).to_be_visible()
+
+    click(page, "Files and code", "link")
+    assert json.loads(page.locator(".code", has_text="spec.json").first.locator("code").inner_text()) == {
+        name: value for name, value in spec.items() if value is not None
+    }
+    click(page, "Train again with changes", "link")
+    click(page, "Start training")
+    again = service.http.json("GET", f"/v1/tokenizers/{arrive_at(page, 'tokenizers')}")
+    assert again["sha256"] == first["sha256"]
+
+
+def test_a_refused_file_shows_its_fix_and_can_be_sent_again(browser, service):
+    records = "".join(json.dumps({"body": text, "abstract": text[::-1]}) + "\n" for text in clinical_notes(9))
+    with watched_page(browser, service.url, refusals=[422]) as page:
+        page.goto("/corpora")
+        drop(page, "corpora", "papers.jsonl", records.encode())
+        expect(page.get_by_role("alert")).to_contain_text("text_field")
+        page.get_by_label("Text field").fill("body")
+        click(page, "Upload again with these options")
+        arrive_at(page, "corpora")
+        expect(page.get_by_role("row", name="papers.jsonl")).to_contain_text("Text from body")
+
+
+def test_a_refused_spec_and_a_failed_job_show_their_fixes(browser, service):
+    corpus = service.http.upload("corpora", notes(40, 3), "few.jsonl")
+    with watched_page(browser, service.url, refusals=[422]) as page:
+        page.goto("/train")
+        click(page, "Start training")
+        expect(page.get_by_role("alert")).to_contain_text("There is no text to train on.")
+        page.get_by_label("Corpus", exact=True).select_option(corpus["id"])
+        page.get_by_label("Vocabulary size").fill("10")
+        click(page, "Start training")
+        expect(page.get_by_role("alert")).to_contain_text("The smallest size that works is")
+
+        page.get_by_label("Vocabulary size").fill("400")
+        page.get_by_text("All settings").click()
+        page.get_by_label("Baselines from Hugging Face").fill("nobody/nothing")
+        click(page, "Start training")
+        job = service.http.finished({"id": arrive_at(page, "jobs")})
+        expect(page.get_by_role("alert")).to_contain_text(job["error"]["fix"].replace("`", ""))
+        click(page, "Change settings", "link")
+        expect(page.get_by_label("Baselines from Hugging Face")).to_have_value("nobody/nothing")
+
+
+def test_renaming_and_deleting_say_what_remains(page, service):
+    corpus = service.http.upload("corpora", notes(40, 4), "old name.jsonl")
+    service.http.train(corpora=[corpus["id"]], name="Survivor")
+    page.goto("/corpora")
+    click(page, "Rename old name.jsonl")
+    page.get_by_label("New name").fill("New name")
+    page.keyboard.press("Enter")
+    click(page, "Delete New name")
+    click(page, "Keep it")
+    assert service.http.json("GET", f"/v1/corpora/{corpus['id']}")["name"] == "New name"
+    click(page, "Delete New name")
+    click(page, "Delete for good")
+    page.get_by_role("dialog", name="Deleted").get_by_role("link", name="Survivor").click()
+    assert service.http.get(f"/v1/corpora/{corpus['id']}").status_code == 404
+    click(page, "Delete Survivor")
+    click(page, "Delete for good")
+    page.wait_for_url(f"{service.url}/")
+    expect(page.get_by_role("link", name="Survivor")).to_have_count(0)

@@ -1,0 +1,260 @@
+"""The pages of a service that holds some of everything, with markup and formulas for names and terms."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from contextlib import chdir
+from types import SimpleNamespace
+
+import pytest
+from tokenizers import Tokenizer
+
+from support.browser import click, downloaded, expect, watched_page
+from support.corpora import JARGON, clinical_notes
+from support.service import Service, general_tokenizer
+from wholeword.presets import GPT2
+
+MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
+# Model-written.
+SENTENCES = {"hi": "मरीज़ को सोमवार को छुट्टी मिली", "ar": "خرج المريض من المستشفى"}
+PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+        yield service
+
+
+def corpus_file():
+    records = [{"text": f"{text} {MARKUP} {FORMULA}", "lang": "en"} for text in clinical_notes(500)]
+    records += [
+        {"text": f"{text} {at}", "lang": code} for code, text in SENTENCES.items() for at in range(80)
+    ]
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def glossary_file():
+    rows = [
+        (term, "drug" if at % 2 else MARKUP) for at, term in enumerate([*JARGON.split(), MARKUP, FORMULA])
+    ]
+    rows += [(f"unseen{at:03}x", "filler") for at in range(230)]
+    return "".join(f"{term},{category}\n" for term, category in [("term", "category"), *rows]).encode()
+
+
+@pytest.fixture(scope="module")
+def made(service):
+    api = service.http
+    base = api.upload("tokenizers", general_tokenizer(), "tokenizer.json", repository=GPT2)["id"]
+    corpus = api.upload("corpora", corpus_file(), f"{MARKUP}.jsonl")["id"]
+    glossary = api.upload("glossaries", glossary_file(), "terms.csv", name=MARKUP)["id"]
+    common = {"corpora": [corpus], "baselines": [GPT2], "focus_reference": GPT2, "holdout": 0.2}
+    bpe = api.train(name=MARKUP, glossary=glossary, vocab_size=1200, **common)
+    others = [api.train(algorithm=each, **common)["id"] for each in ("wordpiece", "unigram")]
+    plain, grown = (
+        api.train(focus=0, **common)["id"],
+        api.train(corpora=[corpus], extend=base, new_tokens=50)["id"],
+    )
+    request = {"tokenizers": [bpe["id"], *others], "corpus": corpus, "glossary": glossary, "name": MARKUP}
+    comparison = api.succeeded(api.json("POST", "/v1/comparisons", json=request))["comparison_id"]
+    return SimpleNamespace(
+        base=base, bpe=bpe["id"], wordpiece=others[0], unigram=others[1], plain=plain, grown=grown,
+        corpus=corpus, glossary=glossary, comparison=comparison, job=bpe["job_id"],
+    )  # fmt: skip
+
+
+def every_path(made):
+    tabs = ("", "/terms", "/vocabulary", "/merges", "/audit", "/files")
+    return [
+        *("/", "/comparisons", "/corpora", "/glossaries", "/jobs", "/import", "/playground"),
+        *(f"/tokenizers/{made.bpe}{tab}" for tab in tabs),
+        *(f"/tokenizers/{each}" for each in (made.base, made.wordpiece, made.grown)),
+        *(f"/tokenizers/{each}/merges" for each in (made.base, made.wordpiece, made.unigram)),
+        *(f"/comparisons/{made.comparison}{tab}" for tab in ("", "/terms", "/differences")),
+        *(f"/corpora/{made.corpus}", f"/glossaries/{made.glossary}", f"/jobs/{made.job}"),
+        *(f"/train?job={made.job}", f"/train?tokenizer={made.grown}", f"/compare?tokenizer={made.bpe}"),
+    ]
+
+
+def test_every_page_fits_a_phone_keeps_text_as_text_and_labels_its_controls(browser, service, made):
+    look = """() => ({
+        overflow: document.documentElement.scrollWidth - innerWidth,
+        images: document.images.length,
+        headings: document.querySelectorAll("h1").length,
+        unlabelled: [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+            .filter((each) => !each.labels.length && !each.ariaLabel).length,
+        paper: getComputedStyle(document.documentElement).backgroundColor,
+    })"""
+    expected = {"overflow": 0, "images": 0, "headings": 1, "unlabelled": 0, "paper": "rgb(17, 21, 20)"}
+    with watched_page(browser, service.url, **PHONE) as page:
+        for path in every_path(made):
+            policy = page.goto(path).headers["content-security-policy"]
+            assert "default-src 'none'" in policy and "unsafe" not in policy
+            assert page.evaluate(look) == expected, path
+        page.goto(f"/tokenizers/{made.bpe}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+
+
+def test_the_watch_notices_a_policy_violation(browser, service):
+    with pytest.raises(AssertionError, match="Policy violation"), watched_page(browser, service.url) as page:
+        page.goto("/import")
+        with page.expect_console_message(lambda message: "Policy violation" in message.text):
+            page.evaluate("document.body.setAttribute('style', 'color: red')")
+
+
+def terms_in(page):
+    return page.locator(".grid tbody th > bdi")
+
+
+def test_the_grid_sorts_filters_and_pages_as_the_api_does(page, service, made):
+    def expect_terms(**query):
+        rows = service.http.json("GET", f"/v1/tokenizers/{made.bpe}/terms", params=query)["data"]
+        assert rows
+        expect(terms_in(page)).to_have_text([row["term"] for row in rows])
+
+    page.goto(f"/tokenizers/{made.bpe}/terms")
+    expect_terms(sort="tokens_saved")
+    expect(page.locator(".grid thead th").nth(1)).to_contain_text("Baseline")
+    page.get_by_label("Sort").select_option("Most frequent")
+    page.get_by_role("radio", name="Glossary").check()
+    page.get_by_role("radio", name="Better").check()
+    query = {"sort": "occurrences", "source": "glossary", "change": "better"}
+    expect_terms(**query)
+    click(page, "Next")
+    expect_terms(**query, offset=100)
+    expect(page.get_by_role("button", name="Next")).to_be_focused()
+    page.reload()
+    expect_terms(**query, offset=100)
+    page.get_by_label("Category").select_option(MARKUP)
+    expect_terms(**query, category=0)
+
+
+def test_a_search_stays_out_of_urls_and_its_export_holds_no_formula(page, service, made):
+    page.goto(f"/comparisons/{made.comparison}/terms")
+    page.get_by_role("searchbox").fill("onerror=")
+    expect(terms_in(page)).to_have_text([MARKUP])
+    page.get_by_role("searchbox").fill(FORMULA)
+    expect(terms_in(page)).to_have_text([FORMULA])
+    with downloaded(page, "Export CSV", "button").open(encoding="utf-8-sig") as file:
+        assert [row["term"] for row in csv.DictReader(file)] == [f"'{FORMULA}"]
+    assert "onerror" not in "".join([*page.urls, page.url, service.logs()])
+
+
+def test_vocabulary_and_merges_are_searched(page, service, made):
+    entry = service.http.json("POST", f"/v1/tokenizers/{made.plain}/encode", json={"text": " patient"})
+    page.goto(f"/tokenizers/{made.plain}/vocabulary")
+    page.get_by_role("searchbox").fill(" patient")
+    expect(page.locator("#rows tbody td:first-child")).to_have_text([str(*entry["ids"])])
+    click(page, "Merges", "link")
+    page.get_by_role("searchbox").fill(" patient")
+    expect(page.locator("#rows tbody th")).to_have_text([" patient"])
+    left, right = page.locator("#rows td .token").all_text_contents()
+    assert left + right == " patient"
+
+
+def test_charts_give_exact_values_to_the_pointer_and_the_keyboard(page, service, made):
+    report = service.http.json("GET", f"/v1/tokenizers/{made.bpe}/report")
+    theirs = report["corpus"]["measurements"][1]["glossary"]["histogram"]
+    page.goto(f"/tokenizers/{made.bpe}")
+    bins = page.get_by_role("group", name="Pieces per glossary term").get_by_role("img")
+    bins.last.hover()
+    expect(page.locator(".tip")).to_contain_text(f"8 pieces or more gpt2: {theirs[7]} (")
+    page.mouse.move(0, 0)
+    bins.first.focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".tip")).to_contain_text(f"2 pieces gpt2: {theirs[1]} (")
+    for title in ("Cost per language", "Savings per corpus", "Size against tokens"):
+        expect(page.get_by_role("group", name=title)).to_be_visible()
+    expect(page.get_by_role("group", name="Cost per language")).to_contain_text("Hindi")
+
+
+def test_the_playground_keeps_scripts_readable(page, made):
+    page.goto(f"/playground?tokenizer={made.base}")
+    page.get_by_label("Text to cut").fill("छुट्टी")
+    expect(page.locator(".panel .spelled")).to_have_text(["छु", "ट्टी"])
+    assert "".join(page.locator(".panel .byte").all_text_contents()) == "छुट्टी".encode().hex().upper()
+
+    page.get_by_label("Text to cut").fill("من xq zv في")
+    words = page.locator(".panel .word:has(.token)")
+    expect(words.last).to_have_attribute("data-word", " في")
+    first, x, z, last = (
+        page.locator(".panel :is(.spelled, .token)", has_text=each).first.bounding_box()["x"]
+        for each in "مxzف"
+    )
+    assert last < x < z < first
+
+
+def test_a_word_is_stepped_through_by_keyboard(page, service, made):
+    steps = service.http.json("POST", f"/v1/tokenizers/{made.plain}/explain", json={"word": " patient"})[
+        "steps"
+    ]
+    page.goto(f"/playground?tokenizer={made.plain}&tokenizer={made.wordpiece}")
+    page.get_by_label("Text to cut").fill("the patient")
+    expect(page.locator(".panel").first.locator(".word")).to_have_count(2)
+    page.get_by_label("Show ids").focus()
+    for key in ("Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    merging, matching = page.locator(".steps").first, page.locator(".steps").last
+    for step in steps:
+        expect(merging.locator("[aria-current] .token")).to_have_text(step["pieces"])
+        page.keyboard.press("Enter")
+    assert len(steps) > 3
+    expect(matching.locator("[aria-current]")).to_contain_text("longest entry")
+    page.keyboard.press("Escape")
+    expect(page.locator(".word:focus")).to_have_attribute("data-word", " patient")
+
+
+def test_a_long_text_is_counted_whole_and_drawn_in_part(service, made):
+    text = " ".join(clinical_notes(100))
+    count = len(service.http.json("POST", f"/v1/tokenizers/{made.base}/encode", json={"text": text})["ids"])
+    html = service.http.post("/playground/encode", json={"tokenizers": [made.base], "text": text}).text
+    assert f"<strong>{count:,}</strong>" in html
+    assert html.count('class="token') == 3000 < count
+
+
+@pytest.mark.parametrize(
+    ("name", "libraries"), [("plain", {"transformers", "tiktoken"}), ("unigram", {"sentencepiece"})]
+)
+def test_the_code_on_the_page_loads_the_download(page, service, made, tmp_path, name, libraries):
+    tokenizer = service.http.json("GET", f"/v1/tokenizers/{getattr(made, name)}")
+    page.goto(f"/tokenizers/{tokenizer['id']}/files")
+    expect(page.locator(".checks .status")).to_have_text([it["status"].title() for it in tokenizer["checks"]])
+    zipfile.ZipFile(io.BytesIO(downloaded(page, "All as a zip").read_bytes())).extractall(
+        tmp_path / "tokenizer"
+    )
+    ids = (
+        Tokenizer.from_file(str(tmp_path / "tokenizer/tokenizer.json"))
+        .encode("Your text", add_special_tokens=False)
+        .ids
+    )
+    for library in {"tokenizers", *libraries}:
+        block = page.locator(".code", has=page.get_by_role("button", name=f"Copy: {library}", exact=True))
+        with chdir(tmp_path):
+            exec(block.locator("code").inner_text(), names := {})
+        assert names["ids"] == ids, library
+
+
+@pytest.mark.parametrize("collection", ["tokenizers", "comparisons"])
+def test_the_html_report_works_alone(page, browser, service, made, tmp_path, collection):
+    owner = f"/{collection}/{made.bpe if collection == 'tokenizers' else made.comparison}"
+    report = service.http.json("GET", f"/v1{owner}/report")
+    page.goto(owner)
+    (file := tmp_path / "report.html").write_bytes(downloaded(page, "HTML report").read_bytes())
+    with watched_page(browser, file.as_uri(), offline=True, **PHONE) as alone:
+        alone.goto(file.as_uri())
+        expect(alone.get_by_role("region", name="Verdict")).to_contain_text(report["verdict"])
+        expect(alone.locator(".verdict")).to_have_css("border-radius", "12px")
+        assert alone.evaluate("document.documentElement.scrollWidth - innerWidth") == 0
+        expect(terms_in(alone)).to_have_count(100)
+        click(alone, "Show more")
+        expect(terms_in(alone)).to_have_count(200)
+        alone.locator("[data-show=better]").click()
+        expect(alone.locator("#term-count")).to_have_text(
+            re.compile(f"of {report['term_changes']['better']:,}$")
+        )
+        alone.get_by_role("radio", name="All").check()
+        alone.get_by_role("searchbox").fill("ONERROR=")
+        expect(terms_in(alone)).to_have_text([MARKUP])
+    assert alone.urls == [file.as_uri()]

@@ -1,0 +1,164 @@
+"""What pages say, worked out without a browser."""
+
+import html
+import re
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+import wholeword
+from support.service import TERMS, general_tokenizer, notes
+from wholeword.evaluation.report import TermCut, TermRow
+from wholeword.formats.pieces import encode, show_bytes
+from wholeword.presets import fill_defaults
+from wholeword.spec import Spec
+from wholeword_service.dashboard.html_report import MOST_TERMS, render_report, telling_terms
+from wholeword_service.dashboard.views import formatting
+from wholeword_service.dashboard.views.charts import axis
+from wholeword_service.dashboard.views.chips import Token, chips_of, draw_pieces
+from wholeword_service.dashboard.views.fields import chosen_values
+from wholeword_service.dashboard.views.figures import Cell, cell
+from wholeword_service.dashboard.views.flow import flow
+from wholeword_service.dashboard.views.outcome import outcome_of
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    for name, content in {
+        "notes.jsonl": notes(),
+        "terms.txt": TERMS,
+        "base.json": general_tokenizer(),
+    }.items():
+        (folder / name).write_bytes(content)
+    larger = Tokenizer.from_str(general_tokenizer().decode())
+    larger.add_tokens([f" {term}" for term in TERMS.decode().splitlines()])
+    larger.save(str(folder / "better.json"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def base(folder):
+    return wholeword.open_tokenizer(folder / "base.json")
+
+
+def compared(folder, *names):
+    tokenizers = [folder / f"{name}.json" for name in names]
+    return wholeword.compare(tokenizers, folder / "notes.jsonl", folder / "terms.txt", offline=True)
+
+
+@pytest.mark.parametrize(
+    ("names", "headline", "change"),
+    [
+        (("better", "base"), "Cuts this text better than base", "better"),
+        (("base", "better"), "Cuts this text worse than better", "worse"),
+        (("base", "base"), "No clear difference from base", "same"),
+        (("base",), "No baseline", "same"),
+    ],
+)
+def test_the_headline_follows_the_figures(folder, names, headline, change):
+    evaluation = compared(folder, *names)
+    assert outcome_of(evaluation.report).change == change
+    assert f"<h2>{headline}" in render_report(evaluation.report, evaluation.terms, name="Notes")
+
+
+def test_the_headline_claims_no_win_that_is_tainted(folder):
+    report = compared(folder, "better", "base").report
+    with_unknowns, flattered, longer = (report.model_copy(deep=True) for _ in range(3))
+    with_unknowns.corpus.measurements[0].unknown_rate = 0.02
+    flattered.corpus.measured_on = "training_text"
+    longer.corpus.savings[0].tokens *= -1
+    assert outcome_of(with_unknowns).headline.startswith("A trade-off")
+    assert outcome_of(longer).headline.startswith("A trade-off")
+    assert "only its own training text" in outcome_of(flattered).headline
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ((80, 100, "count", "lower"), Cell("80", "−20.0%", "better")),
+        ((0.25, 0.5, "share", "higher"), Cell("25.0%", "−25.0 pts", "worse")),
+        ((1.5, 1.25, "ratio", "lower"), Cell("1.50", "+0.25", "worse")),
+        ((3, 0, "count", "lower"), Cell("3", "+3", "worse")),
+        ((32000, 50000, "count", None), Cell("32,000", "−36.0%")),
+        ((1.501, 1.502, "ratio", "lower"), Cell("1.50")),
+        ((None, 1, "ratio", "lower"), Cell("–")),
+    ],
+)
+def test_a_difference_says_which_way_is_good(arguments, expected):
+    assert cell(*arguments) == expected
+
+
+def test_a_share_never_rounds_to_all_or_none():
+    shown = [formatting.percent(share) for share in (0, 0.00001, 0.5, 0.99999, 1)]
+    assert shown == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]
+
+
+@given(st.lists(st.floats(-1e9, 1e9).map(lambda value: round(value, 6)), max_size=5))
+def test_an_axis_holds_zero_and_every_value(values):
+    scale = axis("", values, str)
+    assert all(0 <= scale.place(value) <= 100 for value in [0, *values])
+    assert 2 <= len(scale.ticks) <= 8
+
+
+@given(st.text(st.sampled_from("aé患😀छु्مر "), min_size=1, max_size=8), st.sets(st.integers(1, 30)))
+def test_chips_spell_the_text_wherever_its_bytes_are_cut(text, cuts):
+    raw = text.encode()
+    edges = [0, *sorted(cut for cut in cuts if cut < len(raw)), len(raw)]
+    pieces = [show_bytes(raw[start:end]) for start, end in pairwise(edges)]
+    chips = chips_of(map(Token, pieces))
+    assert "".join(chip.text for chip in chips) == text
+    assert [token.text for chip in chips for token in chip.tokens] == pieces
+
+
+def test_arabic_letters_keep_their_joined_shapes():
+    # Reh does not join the letter after it; meem does.
+    chips = chips_of(map(Token, ["م", "ر", "يض"]))
+    assert [(chip.joins_before, chip.joins_after) for chip in chips] == [
+        (False, True),
+        (True, False),
+        (False, False),
+    ]
+
+
+def test_pieces_show_what_is_invisible_and_run_nothing():
+    drawn = str(draw_pieces(["<b>", '"\u202e', "\n", "\0"]))
+    assert "<b>" not in drawn
+    assert html.unescape(re.sub("<[^>]*>", "", drawn)) == '<b>"U+202E↵U+0000'
+
+
+@given(text=st.text(st.sampled_from("the \n\t1.مر患छु"), max_size=40))
+def test_the_playground_draws_every_token_once_and_in_order(base, text):
+    encoded = encode(base, text)
+    words = [word for line in flow(text, encoded.pieces) for _, run in line.runs for word in run]
+    assert [token.id for word in words for chip in word.chips for token in chip.tokens] == encoded.ids
+    assert all(word.text in text for word in words)
+
+
+def test_training_again_offers_only_what_was_chosen():
+    spec = fill_defaults(Spec(algorithm="wordpiece", preset="legal", min_documents=3))
+    assert chosen_values(spec) == {"algorithm": "wordpiece", "preset": "legal", "min_documents": 3}
+
+
+def test_a_report_keeps_rare_losses_among_many_common_gains():
+    def term(name, occurrences, saved):
+        return TermRow(
+            term=name, source="mined", occurrences=occurrences, unseen=False, cost=0, tokens_saved=saved,
+            change="better" if saved > 0 else "worse", cuts=[TermCut(pieces=[name], mean_pieces=1, whole=1)],
+        )  # fmt: skip
+
+    kept = telling_terms(
+        [*(term(f"gain{at}", 100 + at, 100 + at) for at in range(5000)), term("loss", 1, -1)]
+    )
+    assert (len(kept), kept[0].term, kept[-1].term) == (MOST_TERMS, "gain4999", "loss")
+
+
+def test_the_report_needs_no_web_or_database_library():
+    script = "import sys, wholeword_service.dashboard.html_report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"fastapi", "sqlalchemy", "numba"} & set(loaded)

@@ -1,0 +1,90 @@
+"""An empty service, jobs that wait, and signing in. With no worker, a job stays queued."""
+
+import pytest
+
+from support.browser import click, expect, watched_page
+from support.service import Service, general_tokenizer
+from wholeword_service.access.keys import create_key, revoke_key
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).api_only() as service:
+        # From the first key on, every page needs one.
+        create_key(service.backend)
+        yield service
+
+
+def sign_in(page, secret):
+    page.get_by_label("API key").fill(secret)
+    click(page, "Sign in")
+
+
+def enter(page, service, workspace, read_only=False):
+    key = create_key(service.backend, workspace=workspace, read_only=read_only)
+    page.goto("/")
+    sign_in(page, key.secret)
+    expect(page.get_by_role("banner")).to_contain_text(workspace)
+    return key
+
+
+def test_an_empty_page_gives_the_next_step(page, service):
+    enter(page, service, "empty")
+    for path, step in {
+        "/": "-F file=@notes.jsonl",
+        "/jobs": f"curl {service.url}/v1/jobs",
+        "/corpora": "Authorization: Bearer $WHOLEWORD_API_KEY",
+        "/glossaries": "-F file=@terms.txt",
+        "/comparisons": "wholeword compare",
+        "/compare": "Upload a corpus",
+        "/playground": "Train one",
+    }.items():
+        page.goto(path)
+        expect(page.get_by_role("main")).to_contain_text(step)
+
+
+def test_a_job_is_cancelled_retried_and_followed_live(page, service):
+    enter(page, service, "waiting")
+    with service.with_key("waiting") as api:
+        job = api.submit()
+        page.goto(f"/jobs/{job['id']}")
+        click(page, "Cancel job")
+        expect(page.locator(".status")).to_have_text("Cancelled")
+        click(page, "Retry")
+        expect(page.locator(".status")).to_have_text("Queued")
+        api.json("POST", f"/v1/jobs/{job['id']}/cancel")
+        expect(page.locator(".status")).to_have_text("Cancelled")
+
+
+def test_signing_in_and_out(browser, service):
+    with watched_page(browser, service.url, refusals=[401]) as page:
+        page.goto("/jobs")
+        sign_in(page, "ww_wrong")
+        expect(page.get_by_role("alert")).to_contain_text("The key is unknown or revoked.")
+        key = enter(page, service, "clinic")
+        assert page.evaluate("document.cookie") == ""
+        assert key.secret not in str(page.context.cookies()) + str(page.urls) + service.logs()
+        click(page, "Sign out")
+        page.goto("/corpora")
+        expect(page).to_have_url("/sign-in")
+
+        revoke_key(service.backend, enter(page, service, "clinic").id)
+        page.reload()
+        expect(page).to_have_url("/sign-in")
+
+
+def test_a_read_only_key_searches_and_tries_but_sees_no_other_workspace(browser, service):
+    with service.with_key("ours") as ours, service.with_key("theirs") as theirs:
+        own = ours.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="Our own")
+        other = theirs.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="Their own")
+    with watched_page(browser, service.url, refusals=[404]) as page:
+        enter(page, service, "ours", read_only=True)
+        expect(page.locator(".listing tbody a")).to_have_text(["Our own"])
+        expect(page.get_by_role("button")).to_have_text(["Sign out"])
+        page.goto(f"/tokenizers/{own['id']}/vocabulary")
+        page.get_by_role("searchbox").fill("no such entry")
+        expect(page.locator("#rows")).to_have_text("No entries match.")
+        page.goto(f"/playground?tokenizer={other['id']}&tokenizer={own['id']}")
+        expect(page.locator(".panel h2")).to_have_text(["Our own"])
+        page.goto(f"/tokenizers/{other['id']}/vocabulary")
+        expect(page.get_by_role("heading", level=1)).to_have_text("There is nothing here")

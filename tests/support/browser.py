@@ -1,0 +1,60 @@
+"""Chromium, watched: a console error, a policy violation or a request to another origin fails the test."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from support.servers import find_program
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+# The first job of an installation compiles the kernels.
+JOB_MILLISECONDS = 600_000
+_REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
+    console.error(`Policy violation: ${event.violatedDirective}`))"""
+
+
+@contextmanager
+def chromium():
+    program = find_program("chromium")
+    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=program) as browser:
+        yield browser
+
+
+@contextmanager
+def watched_page(browser, origin, refusals=(), **options):
+    """`refusals` are the statuses that the test provokes, in order; Chromium logs each as an error.
+
+    The page's `urls` are all that it asked for.
+    """
+    faults = []
+    with browser.new_context(base_url=origin, **options) as context:
+        context.add_init_script(_REPORT_VIOLATIONS)
+        page = context.new_page()
+        page.urls = []
+        page.on("console", lambda it: it.type in ("error", "warning") and faults.append(it.text))
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: (faults.append(f"A script ran: {dialog.message}"), dialog.dismiss()))
+        page.on("request", lambda request: page.urls.append(request.url))
+        yield page
+    faults += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
+    assert len(faults) == len(refusals), faults
+    for fault, status in zip(faults, refusals, strict=True):
+        assert f"status of {status}" in fault
+
+
+def file_of(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def downloaded(page, name, role="link"):
+    """Click, and give the path of the file that comes."""
+    with page.expect_download() as waiting:
+        click(page, name, role)
+    return waiting.value.path()
