@@ -76,7 +76,7 @@ class Spec(BaseModel):
         default=1, ge=1, le=2**31, description="Learn only from words found in this many documents."
     )
     max_token_length: int = Field(
-        default=64, ge=1, le=512, description="The longest learned entry, in characters."
+        default=64, ge=1, le=512, description="The longest learned entry, in characters; bytes for bpe."
     )
     character_coverage: float | None = Field(
         default=None,
