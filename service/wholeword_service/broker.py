@@ -2,8 +2,10 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
+from queue import Empty
 from typing import Any, Literal, get_args
 
 from celery import Celery
@@ -18,6 +20,9 @@ LANES: tuple[Lane, ...] = get_args(Lane)
 RUN_JOB = "wholeword.run_job"
 BROKER_FILE = "broker.db"
 POLL_SECONDS = 0.05
+_ANY_WAITING = (
+    "SELECT 1 FROM kombu_message JOIN kombu_queue q ON q.id = queue_id WHERE visible AND name = ? LIMIT 1"
+)
 
 _EVERYWHERE = {
     "task_ignore_result": True,
@@ -119,8 +124,9 @@ class Broker:
             self._kept = None
 
 
+@cache
 def _poll_briskly() -> None:
-    from kombu.transport.sqlalchemy import Transport
+    from kombu.transport.sqlalchemy import Channel, Transport
     from kombu.transport.virtual import Transport as VirtualTransport
 
     def drain_events(self: Any, connection: Any, timeout: float | None = None) -> None:
@@ -128,6 +134,14 @@ def _poll_briskly() -> None:
         # stand idle that long after every job.
         VirtualTransport.drain_events(self, connection, POLL_SECONDS)
 
+    def get(self: Any, queue: str, take: Callable[[Any, str], Any] = Channel._get) -> Any:
+        # Taking locks the file and runs three ORM queries, which would keep an idle laptop busy.
+        with closing(self.session.bind.raw_connection()) as connection:
+            if not connection.execute(_ANY_WAITING, (queue,)).fetchall():
+                raise Empty
+        return take(self, queue)
+
+    Channel._get = get
     # As a transport option it would be passed on to SQLAlchemy, which raises.
     Transport.polling_interval = POLL_SECONDS
     Transport.drain_events = drain_events

@@ -38,8 +38,9 @@ def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
         without_gossip=True,
         without_heartbeat=True,
     )
-    # A thread that frees its slot does not wake the event loop, which would sleep for up to a second.
-    worker.timer.call_repeatedly(POLL_SECONDS, lambda: None)
+    if settings.broker_url:
+        # A thread that frees its slot does not wake the event loop, which would sleep for up to a second.
+        worker.timer.call_repeatedly(POLL_SECONDS, lambda: None)
     return worker
 
 

@@ -4,6 +4,7 @@ It reads an order a line, and answers each with an outcome; an empty line says t
 commits a success itself; a failure is recorded by its parent, which outlives it.
 """
 
+import ctypes
 import faulthandler
 import gc
 import logging
@@ -12,6 +13,7 @@ import queue
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TextIO
 
 from filelock import FileLock
@@ -32,6 +34,7 @@ from wholeword_workers.runners import OUT_OF_MEMORY, Order, Outcome
 
 _SPENT_BYTES = 1536 << 20
 """A process that has been this large is replaced, since the allocator gives little back."""
+_IDLE_SECONDS = 5
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 Work = Callable[[Reporter, Json], None]
@@ -99,6 +102,17 @@ def _warm_up(settings: Settings) -> None:
         warn("could not warm up", error)
 
 
+def _next(orders: "queue.SimpleQueue[bytes]") -> bytes:
+    """While none comes, give the last job's memory back to the system."""
+    with suppress(queue.Empty):
+        return orders.get(timeout=_IDLE_SECONDS)
+    gc.collect()
+    # Only glibc has it, and only glibc holds on to so much.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return orders.get()
+
+
 def main() -> None:
     # A terminal or a service manager signals the whole group; when a job stops is for the parent to say.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -117,7 +131,7 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     while True:
-        order = Order.model_validate_json(orders.get())
+        order = Order.model_validate_json(_next(orders))
         with log_context(job_id=order.job_id, attempt=order.attempt, request_id=order.request_id):
             outcome = carry_out(backend, order)
         outcome.is_spent |= _peak_bytes() > _SPENT_BYTES

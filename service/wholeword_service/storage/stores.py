@@ -49,7 +49,7 @@ class MissingFileError(UnavailableError):
 
 @contextmanager
 def _as_outage(*failures: type[Exception]) -> Iterator[None]:
-    outages = (OSError, *failures)
+    outages: tuple[type[Exception], ...] = (OSError, *failures)
     try:
         yield
     except FileNotFoundError as error:
