@@ -66,7 +66,7 @@ def segment(tokenizer: LoadedTokenizer, words: Sequence[str], progress: Progress
     for start in range(0, len(words), _WORDS_BETWEEN_REPORTS):
         progress("training", start / len(words))
         for word in words[start : start + _WORDS_BETWEEN_REPORTS]:
-            found += [token.id for token in tokenize(word)]
+            found += [token.id for token in tokenize(word)] or [BARRIER]
             offsets.append(len(found))
     ids = np.array(found, np.int32)
     fallback = [layout.vocab.get(f"<0x{byte:02X}>") for byte in range(256)] if layout.byte_fallback else []

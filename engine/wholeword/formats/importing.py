@@ -89,13 +89,12 @@ def _import(name: str, files: dict[str, bytes]) -> LoadedTokenizer:
     return LoadedTokenizer(name, completed, config, tuple(warnings))
 
 
-def _read_json(companions: Mapping[str, bytes], name: str) -> dict[str, Any]:
-    try:
-        content = json.loads(companions.get(name, b"{}"))
-    except ValueError:
-        content = None
+def _read_json(files: Mapping[Any, bytes], name: str) -> dict[str, Any]:
+    fix = "Mend that file, or get it again."
+    with library_faults(f"{name} is not valid JSON", fix):
+        content = json.loads(files.get(name, b"{}"))
     if not isinstance(content, dict):
-        raise TokenizerError(f"{name} is not a JSON object.", "Mend that file, or leave it out.")
+        raise TokenizerError(f"{name} is not a JSON object.", fix)
     return content
 
 
@@ -123,7 +122,7 @@ def _convert(
             definitions["tiktoken"], _read_json(companions, "tiktoken.json")
         )
     elif "vocab.json" in definitions and "merges.txt" in definitions:
-        vocab, merges = orjson.loads(definitions["vocab.json"]), definitions["merges.txt"].decode()
+        vocab, merges = _read_json(definitions, "vocab.json"), definitions["merges.txt"].decode()
         definition, warnings = import_merges(vocab, merges, settings, manifest)
     elif "vocab.json" in definitions or "merges.txt" in definitions:
         raise TokenizerError("vocab.json and merges.txt only work together.", "Give both, or a zip of both.")

@@ -11,11 +11,12 @@ from wholeword.formats.transformers_config import ROLES, USUAL_ROLES
 Settings = Mapping[str, Any]
 
 _OTHERWISE = "If that is wrong, import tokenizer.json, or add the bundle's manifest.json."
+_AGAIN = "Get the file again from its publisher."
 
 
 def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[bytes, list[str]]:
-    # Not `splitlines`: some vocabularies have U+2028 as an entry.
-    vocab = {line.rstrip("\r"): index for index, line in enumerate(text.removesuffix("\n").split("\n"))}
+    lines = _lines(text)
+    vocab = {line: index for index, line in enumerate(lines)}
     special = _special_tokens(vocab, config)
     unknown = _unknown_token(vocab, config)
     if unknown is None:
@@ -43,16 +44,33 @@ def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[b
         steps["post_processor"] = {"type": "BertProcessing", **ends}
     options = {"unk_token": unknown, "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
     assumed = f"vocab.txt holds no split pattern, so {'un' * lowercase}cased BERT's was assumed."
-    return _finish({"type": "WordPiece", **options, "vocab": vocab}, special, steps, manifest, assumed)
+    model = {"type": "WordPiece", **options, "vocab": vocab}
+    definition, warnings = _finish(model, special, steps, manifest, assumed)
+    return definition, warnings + _wasted_lines(lines, vocab)
+
+
+def _lines(text: str) -> list[str]:
+    """Not `splitlines` and `strip`: some vocabularies have U+2028 or a no-break space as an entry."""
+    lines = text.rstrip(" \t\r\n").split("\n" if "\n" in text else "\r")
+    return [line.rstrip(" \t\r") for line in lines]
+
+
+def _wasted_lines(lines: list[str], vocab: Mapping[str, int]) -> list[str]:
+    wasted = [index + 1 for index, line in enumerate(lines) if not line or vocab[line] != index]
+    if not wasted:
+        return []
+    return [
+        f"{len(wasted):,} lines of vocab.txt are blank or repeated later, the first at line {wasted[0]:,}. Each "
+        "takes an id, as in transformers. If an editor added them, remove them, or later ids are shifted."
+    ]
 
 
 def import_merges(
     vocab: Settings, merges: str, config: Settings, manifest: Settings
 ) -> tuple[bytes, list[str]]:
-    lines = [line.rstrip("\r") for line in merges.split("\n")]
-    pairs = [line.split(" ") for line in lines[lines[0].startswith("#version") :] if line]
-    if any(len(pair) != 2 for pair in pairs):
-        raise TokenizerError("A line of merges.txt is not two entries with a space between.", "Get it again.")
+    if not all(type(index) is int for index in vocab.values()):
+        raise TokenizerError("vocab.json does not give each entry a whole number as its id.", _AGAIN)
+    pairs = _read_merges(merges)
     special = _special_tokens(vocab, config)
     family, options, steps = _family(vocab, config)
     if {"<s>", "</s>", "<mask>"} <= special.keys() and family == "GPT-2":
@@ -60,9 +78,30 @@ def import_merges(
         flags = {"trim_offsets": True, "add_prefix_space": False}
         steps["post_processor"] = {"type": "RobertaProcessing", **ends, **flags}
     assumed = f"vocab.json and merges.txt hold no split pattern, so {family}'s was assumed."
-    return _finish(
-        {"type": "BPE", **options, "vocab": vocab, "merges": pairs}, special, steps, manifest, assumed
-    )
+    model = {"type": "BPE", **options, "vocab": vocab, "merges": pairs}
+    definition, warnings = _finish(model, special, steps, manifest, assumed)
+    return definition, warnings + _missing_merges(vocab, pairs)
+
+
+def _read_merges(text: str) -> list[list[str]]:
+    pairs = []
+    for number, line in enumerate(_lines(text), 1):
+        if line and not line.startswith("#version"):
+            pairs.append(line.split(" "))
+            if len(pairs[-1]) != 2:
+                raise TokenizerError(
+                    f"Line {number:,} of merges.txt is not two entries with a space between.", _AGAIN
+                )
+    return pairs
+
+
+def _missing_merges(vocab: Settings, pairs: list[list[str]]) -> list[str]:
+    """A merges.txt that was cut short still loads, and then cuts text into far more tokens."""
+    made = {left + right for left, right in pairs}
+    unmade = sum(len(it.removesuffix("</w>")) > 1 and it not in made and it[0] not in "<[" for it in vocab)
+    if unmade <= len(vocab) // 100:
+        return []
+    return [f"No merge makes {unmade:,} of vocab.json's entries: merges.txt may be cut short, or another's."]
 
 
 def _family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dict[str, Step | None]]:

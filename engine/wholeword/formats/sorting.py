@@ -26,7 +26,7 @@ _DEFINITION_NAME = re.compile(
     r".*(tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt|\.model|\.tiktoken)|encoder\.json|vocab\.bpe",
     re.I,
 )
-_RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){2}")
+_RANK_LINES = re.compile(rb"\s*([A-Za-z0-9+/]+=* \d+[ \t]*[\r\n]\s*){2}")
 _FIRST_ID = re.compile(rb'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
 
 
@@ -97,6 +97,8 @@ def _as_utf8(content: bytes) -> bytes:
 
 def _kind(name: str, content: bytes) -> Kind:
     start = content[:4096]
+    if not start:
+        raise TokenizerError(f"{name[:80]!r} is empty.", "Copy or download it again.")
     # A protocol buffer whose first field is a piece, whose own first field is its text.
     if start[:1] == start[2:3] == b"\n" and b"\x15" in start[:300]:
         return "sentencepiece"
@@ -110,4 +112,8 @@ def _kind(name: str, content: bytes) -> Kind:
         raise TokenizerError(
             f"{name[:80]!r} is a Git LFS pointer, not the file.", "Run `git lfs pull` first."
         )
+    if re.match(rb"\s*<(!doctype|html)", start, re.I):
+        raise TokenizerError(f"{name[:80]!r} is a web page, not the file.", "Download the raw file.")
+    if name.lower().endswith(".json"):
+        raise TokenizerError(f"{name[:80]!r} does not start as a JSON object.", "Copy or download it again.")
     return "vocab.txt"

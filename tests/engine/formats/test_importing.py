@@ -18,10 +18,13 @@ from wholeword.byte_level import read_bytes, spell_bytes
 from wholeword.errors import FetchError, LimitError, TokenizerError
 from wholeword.formats import importing, vetting
 from wholeword.formats.bundle import export_bundle
+from wholeword.formats.cheap_patterns import is_cheap_pattern
 from wholeword.formats.hub import fetch_tokenizer
 from wholeword.formats.importing import import_tokenizer, load_tokenizer
+from wholeword.formats.known_patterns import GPT2
 from wholeword.formats.pieces import encode
 from wholeword.formats.ranks import merges_from_ranks
+from wholeword.formats.term_pattern import term_patterns
 from wholeword.formats.verification import AWKWARD_TEXTS
 
 NOTES = clinical_notes(20, seed=5)
@@ -75,6 +78,31 @@ def test_vocab_txt_as_windows_saves_it(encoding):
     imported = import_tokenizer("mine", {"words (1).txt": text.encode(encoding)})
     assert ids_of(imported, TEXTS) == ids_of(small("wordpiece"), TEXTS)
     assert "so cased BERT's was assumed" in imported.warnings[0]
+
+
+@pytest.mark.parametrize("ending", [b"\r", b" \t\n"])
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("wordpiece", ["vocab.txt"]),
+        ("bpe", ["merges.txt", "vocab.json"]),
+        ("bpe", ["tokenizer.tiktoken", "tiktoken.json"]),
+    ],
+)
+def test_lines_as_editors_leave_them(kind, names, ending):
+    files = exported(kind, *names)
+    files[names[0]] = (files[names[0]] + b"\n\n").replace(b"\n", ending)
+    imported = import_tokenizer("mine", files)
+    assert ids_of(imported, TEXTS) == ids_of(small(kind), TEXTS)
+    assert imported.tokenizer.get_vocab() == small(kind).tokenizer.get_vocab()
+    assert all("assumed" in warning for warning in imported.warnings)
+
+
+def test_lines_that_were_lost_or_added_are_noticed():
+    pair = exported("bpe", "vocab.json", "merges.txt")
+    pair["merges.txt"] = b"\n".join(pair["merges.txt"].split(b"\n")[:100])
+    assert "No merge makes 244 of" in import_tokenizer("mine", pair).warnings[-1]
+    assert "at line 3" in import_tokenizer("mine", {"vocab.txt": b"[UNK]\na\n\nb\n"}).warnings[-1]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +210,15 @@ def splitting_by(pattern):
 
 
 MALFORMED = {
-    "empty": (lambda: b"", "no .UNK. line"),
+    "empty": (lambda: b"", "is empty"),
+    "prose": (lambda: b"Dear reader,\n", "no .UNK. line"),
+    "web page": (lambda: b"<!DOCTYPE html>\n<html>", "a web page"),
+    "ids as text": (
+        lambda: zipped({"vocab.json": '{"a": 0, "b": "1"}', "merges.txt": "a b"}),
+        "whole number",
+    ),
+    "bad merge": (lambda: zipped({"vocab.json": '{"a": 0}', "merges.txt": "a b\nc"}), "Line 2 of merges"),
+    "bad config": (lambda: zipped({"vocab.txt": "[UNK]", "tokenizer_config.json": "{,}"}), "line 1 column 2"),
     "image": (lambda: b"\x89PNG\r\n\x1a\n\xff\xfe", "cannot be read as a tokenizer"),
     "cut short": (lambda: small("bpe").definition[:5000], "not a tokenizer"),
     "deep": (lambda: b'{"model":' + b"[" * 200_000, "not a tokenizer"),
@@ -231,6 +267,15 @@ def test_a_pattern_that_is_slow_only_on_some_text_cannot_hang_encode(monkeypatch
     monkeypatch.setattr(vetting, "CALL_SECONDS", 1.5)
     with pytest.raises(TokenizerError, match="did not answer"):
         encode(imported, "trigger " * 20_000)
+
+
+@pytest.mark.parametrize(
+    "trie", ["(?:a|a)(?:a|a)", "(?:a(?:b)?|a)", "(?:a)+", "a(?:b)?c", "((", r"\x{FFFFFF}"]
+)
+def test_only_a_true_trie_passes_for_a_glossarys_pattern(trie):
+    for pattern in term_patterns(["q"])[0], rf"\Aq\z|{GPT2}", "q":
+        assert is_cheap_pattern(pattern)
+        assert not is_cheap_pattern(pattern.replace("q", trie))
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert", "t5", "llama-style"])
