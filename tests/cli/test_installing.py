@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 
 from support.commands import NO_DOWNLOADS, clean_environment, run_process
 from support.servers import Process, find_program, wait_for
+from wholeword.kernel_cache import cache_folders
 
 CHECKOUT = Path(__file__).parents[2]
 FOLDERS = ("engine", "service", "workers", "migrations", "cli")
@@ -70,7 +71,10 @@ def install(requirement, folder):
 def test_serve_and_train_do_the_main_job(requirement, source, desk):
     command = install(requirement(source, desk), desk / "environment")
     environment = clean_environment(
-        WHOLEWORD_OFFLINE="1", WHOLEWORD_WARM_UP="0", HF_HUB_CACHE=str(desk / "none")
+        NUMBA_CACHE_DIR=str(cache_folders()[0]),
+        WHOLEWORD_OFFLINE="1",
+        WHOLEWORD_WARM_UP="0",
+        HF_HUB_CACHE=str(desk / "none"),
     )
     train = [command, "train", "notes.jsonl", "--terms", "terms.txt", "--vocab-size", "900", *NO_DOWNLOADS]
     assert "thrombocytopenia" in run_process([*train, "--out", "here"], env=environment).output

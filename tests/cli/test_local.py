@@ -9,6 +9,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
+from numba import njit
 from tokenizers import Tokenizer
 
 import wholeword as library
@@ -43,7 +44,7 @@ def test_the_summary_shows_terms_before_and_after(desk):
     assert re.search(rf"Tokens +{theirs:,} +{ours:,}\n", run.output)
     assert report["verdict"] in " ".join(run.output.split())
     assert "thrombocytopenia" in (desk / "out" / "report.html").read_text()
-    assert run.stderr.startswith("Reading...\nCounting...\nTraining...\n")
+    assert re.search(r"Reading.*Counting.*Training.*Evaluating", run.stderr, re.DOTALL)
 
 
 def test_flags_reach_the_spec_and_the_reader(desk):
@@ -127,6 +128,18 @@ def test_an_unforeseen_fault_shows_neither_a_traceback_nor_the_text(desk, monkey
         wholeword("train", "notes.jsonl", "--out", "out", WHOLEWORD_TRACEBACK="1")
 
 
+def test_compiling_is_announced_once(desk, monkeypatch):
+    def compile_two(*arguments, **fields):
+        assert njit(lambda: 1)() + njit(lambda: 2)() == 3
+        return train(*arguments, **fields)
+
+    train = library.train
+    monkeypatch.setattr(library, "train", compile_two, raising=False)
+    assert (
+        wholeword("train", "notes.jsonl", *SMALL, "--no-report", "-o", "out").stderr.count("Compiling") == 1
+    )
+
+
 def test_a_name_cannot_steer_the_terminal(desk):
     (desk / "general").rename(name := "\x1b[2Jgeneral")
     run = wholeword("compare", name, "--corpus", "other.jsonl")
@@ -151,9 +164,10 @@ def test_compare_counts_what_the_tokenizers_give(desk):
 
 
 def test_mined_terms_go_back_in_as_a_glossary(desk):
-    letters = bases.edited(bases.small("bpe"), lambda document: document["model"].update(merges=[]))
-    (desk / "letters.json").write_bytes(letters.definition)
-    mining = ("terms", "notes.jsonl", "--baseline", "letters.json", "--limit", 30)
+    assert wholeword(
+        "train", "notes.jsonl", "--vocab-size", 258, *NO_DOWNLOADS, "--no-report", "-o", "letters"
+    ).output
+    mining = ("terms", "notes.jsonl", "--baseline", "letters", "--limit", 30)
     assert wholeword(*mining, "--out", "mined.txt").output == ""
     mined = (desk / "mined.txt").read_text().splitlines()
     assert len(mined) == 30 and set(mined) & set(JARGON.split())

@@ -10,9 +10,8 @@ import wholeword
 from wholeword.corpus.reading.options import ReadOptions
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
+from wholeword_cli.local import output_folder, refuse_ids, running_here
 from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.progress import showing_progress
 from wholeword_cli.report_files import (
     REPORT_FILES,
     check_comparison_folder,
@@ -86,11 +85,8 @@ def compare(
             )
             return
         refuse_ids([tokenizers, corpus, terms, fields])
-        with showing_progress(quiet) as display:
-            limits = limits_from_environment()
-            evaluation = wholeword.compare(
-                tokenizers, corpus, terms, offline=offline, limits=limits, progress=display, **fields
-            )
+        with running_here(offline, quiet) as here:
+            evaluation = wholeword.compare(tokenizers, corpus, terms, **here, **fields)
         show_outcome(_outcome(evaluation, out), as_json)
 
 

@@ -14,8 +14,7 @@ from wholeword.presets import GPT2
 from wholeword_cli.commands.options import AsJson, Offline, Quiet, Url
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.ids import kind_of
-from wholeword_cli.local import limits_from_environment
-from wholeword_cli.progress import showing_progress
+from wholeword_cli.local import running_here
 from wholeword_cli.summary import show_warnings
 from wholeword_cli.terminal import harmless, show_json, tell
 
@@ -78,11 +77,8 @@ def terms(
 def _mine(
     files: list[str], baseline: str, options: dict[str, Any], offline: bool, quiet: bool
 ) -> list[TermRow]:
-    with showing_progress(quiet) as display:
-        limits = limits_from_environment()
-        evaluation = wholeword.compare(
-            baseline, files, baselines=baseline, offline=offline, limits=limits, progress=display, **options
-        )
+    with running_here(offline, quiet) as here:
+        evaluation = wholeword.compare(baseline, files, baselines=baseline, **here, **options)
     show_warnings(evaluation.report.warnings)
     return evaluation.terms
 

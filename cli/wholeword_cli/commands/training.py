@@ -12,9 +12,8 @@ from wholeword.output import write_folder
 from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.local import limits_from_environment, output_folder, refuse_ids
+from wholeword_cli.local import output_folder, refuse_ids, running_here
 from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.progress import showing_progress
 from wholeword_cli.report_files import render_report_files
 from wholeword_cli.summary import costliest
 
@@ -73,11 +72,8 @@ def _train_here(
     files: list[str], out: Path, fields: dict[str, Any], report: bool, offline: bool, quiet: bool
 ) -> Outcome:
     refuse_ids([files, fields])
-    with showing_progress(quiet) as display:
-        limits = limits_from_environment()
-        result = wholeword.train(
-            files, report=report, offline=offline, limits=limits, progress=display, **fields
-        )
+    with running_here(offline, quiet) as here:
+        result = wholeword.train(files, report=report, **here, **fields)
     written, terms = result.files, []
     if evaluation := result.evaluation:
         written = written | render_report_files(evaluation, out.resolve().name, result.spec, result.checks)
