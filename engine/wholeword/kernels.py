@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from wholeword.kernel_cache import KernelCache
 
@@ -22,7 +22,6 @@ Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
 _ONLY_FOR_KERNELS = {
     "error_model": "numpy",
     "_nrt": False,
@@ -69,15 +68,6 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """For an array that is read at random: it starts on a cache line, or if large on a huge page."""
-    size_in_bytes = size * np.dtype(dtype).itemsize
-    alignment = _HUGE_PAGE if size_in_bytes >= _HUGE_PAGE // 2 else _CACHE_LINE
-    memory = np.zeros(size_in_bytes + 2 * alignment, np.uint8)
-    start = alignment - memory.ctypes.data % alignment
-    return memory[start : start + size_in_bytes].view(dtype)
 
 
 def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

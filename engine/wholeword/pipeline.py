@@ -18,7 +18,8 @@ from wholeword.formats.bundle import export_bundle
 from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.tokenizer_json import build_tokenizer
-from wholeword.presets import fill_defaults
+from wholeword.memory import seldom_collecting
+from wholeword.presets import SENTENCEPIECE_ALGORITHMS, fill_defaults
 from wholeword.progress import Progress, part_of, silent
 from wholeword.references import OpenTokenizer, References, open_references
 from wholeword.result import TrainingResult
@@ -55,6 +56,7 @@ class _Trained:
     smaller: Callable[[int], LoadedTokenizer] | None
 
 
+@seldom_collecting()
 def run_training(
     spec: Spec,
     inputs: Inputs,
@@ -160,6 +162,7 @@ def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progre
             special_tokens=tuple(spec.special_tokens or ()),
             holdout_threshold=holdout_threshold(corpus, spec.holdout),
             max_distinct_words=spec.max_distinct_words,
+            leading_space=spec.algorithm in SENTENCEPIECE_ALGORITHMS,
         )
         counts = count(corpus, plan, part_of(progress, index, len(corpora)))
         texts.append(TrainingText(corpus, weight, plan.holdout_threshold, counts))

@@ -35,6 +35,8 @@ class CountPlan:
     special_tokens: tuple[str, ...] = ()
     holdout_threshold: int = 0
     max_distinct_words: int = 20_000_000
+    leading_space: bool = False
+    """Whether the tokenizer puts a space before each text, and after each special token."""
 
     @property
     def key(self) -> str:
@@ -86,7 +88,9 @@ def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
 
 
 def _count_shard(shard: Shard, plan: CountPlan, tables: dict[str, WordTable]) -> None:
-    text, stretches = prepare_text(shard, plan.special_tokens, plan.normalization, plan.lowercase)
+    text, stretches = prepare_text(
+        shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
+    )
     stretches = stretches[~is_held_out(shard, plan.holdout_threshold)[stretches[:, 2]]]
     codes = {language: code for code, language in enumerate(dict.fromkeys(shard.languages))}
     stretch_codes = np.array([codes[language] for language in shard.languages], np.int64)[stretches[:, 2]]

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from tokenizers import normalizers
 
-from wholeword.corpus.scanner import padded
+from wholeword.corpus.plain_words import WINDOW
+from wholeword.corpus.scanner import PADDING, padded
 from wholeword.corpus.shards import Shard
-from wholeword.kernels import I64, U8
+from wholeword.kernels import I64, U8, Mask, bytes_within, kernel, trailing_zeros
 from wholeword.spec import Normalization
 
 # No normaliser looks across an ASCII character, but marks can compose with the one before them.
@@ -17,7 +18,11 @@ _BEYOND_ASCII = re.compile(rb"[\x00-\x7f]?[\x80-\xff]+")
 
 
 def prepare_text(
-    shard: Shard, special_tokens: Sequence[str], normalization: Normalization, lowercase: bool
+    shard: Shard,
+    special_tokens: Sequence[str],
+    normalization: Normalization,
+    lowercase: bool,
+    leading_space: bool = False,
 ) -> tuple[U8, I64]:
     """The padded text, and its stretches between special tokens as rows of start, end and document."""
     text = padded(shard.text)
@@ -28,11 +33,14 @@ def prepare_text(
         stretches = np.stack([starts, ends, np.searchsorted(shard.offsets, starts, "right") - 1], axis=1)
         stretches = stretches[starts < ends]
     # Reading has folded the text to NFC already.
-    if normalization != "nfkc" and not lowercase:
+    is_normalized = normalization != "nfkc" and not lowercase
+    if is_normalized and not leading_space:
         return text, stretches
-    parts = [
-        normalize(shard.text[start:end], normalization, lowercase) for start, end, _ in stretches.tolist()
-    ]
+    parts = [shard.text[start:end] for start, end, _ in stretches.tolist()]
+    if not is_normalized:
+        parts = [normalize(part, normalization, lowercase) for part in parts]
+    if leading_space:
+        parts = [b" " + part for part in parts]
     offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
     return padded(b"".join(parts)), np.stack([offsets[:-1], offsets[1:], stretches[:, 2]], axis=1)
 
@@ -52,15 +60,12 @@ def _normalize_run(run: bytes, normalization: Normalization, lowercase: bool) ->
 
 
 def _find_special_tokens(shard: Shard, text: U8, tokens: tuple[str, ...]) -> list[tuple[int, int]]:
-    """Leftmost-longest, as `tokenizers` matches them. NumPy finds the few places worth a look."""
+    """Leftmost-longest, as `tokenizers` matches them. A kernel finds the few places worth a look."""
     if not tokens:
         return []
-    any_token, openings = _token_finder(tokens)
-    places = []
-    for first, seconds in openings.items():
-        candidates = np.flatnonzero(text[: len(shard.text)] == first)
-        places.append(candidates[np.isin(text[candidates + 1], seconds)])
-    starts = np.sort(np.concatenate(places))
+    any_token, is_opening, lowest, highest = _token_finder(tokens)
+    starts = np.empty(len(shard.text), np.int64)
+    starts = starts[: _find_openings(text, is_opening, lowest, highest, starts)]
     document_ends = shard.offsets[np.searchsorted(shard.offsets, starts, "right")]
     cuts: list[tuple[int, int]] = []
     for start, end in zip(starts.tolist(), document_ends.tolist(), strict=True):
@@ -69,11 +74,26 @@ def _find_special_tokens(shard: Shard, text: U8, tokens: tuple[str, ...]) -> lis
     return cuts
 
 
-@cache
-def _token_finder(tokens: tuple[str, ...]) -> tuple[re.Pattern[bytes], dict[int, list[int]]]:
-    """A pattern for any of the tokens, and for each first byte the second bytes that may follow."""
+@lru_cache(maxsize=16)
+def _token_finder(tokens: tuple[str, ...]) -> tuple[re.Pattern[bytes], Mask, int, int]:
+    """A pattern for any of the tokens, a table of their first two bytes, and the range of their first."""
     longest_first = sorted((token.encode() for token in tokens), key=len, reverse=True)
-    openings: dict[int, list[int]] = {}
-    for first, second in sorted({(token[0], token[1]) for token in longest_first}):
-        openings.setdefault(first, []).append(second)
-    return re.compile(b"|".join(map(re.escape, longest_first))), openings
+    is_opening = np.zeros((256, 256), np.bool_)
+    for token in longest_first:
+        is_opening[token[0], token[1]] = True
+    any_token = re.compile(b"|".join(map(re.escape, longest_first)))
+    return any_token, is_opening, min(longest_first)[0], max(longest_first)[0]
+
+
+@kernel
+def _find_openings(text: U8, is_opening: Mask, lowest: int, highest: int, starts: I64) -> int:
+    found, end = 0, len(text) - PADDING
+    for window in range(0, end, WINDOW):
+        firsts = bytes_within(text, window, lowest, highest)
+        while firsts:
+            at = window + trailing_zeros(firsts)
+            firsts &= firsts - 1
+            if at < end and is_opening[text[at], text[at + 1]]:
+                starts[found] = at
+                found += 1
+    return found

@@ -23,7 +23,7 @@ from wholeword.corpus.splitting import PATTERN_CODES as PATTERN_CODES
 from wholeword.kernels import I64, U8, kernel, load_eight_bytes, step, trailing_zeros
 from wholeword.spec import SplitPattern
 
-PADDING = 32
+PADDING = WINDOW
 
 _ATTACHED = MARK | JOINER
 _IN_WORD = LETTER | _ATTACHED

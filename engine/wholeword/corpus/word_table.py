@@ -14,7 +14,6 @@ from wholeword.kernels import (
     I64,
     U8,
     U64,
-    aligned_zeros,
     kernel,
     leading_zeros,
     load_eight_bytes,
@@ -23,6 +22,7 @@ from wholeword.kernels import (
     step,
     store_eight_bytes,
 )
+from wholeword.memory import aligned_zeros
 
 _HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
 _WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)

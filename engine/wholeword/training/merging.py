@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 
 from wholeword.errors import LimitError
-from wholeword.kernels import I32, I64, U8, aligned_zeros, kernel
+from wholeword.kernels import I32, I64, U8, kernel
+from wholeword.memory import aligned_empty, aligned_zeros
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
 from wholeword.training import merge_state
@@ -93,13 +94,13 @@ def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
     # Most of these arrays are never touched in full, and what is not touched takes no memory.
     state = MergeState(
         tally=np.zeros(1, merge_state.TALLY),
-        cells=aligned_zeros(size, np.int32),
+        cells=aligned_empty(size, np.int32),
         blocks=np.zeros((size >> BLOCK_BITS) + 1, np.int32),
         kinds=kinds,
         symbols=symbols,
         pairs=np.empty(0, merge_state.PAIR),
         pair_slots=np.empty(0, np.int32),
-        places=aligned_zeros(3 * size, np.int32),
+        places=aligned_empty(3 * size, np.int32),
         neighbours=aligned_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
         met=np.empty(2 * len(symbols) + 1, np.int32),
         scratch=np.empty(2 * size + 256, np.int32),
@@ -169,7 +170,7 @@ def _with_room_to_merge(state: MergeState) -> MergeState:
 
 def _with_room_for(state: MergeState, pairs: int) -> MergeState:
     def grown(records: Records, used: int, size: int) -> Records:
-        larger = aligned_zeros(size, records.dtype)
+        larger = aligned_empty(size, records.dtype)
         # As bytes, since NumPy copies records field by field.
         larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
         return larger

@@ -36,6 +36,7 @@ def plain_counts(documents, plan=PLAN):
             parts = re.split(special, document.text) if special else [document.text]
             for step in steps:
                 parts = [step.normalize_str(part) for part in parts]
+            parts = [" " * plan.leading_space + part for part in parts if part]
             words = [
                 (document.language, it) for part in parts for it in split_words(part, plan.split_pattern)
             ]
@@ -72,6 +73,7 @@ def use_threads(monkeypatch):
         split_pattern=st.sampled_from(["wholeword", "gpt2", "bert"]),
         normalization=st.sampled_from(["none", "nfkc"]),
         lowercase=st.booleans(),
+        leading_space=st.booleans(),
         special_tokens=st.sampled_from([(), ("<s>",), ("<s>", "<s>>", "s><", "患者")]),
         holdout_threshold=st.sampled_from([0, 2**63]),
     ),
