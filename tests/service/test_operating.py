@@ -75,4 +75,4 @@ def test_readiness_names_what_is_down_and_jobs_are_taken_without_the_broker(tmp_
         storage.touch()
         assert refusal(answer := api.get("/readyz")) == (503, "not_ready")
         assert answer.json()["message"] == "Down: storage."
-        assert api.get("/healthz").status_code == 200
+        assert api.get("/healthz").status_code == api.head("/healthz").status_code == 200

@@ -63,6 +63,7 @@ def job_form(content=NOTES, filename="notes.jsonl", terms=TERMS, **spec):
         ({**job_form(), "data": {"vocab_size": "900"}}, 422, "`spec` part"),
         ({**job_form(), "data": {"spec": "{"}}, 422, "JSON"),
         ({"files": {"corpus": ("notes.jsonl", NOTES)}}, 422, "Name the part `file`"),
+        ({"files": {"file": (None, "notes.jsonl")}}, 422, "file=@PATH"),
         (job_form(NOTES * 100), 413, "WHOLEWORD_MAX_UPLOAD_BYTES"),
         ({"content": iter([NOTES] * 100), "params": {"filename": "a"}}, 413, "WHOLEWORD_MAX_UPLOAD_BYTES"),
         (
@@ -105,6 +106,13 @@ def test_a_corpus_is_uploaded_raw_or_as_many_parts(api):
     assert (job["status"], job["stage"], job["spec"]["preset"]) == ("queued", "reading", "legal")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_spec_saved_on_windows_is_read(api, corpus, encoding):
+    spec = f'{{\r\n"name": "Sjögren", "corpora": ["{corpus}"]}}'.encode(encoding)
+    for request in ({"content": spec}, {"files": {"file": ("a.jsonl", NOTES), "spec": ("spec.json", spec)}}):
+        assert api.json("POST", "/v1/jobs", **request)["name"] == "Sjögren"
+
+
 def test_a_glossary_has_its_own_limit_also_beside_a_job(api):
     terms = b"".join(b"term%d\n" % number for number in range(5000))
     alone = api.post("/v1/glossaries", content=terms, params={"filename": "terms.txt"})
@@ -119,6 +127,8 @@ def test_a_broken_tokenizer_is_refused_and_offline_forbids_a_download(api):
     fetched = api.post("/v1/tokenizers", json={"repository": "openai-community/gpt2"})
     assert refusal(fetched) == (422, "tokenizer_unavailable")
     assert "turned off" in fetched.json()["message"]
+    linked = api.post("/v1/tokenizers", json={"repository": "https://models.example/gpt2"})
+    assert "is not a Hugging Face repository name" in linked.json()["message"]
 
 
 def test_lists_page_past_a_deleted_item(api):
@@ -199,6 +209,7 @@ def test_every_error_is_a_problem_with_the_requests_id(api):
     assert [refusal(each)[0] for each in answers] == [404, 405, 422]
     assert all(each.json()["request_id"] == each.headers["x-request-id"] for each in answers)
     assert answers[2].json()["errors"][0]["field"] == "query.limit"
+    assert "curl --json" in api.post("/v1/comparisons", data={"corpus": "a"}).json()["fix"]
 
 
 def test_the_api_reference_is_whole_and_needs_no_network(api):

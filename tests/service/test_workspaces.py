@@ -47,6 +47,8 @@ def call(api, method, pattern, ids, **options):
     path = path.replace("/files/{name}", "/files/tokenizer.json")
     assert "{" not in path
     body = {"name": "renamed"} if method == "PATCH" else BODIES.get(path.rpartition("/")[2])
+    if path.startswith("/playground/"):
+        body = {"tokenizers": [ids["tokenizers"]], "text": "a"}
     headers = {} if path.startswith("/v1/") else PAGE
     return api.request(method, path, json=body, headers=headers, **options)
 
@@ -147,7 +149,7 @@ def test_another_workspaces_id_is_answered_like_one_that_never_was(filled, route
     nowhere = {collection: unused(each) for collection, each in filled.ids.items()}
     stranger.headers["X-Request-Id"] = "the-same-request"
     for method, pattern in routes:
-        if "{" in pattern:
+        if "{" in pattern or pattern.startswith("/playground/"):
             foreign, missing = (call(stranger, method, pattern, ids) for ids in (filled.ids, nowhere))
             assert foreign.status_code == missing.status_code == 404, (method, pattern)
             anonymous = [re.sub(r"[a-z]{3}_[0-9a-f]{26}", "ID", each.text) for each in (foreign, missing)]

@@ -41,12 +41,14 @@ class Health(BaseModel):
     version: str
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def get_health(request: Request) -> Health:
     """Whether this process is alive. It asks nothing of the database."""
     return Health(version=request.app.version)
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 def get_readiness(request: Request) -> Readiness:
     """Answers 503, naming them, if the database, the broker or the storage is down."""

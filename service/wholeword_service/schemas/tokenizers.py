@@ -38,7 +38,7 @@ class Tokenizer(Resource):
 
 
 class ImportRequest(RequestModel):
-    repository: Repository = Field(examples=["openai-community/gpt2"])
+    repository: str = Field(max_length=200, pattern=r"^[ -~]+$", examples=["openai-community/gpt2"])
     name: Name | None = None
 
 

@@ -43,6 +43,12 @@ class InvalidFieldsError(BadRequestError):
         super().__init__(f"The request is not valid. {listed}.", "Correct it; /docs lists the fields.")
 
 
+def _not_json() -> BadRequestError:
+    return BadRequestError(
+        "The body was not sent as JSON.", "Set `Content-Type: application/json`, as curl --json does."
+    )
+
+
 def _problem(request: Request, status: int, code: str, message: str, fix: str, **more: Any) -> Problem:
     return Problem.model_construct(
         type=f"urn:wholeword:problem:{code}",
@@ -62,7 +68,8 @@ def problem_of(request: Request, error: BaseException) -> Problem:
     if isinstance(error, HTTPException) and isinstance(error.__cause__, WholewordError):
         error = error.__cause__
     if isinstance(error, RequestValidationError):
-        error = InvalidFieldsError(error.errors())
+        # FastAPI leaves a body of another type as bytes.
+        error = _not_json() if isinstance(error.body, bytes) else InvalidFieldsError(error.errors())
     if isinstance(error, ClientDisconnect):
         return _problem(request, 400, "incomplete_request", "The body was cut short.", "Send it again.")
     if isinstance(error, HTTPException):

@@ -3,6 +3,7 @@
 Starlette's own parser would spool each file to the system's temporary folder first, and take twice as long.
 """
 
+import json
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ MAX_PARTS = 100_000
 MAX_FIELD_BYTES = 2 * MIB
 _MAX_FIELDS = 100
 _WRITE_BYTES = MIB
+_SEND_AS_FILE = "Save JSON as UTF-8. Send a file as a multipart `file`, or raw with `?filename=`."
 
 
 @dataclass
@@ -69,11 +71,19 @@ class Upload:
 
 def parse_json(model: type[Model], content: bytes | str, if_not_json: str = "Correct it.") -> Model:
     try:
-        return model.model_validate_json(content)
+        return model.model_validate_json(_as_text(content) if isinstance(content, bytes) else content)
     except ValidationError as error:
         if (fault := error.errors()[0])["type"] == "json_invalid":
             raise BadRequestError(f"{fault['msg']}.", if_not_json) from None
         raise InvalidFieldsError(error.errors()) from None
+
+
+def _as_text(content: bytes) -> str:
+    """A spec saved on Windows may have a byte order mark, or be UTF-16."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise BadRequestError("The request holds text that is not UTF-8.", _SEND_AS_FILE) from None
 
 
 def is_multipart(request: Request) -> bool:
@@ -221,8 +231,14 @@ class _MultipartReceiver(_Receiver):
                 f"The request has more than {MAX_PARTS:,} files or {_MAX_FIELDS} fields.",
                 "Send them as a zip.",
             )
-        if self._part in self._upload.file_parts and not self._is_blank:
-            self._open(self._part, filename.decode(errors="replace") if filename else self._part)
+        if self._part in self._upload.file_parts and filename is None:
+            # Most likely it holds the file's path, which would be read as the text.
+            raise BadRequestError(
+                f"The part `{self._part}` is a plain field, not a file.",
+                f"Give it a file name. With curl, that takes an @: -F {self._part}=@PATH.",
+            )
+        if self._part in self._upload.file_parts and filename:
+            self._open(self._part, filename.decode(errors="replace"))
         elif filename and self._part != "spec":
             parts = " or ".join(f"`{part}`" for part in self._upload.file_parts)
             raise BadRequestError(
@@ -241,7 +257,7 @@ class _MultipartReceiver(_Receiver):
 
     def _on_part_end(self) -> None:
         if self._file is None and (self._field or not self._is_blank):
-            self._upload.fields[self._part] = self._field.decode("utf-8-sig", errors="replace")
+            self._upload.fields[self._part] = _as_text(bytes(self._field))
         self._field = bytearray()
         self.close()
 
