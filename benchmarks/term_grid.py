@@ -61,7 +61,7 @@ def milliseconds(page: Page, action: Callable[[], object]) -> float:
     page.evaluate("window.before = document.querySelector('#rows > *')")
     started = time.perf_counter()
     action()
-    page.wait_for_function("document.querySelector('#rows > *') !== window.before")
+    page.wait_for_function("() => document.querySelector('#rows > *') !== window.before")
     return (time.perf_counter() - started) * 1000
 
 

@@ -67,6 +67,22 @@ def test_the_headline_follows_the_figures(folder, names, headline, change):
     assert f"<h2>{headline}" in render_report(evaluation.report, evaluation.terms, name="Notes")
 
 
+def test_the_top_of_a_report_names_the_terms_and_the_text_that_cost_more(folder):
+    tokenizers, corpus = [folder / "base.json", folder / "better.json"], folder / "notes.jsonl"
+    (other := folder / "drugs.txt").write_text("gave naloxone and metformin")
+    evaluation = wholeword.compare(
+        tokenizers, corpus, folder / "terms.txt", evaluate_on=[other], offline=True
+    )
+    theirs, ours = (
+        len(Tokenizer.from_file(str(each)).encode(other.read_text()).ids) for each in reversed(tokenizers)
+    )
+    assert outcome_of(evaluation.report).costlier == [("drugs.txt", f"{ours / theirs - 1:.1%}")]
+    page = render_report(evaluation.report, evaluation.terms, name="Notes")
+    where_not = re.sub("<[^>]*>", "", page.partition("Where it is not")[2].partition("</section>")[0])
+    assert "drugs.txt" in where_not
+    assert min(evaluation.terms, key=lambda term: term.tokens_saved).term in where_not
+
+
 def test_the_headline_claims_no_win_that_is_tainted(folder):
     report = compared(folder, "better", "base").report
     with_unknowns, flattered, longer = (report.model_copy(deep=True) for _ in range(3))
@@ -114,6 +130,11 @@ def test_chips_spell_the_text_wherever_its_bytes_are_cut(text, cuts):
     chips = chips_of(map(Token, pieces))
     assert "".join(chip.text for chip in chips) == text
     assert [token.text for chip in chips for token in chip.tokens] == pieces
+
+
+@given(st.lists(st.text(st.sampled_from("a1 <#\n"), max_size=4), max_size=4))
+def test_the_short_cut_for_ascii_draws_the_same(pieces):
+    assert draw_pieces(pieces) == draw_pieces(pieces, made=len(pieces))
 
 
 def test_arabic_letters_keep_their_joined_shapes():

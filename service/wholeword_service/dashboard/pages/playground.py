@@ -1,20 +1,23 @@
 """Several tokenizers cutting one text, and the steps by which they cut one word."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from wholeword.formats.pieces import Piece
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.pages.stock import NEWEST
-from wholeword_service.dashboard.views.figures import cell
-from wholeword_service.dashboard.views.flow import MOST_DRAWN_TOKENS, flow
+from wholeword_service.dashboard.views.figures import Cell, cell
+from wholeword_service.dashboard.views.flow import Line, flow
 from wholeword_service.schemas import EncodeRequest, Tokenizer
 from wholeword_service.schemas.common import RequestModel
 from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
 from wholeword_service.web.dependencies import CallerScope
 
 MOST_TOKENIZERS = 16
+MOST_DRAWN_TOKENS = 3000
 
 # Model-written.
 EXAMPLES = {
@@ -32,6 +35,16 @@ router = page_router()
 class Trial(RequestModel):
     tokenizers: list[str] = Field(max_length=MOST_TOKENIZERS)
     text: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    tokenizer: Tokenizer
+    count: int
+    against_first: Cell
+    unknown: int
+    drawn: list[Piece]
+    lines: list[Line]
 
 
 @router.get("/playground")
@@ -62,21 +75,15 @@ def _first_choice(tokenizers: list[Tokenizer]) -> list[str]:
 
 @router.post("/playground/encode")
 def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Response:
-    panels, first_count = [], None
+    panels: list[Panel] = []
     for tokenizer_id in trial.tokenizers:
         pieces = encode(scope, tokenizer_id, EncodeRequest(text=trial.text)).pieces
-        unknown = sum(piece.kind == "unknown" for piece in pieces)
-        panels.append(
-            {
-                "tokenizer": get_tokenizer(scope, tokenizer_id),
-                "count": len(pieces),
-                "against_first": cell(len(pieces), first_count, "count", None if unknown else "lower"),
-                "unknown": unknown,
-                "drawn": pieces[:MOST_DRAWN_TOKENS],
-                "lines": flow(trial.text, pieces),
-            }
-        )
-        first_count = panels[0]["count"]
+        count, unknown = len(pieces), sum(piece.kind == "unknown" for piece in pieces)
+        # An unknown token is short, and no gain.
+        delta = cell(count, panels[0].count if panels else None, "count", None if unknown else "lower")
+        drawn = pieces[:MOST_DRAWN_TOKENS]
+        tokenizer = get_tokenizer(scope, tokenizer_id)
+        panels.append(Panel(tokenizer, count, delta, unknown, drawn, flow(trial.text, drawn)))
     return page(request, "fragments/cuts", panels=panels)
 
 

@@ -153,17 +153,29 @@ def runs_of(chips: Sequence[Chip], line: Direction) -> list[Run]:
 
 
 def draw_pieces(pieces: Sequence[str], kind: str = "", made: int | None = None) -> Markup:
-    """The tokens of one word or term."""
-    tokens = [
-        Token(piece, mark="unknown" if piece in _UNKNOWN_ENTRIES else "made" * (at == made))
-        for at, piece in enumerate(pieces)
-    ]
-    chips = chips_of(tokens)
-    direction = line_direction(chips)
-    drawn = "".join(_draw_run(run, direction) for run in runs_of(chips, direction))
-    return Markup('<span class="{}" dir="{}">{}</span>').format(
-        f"pieces {kind}".strip(), direction, Markup(drawn)
-    )
+    """The tokens of one word or term. `made` is the one that a step has just made."""
+    direction: Direction = "ltr"
+    text = "".join(pieces)
+    # Nothing joins or turns round in ASCII, and a report has thousands of such cuts.
+    if made is None and text.isascii() and "<0x" not in text:
+        drawn = "".join(map(_draw_alone, pieces))
+    else:
+        chips = chips_of(_token_of(piece, at == made) for at, piece in enumerate(pieces))
+        direction = line_direction(chips)
+        drawn = "".join(_draw_run(run, direction) for run in runs_of(chips, direction))
+    return Markup(f'<span class="pieces{kind and " " + kind}" dir="{direction}">{drawn}</span>')
+
+
+def _token_of(piece: str, is_made: bool = False) -> Token:
+    return Token(piece, mark="unknown" if piece in _UNKNOWN_ENTRIES else "made" * is_made)
+
+
+def _draw_alone(piece: str) -> str:
+    if piece.isalnum():
+        return f'<span class="token">{piece}</span>'
+    if piece[:1] == " " and piece[1:].isalnum():
+        return f'<span class="token">{_SPACE}{piece[1:]}</span>'
+    return _draw_token(_token_of(piece), "")
 
 
 def draw_cut(pieces: Sequence[str]) -> Markup:

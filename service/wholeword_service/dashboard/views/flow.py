@@ -7,7 +7,6 @@ from wholeword.formats.explain import MAX_EXPLAINED_CHARACTERS
 from wholeword.formats.pieces import Piece
 from wholeword_service.dashboard.views.chips import Chip, Direction, Token, chips_of, line_direction, runs_of
 
-MOST_DRAWN_TOKENS = 3000
 _LONGEST_WORD = 24
 """Text without spaces starts a new word at the first token past this many characters."""
 
@@ -28,7 +27,7 @@ class Line:
 def flow(text: str, pieces: Sequence[Piece]) -> list[Line]:
     tokens = (
         Token(piece.text, piece.id, piece.start, piece.end, "unknown" * (piece.kind == "unknown"))
-        for piece in pieces[:MOST_DRAWN_TOKENS]
+        for piece in pieces
     )
     lines = []
     for chips in _lines(text, chips_of(tokens)):

@@ -46,5 +46,5 @@ def _show(value: Any, names: Mapping[str, str]) -> str:
         case list():
             return ", ".join(_show(each, names) for each in value)
         case {"id": corpus, "weight": weight}:
-            return _show(corpus, names) + f" × {weight:g}" * (weight != 1)
+            return _show(corpus, names) + ("" if weight == 1 else f" × {weight:g}")
     return names.get(str(value), str(value))
