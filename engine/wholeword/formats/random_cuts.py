@@ -15,7 +15,7 @@ _UNKNOWN = -1
 _UNKNOWN_PENALTY = 10.0
 """Below the lowest score, as in both libraries."""
 _MOST_RETRIED = 32
-"""Skipped merges get another chance after each merge. Keeping all would take square time at a dropout near 1."""
+"""Skipped merges get another chance after each merge. All of them would take square time at high dropout."""
 
 
 class Token(NamedTuple):

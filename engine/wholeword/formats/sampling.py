@@ -1,6 +1,6 @@
 """Encoding with a cut drawn at random, for subword regularisation.
 
-The `tokenizers` library can sample too, but takes no seed. It still does every step before and after the model.
+The `tokenizers` library can sample too, but takes no seed. It still runs every step around the model.
 """
 
 from collections.abc import Callable, Iterator

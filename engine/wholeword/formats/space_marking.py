@@ -11,7 +11,7 @@ from wholeword.formats.term_pattern import any_of, escape
 NORMALIZERS: list[Step] = [{"type": "Prepend", "prepend": "▁"}, assembling.replace(" ", "▁")]
 
 WORD_START = r"(?<=[^▁\t-\r\x{85}\p{Z}])▁"
-"""SentencePiece has no split, but one where no entry reaches across gives word ids and lets words be cached."""
+"""SentencePiece has no split, but one that no entry reaches across gives word ids and a word cache."""
 WITHIN_A_BYTE_PIECE = "(?<=<)0x"
 """Keeps text that reads `<0x41>` from being taken for that byte."""
 HARMLESS_SPLITS = (f"{WORD_START}|{WITHIN_A_BYTE_PIECE}", WITHIN_A_BYTE_PIECE)

@@ -1,4 +1,4 @@
-"""A trained vocabulary as a stock `tokenizer.json`, in the format that `tokenizers` 0.23 and 1.0 both read."""
+"""A trained vocabulary as a stock `tokenizer.json`, which `tokenizers` 0.23 and 1.0 both read."""
 
 from collections.abc import Mapping
 from typing import Any

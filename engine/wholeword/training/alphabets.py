@@ -86,7 +86,7 @@ def character_alphabet(
 def sentencepiece_alphabet(
     words: WeightedWords, coverage: float, room: int, required: str, byte_fallback: bool
 ) -> Alphabet:
-    """The byte pieces, which are never part of a longer one, and then characters. Every text starts with `▁`."""
+    """Byte pieces, which are never part of a longer one, then characters. Every text starts with `▁`."""
     first = [f"<0x{byte:02X}>" for byte in range(256)] if byte_fallback else []
     required = " " + required.replace(SPACE_MARK, "").replace("\0", "")
     characters = character_alphabet("unigram", words, coverage, room - len(first), required)
@@ -122,7 +122,7 @@ def _commonest(uses: F64, coverage: float, required: str) -> I64:
 
 
 def _forms_to_keep(algorithm: Algorithm, characters: I64, is_seen: Mask, room: int) -> I64:
-    """The most needed first. Forms that the text lacks prevent unknowns, and are added while they are cheap."""
+    """The most needed first. Forms that the text lacks prevent unknowns, and are added if they are few."""
     if algorithm not in ("wordpiece", "char-bpe"):
         return characters
     both = np.stack([characters, characters + _CODE_POINTS], axis=1)

@@ -27,9 +27,10 @@ _STRAY_SHARE = 0.02
 
 _CALIBRATION_BYTES = 3 << 20
 _FEWEST_SENTENCES = 10
-_STEPS = (5.0, 5.0, 4.0, 3.0)
-"""For each round, the power of a language's relative cost. Cost falls by about the sixth root of weight."""
-CALIBRATION_ROUNDS = len(_STEPS)
+CALIBRATION_ROUNDS = 5
+_FIRST_STEP, _MOST_DAMPING = 5.0, 0.4
+"""The power of its relative cost by which a language's weight grows. Cost falls with about its sixth root."""
+_EVEN_ENOUGH = 0.01
 _MOST_CORRECTION = 30.0
 """A language whose every word is whole already gets no cheaper, and must not starve the others."""
 _PARALLEL_FIX = 'Give rows of {"id", "lang", "text"} in which translations share an id, or use `equal`.'
@@ -137,14 +138,24 @@ def _parity_weights(
         changed = {code: _rounded(equal[code] * it) for code, it in zip(codes, factors.tolist(), strict=True)}
         return {**equal, **changed}
 
-    factors = np.ones(len(codes))
-    for step in _STEPS:
+    factors, steps, last = np.ones(len(codes)), np.full(len(codes), _FIRST_STEP), np.zeros(len(codes))
+    best, least_spread = factors, np.inf
+    for _ in range(CALIBRATION_ROUNDS):
         encodings = train(corrected(factors)).encode_batch_fast(texts, add_special_tokens=False)
         costs = np.log(np.bincount(language_of, list(map(len, encodings))) + 1.0)
-        factors = np.clip(
-            factors * np.exp(step * (costs - costs.mean())), 1 / _MOST_CORRECTION, _MOST_CORRECTION
+        excess, tried = costs - costs.mean(), factors
+        # A language that went from too dear to too cheap, or back, is aimed between its last two weights.
+        overshot = excess * last < 0
+        steps[overshot] *= np.maximum(last[overshot] / (last - excess)[overshot], _MOST_DAMPING)
+        factors, last = (
+            np.clip(tried * np.exp(steps * excess), 1 / _MOST_CORRECTION, _MOST_CORRECTION),
+            excess,
         )
-    return corrected(factors)
+        if has_improved := excess.std() < least_spread:
+            best, least_spread = tried, excess.std()
+        if np.abs(excess).max() < _EVEN_ENOUGH:
+            return corrected(tried)
+    return corrected(factors if has_improved else best)
 
 
 def _rounded(weight: float) -> float:

@@ -22,7 +22,7 @@ def train_sentencepiece_bpe(
     room: int,
     progress: Progress,
 ) -> Vocabulary:
-    """Merges lead to terms that spaces guard. The others become user-defined symbols, which are cut out first."""
+    """Merges lead to terms that spaces guard. The others are user-defined symbols, cut out first."""
     size = spec.vocab_size or 1
     share = min(room, int(spec.glossary_share * size))
     their_room = sum(is_unspaced(form.text) for form in forms[:share])

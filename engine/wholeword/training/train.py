@@ -145,7 +145,7 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
         )
     if vocabulary.term_reasons:
         warnings.append(
-            f"{len(vocabulary.term_reasons):,} glossary terms lack an entry for one or more of their spellings. "
+            f"{len(vocabulary.term_reasons):,} glossary terms lack an entry for one or more spellings. "
             "The term table gives the reason for each."
         )
     return replace(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wholeword.corpus.counts import WordCounts
 from wholeword.errors import LimitError
@@ -23,6 +24,8 @@ _SETTINGS = {
     # The result depends on the number of threads, so it must not follow the machine.
     "num_threads": 16,
     "hard_vocab_limit": False,
+    "seed_sentencepiece_size": 1 << 30,
+    "max_sentencepiece_length": 512,
     "max_sentence_length": 1 << 20,
     "minloglevel": 2,
     "unk_piece": "\x01",
@@ -37,47 +40,42 @@ _SETTINGS = {
     "split_by_whitespace": False,
     "character_coverage": 1.0,
 }
-_LONGEST_RUN = 256
-"""The library's time grows with the square of a word's length, so a longer word is cut."""
+_LONGEST_RUN = 512
+"""A longer word is cut, since the library sums its likelihood in 32 bits and skips very long lines."""
 _SMALLEST_WEIGHT = 4
-_SECONDS_FOR_A_MILLION_SYMBOLS = 5.0
+_SECONDS_FOR_A_MILLION_SYMBOLS = 1.0
 
 
 def learn_pieces(
     alphabet: Alphabet,
     counts: WordCounts,
     weights: F64,
-    seeds: Mapping[str, float] | None,
+    seeds: Mapping[str, float],
     limit: int,
-    max_length: int,
     progress: Progress,
 ) -> dict[str, float]:
     """The scores of the words' characters and of at most `limit` longer pieces, the likeliest first.
 
-    Training starts from `seeds`, which are pieces with their weights, or else from the library's own.
+    Training starts from `seeds`, which are pieces with their weights.
     """
     symbols, offsets = alphabet.symbols_of(counts)
     seen = np.flatnonzero(np.bincount(symbols[symbols >= 0]))
-    if not len(seen):
-        return {}
     # The library gives tabs, line ends and two block characters a meaning, so it sees stand-ins for symbols.
     stand_ins = np.zeros(len(alphabet.entries) + 1, "<u4")
     stand_ins[seen] = np.r_[0x21:0x2581, 0x2586:0xD800, 0x10000:0x110000][: len(seen)]
     smallest = 1.0 if np.array_equal(weights, np.rint(weights)) else weights.min() / _SMALLEST_WEIGHT
-    settings: dict[str, Any] = {"vocab_size": 1 + len(seen) + limit, "max_sentencepiece_length": max_length}
     with tempfile.TemporaryDirectory(prefix="wholeword-") as folder:
         words_file, seeds_file = Path(folder, "words.tsv"), Path(folder, "seeds.tsv")
         words_file.write_bytes(_table(stand_ins, symbols, offsets, weights / smallest))
-        if seeds:
-            spelled = alphabet.symbols_of(WordCounts.of(dict.fromkeys(seeds, 1)))
-            seeds_file.write_bytes(_table(stand_ins, *spelled, np.array([*seeds.values()]) / smallest))
-            settings |= {"seed_sentencepieces_file": str(seeds_file), "seed_sentencepiece_size": 1 << 30}
+        spelled = alphabet.symbols_of(WordCounts.of(dict.fromkeys(seeds, 1)))
+        seeds_file.write_bytes(_table(stand_ins, *spelled, np.array([*seeds.values()]) / smallest))
+        settings = {"vocab_size": 1 + len(seen) + limit, "seed_sentencepieces_file": str(seeds_file)}
         pieces = _run(settings, words_file, _SECONDS_FOR_A_MILLION_SYMBOLS * len(symbols) / 1e6, progress)
     entries = {int(stand_ins[symbol]): alphabet.entries[symbol] for symbol in seen.tolist()}
     return {piece.translate(entries): score for piece, score in pieces}
 
 
-def _table(stand_ins: I32, symbols: I32, offsets: I64, weights: F64) -> bytes:
+def _table(stand_ins: NDArray[np.uint32], symbols: I32, offsets: I64, weights: F64) -> bytes:
     """A line for each run of covered characters, with its word's weight."""
     text = stand_ins[symbols].tobytes().decode("utf-32-le")
     rows = zip(offsets.tolist(), offsets[1:].tolist(), np.rint(weights).tolist(), strict=False)
@@ -107,7 +105,7 @@ def _run(settings: Mapping[str, Any], words: Path, usual_seconds: float, progres
         child.wait()
     if child.returncode:
         raise LimitError(
-            f"SentencePiece's trainer ended with the status {child.returncode}, most likely for lack of memory.",
+            f"SentencePiece's trainer ended with status {child.returncode}, most likely for lack of memory.",
             "Lower `max_distinct_words`, raise `min_documents`, or use sentencepiece-bpe.",
         )
     return json.loads(result.read_bytes())

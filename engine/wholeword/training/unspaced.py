@@ -18,7 +18,7 @@ def is_unspaced(text: str) -> bool:
 
 
 def cut_at_terms(counts: WordCounts, terms: Sequence[str], min_documents: int) -> WordCounts:
-    """Make each term a word of its own, as the tokenizer will, so that no entry is learned across its edge."""
+    """Make each term a word of its own, as the tokenizer will, so that no entry reaches across it."""
     text, offsets = counts.text, counts.offsets
     words = Shard(text[: offsets[-1]].tobytes(), offsets, np.zeros(len(counts), np.uint64), ())
     found = TermMatcher(terms).find(words)
