@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Collection, Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated, NamedTuple
 
 import typer
 
+from wholeword.errors import SpecError
 from wholeword_cli.failures import reporting_failures
 from wholeword_cli.help import PlainCommand
 
@@ -39,8 +41,11 @@ COMMANDS = {
     "worker": Command("running:worker", "Run a worker alone."),
     "migrate": Command("running:migrate", "Bring the database up to date."),
     "keys": Command("keys:app", "Create, list and revoke API keys."),
+    "backup": Command("backups:backup", "Copy a service's database and storage into a folder."),
+    "restore": Command("backups:restore", "Load a backup into a service."),
 }
 
+_MAY_BE_EMPTY = ("--url", "--name")
 _BRIEF = {"train", "compare", "terms"}
 """Commands whose start and end are a good part of their time."""
 
@@ -102,6 +107,11 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
 def run(arguments: Sequence[str]) -> None:
     """Always ends in `SystemExit`."""
     with reporting_failures():
+        # As a path it would be the working folder, all of which would then be read or uploaded.
+        if any(not word and before not in _MAY_BE_EMPTY for before, word in pairwise(arguments)):
+            raise SpecError(
+                "An argument is empty.", "Check that the shell variable which it came from is set."
+            )
         build_app(arguments[:1])(list(arguments), prog_name="wholeword")
 
 

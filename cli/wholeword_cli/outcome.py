@@ -56,4 +56,6 @@ def _whereabouts(outcome: Outcome) -> list[str]:
         lines.append(f"The whole report: {outcome.out / HTML_REPORT_FILE}")
     if "tokenizer.json" in outcome.files:
         lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(outcome.out)!r})")
+        if isinstance(outcome.spec, Spec) and outcome.spec.extend:
+            lines.append(f"Give the model its new rows with: wholeword adapt MODEL {outcome.out} --out DIR")
     return lines

@@ -57,7 +57,8 @@ def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], orde
 
 def _spells(cut: TermCut, term: str) -> bool:
     """Pieces that are bytes, unknown, or run past the term do not."""
-    return "".join(cut.pieces).replace(" ", "").casefold() == term.replace(" ", "").casefold()
+    spelt = "".join(piece.removeprefix("##").removesuffix("</w>") for piece in cut.pieces)
+    return spelt.replace(" ", "").casefold() == term.replace(" ", "").casefold()
 
 
 def _pieces(cut: TermCut) -> str:

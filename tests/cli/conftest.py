@@ -1,7 +1,13 @@
 import pytest
 
 from support.bases import small
-from support.service import TERMS, notes
+from support.service import TERMS, Service, notes
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+        yield service
 
 
 @pytest.fixture

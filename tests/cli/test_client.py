@@ -13,18 +13,12 @@ from tokenizers import Tokenizer
 
 import wholeword
 import wholeword_cli
-from support.service import Service, notes
+from support.service import notes
 from wholeword_cli import Client, RemoteError
 from wholeword_cli.client import resources
 
 SMALL = {"vocab_size": 600, "baselines": [], "focus_reference": "none"}
 DOCS = Path(__file__).parents[2] / "docs" / "python.md"
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service")).serve() as service:
-        yield service
 
 
 @pytest.fixture
@@ -176,6 +170,12 @@ def test_a_file_that_changes_on_the_way_is_not_stored(client, desk):
     with pytest.raises(wholeword.ReadError, match="changed while it was being sent"):
         client.corpora.upload("other.jsonl", on_upload=append)
     assert [corpus.id for corpus in client.corpora.list()] == before
+
+
+def test_an_empty_path_does_not_send_the_working_folder(proxy):
+    with Client(proxy.url) as client, pytest.raises(wholeword.SpecError, match="empty"):
+        client.train("")
+    assert proxy.requests == []
 
 
 def test_waiting_can_time_out_and_go_on(client):

@@ -86,6 +86,7 @@ def test_a_second_run_leaves_no_stale_report(desk):
         (["notes.jsonl", "--extend", "nobody/nothing", "--offline"], "nobody/nothing"),
         (["cor_" + "0" * 26], "is an id on a service. .*--url"),
         (["."], "out is inside"),
+        ([""], "An argument is empty"),
         (["notes.jsonl", "--url", "notes:80"], "not a URL"),
     ],
 )
@@ -171,9 +172,8 @@ def test_mined_terms_go_back_in_as_a_glossary(desk):
     assert wholeword(*mining, "--out", "mined.txt").output == ""
     mined = (desk / "mined.txt").read_text().splitlines()
     assert len(mined) == 30 and set(mined) & set(JARGON.split())
-    costliest = wholeword(*mining, "--json").json[0]
-    pieces = len(costliest["term"]) + 1
-    assert (costliest["term"], costliest["cost"]) == (mined[0], costliest["occurrences"] * (pieces - 1))
+    priced = wholeword(*mining, "--json").json
+    assert [each["term"] for each in sorted(priced, key=lambda each: -each["cost"])] == mined
     assert "may hold your edits" in wholeword(*mining, "--out", "mined.txt").error
     report = wholeword("train", "notes.jsonl", "--terms", "mined.txt", *SMALL, "-o", "out", "--json").json[
         "report"

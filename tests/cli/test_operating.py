@@ -68,6 +68,16 @@ def test_a_job_outlives_ctrl_c_and_a_cancelled_one_runs_when_retried(desk, varia
     assert (desk / "out" / "tokenizer.json").exists()
 
 
+def test_a_backup_is_checked_and_restored_elsewhere(desk, variables):
+    assert wholeword("upload", "glossary", "terms.txt", **variables).status == 0
+    assert wholeword("backup", "copy", "--json", **variables).json["resources"]["glossaries"] == 1
+    assert "copy is intact" in wholeword("restore", "copy", "--check", "--data-dir", "restored").output
+    assert not (desk / "restored").exists()
+    assert "glossaries 1" in wholeword("restore", "copy", "--data-dir", "restored").output
+    assert wholeword("keys", "list", "--data-dir", "restored") == wholeword("keys", "list", **variables)
+    assert wholeword("restore", "copy", **variables).error
+
+
 def test_a_setting_that_cannot_work_is_named(tmp_path):
     folder = {"WHOLEWORD_DATA_DIR": str(tmp_path / "data")}
     assert (

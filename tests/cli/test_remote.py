@@ -9,15 +9,8 @@ import pytest
 from support import files
 from support.commands import NO_DOWNLOADS, command_line, run_process, wholeword
 from support.corpora import clinical_notes
-from support.service import Service
 
 SMALL = ("--vocab-size", 600, *NO_DOWNLOADS)
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service")).serve() as service:
-        yield service
 
 
 @pytest.fixture
@@ -54,7 +47,7 @@ def test_the_service_gives_what_this_process_does(desk, remote):
     assert remote("download", there["job_id"], "--out", "again").status == 0
     assert all(same_bytes(desk / "there", desk / "again", name) for name in there["files"])
     mined = remote("terms", there["tokenizer_id"], "--json").json
-    assert mined and {term["source"] for term in mined} == {"mined"}
+    assert mined and not {term["term"] for term in mined} & set((desk / "terms.txt").read_text().splitlines())
     assert remote("terms", there["tokenizer_id"], "--limit", 3).output.splitlines() == [
         it["term"] for it in mined[:3]
     ]

@@ -23,10 +23,11 @@ _LARGE_UPLOAD_BYTES = 8 << 20
 
 
 def as_paths(files: Files) -> list[Path]:
-    paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
-    if not paths:
-        raise SpecError("There is nothing to send.", "Name at least one file or folder.")
-    return paths
+    listed = [files] if isinstance(files, str | PathLike) else list(files)
+    # An empty path would stand for the whole working folder.
+    if not listed or "" in listed:
+        raise SpecError("A path is missing or empty.", "Name at least one file or folder.")
+    return [Path(file) for file in listed]
 
 
 def checked(model: type[BaseModel], fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """`wholeword adapt`."""
 
-from contextlib import ExitStack
+import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +15,6 @@ from wholeword.corpus.reading.options import ReadOptions, parse_read_options
 from wholeword_cli.commands.options import AsJson, Quiet
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.local import limits_from_environment
-from wholeword_cli.progress import showing_progress
 from wholeword_cli.summary import show_warnings
 from wholeword_cli.terminal import show, show_json
 
@@ -39,15 +40,12 @@ def adapt(
     install Wholeword with the `adapt` extra.
     """
     options = parse_read_options({"detect_languages": False} | given_fields(flags))
+    if quiet or not sys.stderr.isatty():
+        # From here on the progress is that of transformers, which would draw its bars into a log.
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     loaded = open_tokenizer(tokenizer)
-    with showing_progress(quiet) as display, ExitStack() as cleanup:
-        text = (
-            cleanup.enter_context(open_corpus(corpus, options, limits_from_environment(), display))
-            if corpus
-            else None
-        )
+    with open_corpus(corpus, options, limits_from_environment()) if corpus else nullcontext() as text:
         documents = (document.text for shard in (text.shards() if text else ()) for document in shard)
-        display("adapting", 0)
         adaptation = adapt_model(model, loaded, out, texts=documents)
     if as_json:
         show_json(adaptation)
