@@ -8,8 +8,8 @@ from wholeword.spec import Spec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.bpe import train_character_bpe
 from wholeword.training.sentencepiece_terms import fit_pieces, spellable_forms
-from wholeword.training.terms import TermForm, words_within
-from wholeword.training.unspaced import is_unspaced
+from wholeword.training.terms import TermForm
+from wholeword.training.unspaced import is_unspaced, without_terms
 from wholeword.training.vocabulary import Vocabulary
 from wholeword.training.weighting import WeightedWords
 
@@ -28,7 +28,7 @@ def train_sentencepiece_bpe(
     their_room = sum(is_unspaced(form.text) for form in forms[:share])
     symbols = fit_pieces([form for form in forms if is_unspaced(form.text)], alphabet, spec, their_room)
     if symbols.forms:
-        words = words.without(words_within(symbols.forms.values(), spec.split_pattern or "wholeword"))
+        words = without_terms(words, [form.text for form in symbols.forms.values()])
     spaced, reasons = spellable_forms([form for form in forms if not is_unspaced(form.text)], alphabet)
     rest = spec.model_copy(update={"glossary_share": (share - len(symbols.forms) + 0.5) / size})
     learned = train_character_bpe(alphabet, words, spaced, rest, room - len(symbols.forms), progress)

@@ -11,6 +11,7 @@ from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.corpus.word_table import WordTable
+from wholeword.training.weighting import WeightedWords
 
 
 def is_unspaced(text: str) -> bool:
@@ -20,7 +21,7 @@ def is_unspaced(text: str) -> bool:
 def cut_at_terms(counts: WordCounts, terms: Sequence[str], min_documents: int) -> WordCounts:
     """Make each term a word of its own, as the tokenizer will, so that no entry reaches across it."""
     text, offsets = counts.text, counts.offsets
-    words = Shard(text[: offsets[-1]].tobytes(), offsets, np.zeros(len(counts), np.uint64), ())
+    words = _as_shard(counts)
     found = TermMatcher(terms).find(words)
     following = (words.text[end : end + 4].decode(errors="ignore")[:1] or " " for end in found.end.tolist())
     is_cut = character_classes()[np.fromiter(map(ord, following), np.int64)] & MARK == 0
@@ -36,3 +37,15 @@ def cut_at_terms(counts: WordCounts, terms: Sequence[str], min_documents: int) -
         own, tables[language] = rows[first:last], WordTable()
         tables[language].add(text, spans[first:last], counts.occurrences[own], counts.documents[own])
     return replace(WordCounts.from_tables(tables), dropped_words=counts.dropped_words)
+
+
+def without_terms(words: WeightedWords, terms: Sequence[str]) -> WeightedWords:
+    """Only the words that hold none of the terms."""
+    holders = TermMatcher(terms).find(_as_shard(words.counts)).document
+    return words.take(np.setdiff1d(np.arange(len(words.counts)), holders))
+
+
+def _as_shard(counts: WordCounts) -> Shard:
+    """Each word as a document."""
+    text = counts.text[: counts.offsets[-1]].tobytes()
+    return Shard(text, counts.offsets, np.zeros(len(counts), np.uint64), ())

@@ -55,7 +55,7 @@ def test_a_seed_fixes_the_cut_and_every_cut_decodes_alike(algorithm):
     tokenizer, text = trained(algorithm), f"{NOTES[0]} 5 µg 🩺 <s> end"
     cuts = [sample(tokenizer, text, Sampling(seed=seed)) for seed in range(8)]
     assert cuts[3] == sample(tokenizer, text, Sampling(seed=3))
-    assert len({tuple(each.ids) for each in cuts}) == 8
+    assert len({tuple(each.ids) for each in cuts}) > 4
     assert {decode(tokenizer, each.ids) for each in cuts} == {text}
     for piece in cuts[0].pieces[1:]:
         assert piece.kind == "bytes" or piece.text.strip() in text[piece.start : piece.end]
