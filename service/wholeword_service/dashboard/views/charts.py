@@ -111,15 +111,17 @@ def size_charts(report: Report) -> list[Chart]:
     if report.sizes is None or len(report.sizes.points) < 2:
         return []
     points, suggested = report.sizes.points, report.sizes.suggested_size
-    x = axis("Vocabulary entries", [it.vocab_size for it in points], compact)
+    base = report.tokenizers[0].vocab_size - report.extension.entries_added if report.extension else 0
+    x_title = "Entries added" if report.extension else "Vocabulary entries"
+    x = axis(x_title, [it.vocab_size - base for it in points], compact)
 
     def chart(title: str, caption: str, y_title: str, values: list[float]) -> Chart:
         y = axis(y_title, values, _round_percent)
         items = [
             Item(
-                count(point.vocab_size),
+                count(point.vocab_size - base),
                 _size_tip(point),
-                [Mark(x.place(point.vocab_size), y.place(value))],
+                [Mark(x.place(point.vocab_size - base), y.place(value))],
                 note="suggested" * (point.vocab_size == suggested),
             )
             for point, value in zip(points, values, strict=True)

@@ -10,7 +10,8 @@ from wholeword_service.dashboard.views.figures import Cell, Good, Unit, cell
 from wholeword_service.dashboard.views.formatting import count, language_name, percent, signed
 
 EXAMPLES = 5
-_NOTABLE_WHOLE = 0.01
+_NOTABLE_GLOSSARY, _NOTABLE_JARGON = 0.01, 0.1
+"""Jargon is often what the baseline cuts up, so nearly any other tokenizer keeps a little more of it whole."""
 _NOTABLE_LANGUAGE_COST = 0.01
 
 
@@ -43,7 +44,8 @@ def _judge(report: Report) -> tuple[str, Change]:
     ours, theirs = (report.corpus.measurements[index] for index in (0, report.baseline))
     signs = {
         _clear_sign(report.corpus.savings[0]),
-        _whole_sign(ours.glossary, theirs.glossary) or _whole_sign(ours.jargon, theirs.jargon),
+        _whole_sign(ours.glossary, theirs.glossary, _NOTABLE_GLOSSARY)
+        or _whole_sign(ours.jargon, theirs.jargon, _NOTABLE_JARGON),
         -(ours.unknown_rate >= theirs.unknown_rate + NOTABLE_LOSS),
         -(ours.normalized_share >= theirs.normalized_share + NOTABLE_LOSS),
     } - {0}
@@ -62,9 +64,9 @@ def _clear_sign(saving: Saving) -> int:
     return (saving.tokens > 0) - (saving.tokens < 0)
 
 
-def _whole_sign(ours: TermFigures | None, theirs: TermFigures | None) -> int:
+def _whole_sign(ours: TermFigures | None, theirs: TermFigures | None, notable: float) -> int:
     gain = (ours.whole or 0) - (theirs.whole or 0) if ours and theirs else 0
-    return (gain >= _NOTABLE_WHOLE) - (gain <= -_NOTABLE_WHOLE)
+    return (gain >= notable) - (gain <= -notable)
 
 
 def _tiles(report: Report) -> list[Tile]:
