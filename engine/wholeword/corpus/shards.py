@@ -61,19 +61,24 @@ class Shard:
         return Document(text, self.languages[index], self.record_ids[index] if self.record_ids else None)
 
     def to_bytes(self) -> bytes:
+        return self.stored_index() + self.text
+
+    def stored_index(self) -> bytes:
+        """What `to_bytes` puts before the text."""
         header = json.dumps({"languages": self.languages, "record_ids": self.record_ids}).encode()
         arrays = self.offsets.astype("<i8").tobytes(), self.hashes.astype("<u8").tobytes()
-        return b"".join([_PREFIX.pack(_MAGIC, len(header)), header, *arrays, self.text])
+        return b"".join([_PREFIX.pack(_MAGIC, len(header)), header, *arrays])
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Shard":
+    def from_bytes(cls, stored: bytes, text: bytes | None = None) -> "Shard":
+        """From what `to_bytes` gave, or from `stored_index` and the text, which spares a copy."""
         try:
             magic, header_size = _PREFIX.unpack_from(stored)
             header = json.loads(stored[_PREFIX.size : _PREFIX.size + header_size])
             count, start = len(header["languages"]), _PREFIX.size + header_size
             offsets = np.frombuffer(stored, "<i8", count + 1, start).copy()
             hashes = np.frombuffer(stored, "<u8", count, start + offsets.nbytes).copy()
-            text = stored[start + offsets.nbytes + hashes.nbytes :]
+            text = stored[start + offsets.nbytes + hashes.nbytes :] if text is None else text
             # Kernels trust the offsets, so a shard that was cut short must not reach them.
             if magic == _MAGIC and offsets[-1] == len(text):
                 return cls(text, offsets, hashes, header["languages"], header["record_ids"])

@@ -19,7 +19,8 @@ from wholeword.limits import MIB, Limits
 from wholeword.progress import Progress, silent
 from wholeword.spec import Preset
 
-IN_MEMORY_BYTES = 96 * MIB
+IN_MEMORY_BYTES = 6 * MIB
+"""More would be no faster: the system keeps the file in its cache, and takes that back when it needs to."""
 
 
 @contextmanager
@@ -66,11 +67,11 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 class _LocalShards:
-    """The first shards stay in memory. The rest go to a nameless file, which even a crash removes."""
+    """The first shard stays in memory. The rest go to a nameless file, which even a crash removes."""
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
-        self._shards: list[Shard | tuple[IO[bytes], int, int]] = []
+        self._shards: list[Shard | tuple[IO[bytes], int, int, int]] = []
         self._bytes = 0
         self._spool: IO[bytes] | None = None
         self._lock = Lock()
@@ -82,7 +83,9 @@ class _LocalShards:
             return
         try:
             self._spool = self._spool or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            self._shards.append((self._spool, self._spool.tell(), self._spool.write(shard.to_bytes())))
+            start, index_bytes = self._spool.tell(), self._spool.write(shard.stored_index())
+            self._shards.append((self._spool, start, index_bytes, self._spool.write(shard.text)))
+            self._spool.flush()
         except OSError as error:
             message = f"The corpus cannot be kept in {tempfile.gettempdir()}: {error.strerror}."
             raise ReadError(message, "Free some space there, or set TMPDIR to another folder.") from None
@@ -91,8 +94,8 @@ class _LocalShards:
         shard = self._shards[index]
         if isinstance(shard, Shard):
             return shard
-        spool, start, size = shard
+        spool, start, index_bytes, text_bytes = shard
         with self._lock:
             spool.seek(start)
-            stored = spool.read(size)
-        return Shard.from_bytes(stored)
+            stored_index, text = spool.read(index_bytes), spool.read(text_bytes)
+        return Shard.from_bytes(stored_index, text)
