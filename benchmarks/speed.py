@@ -1,0 +1,215 @@
+"""Training time and memory, beside other trainers on the same text.
+
+    python -m venv .venvs/peers && .venvs/peers/bin/pip install -r benchmarks/peers.txt
+    python -m benchmarks.speed CORPUS... [--parts bpe process ...] [--peers gigabpe ...]
+
+Every run is a process of its own. The trainers take turns, so that a busy moment falls on all alike.
+"""
+
+import argparse
+import json
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.measuring import MEGABYTE, corpus_name, hardware, print_table, run_process, write_plain_text
+from benchmarks.peers import BPE_PEERS, OURS
+
+Figures = dict[str, float]
+
+_SECONDS_A_TRAINER = 8
+"""Once its runs on one text have taken this long, a trainer is not run on it again."""
+_SAMPLE_BYTES = 20_000
+_STAGES = ("reading", "counting", "training", "exporting")
+_TEXTBOOK_FLAGS = ("--focus", "0", "--holdout", "0", "--balance", "none", "--no-report")
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    texts: list[Path]
+    joined: Path
+    sample: Path
+    peers: list[str]
+    peers_python: Path
+    size: int
+    runs: int
+
+    def in_process(self, name: str, text: Path) -> Figures:
+        figures: Figures = json.loads(run_process([*self._trainer(name, text), self.sample], self.env).stdout)
+        return figures
+
+    def whole_process(self, name: str, text: Path, environment: dict[str, str] | None = None) -> Figures:
+        command = self._command(name, text) if name in OURS else self._trainer(name, text)
+        cost = run_process(command, self.env | (environment or {}))
+        return {"seconds": cost.seconds, "peak": cost.peak_bytes}
+
+    def in_turn(
+        self, measure: Callable[[str, Path], Figures], names: Sequence[str], text: Path
+    ) -> dict[str, Figures]:
+        """Each trainer's medians."""
+        runs: dict[str, list[Figures]] = {name: [] for name in names}
+        for _ in range(self.runs):
+            for name, done in runs.items():
+                if sum(run["seconds"] for run in done) < _SECONDS_A_TRAINER:
+                    done.append(measure(name, text))
+        return {
+            name: {key: median(run[key] for run in done) for key in done[0]} for name, done in runs.items()
+        }
+
+    @property
+    def env(self) -> dict[str, str]:
+        """All keep their bytecode, as they do when pip has installed them."""
+        return {"PYTHONPYCACHEPREFIX": str(self.folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+
+    def _trainer(self, name: str, text: Path) -> list[str | Path]:
+        python = sys.executable if name in OURS else self.peers_python
+        return [python, "-m", "benchmarks.peers", name, text, self._new_folder(), str(self.size)]
+
+    def _command(self, name: str, text: Path) -> list[str | Path]:
+        split = ["--split-pattern", "gpt2"] if name == "Wholeword" else []
+        options = [*_TEXTBOOK_FLAGS, *split, "--vocab-size", str(self.size), "--quiet"]
+        return [sys.executable, "-m", "wholeword_cli", "train", text, "--out", self._new_folder(), *options]
+
+    def _new_folder(self) -> Path:
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
+        (self.folder / "out").mkdir()
+        return self.folder / "out"
+
+
+def compare_bpe(bench: Bench) -> None:
+    ours = ["Wholeword", "Wholeword, own split"]
+    names = [*ours, *bench.peers, "reading the file"]
+    results = [bench.in_turn(bench.in_process, names, text) for text in bench.texts]
+    ratios = [
+        [f"fastest peer / {name}", *(_lead(result, name, bench.peers) for result in results)] for name in ours
+    ]
+    _print("BPE in process, seconds", bench.texts, [*_rows(results, "seconds"), *ratios])
+    stages = [[stage, *(result["Wholeword"][stage] for result in results)] for stage in _STAGES]
+    _print("Wholeword's stages, seconds", bench.texts, stages)
+    memory = [[name, *(_memory(result[name]) for result in results)] for name in names[:-1]]
+    _print("MB above a warmed-up process (peak)", bench.texts, memory)
+
+
+def compare_processes(bench: Bench) -> None:
+    names = ["Wholeword", "Wholeword, own split", *bench.peers]
+    for name in names:
+        bench.whole_process(name, bench.sample)  # Leaves bytecode and kernels for the timed runs.
+    results = bench.in_turn(bench.whole_process, names, bench.joined)
+    print_table(
+        [f"Whole process, {_label(bench.joined)}", "Seconds", "Times Wholeword's", "Peak MB"],
+        [
+            [name, it["seconds"], it["seconds"] / results["Wholeword"]["seconds"], _megabytes(it["peak"])]
+            for name, it in results.items()
+        ],
+    )
+
+
+def compare_wordpiece(bench: Bench) -> None:
+    ours, peer = "Wholeword WordPiece", "tokenizers WordPiece"
+    results = [bench.in_turn(bench.in_process, [ours, peer], text) for text in bench.texts]
+    ratios = ["ratio", *(_lead(result, ours, [peer]) for result in results)]
+    _print("WordPiece in process, seconds", bench.texts, [*_rows(results, "seconds"), ratios])
+
+
+def time_defaults(bench: Bench) -> None:
+    """With focus and the report. The default reference and baseline are fetched once, and kept."""
+    results = [bench.in_turn(bench.in_process, ["Wholeword, defaults"], text) for text in bench.texts]
+    _print("In process, seconds", bench.texts, _rows(results, "seconds"))
+
+
+def measure_scaling(bench: Bench) -> None:
+    """More text with more distinct words, and more text with none."""
+    tenth, repeated = bench.folder / "every tenth line.txt", bench.folder / "the first ten times.txt"
+    with bench.joined.open("rb") as lines, tenth.open("wb") as target:
+        target.writelines(islice(lines, 0, None, 10))
+    write_plain_text(bench.texts[:1] * 10, repeated)
+    name, rows = "Wholeword, copies kept", []
+    for texts in ((tenth, bench.joined), (bench.texts[0], repeated)):
+        small, large = (bench.in_turn(bench.in_process, [name], text)[name] for text in texts)
+        rows.append([_label(texts[0]), small["seconds"], "", _memory(small)])
+        rows.append([_label(texts[1]), large["seconds"], large["seconds"] / small["seconds"], _memory(large)])
+    print_table(["Text", "Seconds", "Ratio", "MB above a warmed-up process (peak)"], rows)
+
+
+def time_compiling(bench: Bench) -> None:
+    """On a copy of the package, which has no kernels yet."""
+    package = find_spec("wholeword")
+    assert package and package.origin
+    copy = bench.folder / "installation"
+    shutil.copytree(Path(package.origin).parent, copy / "wholeword", ignore=lambda *_: ["__pycache__"])
+    fresh = {"PYTHONPATH": str(copy), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(copy)}
+    first, second = (bench.whole_process("Wholeword", bench.sample, fresh)["seconds"] for _ in range(2))
+    rest = run_process([sys.executable, "-c", "import wholeword; wholeword.warm_up()"], bench.env | fresh)
+    rows = [["first `wholeword train`", first], ["second", second], ["then `warm_up()`", rest.seconds]]
+    print_table([f"New installation, {_SAMPLE_BYTES // 1000} kB of text", "Seconds"], rows)
+
+
+PARTS = {
+    "bpe": compare_bpe,
+    "process": compare_processes,
+    "wordpiece": compare_wordpiece,
+    "defaults": time_defaults,
+    "scaling": measure_scaling,
+    "compiling": time_compiling,
+}
+
+
+def _lead(result: dict[str, Figures], name: str, peers: Sequence[str]) -> float:
+    return min(result[peer]["seconds"] for peer in peers) / result[name]["seconds"]
+
+
+def _rows(results: list[dict[str, Figures]], key: str) -> list[list[object]]:
+    return [[name, *(result[name][key] for result in results)] for name in results[0]]
+
+
+def _print(title: str, texts: list[Path], rows: Sequence[Sequence[object]]) -> None:
+    print_table([title, *map(_label, texts)], rows)
+
+
+def _label(text: Path) -> str:
+    return f"{text.stem}, {_megabytes(text.stat().st_size)} MB"
+
+
+def _memory(figures: Figures) -> str:
+    return f"{_megabytes(figures['growth']):,} ({_megabytes(figures['peak']):,})"
+
+
+def _megabytes(size: float) -> int:
+    return round(size / MEGABYTE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpora", nargs="+", type=Path, help="text or JSON Lines, plain or gzipped")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--peers", nargs="+", choices=BPE_PEERS, default=list(BPE_PEERS))
+    parser.add_argument("--peers-python", type=Path, default=Path(".venvs/peers/bin/python"))
+    parser.add_argument("--vocab-size", type=int, default=32_000)
+    parser.add_argument("--runs", type=int, default=5, help="at most; slow trainers run once")
+    given = parser.parse_args()
+    if not given.peers_python.exists():
+        parser.error(f"{given.peers_python} does not exist. --help says how to install the peers.")
+    print(hardware(), end="\n\n")
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        texts = []
+        for index, path in enumerate(given.corpora):
+            (folder / str(index)).mkdir()
+            texts.append(write_plain_text([path], folder / str(index) / f"{corpus_name(path)}.txt"))
+        joined, sample = write_plain_text(texts, folder / "joined.txt"), folder / "sample.txt"
+        with texts[0].open(encoding="utf-8") as first:
+            sample.write_text(first.read(_SAMPLE_BYTES), encoding="utf-8")
+        settings = given.peers, given.peers_python, given.vocab_size, given.runs
+        for part in given.parts:
+            PARTS[part](Bench(folder, texts, joined, sample, *settings))
+
+
+if __name__ == "__main__":
+    main()
