@@ -90,18 +90,24 @@ def _compose(text: bytes) -> Folded:
     if not len(suspects):
         return Folded(text)
     pieces, changes = [], []
-    copied = checked = growth = index = 0
+    copied = checked = growth = index = line_by_line_until = 0
     while index < len(suspects):
         suspect = int(suspects[index])
         start = max(checked, character_start(text, suspect - 1))
-        end = text.find(b"\n", suspect, suspect + _STRETCH_BYTES)
-        checked = end if end >= 0 else between_characters(text, suspect + _STRETCH_BYTES, 1)
-        stretch = text[start:checked]
-        composed = unicodedata.normalize("NFC", stretch.decode()).encode()
-        if composed != stretch:
+        # Most text is composed already, so several lines are tried at once.
+        is_one_line = suspect < line_by_line_until
+        end = (text.find if is_one_line else text.rfind)(b"\n", suspect, suspect + _STRETCH_BYTES)
+        end = end if end >= 0 else between_characters(text, suspect + _STRETCH_BYTES, 1)
+        stretch = text[start:end].decode()
+        if (normalized := unicodedata.normalize("NFC", stretch)) != stretch:
+            if not is_one_line:
+                line_by_line_until = max(end, suspect + 1)
+                continue
+            composed = normalized.encode()
             pieces += [text[copied:start], composed]
             changes.append(start + growth + min(suspect - start, len(composed) - 1))
-            copied, growth = checked, growth + len(composed) - len(stretch)
+            copied, growth = end, growth + len(composed) - (end - start)
+        checked = end
         index = int(suspects.searchsorted(checked))
     return Folded(b"".join([*pieces, text[copied:]]), np.array(changes, np.int64))
 
@@ -115,11 +121,11 @@ def _unstable_offsets(text: bytes) -> Offsets:
     first, second, third = (data.take(starts + step, mode="clip").astype(np.uint16) for step in range(3))
     two_bytes = (first & 0x1F) << 6 | second & 0x3F
     points = np.where(first < 0xE0, two_bytes, two_bytes << 6 | third & 0x3F)
-    stability = _stability[points]
+    stability = _stability.take(points)
     if not stability.all():
         for point in np.unique(points[stability == _UNSEEN]).tolist():
             _stability[point] = _STABLE if _is_stable(chr(point)) else _UNSTABLE
-        stability = _stability[points]
+        stability = _stability.take(points)
     return starts.compress((stability == _UNSTABLE) | (first >= 0xF0))
 
 

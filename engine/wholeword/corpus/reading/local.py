@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Lock
@@ -35,6 +36,7 @@ def open_corpus(
     with ExitStack() as cleanup:
         shards = _LocalShards(cleanup)
         summary = read_corpus(sources, options, limits, shards.store, progress)
+        shards.wait()
         name = printable(paths[0].absolute().name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
         yield Corpus(name, summary, shards.load, domain)
 
@@ -71,31 +73,52 @@ class _LocalShards:
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
-        self._shards: list[Shard | tuple[IO[bytes], int, int, int]] = []
+        self._in_memory: list[Shard] = []
+        self._spooled: list[tuple[IO[bytes], int, int, int]] = []
         self._bytes = 0
         self._spool: IO[bytes] | None = None
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
         self._lock = Lock()
 
     def store(self, index: int, shard: Shard) -> None:
+        """A shard is written while the next is being read. Call `wait` after the last."""
         self._bytes += len(shard.text)
         if self._bytes <= IN_MEMORY_BYTES:
-            self._shards.append(shard)
+            self._in_memory.append(shard)
             return
-        try:
-            self._spool = self._spool or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            start, index_bytes = self._spool.tell(), self._spool.write(shard.stored_index())
-            self._shards.append((self._spool, start, index_bytes, self._spool.write(shard.text)))
-            self._spool.flush()
-        except OSError as error:
-            message = f"The corpus cannot be kept in {tempfile.gettempdir()}: {error.strerror}."
-            raise ReadError(message, "Free some space there, or set TMPDIR to another folder.") from None
+        self.wait()
+        if self._spool is None:
+            with _explaining_lack_of_space():
+                self._spool = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._cleanup.enter_context(self._writer)
+        self._writing = self._writer.submit(self._write, self._spool, shard)
+
+    def wait(self) -> None:
+        if self._writing:
+            with _explaining_lack_of_space():
+                self._writing.result()
 
     def load(self, index: int) -> Shard:
-        shard = self._shards[index]
-        if isinstance(shard, Shard):
-            return shard
-        spool, start, index_bytes, text_bytes = shard
+        if index < len(self._in_memory):
+            return self._in_memory[index]
+        spool, start, index_bytes, text_bytes = self._spooled[index - len(self._in_memory)]
         with self._lock:
             spool.seek(start)
             stored_index, text = spool.read(index_bytes), spool.read(text_bytes)
         return Shard.from_bytes(stored_index, text)
+
+    def _write(self, spool: IO[bytes], shard: Shard) -> None:
+        self._spooled.append(
+            (spool, spool.tell(), spool.write(shard.stored_index()), spool.write(shard.text))
+        )
+        spool.flush()
+
+
+@contextmanager
+def _explaining_lack_of_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"The corpus cannot be kept in {tempfile.gettempdir()}: {error.strerror}."
+        raise ReadError(message, "Free some space there, or set TMPDIR to another folder.") from None
