@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint fuzz dev constraints
+.PHONY: run test lint fuzz soak dev constraints
 
 # Options go in ARGS, as in `make run ARGS="--port 8080"` or `make test ARGS=tests/engine`.
 run: .venv/installed
@@ -22,6 +22,9 @@ lint: dev
 fuzz: dev
 	$(INSTALL) atheris
 	$(BIN)/python tests/fuzz_readers.py $(ARGS)
+
+soak: dev
+	$(BIN)/python tests/soak.py $(ARGS)
 
 dev: .venv/installed-dev
 

@@ -11,7 +11,8 @@ from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.reading.local import open_corpus
 from wholeword.corpus.reading.options import ReadOptions, parse_read_options
 from wholeword.corpus.reading.source import Source
-from wholeword.errors import SpecError, TokenizerError
+from wholeword.corpus.reading.unpacking import printable
+from wholeword.errors import ReadError, SpecError, TokenizerError
 from wholeword.evaluation.report import Evaluation
 from wholeword.formats.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
@@ -64,7 +65,7 @@ def train(
             evaluate_on=[opener.other_corpus(other) for other in spec.evaluate_on if report],
             warnings=opener.warnings,
         )
-        spec = Spec.model_validate({**dict(spec), "corpora": [str(paths[0]), *spec.corpora]})
+        spec = Spec.model_validate({**dict(spec), "corpora": [printable(str(paths[0])), *spec.corpora]})
         result = run_training(spec, inputs, progress=progress, report=report)
     if out is not None:
         result.save(out)
@@ -143,8 +144,14 @@ class _Opener:
             return None
         from wholeword.corpus.reading.glossaries import read_glossary
 
-        glossary = read_glossary(Source(Path(path).name, Path(path)), self._limits, encoding, term_field)
-        self.warnings += glossary.warnings
+        def renamed(advice: str) -> str:
+            return advice.replace("`encoding`", "`term_encoding`")
+
+        try:
+            glossary = read_glossary(Source(Path(path).name, Path(path)), self._limits, encoding, term_field)
+        except ReadError as error:
+            raise ReadError(renamed(error.message), renamed(error.fix)) from None
+        self.warnings += map(renamed, glossary.warnings)
         return glossary
 
     def tokenizer(self, name: str) -> LoadedTokenizer:
@@ -158,6 +165,7 @@ def _names(files: Files) -> list[str]:
 
 
 def _paths(files: Files) -> list[Path]:
-    if not (names := _names(files)):
+    # An empty name, as from a variable that is not set, would mean the whole working folder.
+    if not (names := _names(files)) or not all(names):
         raise SpecError("There is no text to read.", "Name at least one file or folder.")
     return [Path(name) for name in names]

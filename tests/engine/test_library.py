@@ -102,3 +102,20 @@ def test_a_wrong_spec_is_refused_before_any_file_is_read(tmp_path, fields, messa
 def test_an_output_that_cannot_be_written_is_refused_at_once(notes):
     with pytest.raises(wholeword.SpecError, match="Cannot write to"):
         wholeword.train(notes.parent / "absent.jsonl", notes / "out")
+
+
+def test_an_empty_name_does_not_mean_the_working_folder():
+    with pytest.raises(wholeword.SpecError, match="no text to read"):
+        wholeword.train("")
+
+
+def test_a_file_name_that_is_not_utf8_is_recorded_readably(notes):
+    renamed = notes.rename(notes.with_name("caf\udce9.jsonl"))
+    assert "caf" in wholeword.train(renamed, report=False, **ALONE).spec.corpora[0].id
+
+
+def test_a_guess_at_the_glossarys_encoding_names_its_own_option(notes, tmp_path):
+    terms = tmp_path / "terms.txt"
+    terms.write_bytes("Sjögren\nMénière\n".encode("cp1252"))
+    result = wholeword.train(notes, glossary=terms, report=False, **ALONE)
+    assert any("`term_encoding` overrides" in warning for warning in result.warnings)

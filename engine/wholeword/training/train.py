@@ -19,7 +19,7 @@ from wholeword.training.bpe import train_byte_bpe, train_character_bpe
 from wholeword.training.focus import with_focus
 from wholeword.training.phrases import add_phrases
 from wholeword.training.sentencepiece_bpe import train_sentencepiece_bpe
-from wholeword.training.terms import TermForm, find_spellings, rank_forms
+from wholeword.training.terms import NO_ROOM, TermForm, find_spellings, rank_forms
 from wholeword.training.text import TrainingText
 from wholeword.training.unigram import train_unigram
 from wholeword.training.unspaced import cut_at_terms, is_unspaced
@@ -67,12 +67,16 @@ def train_vocabulary(
         words = with_focus(words, reference, spaced)
     runs, run = 1 + calibration_rounds(spec, parallel), count()
 
-    def learn(weights: Mapping[str, float]) -> Vocabulary:
+    def learn(weights: Mapping[str, float], spec: Spec) -> Vocabulary:
         scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
         return _learn(spec, replace(words, scale=scale), forms, texts, part_of(progress, next(run), runs))
 
-    balanced = balance_languages(spec, texts, parallel, lambda weights: build(learn(weights)))
-    vocabulary = learn(balanced.weights)
+    # Unigram starts from BPE's entries, so BPE foretells its costs in a fraction of the time.
+    draft = (
+        spec.model_copy(update={"algorithm": "sentencepiece-bpe"}) if spec.algorithm == "unigram" else spec
+    )
+    balanced = balance_languages(spec, texts, parallel, lambda weights: build(learn(weights, draft)))
+    vocabulary = learn(balanced.weights, spec)
     warnings = [*balanced.warnings, *vocabulary.warnings]
     return replace(vocabulary, language_weights=balanced.weights, warnings=warnings)
 
@@ -146,7 +150,7 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
     if vocabulary.term_reasons:
         warnings.append(
             f"{len(vocabulary.term_reasons):,} glossary terms lack an entry for one or more spellings. "
-            "The term table gives the reason for each."
+            + (NO_ROOM if NO_ROOM in vocabulary.term_reasons.values() else "The term table says why.")
         )
     return replace(
         vocabulary,
