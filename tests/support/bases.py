@@ -35,7 +35,7 @@ GENERAL_TEXT = [
 @cache
 def published(name):
     try:
-        return fetch_tokenizer(REPOSITORIES[name])
+        return fetch_tokenizer(REPOSITORIES.get(name, name))
     except FetchError as error:
         pytest.skip(error.message)
 

@@ -31,7 +31,7 @@ class Adaptation(BaseModel):
 def adapt_model(
     model: str, tokenizer: LoadedTokenizer, out: Path, *, texts: Iterable[str] = ()
 ) -> Adaptation:
-    """`model` is a folder or repository name. With `texts`, a causal model is measured on their start."""
+    """`model` is a folder or repository name. With `texts`, a causal model is measured on a sample of them."""
     _check(out)
     from wholeword.adaptation import measuring, models, tables
 
@@ -47,7 +47,7 @@ def adapt_model(
     if passages:
         warnings += measuring.caveats(network, [old, tokenizer], passages)
     after = measuring.bits_per_byte(network, tokenizer, passages) if is_measured else None
-    warnings += models.save_model(network, tokenizer, old, out)
+    warnings += models.save_model(network, tokenizer, old, out, extends=extends)
     return Adaptation(
         extends=extends,
         rows_before=rows_before,

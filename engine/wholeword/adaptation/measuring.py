@@ -11,21 +11,22 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import special_token_roles
 
-MEASURED_BYTES = 50_000
+MEASURED_BYTES = 20_000
+_SAMPLED_BYTES = 4_000_000
 
 # Cut by characters rather than tokens, so that the model has the same context under either tokenizer.
 _PASSAGE = re.compile(r".{1,1000}(?=\s|\Z)|.{1,1000}", re.DOTALL)
 
 
 def passages_of(texts: Iterable[str]) -> list[str]:
+    """Spread evenly over the first few megabytes, so that no single document decides the figure."""
     passages, size = [], 0
-    for text in texts:
-        for passage in _PASSAGE.finditer(text):
-            passages.append(passage[0])
-            size += len(passage[0].encode())
-            if size >= MEASURED_BYTES:
-                return passages
-    return passages
+    for passage in (match[0] for text in texts for match in _PASSAGE.finditer(text)):
+        passages.append(passage)
+        size += len(passage.encode())
+        if size >= _SAMPLED_BYTES:
+            break
+    return passages[:: max(1, round(size / MEASURED_BYTES))]
 
 
 def is_causal(network: Any) -> bool:

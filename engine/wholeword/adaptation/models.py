@@ -1,5 +1,7 @@
 """Loading and saving a model with its tokenizer. Code that comes with a model is never run."""
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,13 +76,21 @@ def _shift_positions(network: Any, old_pad: int | None) -> None:
     network.config.max_position_embeddings = len(positions.weight)
 
 
-def save_model(network: Any, tokenizer: LoadedTokenizer, old: LoadedTokenizer, out: Path) -> list[str]:
+def save_model(
+    network: Any, tokenizer: LoadedTokenizer, old: LoadedTokenizer, out: Path, *, extends: bool
+) -> list[str]:
     """Returns a warning if `AutoTokenizer` runs something else when it finds this model's config.json."""
-    config = transformers_config(tokenizer) | {"model_max_length": old.config["model_max_length"]}
+    # A base that was given as a bare tokenizer.json knew nothing of the model's roles and chat template.
+    given = {key: it for key, it in old.config.items() if it and extends} | tokenizer.config
+    config = transformers_config(replace(tokenizer, config=given))
+    config["model_max_length"] = old.config["model_max_length"]
     with library_faults(f"The model cannot be saved in {out}", "Check the folder and the free space."):
         network.save_pretrained(out)
         (out / "tokenizer.json").write_bytes(tokenizer.definition)
         (out / "tokenizer_config.json").write_bytes(json_file(config))
+        # safetensors leaves its files readable by their owner alone, whatever the umask.
+        for weights in out.glob("*.safetensors"):
+            shutil.copymode(out / "config.json", weights)
     texts = list(AWKWARD_TEXTS)
     reloaded = transformers.AutoTokenizer.from_pretrained(out, trust_remote_code=False)
     expected = [each.ids for each in tokenizer.tokenizer.encode_batch(texts)]

@@ -47,10 +47,22 @@ def move_rows(
         if tensor.shape != before[name].shape
     }
     network.resize_token_embeddings(new_rows, mean_resizing=False)
+    _separate(network, {name: before[name] for name in axes})
     after = network.state_dict()
     for name in {after[name].data_ptr(): name for name in axes}.values():
         old, new = (tensors[name].movedim(axes[name], 0) for tensors in (before, after))
         _fill(new, old, mapped, old_ids, new_ids)
+
+
+def _separate(network: Any, before: Mapping[str, Any]) -> None:
+    """Resizing makes an untied BERT's two biases one tensor, and saving would then drop the one that counts."""
+    sources: dict[int, int] = {}
+    for name, tensor in network.state_dict().items():
+        if name in before:
+            source = before[name].data_ptr()
+            if sources.setdefault(tensor.data_ptr(), source) != source:
+                owner, _, attribute = name.rpartition(".")
+                setattr(network.get_submodule(owner), attribute, torch.nn.Parameter(tensor.clone()))
 
 
 def _fill(new: Any, old: Any, mapped: Mapping[int, list[int]], old_ids: int, new_ids: int) -> None:

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from support.bases import base, edited, ids_of, published, small
+from support.bases import base, edited, ids_of, published, run_spec, small
 from support.corpora import clinical_notes
 from wholeword.adaptation.adapt import adapt_model
 from wholeword.errors import SpecError, TokenizerError
@@ -13,6 +13,8 @@ from wholeword.formats.transformers_config import special_token_roles
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+# On a busy machine torch's threads spend their time waiting for each other.
+torch.set_num_threads(1)
 
 NOTES = clinical_notes(3, seed=5)
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
@@ -59,6 +61,58 @@ def test_untied_output_rows_and_biases_are_means_and_padding_stays(tmp_path, row
         before, after = old.state_dict()[name], new.state_dict()[name]
         assert torch.equal(after[:600], before[:600])
         assert torch.allclose(after[601], before[pieces(small("bpe"), "Ġpatient", "w")].mean(0))
+
+
+SEQUENCE_TO_SEQUENCE = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "pad_token_id": 0}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("T5ForConditionalGeneration", {"d_model": 16, "d_ff": 16, "num_layers": 1, "vocab_size": 608}),
+        ("BartForConditionalGeneration", SEQUENCE_TO_SEQUENCE),
+        ("LlamaForCausalLM", TINY | {"tie_word_embeddings": False}),
+        ("BertForMaskedLM", TINY | {"tie_word_embeddings": False}),
+        ("ModernBertForMaskedLM", TINY | {"pad_token_id": 0}),
+    ],
+)
+def test_old_ids_score_as_before_and_a_new_one_as_its_pieces_do(tmp_path, architecture, settings):
+    kind = getattr(transformers, architecture)
+    save_tiny(tmp_path / "old", kind, kind.config_class(**{"vocab_size": 600} | settings), small("bpe"))
+    adapt_model(str(tmp_path / "old"), with_new_merges(5), tmp_path / "new")
+    old, new = (kind.from_pretrained(tmp_path / name) for name in ("old", "new"))
+    names = ["input_ids", "decoder_input_ids"] if old.config.is_encoder_decoder else ["input_ids"]
+    inputs = dict.fromkeys(names, torch.tensor([range(100, 120)]))
+    before, after = old(**inputs).logits, new(**inputs).logits
+    parts = pieces(small("bpe"), "Ġpatient", "w")
+    assert torch.allclose(after[..., :600], before[..., :600], atol=1e-4)
+    assert torch.allclose(after[..., 601], before[..., parts].mean(-1), atol=1e-4)
+    rows = old.get_input_embeddings().weight
+    assert torch.allclose(new.get_input_embeddings().weight[601], rows[parts].mean(0))
+
+
+def test_a_classifier_keeps_its_head_its_precision_and_its_chat_template(tmp_path):
+    kind = transformers.LlamaForSequenceClassification
+    config = kind.config_class(vocab_size=600, num_labels=3, **TINY)
+    old = save_tiny(tmp_path / "old", kind, config, small("bpe")).to(torch.bfloat16)
+    old.save_pretrained(tmp_path / "old")
+    (tmp_path / "old" / "chat_template.jinja").write_text("<{{ messages[0].content }}>")
+    extended = run_spec(NOTES, extend=small("bpe"), new_tokens=5).tokenizer
+    result = adapt_model(str(tmp_path / "old"), extended, tmp_path / "new")
+    new = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "new")
+    assert (result.tied, new.dtype, new.config.vocab_size) == (None, torch.bfloat16, 605)
+    assert torch.equal(new.score.weight, old.score.weight)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "new")
+    assert tokenizer.apply_chat_template([{"role": "user", "content": "hi"}], tokenize=False) == "<hi>"
+    assert len({path.stat().st_mode for path in (tmp_path / "new").iterdir()}) == 1
+
+
+def test_the_measured_passages_come_from_many_documents():
+    from wholeword.adaptation.measuring import MEASURED_BYTES, passages_of
+
+    passages = passages_of(f"w{at} " * 5000 for at in range(100))
+    assert len({passage.split()[1] for passage in passages}) > 15
+    assert sum(map(len, passages)) == pytest.approx(MEASURED_BYTES, rel=0.2)
 
 
 def test_a_wholly_new_vocabulary_of_another_family(tmp_path):
