@@ -15,6 +15,7 @@ from wholeword_service.schemas import (
     Artifact,
     Decoded,
     Encoded,
+    EncodeRequest,
     Entry,
     Explanation,
     ImportOptions,
@@ -67,10 +68,9 @@ class Tokenizers(MeasuredCollection[Tokenizer]):
         return self._rows(Merge, "POST", self._path(id, "merges", "search"), query, limit)
 
     def encode(self, id: str, text: str, **options: Any) -> Encoded:
-        """`options` are the other fields of `EncodeRequest`, such as `add_special_tokens`."""
-        return self._connection.call(
-            Encoded, "POST", self._path(id, "encode"), json={"text": text, **options}
-        )
+        """`options` are the other fields of `EncodeRequest`: `add_special_tokens` and `sample`."""
+        request = checked(EncodeRequest, {"text": text, **options})
+        return self._connection.call(Encoded, "POST", self._path(id, "encode"), json=request)
 
     def decode(self, id: str, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
         request = {"ids": [int(each) for each in ids], "skip_special_tokens": skip_special_tokens}
