@@ -12,7 +12,7 @@ from wholeword.evaluation.report import Report, TermRow
 from wholeword.formats.checks import ExportCheck
 from wholeword.spec import Spec
 from wholeword_service.dashboard.rendering import render
-from wholeword_service.dashboard.views.outcome import EXAMPLES
+from wholeword_service.dashboard.views.outcome import example_gains
 
 MOST_TERMS = 2000
 
@@ -29,7 +29,6 @@ def render_report(
     """`total_terms` is for a caller who passes only some of the terms."""
     style, script = _static("style.css"), _static("reading.js") + _static("report.js")
     kept = telling_terms(terms)
-    gains = [term for term in kept if term.change == "better"]
     return render(
         "report",
         name=name,
@@ -38,7 +37,7 @@ def render_report(
         checks=checks,
         terms=kept,
         total_terms=total_terms or len(terms),
-        gains=heapq.nlargest(EXAMPLES, gains, key=lambda term: term.tokens_saved or 0),
+        gains=example_gains(kept),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "

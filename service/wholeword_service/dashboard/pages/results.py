@@ -7,7 +7,7 @@ from wholeword_service.comparisons.queries import get_comparison
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.pages.stock import Stock
 from wholeword_service.dashboard.views.columns import columns_of
-from wholeword_service.dashboard.views.outcome import EXAMPLES
+from wholeword_service.dashboard.views.outcome import GAINS_CONSIDERED, example_gains
 from wholeword_service.dashboard.views.settings import compare_settings
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
 from wholeword_service.tables.queries import get_report, select_terms
@@ -18,9 +18,15 @@ router = page_router()
 
 
 def _overview(request: Request, scope: Scope, owner: Tokenizer | Comparison) -> Response:
-    gains = select_terms(scope, owner.id, TermQuery(change="better", sort="tokens_saved", limit=EXAMPLES))
+    gains = select_terms(
+        scope, owner.id, TermQuery(change="better", sort="tokens_saved", limit=GAINS_CONSIDERED)
+    )
     return page(
-        request, "pages/overview", owner=owner, report=get_report(scope, owner.id), gains=gains.page().data
+        request,
+        "pages/overview",
+        owner=owner,
+        report=get_report(scope, owner.id),
+        gains=example_gains(gains.page().data),
     )
 
 

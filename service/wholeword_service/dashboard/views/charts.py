@@ -103,7 +103,12 @@ def pieces_chart(report: Report, term_set: str, noun: str) -> Chart | None:
         items.append(Item(label, "\n".join([heading, *lines]), marks, (group * at, group * (at + 1))))
     x = Axis("Pieces (1 is whole)", 0, 100, [(group * (at + 0.5), it.label) for at, it in enumerate(items)])
     return Chart(
-        f"Pieces per {noun}", f"{plural(total, noun)}. Further left is better.", x, items, y, columns
+        f"Pieces per {noun}",
+        f"{plural(total, noun)}, each counted once. Further left is better.",
+        x,
+        items,
+        y,
+        columns,
     )
 
 

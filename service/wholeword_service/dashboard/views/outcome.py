@@ -1,17 +1,18 @@
 """The top of a report: whether the first tokenizer is better for this text, and where it is not."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from wholeword.evaluation.report import Change, Report, Saving, TermFigures
+from wholeword.evaluation.report import Change, Report, Saving, TermFigures, TermRow
 from wholeword.evaluation.verdict import NOTABLE_LOSS
 from wholeword_service.dashboard.views.columns import languages_of, short_names
 from wholeword_service.dashboard.views.figures import Cell, Good, Unit, cell
 from wholeword_service.dashboard.views.formatting import count, language_name, percent, signed
 
-EXAMPLES = 5
+GAINS_CONSIDERED, _GAINS_SHOWN = 25, 5
 _NOTABLE_GLOSSARY, _NOTABLE_JARGON = 0.01, 0.1
-"""Jargon is often what the baseline cuts up, so nearly any other tokenizer keeps a little more of it whole."""
+"""Jargon is often what the baseline cuts up, so nearly any other keeps a little more of it whole."""
 _NOTABLE_LANGUAGE_COST = 0.01
 
 
@@ -35,6 +36,17 @@ def outcome_of(report: Report) -> Outcome:
     headline, change = _judge(report)
     costs = sorted(_costlier(report), key=lambda cost: -cost[1])
     return Outcome(headline, change, _tiles(report), [(name, percent(more)) for name, more in costs])
+
+
+def example_gains(terms: Iterable[TermRow]) -> list[TermRow]:
+    """The largest. A term that lies inside a longer token goes last, since it puzzles at a glance."""
+    gains = (term for term in terms if term.change == "better")
+    largest = heapq.nlargest(GAINS_CONSIDERED, gains, key=lambda term: term.tokens_saved or 0)
+    return sorted(largest, key=_lies_in_a_longer_token)[:_GAINS_SHOWN]
+
+
+def _lies_in_a_longer_token(term: TermRow) -> bool:
+    return any(len(piece.strip().removesuffix("</w>")) > len(term.term) for piece in term.cuts[0].pieces)
 
 
 def _judge(report: Report) -> tuple[str, Change]:
