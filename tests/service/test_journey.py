@@ -123,6 +123,12 @@ def test_a_second_job_reuses_the_counts_and_gives_the_same_bytes(api, job, path)
     )
 
 
+def test_jobs_in_a_row_run_in_the_same_warm_process(service, api, job):
+    ids = [api.succeeded(api.submit(**job["spec"]))["id"] for _ in range(3)]
+    started = [json.loads(line) for line in service.logs().splitlines() if '"job started"' in line]
+    assert len({line["pid"] for line in started if line["job_id"] in ids}) == 1
+
+
 def test_counting_on_several_workers_gives_the_bytes_of_one_process(api, tmp_path):
     common = clinical_notes(100) * 400
     content = json_lines(

@@ -122,10 +122,14 @@ class Redis(Server):
             return client.ping()
 
 
+def postgresql_programs():
+    folders = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
+    return Path(find_program("initdb", *folders)).parent
+
+
 class PostgreSQL(Server):
-    def __init__(self):
-        folders = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
-        self.programs, (self.port,) = Path(find_program("initdb", *folders)).parent, free_ports(1)
+    def __init__(self, durable=False):
+        self.programs, (self.port,) = postgresql_programs(), free_ports(1)
         super().__init__()
         data, options = self.folder / "data", {"cwd": self.folder}
         if os.geteuid() == 0:
@@ -145,7 +149,8 @@ class PostgreSQL(Server):
             "--no-sync",
         ]
         subprocess.run(create, check=True, capture_output=True, **options)
-        command = [self.programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        command = [self.programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        command += [] if durable else ["-F"]
         self.process = Process(command, self.folder / "log", **options)
 
     def url(self, database="postgres"):

@@ -105,7 +105,7 @@ class RunnerPool:
     def __init__(self, settings: Settings, stays_warm: bool) -> None:
         self._settings, self._stays_warm = settings, stays_warm
         self._idle: list[Runner] = []
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self.keep_one_warm()
 
     def keep_one_warm(self) -> None:
@@ -114,8 +114,13 @@ class RunnerPool:
                 self._idle.append(Runner(self._settings, warm_up=True))
 
     @contextmanager
-    def borrow(self) -> Iterator[Runner]:
-        """A runner that is still alive on leaving is kept; the last one used goes out first."""
+    def borrow(self, patience: float) -> Iterator[Runner]:
+        """Waits `patience` seconds for one to come back, before it starts another.
+
+        A runner that is still alive on leaving is kept; the last one used goes out first.
+        """
+        with self._lock:
+            self._lock.wait_for(lambda: self._idle, patience)
         runner = self._take_idle() or Runner(self._settings, warm_up=False)
         try:
             yield runner
@@ -125,6 +130,7 @@ class RunnerPool:
         if runner.is_alive:
             with self._lock:
                 self._idle.append(runner)
+                self._lock.notify()
 
     def _take_idle(self) -> Runner | None:
         with self._lock:

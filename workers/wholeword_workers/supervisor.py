@@ -2,7 +2,8 @@
 
 import math
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from sqlalchemy.orm import Session
@@ -40,6 +41,7 @@ class Supervisor:
         # A long job will not miss the seconds that a process takes to start.
         self._runners = RunnerPool(backend.settings, stays_warm=backend.settings.warm_up and lane == "short")
         self._hand_back_at = math.inf
+        self._watched: set[Attempt] = set()
 
     def drain(self, seconds: float) -> None:
         """Start nothing more, and hand back to the queue what is still running after `seconds`."""
@@ -63,7 +65,7 @@ class Supervisor:
 
     def _see_through(self, attempt: Attempt) -> None:
         started, scope = time.monotonic(), attempt.scope
-        with self._runners.borrow() as runner:
+        with self._borrow_runner(attempt) as runner:
             log("job started", pid=runner.pid)
             ids = {"workspace_id": scope.workspace_id, "request_id": scope.request_id}
             runner.send(Order(job_id=attempt.job_id, attempt=attempt.number, **ids))
@@ -81,6 +83,17 @@ class Supervisor:
         publish_new(self._backend)
         if outcome.is_spent and not self._is_draining:
             self._runners.keep_one_warm()
+
+    @contextmanager
+    def _borrow_runner(self, attempt: Attempt) -> Iterator[Runner]:
+        # A caller can see a job end, and send the next, a moment before its warm runner is free.
+        one_has_ended = not all(map(self._renew, self._watched.copy()))
+        self._watched.add(attempt)
+        try:
+            with self._runners.borrow(min(self._settings.lease_seconds / 4, 2) * one_has_ended) as runner:
+                yield runner
+        finally:
+            self._watched.discard(attempt)
 
     def _watch(self, attempt: Attempt, runner: Runner, deadline: float) -> Outcome:
         explain_at = time.monotonic() + _WARMING_SECONDS

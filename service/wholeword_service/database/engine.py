@@ -43,7 +43,12 @@ class Database:
         """SQLite's write-ahead log keeps old pages, and so deleted text, until they are overwritten."""
         if self.engine.name == "sqlite":
             with self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                # It holds up writers while it waits for readers, and a backup reads for long.
+                connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000}")
 
 
 def now(session: Session) -> datetime:
