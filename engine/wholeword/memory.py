@@ -1,30 +1,33 @@
-"""Memory that is quick to work with: aligned arrays, and fewer rounds of Python's cycle collector."""
+"""Memory that is quick to work with: large arrays, and fewer rounds of Python's cycle collector."""
 
 import gc
+import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
+_HUGE_PAGE = 2 << 20
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
-def aligned_empty(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """For an array that is read at random: it starts on a cache line, or if large on a huge page."""
+def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """An array straight from the system: what is never touched takes no memory, and all goes back when freed.
+
+    No record lies across cache lines, and a large array gets huge pages, which makes random reads quicker.
+    """
     size_in_bytes = size * np.dtype(dtype).itemsize
-    alignment = _HUGE_PAGE if size_in_bytes >= _HUGE_PAGE else _CACHE_LINE
-    memory = np.empty(size_in_bytes + alignment, np.uint8)
-    start = -memory.ctypes.data % alignment
-    return memory[start : start + size_in_bytes].view(dtype)
-
-
-def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    array = aligned_empty(size, dtype)
-    array.view(np.uint8).fill(0)
-    return array
+    if size_in_bytes < _HUGE_PAGE // 2:
+        return np.zeros(size, dtype)
+    try:
+        memory = mmap.mmap(-1, size_in_bytes + 2 * _HUGE_PAGE, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise MemoryError(f"Cannot allocate {size_in_bytes:,} bytes.") from None
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, dtype, size, -np.frombuffer(memory, np.uint8).ctypes.data % _HUGE_PAGE)
 
 
 @contextmanager

@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from wholeword import sample
 from wholeword.api import train
+from wholeword.training import best_path
+from wholeword.training.longest_match import find_matches
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from Numba's cache on disk, by training on the bundled sample."""
+    """Compile every kernel, or load it from the cache on disk, by training on the bundled sample."""
     fields: dict[str, Any] = {
         "vocab_size": 600,
         "glossary": sample.TERMS,
@@ -16,3 +20,13 @@ def warm_up() -> None:
     }
     train(sample.CORPUS, offline=True, phrases=0.1, **fields)
     train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
+    _warm_up_unigram()
+
+
+def _warm_up_unigram() -> None:
+    """On one symbol, since real training would start another process."""
+    spelled = np.zeros(1, np.int32), np.arange(2)
+    entries, words = find_matches(spelled, spelled)
+    kept = np.ones(1, np.bool_)
+    best_path.count_uses(words, np.ones(1), np.zeros(1), kept, may_stay_whole=True)
+    best_path.favour_whole(entries, np.arange(1), np.zeros(1), kept)

@@ -78,8 +78,14 @@ class WordCounts:
     def most_frequent(self, limit: int) -> "WordCounts":
         if len(self) <= limit:
             return self
-        kept = np.sort(np.argsort(-self.occurrences, kind="stable")[:limit])
-        return replace(self.take(kept), dropped_words=self.dropped_words + len(self) - limit)
+        least = np.partition(self.occurrences, -limit)[-limit]
+        is_kept, tied = self.occurrences > least, np.flatnonzero(self.occurrences == least)
+        # The first rows of a tie would favour one language, and their hashes would crowd the next table.
+        room = limit - int(is_kept.sum())
+        is_kept[tied[np.arange(room) * len(tied) // room]] = True
+        return replace(
+            self.take(np.flatnonzero(is_kept)), dropped_words=self.dropped_words + len(self) - limit
+        )
 
     def in_one_language(self) -> "WordCounts":
         """One row for each word, whatever its language."""

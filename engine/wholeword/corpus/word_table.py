@@ -22,7 +22,7 @@ from wholeword.kernels import (
     step,
     store_eight_bytes,
 )
-from wholeword.memory import aligned_zeros
+from wholeword.memory import mapped_zeros
 
 _HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
 _WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)
@@ -96,7 +96,7 @@ class WordTable:
         while self._used[_WORDS] + words > size * _WORDS_PER_ELEMENT:
             size *= 4 if size < 1 << 20 else 2
         if size > len(self._slots):
-            larger = aligned_zeros(size, np.uint64)
+            larger = mapped_zeros(size, np.uint64)
             _move_slots(self._slots, larger)
             self._slots = larger
         # A long word has 16 bytes or more, and eight more are stored for its length.

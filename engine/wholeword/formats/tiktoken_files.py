@@ -4,10 +4,11 @@ import json
 import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
+from itertools import starmap
 from operator import itemgetter
 from typing import Any
 
-from wholeword.byte_level import read_bytes, spell_bytes
+from wholeword.byte_level import read_all_bytes, read_bytes, spell_bytes
 from wholeword.errors import TokenizerError
 from wholeword.formats import assembling
 from wholeword.formats.known_patterns import CL100K, GPT2, O200K
@@ -66,10 +67,12 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     if layout.normalizers:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
     pattern = _single_pattern(layout)
-    ranks = {read_bytes(entry): index for entry, index in layout.vocab.items() if index not in layout.added}
+    vocab, added = layout.vocab, layout.added
+    entries = [entry for entry, index in vocab.items() if index not in added]
+    ranks = dict(zip(read_all_bytes(entries), map(vocab.__getitem__, entries), strict=True))
     if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
         raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
-    made = [layout.vocab[layout.joined(*pair)] for pair in layout.merges]
+    made = [vocab[entry] for entry in starmap(layout.joined, layout.merges)]
     if not layout.ignore_merges and made != sorted(made):
         raise Withheld(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."

@@ -7,7 +7,7 @@ import numpy as np
 from wholeword.kernels import F64, I32, Mask
 from wholeword.progress import Progress
 from wholeword.spec import Spec
-from wholeword.training.alphabets import Alphabet
+from wholeword.training.alphabets import BYTES, Alphabet
 from wholeword.training.merging import Words, learn_merges
 from wholeword.training.vocabulary import Merge
 from wholeword.training.weighting import WeightedWords, to_whole_numbers, unit_for
@@ -42,9 +42,13 @@ def learn_candidates(
     weights, rule = words.weights(), spec.merge_rule or "frequency"
     unit = unit_for(weights)
     set_aside = np.rint(words.set_aside() * unit).astype(np.int64)
+    # Bytes are their own symbols, and a copy would be four times their size.
+    counts = words.counts
+    symbols, offsets = (counts.text, counts.offsets) if alphabet is BYTES else alphabet.symbols_of(counts)
     records = learn_merges(
         Words(
-            *alphabet.symbols_of(words.counts),
+            symbols,
+            offsets,
             weights=to_whole_numbers(weights, unit),
             occurrences=words.counts.occurrences,
             worth=to_whole_numbers(words.worth(), unit) + set_aside,

@@ -7,7 +7,7 @@ import numpy as np
 
 from wholeword.errors import LimitError
 from wholeword.kernels import I32, I64, U8, kernel
-from wholeword.memory import aligned_empty, aligned_zeros
+from wholeword.memory import mapped_zeros
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
 from wholeword.training import merge_state
@@ -94,18 +94,18 @@ def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
     # Most of these arrays are never touched in full, and what is not touched takes no memory.
     state = MergeState(
         tally=np.zeros(1, merge_state.TALLY),
-        cells=aligned_empty(size, np.int32),
+        cells=mapped_zeros(size, np.int32),
         blocks=np.zeros((size >> BLOCK_BITS) + 1, np.int32),
         kinds=kinds,
         symbols=symbols,
         pairs=np.empty(0, merge_state.PAIR),
         pair_slots=np.empty(0, np.int32),
-        places=aligned_empty(3 * size, np.int32),
-        neighbours=aligned_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
+        places=mapped_zeros(3 * size, np.int32),
+        neighbours=mapped_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
         met=np.empty(2 * len(symbols) + 1, np.int32),
-        scratch=np.empty(2 * size + 256, np.int32),
+        scratch=mapped_zeros(2 * size + 256, np.int32),
         heap=np.empty(0, merge_state.HEAP_ENTRY),
-        floors=np.empty(TOP_LEVEL * len(symbols), merge_state.FLOOR),
+        floors=mapped_zeros(TOP_LEVEL * len(symbols), merge_state.FLOOR),
         watchers=np.empty(0, merge_state.WATCHER),
         merges=np.empty(limit, merge_state.MERGE),
     )
@@ -165,12 +165,12 @@ def _with_room_to_merge(state: MergeState) -> MergeState:
     tally["hashed_pairs"] = merge_state.UNTRACKED + 1
     # One merge can pair its result with every symbol, on both sides.
     state = _with_room_for(state, pairs + len(state.neighbours))
-    return state._replace(pair_slots=aligned_zeros(_SLOTS_PER_PAIR * pairs, np.int32))
+    return state._replace(pair_slots=mapped_zeros(_SLOTS_PER_PAIR * pairs, np.int32))
 
 
 def _with_room_for(state: MergeState, pairs: int) -> MergeState:
     def grown(records: Records, used: int, size: int) -> Records:
-        larger = aligned_empty(size, records.dtype)
+        larger = mapped_zeros(size, records.dtype)
         # As bytes, since NumPy copies records field by field.
         larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
         return larger

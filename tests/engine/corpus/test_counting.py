@@ -150,6 +150,15 @@ def test_a_limit_drops_the_same_rare_words_wherever_it_runs(use_threads):
     assert (rows(from_workers), from_workers.dropped_words) == (rows(counts), counts.dropped_words)
 
 
+def test_a_tie_at_the_limit_is_cut_evenly_across_languages_and_hashes():
+    words = dict.fromkeys((f"word{number}" for number in range(1000)), 1)
+    counts = add_counts([WordCounts.of(words, "en"), WordCounts.of(words | {"often": 2}, "ja")])
+    kept = set(rows(counts.most_frequent(201)))
+    assert (("ja", "often"), (2, 2)) in kept
+    is_kept = np.array([row in kept for row in rows(counts) if row[1] == (1, 1)])
+    assert is_kept.reshape(10, -1).sum(axis=1).tolist() == [20] * 10
+
+
 def test_a_limit_bounds_what_counting_allocates():
     def peak(shards, limit):
         rng = random.Random(0)
