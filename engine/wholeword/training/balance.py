@@ -22,7 +22,7 @@ Train = Callable[[Mapping[str, float]], Tokenizer]
 
 # A language earns a full share with this much text: a part of the largest language's, or about 4 MB.
 _ENOUGH_OF_THE_LARGEST, _ENOUGH_BITS = 0.005, 20e6
-_ENOUGH_DOCUMENTS = 20
+_STRAY_DOCUMENTS, _ENOUGH_DOCUMENTS = 2, 10
 _STRAY_SHARE = 0.02
 
 _CALIBRATION_BYTES = 3 << 20
@@ -86,7 +86,9 @@ def _equal_weights(texts: Sequence[TrainingText]) -> Balanced:
     weights, short = {}, []
     for code, size in sizes.items():
         by_size = size / min(_ENOUGH_OF_THE_LARGEST * sizes[largest], _ENOUGH_BITS)
-        by_documents = documents[code] / min(_ENOUGH_DOCUMENTS, documents[largest])
+        by_documents = max(documents[code] - _STRAY_DOCUMENTS, 0) / (_ENOUGH_DOCUMENTS - _STRAY_DOCUMENTS)
+        if documents[code] >= documents[largest]:
+            by_documents = 1.0
         # Squared, so that a little text earns next to nothing.
         share = (min(by_size, 1.0) * min(by_documents, 1.0)) ** 2
         if share >= _STRAY_SHARE:
