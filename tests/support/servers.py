@@ -17,6 +17,9 @@ import psycopg
 import pytest
 import redis
 
+from wholeword_service.settings import Settings
+from wholeword_service.storage.stores import open_storage
+
 
 def free_ports(count):
     with ExitStack() as stack:
@@ -199,10 +202,15 @@ class SeaweedFS(Server):
         return httpx.get(f"{self.endpoint}/status", trust_env=False).is_success
 
     def new_bucket(self):
-        """The settings that use it. The bucket is made by the first write."""
-        return {
+        """The settings that use it."""
+        settings = {
             "storage_url": f"s3://test-{secrets.token_hex(4)}",
             "s3_endpoint": self.endpoint,
             "s3_access_key_id": "dummy",
             "s3_secret_access_key": "dummy-secret",
         }
+        # SeaweedFS makes a bucket at the first write.
+        storage = open_storage(Settings(**settings))
+        storage.put("first/write", b"")
+        storage.delete_prefix("first")
+        return settings

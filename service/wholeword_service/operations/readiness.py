@@ -63,6 +63,6 @@ class ReadinessCheck:
 
 def _not_ready(down: dict[str, BaseException]) -> WholewordError:
     # A driver's own message would give away addresses to a caller without a key.
-    if isinstance(schema := down.get("database"), SetupError):
-        return NotReadyError(f"Down: {', '.join(down)}. {schema.message}", schema.fix)
+    if known := next((error for error in down.values() if isinstance(error, SetupError)), None):
+        return NotReadyError(f"Down: {', '.join(down)}. {known.message}", known.fix)
     return NotReadyError(f"Down: {', '.join(down)}.", "Start what is down, or correct its setting.")

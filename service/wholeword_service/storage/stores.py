@@ -9,9 +9,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Protocol
 
-from wholeword_service.errors import UnavailableError
+from wholeword_service.errors import SetupError, UnavailableError
 from wholeword_service.outages import is_disk_full
 from wholeword_service.settings import Settings
+
+_S3_REFUSALS = ("NoSuchBucket", "AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
 
 
 class Storage(Protocol):
@@ -30,7 +32,7 @@ class Storage(Protocol):
     def all_keys(self) -> list[str]: ...
 
     def check(self) -> None:
-        """Raise `UnavailableError` if it does not answer."""
+        """Raise if it cannot be used."""
 
 
 def open_storage(settings: Settings) -> Storage:
@@ -52,11 +54,16 @@ def _as_outage(*failures: type[Exception]) -> Iterator[None]:
     outages: tuple[type[Exception], ...] = (OSError, *failures)
     try:
         yield
-    except FileNotFoundError as error:
-        raise MissingFileError from error
     except outages as error:
         if is_disk_full(error):
             raise
+        if code := next((code for code in _S3_REFUSALS if f"<Code>{code}</Code>" in str(error)), None):
+            raise SetupError(
+                f"The storage refused the service ({code}).",
+                "Check that the bucket exists, and WHOLEWORD_STORAGE_URL and the WHOLEWORD_S3_* settings.",
+            ) from error
+        if isinstance(error, FileNotFoundError):
+            raise MissingFileError from error
         raise UnavailableError(
             "The storage does not answer.", "Try again shortly; /readyz says what is down."
         ) from error

@@ -1,0 +1,39 @@
+"""A service with its default settings, on the servers that the tests start, for benchmarks on loopback."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from support.deployment import SET_UPS
+from support.servers import PostgreSQL, Redis, SeaweedFS, wait_for
+from support.service import Service
+from wholeword_service.settings import Settings
+from wholeword_service.startup import migrate
+
+__all__ = ["SET_UPS", "Service", "running"]
+
+# Those that the tests change.
+_DEFAULTS = {name: Settings.model_fields[name].default for name in ("offline", "warm_up", "job_niceness")}
+
+
+@contextmanager
+def running(set_up: str) -> Iterator[Service]:
+    """`wholeword serve`, or an API and a worker on PostgreSQL, Redis and S3. The API is `processes[0]`."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        if set_up == "embedded":
+            service = stack.enter_context(Service(folder, **_DEFAULTS)).serve()
+        else:
+            redis, s3 = stack.enter_context(Redis()), stack.enter_context(SeaweedFS())
+            database = stack.enter_context(PostgreSQL(durable=True)).new_database()
+            settings = {"database_url": database, "broker_url": redis.url, **s3.new_bucket()}
+            service = stack.enter_context(Service(folder, **_DEFAULTS, **settings))
+            migrate(service.settings)
+            service.start("api")
+            service.start("worker", data_dir=folder / "worker")
+        wait_for(lambda: "kernels are ready" in service.logs(), 600, "the kernels")
+        yield service

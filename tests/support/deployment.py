@@ -1,0 +1,101 @@
+"""A service whose parts can be harmed: `embedded` on SQLite, or `production` on PostgreSQL, Redis and S3."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from unittest import mock
+
+import psycopg
+
+from support.gates import Gates
+from support.servers import PostgreSQL, Redis, SeaweedFS
+from support.service import Service
+from wholeword_service.startup import migrate
+
+SET_UPS = ("embedded", "production")
+LEASE_SECONDS = 3
+
+
+class Deployment:
+    def __init__(self, set_up, folder, slots):
+        self.is_embedded, self.folder, self.slots = set_up == "embedded", folder, slots
+        self.gates, self.workers, self._stack = Gates(folder / "gates"), [], ExitStack()
+
+    def __enter__(self):
+        with ExitStack() as self._stack:
+            self._make_small_disk()
+            settings = self._embedded_settings() if self.is_embedded else self._production_settings()
+            # Every job goes to the long lane, which spares a process. A busy machine may cost it attempts.
+            settings |= {"short_job_bytes": 0, "lease_seconds": LEASE_SECONDS, "job_attempts": 20}
+            self.service = self._stack.enter_context(
+                Service(self.folder, data_dir=self.disk / "data", **settings)
+            )
+            self.backend, self.http = self.service.backend, self.service.http
+            migrate(self.service.settings)
+            self.start_worker(self.slots)
+            self.api = self.service.start("api")
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def _make_small_disk(self):
+        """A plain folder for a user who may not mount; then it cannot be filled."""
+        self.disk = Path(tempfile.mkdtemp(prefix="wholeword-disk-"))
+        self._stack.callback(shutil.rmtree, self.disk, ignore_errors=True)
+        with suppress(OSError, subprocess.CalledProcessError):
+            mount = ["mount", "-t", "tmpfs", "-o", "size=128m", "none", self.disk]
+            subprocess.run(mount, check=True, capture_output=True)
+            self._stack.callback(subprocess.run, ["umount", "--lazy", self.disk], check=True)
+        self.disk.chmod(0o755)
+
+    @property
+    def can_fill_disk(self):
+        return self.disk.is_mount()
+
+    def _embedded_settings(self):
+        # A link, so that the folder can go away as an unmounted volume does.
+        (self.disk / "volume").mkdir()
+        self.storage_link = self.folder / "storage"
+        self.storage_link.symlink_to(self.disk / "volume")
+        return {"storage_url": str(self.storage_link)}
+
+    def _production_settings(self):
+        servers = (self._stack.enter_context(server()) for server in (SeaweedFS, Redis, PostgreSQL))
+        self.s3, self.redis, self.postgresql = servers
+        tables, owner = self.disk / "tables", self.postgresql.folder.stat()
+        tables.mkdir()
+        os.chown(tables, owner.st_uid, owner.st_gid)
+        with psycopg.connect(self.postgresql.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE TABLESPACE small LOCATION '{tables}'")
+            connection.execute("CREATE DATABASE wholeword TABLESPACE small")
+        database = self.postgresql.url("wholeword")
+        return {"database_url": database, "broker_url": self.redis.url, **self.s3.new_bucket()}
+
+    def start(self, part, arguments="", **settings):
+        with mock.patch.dict(os.environ, self.gates.environment):
+            return self.service.start(part, arguments, **settings)
+
+    def start_worker(self, slots):
+        own_folder = (
+            {} if self.is_embedded else {"data_dir": self.disk / f"worker-{len(self.service.processes)}"}
+        )
+        self.workers.append(self.start("worker", "['long']", long_job_slots=slots, **own_folder))
+        return self.workers[-1]
+
+    def end_worker(self, worker):
+        self.workers.remove(worker)
+        worker.kill()
+
+    def log_lines(self):
+        """A line that is being written, or whose writer was killed, is left out."""
+        lines = []
+        for line in self.service.logs().splitlines():
+            with suppress(ValueError):
+                lines.append(json.loads(line))
+        return lines

@@ -1,0 +1,59 @@
+"""With this folder on PYTHONPATH, a job's process stops at the gates that `support.gates` closes.
+
+Shards are made small too, so that a small corpus is counted in parts.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+
+def install(folder):
+    from wholeword.corpus.reading import collecting
+    from wholeword_workers.progress import Reporter
+    from wholeword_workers.work import counting, reading, training
+
+    collecting.SHARD_DOCUMENTS = 50
+    report, finish = Reporter.__call__, Reporter.finish
+
+    def pass_gate(reporter, place):
+        gate = folder / f"{reporter.kind} {place}"
+        holding = gate.with_suffix(f".{reporter.attempt.job_id}")
+        try:
+            gate.rename(holding)
+        except FileNotFoundError:
+            return
+        while holding.exists():
+            time.sleep(0.01)
+
+    def gated_report(reporter, stage, done):
+        # Only then are the parts on offer.
+        if stage != "counting" or done > 0:
+            pass_gate(reporter, stage)
+        report(reporter, stage, done)
+
+    def gated_finish(reporter, write, warnings):
+        def gated_write(session, job):
+            result = write(session, job)
+            pass_gate(reporter, "committing")
+            return result
+
+        pass_gate(reporter, "finishing")
+        finish(reporter, gated_write, warnings)
+
+    def labelled(work, kind):
+        def run(reporter, request):
+            reporter.kind = kind
+            work(reporter, request)
+
+        return run
+
+    Reporter.kind, Reporter.__call__, Reporter.finish = "compare", gated_report, gated_finish
+    reading.read = labelled(reading.read, "read")
+    counting.count_part = labelled(counting.count_part, "count")
+    training.train = labelled(training.train, "train")
+
+
+if "wholeword_workers.runner_main" in sys.orig_argv:
+    install(Path(os.environ["GATES_FOLDER"]))

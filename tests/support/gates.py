@@ -1,0 +1,43 @@
+"""Hold a job at a chosen place, so that a fault meets it there however fast or slow the machine is.
+
+A closed gate is a file. The first job to reach it adds its id to the name, and waits until the file is gone.
+"""
+
+import os
+from pathlib import Path
+
+from support.servers import wait_for
+
+STAGES = (
+    "read reading",
+    "read finishing",
+    "train counting",
+    "count counting",
+    "train training",
+    "train exporting",
+    "train evaluating",
+    "train finishing",
+)
+"""A kind of job and a place in it, in the order in which they are passed."""
+IN_A_TRANSACTION = "train committing"
+
+
+class Gates:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        path = [str(Path(__file__).with_name("gated")), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self.environment = {"PYTHONPATH": os.pathsep.join(path), "GATES_FOLDER": str(folder)}
+
+    def close(self, gate):
+        (self.folder / gate).touch()
+
+    def job_held_at(self, gate):
+        # The first job of an installation compiles the kernels.
+        (holding,) = wait_for(lambda: list(self.folder.glob(f"{gate}.*")), 600, f"a job to reach {gate!r}")
+        return holding.suffix[1:]
+
+    def open_all(self):
+        while files := list(self.folder.iterdir()):
+            for file in files:
+                file.unlink(missing_ok=True)

@@ -1,0 +1,213 @@
+"""What a patient client has asked of a `Deployment`, and an audit of what became of it."""
+
+import hashlib
+import json
+import secrets
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import httpx
+from sqlalchemy import func, select
+
+from support.corpora import clinical_notes
+from support.servers import wait_for
+from support.service import TERMS, Api, json_lines, refusal
+from wholeword_service.database import rows
+
+SECRET = "Quixotica"
+NOTES = json_lines(f"{SECRET}: {note}" for note in clinical_notes(100))
+# So low a cap makes each shard a part of its own.
+SPEC = {
+    "vocab_size": 450,
+    "holdout": 0.2,
+    "max_distinct_words": 100_000,
+    "baselines": [],
+    "focus_reference": "none",
+}
+PATIENCE_SECONDS = 300
+
+_ENDINGS = ("succeeded", "failed", "cancelled")
+_COLLECTIONS = ("jobs", "tokenizers", "corpora", "glossaries")
+
+
+@dataclass
+class Audit:
+    jobs: int
+    reruns: int
+    """Attempts beyond the first, of the jobs and of the reading of their corpora."""
+    failures: list[str]
+    """The codes of the jobs that failed; each then succeeded when it was retried."""
+
+
+class Ledger:
+    def __init__(self, deployment, algorithms=("bpe",)):
+        self.deployment, self.http = deployment, deployment.http
+        self.refusals = []
+        """The codes of the answers that told the client to try again; `unreachable` where there was none."""
+        self._submissions, self._deleted = [], set()
+        self._threads, self._closed = ThreadPoolExecutor(16), threading.Event()
+        self._undisturbed = {}
+        for algorithm in algorithms:
+            job = self.http.succeeded(self.submit(algorithm).result())
+            self._undisturbed[algorithm] = self._result_of(job)
+        self.audit()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self._threads.shutdown(wait=False)
+
+    def submit(self, algorithm="bpe", halfway=None):
+        """A future of the job, which is sent until it is accepted. `halfway` is called in mid-body."""
+        files = {"file": ("notes.jsonl", NOTES), "terms": ("terms.txt", TERMS)}
+        spec = json.dumps({**SPEC, "algorithm": algorithm})
+        form = self.http.build_request("POST", "/v1/jobs", files=files, data={"spec": spec})
+        body = form.read()
+        headers = {name: form.headers[name] for name in ("Content-Type", "Content-Length")}
+        headers["Idempotency-Key"] = secrets.token_hex(8)
+
+        def content():
+            yield body[: len(body) // 2]
+            if halfway:
+                halfway()
+            yield body[len(body) // 2 :]
+
+        def send():
+            response = self.insist("POST", "/v1/jobs", content, headers)
+            assert response.status_code == 202, response.text
+            return response.json()
+
+        self.is_settled = False
+        self._submissions.append(self._threads.submit(send))
+        return self._submissions[-1]
+
+    def insist(self, method, path, content=lambda: None, headers=None):
+        """The first answer that is not an outage."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        with Api(self.deployment.service.url) as http:
+            while True:
+                try:
+                    response = http.request(method, path, content=content(), headers=headers)
+                    if response.status_code not in (503, 507):
+                        return response
+                    self.refusals.append(refusal(response)[1])
+                except httpx.TransportError:
+                    self.refusals.append("unreachable")
+                assert time.monotonic() < deadline and not self._closed.wait(0.3), self.refusals[-1]
+
+    def delete(self, job, what):
+        """`what` is the `job` or its `corpus`."""
+        self._deleted.add((job["id"], what))
+        path = f"jobs/{job['id']}" if what == "job" else f"corpora/{job['spec']['corpora'][0]['id']}"
+        return self.insist("DELETE", f"/v1/{path}")
+
+    def count(self, table, *where):
+        with self.deployment.backend.database.reading() as session:
+            return session.scalar(select(func.count()).select_from(table).where(*where))
+
+    def wait_until_quiet(self):
+        accepted = [submission.result() for submission in self._submissions]
+        assert self.insist("GET", "/readyz").is_success
+        unfinished = rows.JobRow.finished_at.is_(None)
+        wait_for(lambda: not self.count(rows.JobRow, unfinished), PATIENCE_SECONDS, "every job to end")
+        return accepted
+
+    def audit(self, may_fail_with=()):
+        """Check all that was submitted since the last audit; then delete it, and find nothing left."""
+        accepted = self.wait_until_quiet()
+        kept = [job["id"] for job in accepted if (job["id"], "job") not in self._deleted]
+        jobs = self._list("jobs")
+        assert sorted(job["id"] for job in jobs) == sorted(kept), "Each request makes exactly one job."
+        reruns = self._reruns()
+        failures = [job["error"] for job in jobs if job["status"] == "failed"]
+        assert all(error["code"] in may_fail_with and error["fix"] for error in failures), failures
+        self._check_endings(jobs, accepted)
+        self._retry([job for job in jobs if job["status"] != "succeeded"])
+        self._check_endings(self._list("jobs"), accepted)
+        self._wait_for_no_orphans()
+        self._delete_everything()
+        self._check_logs()
+        self._submissions, self._deleted, self.is_settled = [], set(), True
+        return Audit(len(accepted), reruns, [error["code"] for error in failures])
+
+    def _list(self, collection):
+        return self.insist("GET", f"/v1/{collection}?limit=1000").json()["data"]
+
+    def _reruns(self):
+        with self.deployment.backend.database.reading() as session:
+            return sum(max(attempt - 1, 0) for attempt in session.scalars(select(rows.JobRow.attempt)))
+
+    def _result_of(self, job):
+        """Checksums of the bytes that are served, not those that the service says they have."""
+        path = f"/v1/tokenizers/{job['tokenizer_id']}"
+        routes = [f"files/{file['name']}" for file in self.http.json("GET", path)["files"]]
+        spec = job["spec"]
+        ids = [spec["corpora"][0]["id"].encode(), spec["glossary"].encode()]
+        checksums = {}
+        for route in [*routes, "report", "terms?format=csv"]:
+            content = self.http.get(f"{path}/{route}").raise_for_status().content
+            checksums[route] = hashlib.sha256(content.replace(ids[0], b"").replace(ids[1], b"")).hexdigest()
+        return checksums
+
+    def _check_endings(self, jobs, accepted):
+        tokenizers = self._list("tokenizers")
+        makers = [each["job_id"] for each in tokenizers]
+        assert len(set(makers)) == len(makers) and set(makers) <= {job["id"] for job in accepted}
+        for job in jobs:
+            events = self.http.json("GET", f"/v1/jobs/{job['id']}/events", params={"limit": 1000})["data"]
+            assert [event["id"] for event in events] == list(range(1, len(events) + 1))
+            endings = [event for event in events if event["type"] in _ENDINGS]
+            retries = [event for event in events if event["message"] == "Retried."]
+            assert (len(endings), events[-1]["type"]) == (len(retries) + 1, job["status"]), events
+            made = [each["id"] for each in tokenizers if each["job_id"] == job["id"]]
+            assert made == ([job["tokenizer_id"]] if job["status"] == "succeeded" else []), (job, made)
+            if made:
+                assert self._result_of(job) == self._undisturbed[job["spec"]["algorithm"]]
+
+    def _retry(self, jobs):
+        jobs = [job for job in jobs if (job["id"], "corpus") not in self._deleted]
+        for job in [self.http.json("POST", f"/v1/jobs/{job['id']}/retry") for job in jobs]:
+            self.http.succeeded(job)
+
+    def _leftovers(self):
+        """Stored files that no row names, named ones that are missing, and files that were in transit."""
+        backend = self.deployment.backend
+        stored = set(backend.storage.all_keys())
+        with backend.database.reading() as session:
+            named = {f"{prefix}/counts" for prefix in session.scalars(select(rows.CountsRow.prefix))}
+            for corpus in session.scalars(select(rows.CorpusRow)):
+                assert corpus.status == "ready", corpus.error
+                named |= {f"{corpus.shard_prefix}/{index}" for index in range(corpus.summary["shards"])}
+            reserved = list(session.scalars(select(rows.ReservationRow.prefix)))
+        in_transit = [str(path) for path in self.deployment.disk.glob("*/scratch/*/*")]
+        return sorted(stored ^ named) + reserved + in_transit
+
+    def _wait_for_no_orphans(self):
+        deadline = time.monotonic() + 120
+        while True:
+            # A worker may remove a folder while it is being listed.
+            try:
+                leftovers = self._leftovers()
+            except FileNotFoundError as error:
+                leftovers = [error]
+            if not leftovers:
+                return
+            assert time.monotonic() < deadline, f"Files and rows disagree: {leftovers}"
+            time.sleep(0.1)
+
+    def _delete_everything(self):
+        for collection in _COLLECTIONS:
+            for resource in self._list(collection):
+                self.http.json("DELETE", f"/v1/{collection}/{resource['id']}")
+        self._wait_for_no_orphans()
+        tables = (rows.JobRow, rows.EventRow, rows.CountsRow, rows.ArtifactRow, rows.InputRow)
+        assert {table.__tablename__: count for table in tables if (count := self.count(table))} == {}
+
+    def _check_logs(self):
+        assert SECRET not in self.deployment.service.logs()
+        lines = self.deployment.log_lines()
+        assert [line for line in lines if (line["level"], line["logger"]) == ("error", "wholeword")] == []
