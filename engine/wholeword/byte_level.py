@@ -4,10 +4,13 @@ import codecs
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+import numpy as np
+
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _HIDDEN = [byte for byte in range(256) if byte not in _PRINTABLE]
 _TO_CHARACTER = {byte: byte for byte in _PRINTABLE} | {byte: 256 + at for at, byte in enumerate(_HIDDEN)}
 _TO_BYTE = {character: byte for byte, character in _TO_CHARACTER.items()}
+_BYTE_OR_MINUS_ONE = np.array([_TO_BYTE.get(point, -1) for point in range(max(_TO_BYTE) + 2)], np.int16)
 
 
 def spell_bytes(raw: bytes) -> str:
@@ -15,10 +18,12 @@ def spell_bytes(raw: bytes) -> str:
 
 
 def read_all_bytes(entries: Sequence[str]) -> list[bytes]:
-    try:
-        raw = codecs.charmap_encode("".join(entries), "strict", _TO_BYTE)[0]
-    except UnicodeEncodeError:
+    """`read_bytes` for a whole vocabulary at once."""
+    units = np.frombuffer("".join(entries).encode("utf-16-le"), "<u2")
+    values = _BYTE_OR_MINUS_ONE.take(units, mode="clip")
+    if (values < 0).any():
         return list(map(read_bytes, entries))
+    raw = values.astype(np.uint8).tobytes()
     return [raw[start:end] for start, end in pairwise(accumulate(map(len, entries), initial=0))]
 
 

@@ -31,7 +31,7 @@ def export_bundle(
 ) -> Bundle:
     """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
     formats = [wanted for wanted in FORMATS if wanted.applies_to(tokenizer)]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(len(formats)) as pool:
         verified = list(pool.map(Verifier(tokenizer, sample).verify, formats))
     bundle = Bundle({}, [], override_warnings(tokenizer))
     for wanted, (files, check) in zip(formats, verified, strict=True):

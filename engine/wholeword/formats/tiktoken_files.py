@@ -4,7 +4,6 @@ import json
 import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
-from itertools import starmap
 from operator import itemgetter
 from typing import Any
 
@@ -72,7 +71,8 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     ranks = dict(zip(read_all_bytes(entries), map(vocab.__getitem__, entries), strict=True))
     if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
         raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
-    made = [vocab[entry] for entry in starmap(layout.joined, layout.merges)]
+    marker = len(layout.prefix)
+    made = [vocab[left + right[marker:]] for left, right in layout.merges]
     if not layout.ignore_merges and made != sorted(made):
         raise Withheld(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
@@ -82,7 +82,9 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
     risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
     probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
-    encode = _encoder(_read_ranks(contents[0]), json.loads(contents[1]))
+    fields = contents[0].split()
+    read_back = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    encode = _encoder(read_back, json.loads(contents[1]))
     expected = tokenizer.tokenizer.encode_batch_fast(probes, add_special_tokens=False)
     if encode(probes) != [each.ids for each in expected]:
         raise Withheld(

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from wholeword.kernels import routine, step
+from wholeword.kernels import prefetch, routine, step
 from wholeword.training.merge_state import NONE, TOP_LEVEL, UNTRACKED, MergeState, Records
 from wholeword.training.scores import FREQUENCY, LIKELIHOOD, RATIO, merge_score
 
@@ -174,6 +174,8 @@ def _sift_down(state: MergeState, index: int, key: float, parts: int, pair: int)
     heap, last = state.heap, state.tally[0].heap - 1
     while _BRANCHES * index < last:
         first = _BRANCHES * index + 1
+        for child in range(first, first + _BRANCHES):
+            prefetch(heap, _BRANCHES * child + 2)
         below = _better(heap, first, min(first + 1, last))
         below = _better(heap, below, _better(heap, min(first + 2, last), min(first + 3, last)))
         child = heap[below]
@@ -195,4 +197,6 @@ def _better(heap: Records, index: int, other: int) -> int:
 def _put(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
     entry = state.heap[index]
     entry.key, entry.parts, entry.pair = key, parts, pair
-    state.pairs[pair].heap_index = index
+    # Only `raise_key` needs to find a pair's entry.
+    if state.tally[0].rule != FREQUENCY:
+        state.pairs[pair].heap_index = index
