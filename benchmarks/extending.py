@@ -98,7 +98,7 @@ def _lengths(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
 
 
 def _jargon(base: Tokenizer, texts: list[str]) -> dict[str, int]:
-    """Lower-case words of four letters or more, after a space, that the base cuts into three pieces or more."""
+    """Lower-case words of four letters or more, after a space, that the base cuts in three or more."""
     words = Counter(f" {word}" for text in texts for word in _WORD.findall(text) if word.islower())
     lengths = _lengths(base, list(words))
     return {word: words[word] for word, length in zip(words, lengths, strict=True) if length >= 3}

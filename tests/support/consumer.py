@@ -1,4 +1,4 @@
-"""Loads exported folders as a user would, and prints what came of it. It runs in environments without Wholeword.
+"""Loads exported folders as a user would, also where Wholeword is not installed, and prints the outcome.
 
 Usage: python consumer.py LIBRARY ROOT, where ROOT has `texts.json` and a folder for each tokenizer.
 """

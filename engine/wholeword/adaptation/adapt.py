@@ -31,7 +31,7 @@ class Adaptation(BaseModel):
 def adapt_model(
     model: str, tokenizer: LoadedTokenizer, out: Path, *, texts: Iterable[str] = ()
 ) -> Adaptation:
-    """`model` is a folder or repository name. With `texts`, a causal model is measured on a sample of them."""
+    """`model` is a folder or repository name. A causal model is measured on a sample of `texts`."""
     _check(out)
     from wholeword.adaptation import measuring, models, tables
 

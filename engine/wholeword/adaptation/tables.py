@@ -55,7 +55,7 @@ def move_rows(
 
 
 def _separate(network: Any, before: Mapping[str, Any]) -> None:
-    """Resizing makes an untied BERT's two biases one tensor, and saving would then drop the one that counts."""
+    """Resizing makes an untied BERT's two biases one tensor, and saving would drop the one in use."""
     sources: dict[int, int] = {}
     for name, tensor in network.state_dict().items():
         if name in before:

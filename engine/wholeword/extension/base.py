@@ -63,7 +63,7 @@ class Base:
             if step.get("type") == "ByteLevel" and step.get("use_regex", True):
                 return "gpt2"
         # A glossary puts its terms in front of one of our patterns.
-        endings = {"gpt4": QWEN} if QWEN in self.layout.patterns else {}
+        endings: dict[SplitPattern, str] = {"gpt4": QWEN} if QWEN in self.layout.patterns else {}
         longest_first = sorted((REGEXES | endings).items(), key=lambda item: -len(item[1]))
         known = (
             name for name, regex in longest_first if any(it.endswith(regex) for it in self.layout.patterns)

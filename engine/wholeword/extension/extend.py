@@ -14,14 +14,15 @@ from wholeword.errors import SpecError
 from wholeword.extension.base import Base
 from wholeword.extension.characters import missing_characters
 from wholeword.extension.growing import Addition, grow, next_id
-from wholeword.extension.learning import Learned, Lesson, learn_bpe, learn_entries
+from wholeword.extension.learning import Learned, learn_bpe, learn_entries
+from wholeword.extension.lesson import Lesson
 from wholeword.extension.segments import ModelWords, segment
 from wholeword.extension.terms import TermWords, still_cut, term_words
 from wholeword.formats.isolation import library_faults
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Spec
-from wholeword.training.balance import CALIBRATION_ROUNDS, Balanced, balance_languages
+from wholeword.training.balance import Balanced, balance_languages, calibration_rounds
 from wholeword.training.focus import expected_tokens, token_allowance, with_focus
 from wholeword.training.terms import find_spellings, rank_forms
 from wholeword.training.text import TrainingText
@@ -64,8 +65,7 @@ def extend_tokenizer(
     progress("training", 0.0)
     parts = [(text.counts, text.weight) for text in texts]
     words = _words(base, parts, spec, reference)
-    rounds = count_up()
-    all_rounds = 1 + CALIBRATION_ROUNDS * (parallel is not None and spec.balance in ("auto", "parity"))
+    rounds, all_rounds = count_up(), 1 + calibration_rounds(spec, parallel)
 
     def learn(weights: Mapping[str, float]) -> Learned:
         scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
@@ -109,7 +109,7 @@ def _words(
 def _fitted(spec: Spec, base: Base) -> Spec:
     if spec.algorithm not in (None, base.algorithm):
         raise SpecError(
-            f"{base.tokenizer.name} is a {base.algorithm} tokenizer, and cannot be extended as {spec.algorithm}.",
+            f"{base.tokenizer.name} is {base.algorithm}, and cannot be extended as {spec.algorithm}.",
             "Leave out `algorithm`.",
         )
     return spec.model_copy(update={"algorithm": base.algorithm, "merge_rule": spec.merge_rule or "frequency"})
@@ -125,7 +125,7 @@ def _count(
         max_distinct_words=spec.max_distinct_words,
     )
     counted = base.as_counted(corpus)
-    # The caller's `count` may cache by corpus, or read the stored shards elsewhere, so it gets no altered text.
+    # The caller's `count` may cache by corpus, or read the stored shards, so it gets no altered text.
     counts = (count if counted is corpus else count_corpus)(counted, plan, progress)
     return TrainingText(counted, weight, threshold, counts)
 
@@ -162,8 +162,8 @@ def _vocabulary(
     warnings = list(balanced.warnings)
     if len(additions) < (spec.new_tokens or 0):
         warnings.append(
-            f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because the text holds "
-            "no more that it would use. Add text, or ask for fewer."
+            f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
+            "the text holds no more that it would use. Add text, or ask for fewer."
         )
     if reasons:
         warnings.append(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wholeword.corpus.counts import WordCounts
+from wholeword.extension.lesson import Lesson
 from wholeword.extension.segments import BARRIER, ModelWords, Segments, segment
 from wholeword.formats.layout import Layout
 from wholeword.formats.loaded import LoadedTokenizer
@@ -29,7 +30,7 @@ class Chosen:
 
 
 def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
-    """The tokenizer's entries as the symbols that training starts from. It takes words as its model sees them."""
+    """The tokenizer's entries as training's first symbols. It takes words as its model sees them."""
     entries = [""] * (max(tokenizer.layout.vocab.values()) + 1)
     for entry, index in tokenizer.layout.vocab.items():
         entries[index] = entry
@@ -72,29 +73,26 @@ def join_pieces(
 def choose_candidates(
     candidates: Candidates,
     alphabet: Alphabet,
-    words: ModelWords,
     values: F64,
     barred: Collection[str],
     room: int,
-    allowance: float,
+    lesson: Lesson,
 ) -> Chosen:
-    """The most valuable that fit, leaning towards jargon as far as `allowance` goes."""
-    jargon = {alphabet.spell(word): value for word, value in words.jargon.items()}
+    """The most valuable that fit, leaning towards jargon as far as the allowance goes."""
+    jargon = {alphabet.spell(word): value for word, value in lesson.words.jargon.items()}
     whole = np.array([jargon.get(entry, 0.0) for entry in candidates.results()])
     values = np.where(_is_barred(candidates, barred), -np.inf, values)
-    costs, tried = np.ones(len(candidates)), []
+    costs = np.ones(len(candidates))
 
-    def choose(pull: float) -> Choice:
+    def choose(pull: float) -> Choice[Chosen]:
         kept = choose_merges(candidates.parts, len(alphabet.entries), values + pull * whole, costs, room)
-        tried.append(Chosen(kept, pull * whole))
-        return Choice(kept, float(candidates.worth[kept].sum()))
+        return Choice(Chosen(kept, pull * whole), float(candidates.worth[kept].sum()))
 
-    kept = strongest_affordable(choose, allowance) if words.jargon else choose(0.0).kept
-    return next(each for each in tried if each.kept is kept)
+    return strongest_affordable(choose, lesson.allowance, lesson.spec.focus) if jargon else choose(0.0).kept
 
 
 def _is_barred(candidates: Candidates, barred: Collection[str]) -> list[bool]:
-    """Those that spell an existing entry, or build on one that does. Such an entry's row was never trained there."""
+    """Those that spell an old entry, whose row was never trained for this use, or that build on one."""
     first = len(candidates.entries) - len(candidates)
     flags, seen = [False] * first, set()
     for entry, (left, right) in zip(candidates.results(), candidates.parts.tolist(), strict=True):
@@ -104,7 +102,7 @@ def _is_barred(candidates: Candidates, barred: Collection[str]) -> list[bool]:
 
 
 def _lone_digits(layout: Layout) -> list[int]:
-    """Llama was trained on single digits, though nothing in its file says so. Numbers should stay that way."""
+    """Llama was trained on single digits, though nothing in its file says so. They should stay single."""
     if not layout.space_mark or any(re.fullmatch("▁?[0-9]{2}", entry) for entry in layout.vocab):
         return []
     return [layout.vocab[it] for digit in "0123456789" for it in (digit, f"▁{digit}") if it in layout.vocab]

@@ -1,13 +1,11 @@
 """Chooses the new entries: merges for BPE, and for WordPiece and Unigram entries that need no merges."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from wholeword.extension import terms
 from wholeword.extension.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
 from wholeword.extension.joining import choose_candidates, join_pieces, piece_alphabet
+from wholeword.extension.lesson import Lesson
 from wholeword.extension.segments import ModelWords, Segments, segment
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.kernels import F64
@@ -15,7 +13,7 @@ from wholeword.progress import Progress, part_of
 from wholeword.spec import Spec
 from wholeword.training.candidates import Candidates
 from wholeword.training.term_merges import append_term_merges
-from wholeword.training.terms import NO_ROOM, TermForm
+from wholeword.training.terms import NO_ROOM
 
 CANDIDATES_PER_ENTRY = 6
 """More than a fresh vocabulary needs: a few thousand entries leave much jargon further down the list."""
@@ -25,25 +23,12 @@ _USUAL_ROUNDS, _MOST_ROUNDS = 4, 20
 _UNKNOWN_CHARACTER = "It holds a character that the base has no entry for, and that merges cannot reach."
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """What there is to learn from, and how much may be learned."""
-
-    words: ModelWords
-    forms: Sequence[TermForm]
-    spec: Spec
-    room: int
-    term_room: int
-    allowance: float
-    """The worth of the tokens that focus may give up."""
-
-
 Learned = tuple[list[Addition], dict[str, str]]
 """The entries to add, and the reasons for terms that got none."""
 
 
 def learn_bpe(tokenizer: LoadedTokenizer, segments: Segments, lesson: Lesson, progress: Progress) -> Learned:
-    """New merges rank after all old ones, so they can only join what the base has cut: no text gets longer."""
+    """New merges rank after all old ones, so they only join what the base has cut: no text gets longer."""
     spec, alphabet = lesson.spec, piece_alphabet(tokenizer)
     limit = _how_many(lesson.room, CANDIDATES_PER_ENTRY if spec.focus else 2)
     learned = join_pieces(tokenizer.layout, alphabet, lesson.words, segments, limit, spec)
@@ -54,9 +39,7 @@ def learn_bpe(tokenizer: LoadedTokenizer, segments: Segments, lesson: Lesson, pr
     )
     candidates, required, _, reasons = append_term_merges(learned, lesson.forms, alphabet, plain, lesson.room)
     values = np.where(required, np.inf, _values(candidates, spec))
-    chosen = choose_candidates(
-        candidates, alphabet, lesson.words, values, _entries(tokenizer), lesson.room, lesson.allowance
-    )
+    chosen = choose_candidates(candidates, alphabet, values, _entries(tokenizer), lesson.room, lesson)
     reasons = {term: terms.NO_ROOM if it == NO_ROOM else _UNKNOWN_CHARACTER for term, it in reasons.items()}
     return [Addition(merge.result, merge) for merge in candidates.merges(chosen.kept)], reasons
 
@@ -74,9 +57,7 @@ def learn_entries(
     values, barred = _values(candidates, spec), _entries(tokenizer)
     results, scores = candidates.results(), _scores(tokenizer, candidates)
     for spare in (_how_many(room, factor) for factor in _SPARE_ENTRIES):
-        chosen = choose_candidates(
-            candidates, alphabet, lesson.words, values, barred, spare, lesson.allowance
-        )
+        chosen = choose_candidates(candidates, alphabet, values, barred, spare, lesson)
         bonuses = {
             Addition(results[at], score=scores[at]): chosen.bonus[at] for at in np.flatnonzero(chosen.kept)
         }
@@ -93,7 +74,7 @@ def _most_used(
     room: int,
     progress: Progress,
 ) -> list[Addition]:
-    """An entry that only led to a longer one is not needed, so entries are ranked by what words end up using."""
+    """An entry that only led to a longer one is not needed, so entries are ranked by their actual use."""
     first = next_id(tokenizer)
 
     def by_use(additions: list[Addition], step: int) -> list[Addition]:

@@ -42,7 +42,8 @@ class ModelWords:
         occurrences = np.zeros(len(indexes), np.int64)
         np.add.at(occurrences, targets, counted.counts.occurrences[rows])
         weights, worth, whole = (
-            np.bincount(targets, figures[rows], len(indexes)) for figures in (counted.weights(), worth, whole)
+            np.bincount(targets, figures[rows], len(indexes)).astype(np.float64)
+            for figures in (counted.weights(), worth, whole)
         )
         jargon = {word: value for word, value in zip(indexes, whole.tolist(), strict=True) if value}
         return cls(list(indexes), occurrences, weights, worth, jargon)

@@ -75,7 +75,7 @@ def still_cut(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str,
 
 
 def _parts(word: str, space: str) -> list[str]:
-    """Where nothing splits text, `heart failure` without its space would also match in `sweetheart failure`."""
+    """With no split, `heart failure` without its space would also match in `sweetheart failure`."""
     if not space or word.startswith(space):
         return [word]
     return [part for part in re.split(f"(?={re.escape(space)})", word) if part]

@@ -60,8 +60,8 @@ def _wasted_lines(lines: list[str], vocab: Mapping[str, int]) -> list[str]:
     if not wasted:
         return []
     return [
-        f"{len(wasted):,} lines of vocab.txt are blank or repeated later, the first at line {wasted[0]:,}. Each "
-        "takes an id, as in transformers. If an editor added them, remove them, or later ids are shifted."
+        f"{len(wasted):,} lines of vocab.txt are blank or repeated later, the first at line {wasted[0]:,}. "
+        "Each takes an id, as in transformers. If an editor added them, remove them: later ids are shifted."
     ]
 
 

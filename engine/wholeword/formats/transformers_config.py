@@ -91,7 +91,7 @@ def override_warnings(tokenizer: LoadedTokenizer) -> list[str]:
         return []
     return [
         f"Beside a config.json whose model_type is one of {', '.join(OVERRIDING_MODEL_TYPES)}, AutoTokenizer "
-        "in transformers 5 replaces the normaliser, the split pattern and ignore_merges with the model's own. "
+        "in transformers 5 replaces the normaliser, the split pattern and ignore_merges with its own. "
         "Load this tokenizer with PreTrainedTokenizerFast.from_pretrained there."
     ]
 

@@ -168,16 +168,27 @@ def test_llamas_digits_stay_single():
     assert not any(character.isdigit() for entry in new_entries(result) for character in entry)
 
 
-def test_balance_gives_a_small_language_more_of_the_entries():
-    armenian = str.maketrans({chr(97 + at): chr(0x561 + at) for at in range(26)})
+def test_balance_gives_a_small_or_dear_language_more_of_the_entries():
+    def in_armenian_letters(note):
+        return note.lower().translate({97 + at: 0x561 + at for at in range(26)})
+
+    def entries(balance, parallel=None):
+        result = run_spec(documents, extend=small("bpe"), new_tokens=300, balance=balance, parallel=parallel)
+        return sum(not piece_bytes(result.tokenizer, index).isascii() for index in range(600, 900))
+
     documents = [Document(note, "en") for note in NOTES]
-    documents += [Document(note.lower().translate(armenian), "hy") for note in clinical_notes(25, seed=2)]
+    documents += [Document(in_armenian_letters(note), "hy") for note in clinical_notes(25, seed=2)]
+    parallel = [
+        Document(text, language, str(at))
+        for at, note in enumerate(UNSEEN)
+        for text, language in ((note, "en"), (in_armenian_letters(note), "hy"))
+    ]
+    assert entries("none") + 20 < entries("equal") < entries("parity", parallel) - 20
 
-    def entries(balance):
-        result = run_spec(documents, extend=small("wordpiece"), new_tokens=200, balance=balance, holdout=0)
-        return sum(not entry.isascii() for entry in new_entries(result))
 
-    assert entries("equal") > entries("none") + 20
+def test_a_term_of_characters_that_the_base_drops_is_reported():
+    old = edited(small("char-bpe"), lambda document: document["model"].update(unk_token=None))
+    assert "no entry for" in run_spec(NOTES, ["ասթմա"], old, new_tokens=5).vocabulary.term_reasons["ասթմա"]
 
 
 @pytest.mark.parametrize(
