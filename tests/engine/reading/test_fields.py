@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.files import NOTES, jsonl, read, records_of
@@ -86,3 +88,16 @@ def test_records_without_text_are_located():
 def test_slips_in_json_lose_nothing():
     content = '// export\n[{"text": "one\ttwo", "score": NaN,},\n {"text": "three"},\n]'
     assert read("notes.json", content).texts == ["one\ttwo", "three"]
+
+
+@pytest.mark.parametrize(
+    "write", [jsonl, lambda records: json.dumps(records).encode()], ids=["lines", "array"]
+)
+def test_a_field_that_only_later_records_have_can_be_named(write):
+    early = [f"An early note, number {number}." for number in range(300)]
+    content = write([*({"text": text} for text in early), *({"visit": {"Body": text}} for text in NOTES)])
+    assert read("notes.json", content, text_field="visit.body").texts == NOTES
+    assert read("notes.json", content, text_field="text,visit.body", strict=True).texts == [*early, *NOTES]
+    for wanted in ("bdy", "text,bdy"):
+        with pytest.raises(ReadError, match="no field `bdy`"):
+            read("notes.json", content, text_field=wanted)

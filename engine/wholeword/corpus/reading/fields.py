@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -96,6 +96,8 @@ class Fields:
     text: Sequence[FieldPath]
     language: FieldPath | None
     record_id: FieldPath | None
+    awaited: Mapping[FieldPath, ReadError]
+    """Text fields that were named but that the first records lack, each with its refusal if all do."""
 
 
 class Survey:
@@ -132,9 +134,21 @@ class Survey:
             return [found]
         several = [self._matching(name) for name in wanted.split(",")]
         if not all(several):
-            fix = f"Set `{option}` to one of: {list_names(map(show, self.characters))}."
-            raise ReadError(f"{self.file.name} has no field `{wanted}`.", fix)
+            raise self._lacks(option, wanted)
         return [path for path in several if path]
+
+    def find_or_await(self, option: str, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
+        """As `find`, where later records may have other fields. A name not seen yet is taken as a path."""
+        names = [wanted] if self._matching(wanted) else wanted.split(",")
+        paths = {name: self._matching(name) or tuple(name.strip().split(".")) for name in names}
+        awaited = {
+            path: self._lacks(option, name) for name, path in paths.items() if not self._matching(name)
+        }
+        return list(paths.values()), awaited
+
+    def _lacks(self, option: str, name: str) -> ReadError:
+        fix = f"Set `{option}` to one of: {list_names(map(show, self.characters))}."
+        return ReadError(f"{self.file.name} has no field `{name}`.", fix)
 
     def unclear(self, option: str, what: str, candidates: Sequence[FieldPath]) -> ReadError:
         if not candidates:
@@ -188,7 +202,12 @@ class Survey:
 
 def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     survey, options = Survey(file, records), file.options
-    if options.text_field:
+    awaited: dict[FieldPath, ReadError] = {}
+    if options.text_field and file.summary.format in ("json", "jsonl"):
+        text, awaited = survey.find_or_await("text_field", options.text_field)
+        if options.strict and awaited.keys() == set(text):
+            raise awaited[text[0]]
+    elif options.text_field:
         text = survey.find("text_field", options.text_field)
     else:
         text = [survey.text_field()]
@@ -202,7 +221,7 @@ def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     file.summary.text_field = ",".join(map(show, text))
     file.summary.language_field = show(language) if language else None
     record_id = survey.first_named(ID_NAMES) if language else None
-    return Fields(text, language, record_id if record_id and len(record_id) == 1 else None)
+    return Fields(text, language, record_id if record_id and len(record_id) == 1 else None, awaited)
 
 
 def is_prose(text: str) -> bool:

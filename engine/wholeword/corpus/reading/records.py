@@ -9,7 +9,7 @@ from typing import Any
 
 from wholeword.corpus.languages import UNKNOWN_LANGUAGE, language_code
 from wholeword.corpus.reading.cutting import WHOLE_DOCUMENT_BYTES, cut_text
-from wholeword.corpus.reading.fields import FieldPath, Fields, choose_fields, leaves, values_at
+from wholeword.corpus.reading.fields import FieldPath, Fields, choose_fields, leaves, show, values_at
 from wholeword.corpus.reading.files import Batch, OpenFile
 from wholeword.corpus.reading.folding import fold_string
 from wholeword.errors import ReadError
@@ -19,6 +19,8 @@ Records = list[tuple[int, Any]]
 
 _SURVEYED_RECORDS = 200
 _SURVEYED_CHARACTERS = 4 << 20
+_RECORDS_WITHOUT_TEXT = 100_000
+"""Past so many, a `text_field` that none has is taken for a slip, without reading the rest of the file."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -66,11 +68,20 @@ def refuse_if_mostly_broken(file: OpenFile, good: int) -> None:
 
 def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: str) -> Iterator[Batch]:
     seen = with_text = 0
+    awaited = dict(fields.awaited)
     for group in groups:
         batch = _batch(file, group, fields, unit)
         seen, with_text = seen + len(group), with_text + len(batch.texts)
+        awaited = {path: refusal for path, refusal in awaited.items() if not any(_texts(group, [path]))}
+        if awaited and not with_text and seen > _RECORDS_WITHOUT_TEXT:
+            break
         yield batch
     refuse_if_mostly_broken(file, seen)
+    for path, refusal in awaited.items():
+        # Among many files, one may well lack some of the fields.
+        if not (file.optional and with_text):
+            raise refusal
+        file.note("field_missing", f"No record has text in `{show(path)}`")
     if not with_text:
         message = f"No record of {file.name} has text in `{file.summary.text_field}`."
         raise ReadError(message, "Check the file, or set `text_field`.")
