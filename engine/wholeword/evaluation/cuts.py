@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.encoding import Tokens, encode_running
 from wholeword.evaluation.report import TermFigures
@@ -76,7 +77,7 @@ def measure_cuts(candidate: Candidate, tokens: Tokens, spans: Spans) -> Cuts:
         decoded = candidate.tokenizer.decode_batch([[each] for each in ids])
     unknown = candidate.layout.unknown_id
     spells_it = [
-        token != unknown and spans.spellings[label].lower() in text.lower()
+        token != unknown and fold_case(spans.spellings[label]) in fold_case(text)
         for label, token, text in zip(labels, ids, decoded, strict=True)
     ]
     whole = np.zeros(len(pieces), bool)

@@ -69,6 +69,24 @@ def test_wordpiece_keeps_terms_with_spaces_and_punctuation_whole():
     assert [term for term in TERMS if term not in cut(result, f"with ({term}), after")] == []
 
 
+@pytest.mark.parametrize("fields", BYTE_LEVEL, ids=str)
+def test_a_sign_is_whole_among_punctuation(fields):
+    assert "§" in cut(train(NOTES, terms=["§"], vocab_size=400, **fields), "see (§) and so")
+
+
+@pytest.mark.parametrize(
+    ("preset", "short", "long"), [("medical", "IL", "IL-6"), ("legal", "U.S.", "U.S.C.")]
+)
+def test_a_term_is_not_cut_out_of_a_longer_one_that_the_preset_keeps_together(preset, short, long):
+    result = train([f"The “{short}” and {long} here."], terms=[short, long], preset=preset, vocab_size=300)
+    assert cut(result, f"{long} {long} {short}") == [long, f" {long}", f" {short}"]
+
+
+def test_a_final_sigma_in_lower_case_is_still_whole():
+    result = train(["Η ΟΔΟΣ"], terms=["ΟΔΟΣ"], lowercase=True, vocab_size=300, report=True)
+    assert result.report.corpus.measurements[0].glossary.whole == 1
+
+
 def test_the_corpus_spellings_are_whole_too():
     assert " HEART FAILURE" in cut(trained(), "no HEART FAILURE noted")
 
