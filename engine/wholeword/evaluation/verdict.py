@@ -33,16 +33,20 @@ def verdict(report: Report, judge: str | None) -> str:
     sizes = f"{subject.vocab_size:,} entries against {baseline.vocab_size:,}"
     sentence = f"{opening} needs {_compared(corpus.savings[0])} {baseline.name} ({sizes})"
     if terms and (their_terms := _headline_terms(theirs)[1]):
-        disagree = corpus.savings[0].tokens * ((terms.whole or 0) - (their_terms.whole or 0)) < 0
-        sentence += f" {'but' if disagree else 'and'} keeps "
-        # A baseline that defines jargon keeps none of it whole, and "against 0%" would boast of that.
-        if terms is ours.jargon and baseline.name == judge and not their_terms.whole:
-            sentence += f"whole {_percent(terms.whole)} of the jargon that this baseline cuts up"
-        else:
-            sentence += f"{_percent(terms.whole)} of {kind} whole against {_percent(their_terms.whole)}"
+        is_judge = terms is ours.jargon and baseline.name == judge and not their_terms.whole
+        sentence += _terms_clause(kind, terms, None if is_judge else their_terms, corpus.savings[0])
     if not losses and ours.round_trip_failures and not theirs.round_trip_failures:
         losses = "it does not give the text back exactly, as the baseline does"
     return f"{sentence}{_caveat(losses)}."
+
+
+def _terms_clause(kind: str, ours: TermFigures, theirs: TermFigures | None, saving: Saving) -> str:
+    """`theirs` is None for a baseline that defines jargon. It keeps none whole, so beating it is no feat."""
+    if theirs is None:
+        return f" and keeps whole {_percent(ours.whole)} of the jargon that this baseline cuts up"
+    disagree = saving.tokens * ((ours.whole or 0) - (theirs.whole or 0)) < 0
+    figures = f"{_percent(ours.whole)} of {kind} whole against {_percent(theirs.whole)}"
+    return f" {'but' if disagree else 'and'} keeps {figures}"
 
 
 def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
@@ -55,6 +59,11 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
     for summary, figures in zip(report.tokenizers, corpus.measurements, strict=True):
         if losses := _losses(figures):
             yield f"The token count of {summary.name} looks better than it is: {losses}."
+    if (glossary := corpus.measurements[0].glossary) and not glossary.occurrences:
+        yield (
+            "No term of the glossary occurs in the measured text, so each is measured alone. If that is "
+            "unexpected, check in the term table that the right column was read."
+        )
     for other in report.other_corpora if training else ():
         yield from _other_corpus_warnings(report, other)
     if report.disturbed_words and report.disturbed_words.changed:
@@ -79,13 +88,16 @@ def notes(report: Report, judge: str | None) -> Iterator[str]:
                 f"{corpus.name} is measured on a sample chosen by content hash: "
                 f"{corpus.documents:,} documents, {corpus.bytes / 1e6:.1f} MB."
             )
-    for summary, figures in zip(report.tokenizers, report.corpus.measurements, strict=True):
-        if figures.round_trip_failures:
-            yield (
-                f"{summary.name} does not give back {figures.round_trip_failures:,} of "
-                f"{report.corpus.documents:,} documents exactly. What it drops, such as spacing, "
-                "costs no tokens."
-            )
+    failures = [
+        f"{figures.round_trip_failures:,} of {report.corpus.documents:,} under {summary.name}"
+        for summary, figures in zip(report.tokenizers, report.corpus.measurements, strict=True)
+        if figures.round_trip_failures
+    ]
+    if failures:
+        yield (
+            f"Documents that do not come back exactly: {', '.join(failures)}. What a tokenizer drops, "
+            "such as spacing, costs it no tokens."
+        )
 
 
 def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[str]:
@@ -141,7 +153,7 @@ def _caveat(losses: str) -> str:
 
 def _headline_terms(figures: Measurement) -> tuple[str, TermFigures | None]:
     if figures.glossary and figures.glossary.occurrences:
-        return "the glossary's terms", figures.glossary
+        return "the glossary's occurrences", figures.glossary
     return "jargon", figures.jargon
 
 

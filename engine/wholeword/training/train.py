@@ -145,11 +145,11 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
     if len(entries) < size:
         warnings.append(
             f"The vocabulary has {len(entries):,} of the {size:,} entries asked for, because the text holds "
-            "nothing more to learn within `min_frequency` and `max_token_length`. Add text, or ask for fewer."
+            f"nothing more to learn within {_bounds(spec)}. Add text, or ask for fewer."
         )
     if vocabulary.term_reasons:
         warnings.append(
-            f"{len(vocabulary.term_reasons):,} glossary terms lack an entry for one or more spellings. "
+            f"For {len(vocabulary.term_reasons):,} of the glossary's terms, a spelling has no entry. "
             + (NO_ROOM if NO_ROOM in vocabulary.term_reasons.values() else "The term table says why.")
         )
     return replace(
@@ -159,3 +159,10 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
         scores=vocabulary.scores and [0.0] * len(special_tokens) + vocabulary.scores,
         warnings=warnings,
     )
+
+
+def _bounds(spec: Spec) -> str:
+    """The fields that may have kept a vocabulary short."""
+    bounds = ["`min_frequency`", *["`min_documents`"] * (spec.min_documents > 1), "`max_token_length`"]
+    bounds += ["the share that `phrases` sets aside"] * bool(spec.phrases)
+    return f"{', '.join(bounds[:-1])} and {bounds[-1]}"

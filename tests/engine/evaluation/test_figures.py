@@ -77,6 +77,21 @@ def test_what_a_normaliser_loses_stands_beside_the_saving():
     assert "normaliser changes 7.7% of the characters" in report.verdict
 
 
+def test_more_tokens_are_not_made_up_for_by_beating_the_judge_of_jargon():
+    corpus = corpus_of(["the patient was given naloxone"])
+    verdict = evaluate([wordpiece("naloxone")], [base("gpt2")], corpus).report.verdict
+    assert "more tokens" in verdict
+    assert ") and keeps whole" in verdict
+
+
+def test_round_trip_failures_share_one_note():
+    notes = evaluate(
+        [wordpiece(name="a")], [wordpiece("xx", name="b")], corpus_of(["x\ny", "z"])
+    ).report.notes
+    [note] = [note for note in notes if "exactly" in note]
+    assert "1 of 2 under a, 1 of 2 under b" in note
+
+
 def test_the_verdict_does_not_boast():
     ours, corpus = wordpiece("naloxone", "gave", name="ours"), corpus_of(["gave\n\ngave naloxone"])
     assert evaluate([ours], [base("gpt2")], corpus).report.verdict.endswith(
