@@ -1,8 +1,10 @@
 """Training and comparing in one process, on local files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from os import PathLike, fspath
+from dataclasses import replace
+from io import IOBase
+from os import PathLike, fsdecode, fsencode, fspath
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +19,17 @@ from wholeword.evaluation.report import Evaluation
 from wholeword.formats.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import Limits
-from wholeword.output import check_folder
+from wholeword.output import check_folder, was_trained_on
 from wholeword.pipeline import Inputs, run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
-from wholeword.spec import Spec, parse_spec, with_plain_paths
+from wholeword.spec import WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
 
 File = str | PathLike[str]
 Files = File | Sequence[File]
+
+_LONGEST_PATH, _LONGEST_NAME = 4095, 255
 
 
 def train(
@@ -47,8 +51,10 @@ def train(
     `term_field` and `term_encoding` settle the glossary's column and encoding, where they are unclear.
     """
     options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
-    paths, spec = _paths(files), parse_spec(with_plain_paths(fields))
-    filled = fill_defaults(spec)
+    paths, spec = _paths(files), parse_spec(with_listed_values(with_plain_paths(fields)))
+    filled, main = fill_defaults(spec), WeightedCorpus(id=printable(str(paths[0])))
+    # A recorded spec lists the main corpus too, which must not then be read twice.
+    others = spec.corpora[1:] if spec.corpora[:1] == [main] else spec.corpora
     if out is not None:
         check_folder(Path(out))
     # The languages decide nothing else, and detecting them takes longer than counting.
@@ -58,14 +64,14 @@ def train(
         opener = _Opener(cleanup, parse_read_options(options), limits or Limits(), offline, progress)
         glossary = opener.glossary(spec.glossary, term_encoding, term_field)
         inputs = Inputs(
-            corpora=[opener.corpus(paths), *(opener.other_corpus(other.id) for other in spec.corpora)],
+            corpora=[opener.corpus(paths), *(opener.other_corpus(other.id) for other in others)],
             open_tokenizer=opener.tokenizer,
             glossary=glossary,
             parallel=opener.other_corpus(spec.parallel) if spec.parallel else None,
             evaluate_on=[opener.other_corpus(other) for other in spec.evaluate_on if report],
             warnings=opener.warnings,
         )
-        spec = Spec.model_validate({**dict(spec), "corpora": [printable(str(paths[0])), *spec.corpora]})
+        spec = parse_spec({**dict(spec), "corpora": [main, *others]})
         result = run_training(spec, inputs, progress=progress, report=report)
     if out is not None:
         result.save(out)
@@ -90,26 +96,47 @@ def compare(
     """Measure tokenizers (files, folders or repository names) on a corpus. `options` are `ReadOptions`."""
     from wholeword.evaluation.evaluate import evaluate
 
+    subjects = _names(tokenizers)
     with ExitStack() as cleanup:
         opener = _Opener(cleanup, parse_read_options(options), limits or Limits(), offline, progress)
+        names = [*subjects, *_names(baselines)]
+        opened = list(map(opener.tokenizer, names))
+        corpora = [opener.corpus(_paths(corpus)), *map(opener.other_corpus, _names(evaluate_on))]
+        contenders = _told_apart(opened, names)
         evaluation = evaluate(
-            [opener.tokenizer(name) for name in _names(tokenizers)],
-            [opener.tokenizer(name) for name in _names(baselines)],
-            opener.corpus(_paths(corpus)),
+            contenders[: len(subjects)],
+            contenders[len(subjects) :],
+            corpora[0],
             glossary=opener.glossary(terms, term_encoding, term_field),
-            evaluate_on=[opener.other_corpus(other) for other in _names(evaluate_on)],
+            evaluate_on=corpora[1:],
             parallel=opener.other_corpus(parallel) if parallel else None,
             progress=progress,
         )
-    evaluation.report.warnings[:0] = opener.warnings
+    flattered = [
+        f"{contender.name} was trained on {each.name}, which flatters it. Compare on other text too."
+        for name, contender in zip(names, contenders, strict=True)
+        for each in corpora
+        if was_trained_on(Path(name), contender.sha256, each.summary.digest)
+    ]
+    evaluation.report.warnings[:0] = dict.fromkeys([*flattered, *opener.warnings])
     return evaluation
+
+
+def _told_apart(tokenizers: Sequence[LoadedTokenizer], paths: Sequence[str]) -> list[LoadedTokenizer]:
+    """`first/tokenizer` and `second/tokenizer` would go by one name."""
+    return [
+        replace(each, name=printable(path))
+        if any(other.name == each.name and other.definition != each.definition for other in tokenizers)
+        else each
+        for each, path in zip(tokenizers, paths, strict=True)
+    ]
 
 
 def open_tokenizer(name: File, *, offline: bool = False) -> LoadedTokenizer:
     """From a file or folder, or else from the Hugging Face repository of that name."""
     from wholeword.formats.importing import load_tokenizer
 
-    if Path(name).exists():
+    if Path(_name(name)).exists():
         return load_tokenizer(Path(name))
     if not is_repository_name(fspath(name)):
         raise TokenizerError(
@@ -137,11 +164,12 @@ class _Opener:
     def other_corpus(self, path: File) -> Corpus:
         """The main corpus's columns, encoding and language say nothing about another."""
         shared = self._options.model_dump(include={"strict", "detect_languages"})
-        return self.corpus([Path(path)], ReadOptions(**shared))
+        return self.corpus(_paths(path), ReadOptions(**shared))
 
     def glossary(self, path: File | None, encoding: str | None, term_field: str | None) -> Glossary | None:
         if path is None:
             return None
+        path = _name(path)
         from wholeword.corpus.reading.glossaries import read_glossary
 
         def renamed(advice: str) -> str:
@@ -161,11 +189,25 @@ class _Opener:
 
 
 def _names(files: Files) -> list[str]:
-    return [fspath(files)] if isinstance(files, str | PathLike) else [fspath(file) for file in files]
+    # A file object is iterable too, and its lines are no paths.
+    is_several = isinstance(files, Iterable) and not isinstance(files, str | bytes | IOBase)
+    return list(map(_name, files)) if is_several else [_name(files)]
+
+
+def _name(file: object) -> str:
+    fix = "Give the path of a file or folder. Save text or a tokenizer that is in memory first."
+    if not isinstance(file, str | PathLike):
+        raise SpecError(f"A path was expected, not {type(file).__name__}.", fix)
+    # An empty name, as from a variable that is not set, would mean the whole working folder.
+    if not (name := fsdecode(file)):
+        raise SpecError("A path is empty, so there is no text to read.", fix)
+    # The message does not repeat it, since it is likely to be a document.
+    if len(name) > _LONGEST_PATH or any(len(fsencode(part)) > _LONGEST_NAME for part in Path(name).parts):
+        raise SpecError(f"A path was expected, not a text of {len(name):,} characters.", fix)
+    return name
 
 
 def _paths(files: Files) -> list[Path]:
-    # An empty name, as from a variable that is not set, would mean the whole working folder.
-    if not (names := _names(files)) or not all(names):
+    if not (names := _names(files)):
         raise SpecError("There is no text to read.", "Name at least one file or folder.")
     return [Path(name) for name in names]

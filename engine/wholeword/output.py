@@ -10,6 +10,10 @@ from wholeword.errors import SpecError
 REPORT_FILE = "report.json"
 HTML_REPORT_FILE = "report.html"
 TERMS_FILE = "report-terms.csv"
+_TOKENIZER_FILES = (
+    *("added_tokens.json", "special_tokens_map.json"),
+    *("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model"),
+)
 
 
 def check_folder(folder: Path) -> None:
@@ -20,8 +24,11 @@ def check_folder(folder: Path) -> None:
         raise _unwritable(folder, error) from None
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead, and nothing else."""
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead, and nothing else.
+
+    Returns warnings.
+    """
     check_folder(folder)
     ours = _written_earlier(folder)
     try:
@@ -32,6 +39,22 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             (folder / ("README.wholeword.md" if is_users_readme else name)).write_bytes(content)
     except OSError as error:
         raise _unwritable(folder, error) from None
+    return [
+        f"{folder / name} is not of this run, and a library may load it with the new tokenizer. Delete it."
+        for name in _TOKENIZER_FILES
+        if name not in files and (folder / name).exists()
+    ]
+
+
+def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: str) -> bool:
+    """By the manifest in its folder, if it has one."""
+    folder = tokenizer if tokenizer.is_dir() else tokenizer.parent
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        is_its_own = manifest["files"]["tokenizer.json"]["sha256"] == sha256_of_definition
+        return is_its_own and any(corpus["digest"] == corpus_digest for corpus in manifest["corpora"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def _written_earlier(folder: Path) -> set[str]:

@@ -24,6 +24,7 @@ from wholeword.progress import Progress, part_of, silent
 from wholeword.references import OpenTokenizer, References, open_references
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
+from wholeword.training.special_tokens import complete_special_tokens, special_token_roles
 from wholeword.training.train import TrainingText, train_vocabulary
 from wholeword.training.vocabulary import Vocabulary
 
@@ -76,6 +77,7 @@ def run_training(
     bundle = export_bundle(trained.tokenizer, sample, base=references.base)
     progress("exporting", 1.0)
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings, *bundle.warnings]
+    warnings += _missing_roles(filled)
     evaluation = _evaluate(trained, references, inputs, warnings, progress) if report else None
     facts = RunFacts(
         trained.spec,
@@ -92,8 +94,24 @@ def run_training(
         files=add_documents(bundle, trained.tokenizer, facts).files,
         checks=bundle.checks,
         evaluation=evaluation,
-        warnings=evaluation.report.warnings if evaluation else warnings,
+        warnings=list(evaluation.report.warnings) if evaluation else warnings,
     )
+
+
+def _missing_roles(spec: Spec) -> list[str]:
+    """Someone who names one placeholder seldom means to give up padding."""
+    if spec.extend:
+        return []
+    usual = special_token_roles(complete_special_tokens(spec.algorithm or "bpe", None))
+    given = special_token_roles(spec.special_tokens or [])
+    missing = [
+        usual[role] for role in ("pad_token", "eos_token", "mask_token") if role in usual.keys() - given
+    ]
+    advice = (
+        f"`special_tokens` replaces the defaults, and none of yours stands for {' or '.join(missing)}. "
+        "Add any that your model needs, since transformers does not make them up."
+    )
+    return [advice] if missing else []
 
 
 def _train(references: References, inputs: Inputs, count: Count, progress: Progress) -> _Trained:

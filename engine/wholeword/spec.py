@@ -140,12 +140,27 @@ def parse_spec(fields: Mapping[str, Any]) -> Spec:
     try:
         return Spec.model_validate(fields)
     except ValidationError as error:
-        faults = [f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}" for fault in error.errors()]
+        faults = [f"`{'.'.join(map(str, fault['loc']))}`: {_explain(fault)}" for fault in error.errors()]
         has_unknown = any(fault["type"] == "extra_forbidden" for fault in error.errors())
         fix = (
             f"The fields are: {', '.join(Spec.model_fields)}." if has_unknown else "Correct it and try again."
         )
         raise SpecError(f"The spec is not valid. {'; '.join(faults)}.", fix) from None
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    match fault["type"], fault["loc"][:1]:
+        case "string_pattern_mismatch", ("special_tokens",):
+            return "A special token cannot hold whitespace; write it as [FIRST_NAME]"
+        case "string_type", ("glossary",):
+            return "Give the path of a file with one term on each line"
+    return str(fault["msg"])
+
+
+def with_listed_values(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a field takes several names, a Python caller may give one."""
+    lists = ("corpora", "special_tokens", "baselines", "evaluate_on")
+    return {name: [it] if name in lists and isinstance(it, str) else it for name, it in fields.items()}
 
 
 def with_plain_paths(value: Any) -> Any:

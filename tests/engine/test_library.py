@@ -1,6 +1,10 @@
 """`wholeword.train` and `compare`, on files."""
 
+import io
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 
@@ -91,6 +95,8 @@ def test_baselines_never_change_the_tokenizer(notes, tmp_path):
         ({"algorithm": "unigram", "merge_rule": "ratio"}, "makes no merges"),
         ({"algorithm": "wordpiece", "word_entries": True}, "needs bpe"),
         ({"balance": "parity"}, "Set `parallel`"),
+        ({"special_tokens": ["[FIRST NAME]"]}, "cannot hold whitespace"),
+        ({"glossary": ["naloxone"]}, "path of a file"),
     ],
 )
 def test_a_wrong_spec_is_refused_before_any_file_is_read(tmp_path, fields, message):
@@ -119,3 +125,77 @@ def test_a_guess_at_the_glossarys_encoding_names_its_own_option(notes, tmp_path)
     terms.write_bytes("Sjögren\nMénière\n".encode("cp1252"))
     result = wholeword.train(notes, glossary=terms, report=False, **ALONE)
     assert any("`term_encoding` overrides" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    "files", ["Jane Roe was seen. " * 30, [{"text": "Jane Roe"}], None, io.StringIO("Jane")]
+)
+def test_text_in_place_of_a_path_is_refused_and_not_repeated(files):
+    with pytest.raises(wholeword.SpecError, match="A path was expected") as refusal:
+        wholeword.train(files)
+    assert "Jane" not in str(refusal.value)
+
+
+def test_the_recorded_spec_reproduces_the_run(notes, tmp_path):
+    (tmp_path / "more.txt").write_text("Other words, blended in. " * 50)
+    first = wholeword.train(
+        notes, corpora=[{"id": tmp_path / "more.txt", "weight": 3}], report=False, **ALONE
+    )
+    again = wholeword.train(notes, report=False, **first.spec.model_dump())
+    assert (again.spec, again.files) == (first.spec, first.files)
+
+
+def test_one_name_does_for_a_list(notes):
+    result = wholeword.train(notes, evaluate_on=notes, special_tokens="<PHI>", **ALONE)
+    assert (result.spec.evaluate_on, result.spec.special_tokens) == ([str(notes)], ["<PHI>"])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "tokens", "missing"),
+    [
+        ("bpe", ["<PHI>"], ["<|pad|> or <|endoftext|>"]),
+        ("wordpiece", ["<PHI>", "<pad>"], ["[MASK]"]),
+        ("bpe", ["<PHI>", "<pad>", "</s>"], []),
+    ],
+)
+def test_special_tokens_that_displace_the_usual_ones_are_warned_of(notes, algorithm, tokens, missing):
+    result = wholeword.train(notes, algorithm=algorithm, special_tokens=tokens, report=False, **ALONE)
+    assert re.findall(r"none of yours stands for (.*?)\. ", " ".join(result.warnings)) == missing
+
+
+def test_another_tokenizers_files_in_the_folder_are_warned_of_and_kept(notes, tmp_path):
+    (stale := tmp_path / "added_tokens.json").write_text('{"<old>": 700}')
+    [warning] = wholeword.train(notes, tmp_path, report=False, **ALONE).warnings
+    assert warning.startswith(f"{stale} is not of this run")
+    assert stale.exists()
+
+
+def test_compare_tells_namesakes_apart_and_names_the_one_that_saw_the_text(notes, tmp_path):
+    (tmp_path / "other.txt").write_text("Other words altogether. " * 50)
+    folders = [tmp_path / "first/tokenizer", tmp_path / "second/tokenizer"]
+    wholeword.train(notes, folders[0], report=False, **ALONE)
+    wholeword.train(tmp_path / "other.txt", folders[1], report=False, **ALONE)
+    report = wholeword.compare(folders, notes).report
+    assert [each.name for each in report.tokenizers] == list(map(str, folders))
+    assert [warning.split(",")[0] for warning in report.warnings] == [
+        f"{folders[0]} was trained on notes.jsonl"
+    ]
+
+
+def test_a_glossary_that_the_text_never_uses_is_warned_of(notes, tmp_path):
+    (terms := tmp_path / "terms.txt").write_text("estoppel\nres judicata\n")
+    result = wholeword.train(notes, glossary=terms, **ALONE)
+    assert any(warning.startswith("No term of the glossary occurs") for warning in result.warnings)
+
+
+def test_a_result_shows_itself_in_one_line(notes):
+    result = wholeword.train(notes, report=False, **ALONE)
+    assert repr(result) == "<TrainingResult algorithm=bpe entries=700 warnings=0>"
+
+
+def test_nothing_is_printed(notes):
+    code = (
+        f"import wholeword; wholeword.train({str(notes)!r}, algorithm='unigram', lowercase=True, **{ALONE})"
+    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert run.stdout + run.stderr == b""

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from wholeword.errors import SpecError
 from wholeword.presets import fill_defaults
-from wholeword.spec import parse_spec, with_plain_paths
+from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
 from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
@@ -36,7 +36,7 @@ class Client:
     def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
         """Upload what `wholeword.train` would open, and queue the job. An id may stand for any path."""
         uploads = Uploads(self, fields, on_upload)
-        spec = checked(TrainingRequest, with_plain_paths(uploads.other_fields))
+        spec = checked(TrainingRequest, with_listed_values(with_plain_paths(uploads.other_fields)))
         # Fields that cannot work together are refused before anything is sent.
         fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
         with uploads:

@@ -8,9 +8,11 @@ from typer import Argument, BadParameter, Option
 
 import wholeword
 from wholeword.corpus.reading.options import ReadOptions
+from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import TermRow
-from wholeword.presets import GPT2
+from wholeword.presets import GPT2, fill_defaults
+from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Offline, Quiet, Url
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.ids import kind_of
@@ -54,7 +56,7 @@ def terms(
     if out and out.exists():
         raise SpecError(f"{out} exists, and may hold your edits.", "Delete it, or choose another --out.")
     if not any(map(kind_of, sources)):
-        mined = _mine(sources, baseline or GPT2, options, offline, quiet)[:limit]
+        mined = _mine(sources, baseline, options, offline, quiet)[:limit]
     elif sources[1:] or baseline or options or kind_of(sources[0]) not in ("tokenizers", "comparisons"):
         raise SpecError(
             "The service mines terms when it trains or compares.",
@@ -75,11 +77,18 @@ def terms(
 
 
 def _mine(
-    files: list[str], baseline: str, options: dict[str, Any], offline: bool, quiet: bool
+    files: list[str], baseline: str | None, options: dict[str, Any], offline: bool, quiet: bool
 ) -> list[TermRow]:
     with running_here(offline, quiet) as here:
-        evaluation = wholeword.compare(baseline, files, baselines=baseline, **here, **options)
+        judge = baseline or GPT2
+        evaluation = wholeword.compare(judge, files, baselines=judge, **here, **options)
     show_warnings(evaluation.report.warnings)
+    languages = {
+        each.language: LanguageSize(documents=each.documents, bytes=each.bytes)
+        for each in evaluation.report.languages
+    }
+    if not baseline and (fitting := fill_defaults(Spec(), languages=languages).focus_reference) != GPT2:
+        show_warnings([f"{GPT2} cuts up everyday words that are not English. Try --baseline {fitting}."])
     return evaluation.terms
 
 

@@ -78,5 +78,5 @@ def _train_here(
     if evaluation := result.evaluation:
         written = written | render_report_files(evaluation, out.resolve().name, result.spec, result.checks)
         terms = costliest(evaluation.terms)
-    write_folder(out, written)
-    return Outcome(result.spec, result.warnings, result.report, terms, out, list(written))
+    warnings = [*result.warnings, *write_folder(out, written)]
+    return Outcome(result.spec, warnings, result.report, terms, out, list(written))

@@ -116,8 +116,10 @@ def _user_defined(layout: Layout) -> set[str]:
 @cache
 def _folding_table(foldings: tuple[str, ...]) -> bytes:
     """What `tokenizers` makes of each character, and of each sequence that SentencePiece's NFKC knows."""
-    from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2
+    from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_min_log_level
 
+    # It would otherwise describe the table on stderr.
+    set_min_log_level(2)
     fold = normalizers.Sequence([_FOLDINGS[name]() for name in foldings])
     sources = [chr(point) for point in (*range(1, 0xD800), *range(0xE000, 0x30000))]
     if foldings != ("Lowercase",):
