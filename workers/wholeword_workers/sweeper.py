@@ -1,4 +1,4 @@
-"""Mend what crashes leave: jobs whose worker is gone, lost messages, and files that no row wants.
+"""Mend what crashes leave: jobs whose worker is gone, locks, lost messages, and files that no row wants.
 
 Every worker sweeps. Each step locks or skips its rows, so sweeps side by side are safe.
 """
@@ -37,10 +37,10 @@ class Sweeper:
         # Wall time, since the monotonic clock stands still while a laptop sleeps.
         self._in_touch_since = self._last_touch = time.time()
         self._stopped = threading.Event()
-        # Apart, so that a broker or a storage that hangs does not hold up the leases.
+        # Apart, so that a lock, a broker or a storage that hangs holds up no other step.
         self._threads = [
             threading.Thread(target=self._repeat, args=(step,), daemon=True)
-            for step in (self._sweep_rows, self._sweep_messages, self._sweep_files)
+            for step in (self._sweep_rows, self._sweep_locks, self._sweep_messages, self._sweep_files)
         ]
 
     def start(self) -> None:
@@ -82,6 +82,10 @@ class Sweeper:
         self._last_touch = time.time()
         if self._can_trust_leases:
             requeue_lost(self._backend)
+
+    def _sweep_locks(self) -> None:
+        if ended := self._backend.database.end_stalled_transactions():
+            log("ended stalled transactions", count=ended)
 
     def _sweep_messages(self) -> None:
         publish_missing(self._backend)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
 from sqlalchemy.orm import Session
 
 from wholeword_service.settings import Settings
@@ -16,6 +16,15 @@ from wholeword_service.settings import Settings
 DATABASE_FILE = "wholeword.db"
 _SQLITE_WAIT_SECONDS = 20
 _POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 10, "pool_timeout": 20, "hide_parameters": True}
+_APPLICATION = "wholeword"
+_STALL_SHARE = 0.8
+"""Of a lease. A frozen process must lose its row locks sooner, or nobody could take its job over."""
+_END_STALLED = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user AND application_name = :application
+    AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+    AND state_change < clock_timestamp() - make_interval(secs => :seconds)
+""")
 
 
 class Database:
@@ -24,6 +33,7 @@ class Database:
             self.engine = _sqlite_engine(settings.data_dir / DATABASE_FILE)
         else:
             self.engine = _postgresql_engine(settings.database_url.get_secret_value(), settings.lease_seconds)
+        self._stall_seconds = settings.lease_seconds * _STALL_SHARE
         self.writer = self.engine.execution_options(writes=True)
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
@@ -39,6 +49,14 @@ class Database:
         with Session(self.writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def end_stalled_transactions(self) -> int:
+        """PostgreSQL's own timeout misses a client that stops within a batch of inserts, or just after one."""
+        if self.engine.name == "sqlite":
+            return 0
+        with self.reading() as session:
+            values = {"application": _APPLICATION, "seconds": self._stall_seconds}
+            return len(session.execute(_END_STALLED, values).all())
+
     def erase_deleted(self) -> None:
         """SQLite's write-ahead log keeps old pages, and so deleted text, until they are overwritten."""
         if self.engine.name == "sqlite":
@@ -49,6 +67,13 @@ class Database:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
                 finally:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS * 1000}")
+
+
+def allow_pauses(connection: Connection) -> None:
+    """This transaction may last, and is not to be taken for a frozen process's."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+        connection.execute(text(f"SET LOCAL application_name = '{_APPLICATION} maintenance'"))
 
 
 def now(session: Session) -> datetime:
@@ -97,11 +122,10 @@ def use_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql_engine(url: str, lease_seconds: float) -> Engine:
-    # A frozen process must lose its row locks before its lease ends, or nobody could take its job over.
-    idle_milliseconds = int(lease_seconds * 800)
+    idle_milliseconds = int(lease_seconds * _STALL_SHARE * 1000)
     engine = create_engine(
         make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 3, "tcp_user_timeout": 30_000},
+        connect_args={"connect_timeout": 3, "tcp_user_timeout": 30_000, "application_name": _APPLICATION},
         pool_pre_ping=True,
         **_POOL,
     )
