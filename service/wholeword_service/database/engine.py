@@ -50,7 +50,7 @@ class Database:
             yield session
 
     def end_stalled_transactions(self) -> int:
-        """PostgreSQL's own timeout misses a client that stops within a batch of inserts, or just after one."""
+        """PostgreSQL's own timeout misses a client that stops in a batch of inserts, or just after one."""
         if self.engine.name == "sqlite":
             return 0
         with self.reading() as session:

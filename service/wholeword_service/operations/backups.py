@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from wholeword_service.backend import Backend, Scope
-from wholeword_service.database.engine import DATABASE_FILE, Database
+from wholeword_service.database.engine import DATABASE_FILE, Database, allow_pauses
 from wholeword_service.database.migrating import upgrade
 from wholeword_service.database.rows import CorpusRow, JobRow, KeyRow
 from wholeword_service.jobs import states
@@ -154,13 +154,8 @@ def _snapshot(database: Database) -> Iterator[Connection]:
             connection.exec_driver_sql("BEGIN")
         else:
             connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"))
-            _allow_pauses(connection)
+            allow_pauses(connection)
         yield connection
-
-
-def _allow_pauses(connection: Connection) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
 
 
 def _keys_of(corpus: CorpusRow) -> Iterator[str]:
@@ -202,7 +197,7 @@ def _require_no_other_files(storage: Storage, keys: list[str]) -> None:
 
 def _restore_rows(backend: Backend, saved: Database) -> None:
     with backend.database.writing() as session, saved.engine.connect() as source:
-        _allow_pauses(session.connection())
+        allow_pauses(session.connection())
         _require_no_rows(session)
         copy_rows(source, session.connection())
         unfinished = select(JobRow).where(states.IS_UNFINISHED, JobRow.parent_id.is_(None))
