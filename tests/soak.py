@@ -8,6 +8,7 @@ import argparse
 import random
 import secrets
 import shutil
+import signal
 import tempfile
 import time
 from collections import Counter
@@ -103,6 +104,8 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="fixes faults, not timing")
     parser.add_argument("--set-up", choices=SET_UPS, help="only this one")
     arguments = parser.parse_args()
+    # So that the servers are stopped and the small disk is unmounted.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     set_ups, started = [arguments.set_up] if arguments.set_up else SET_UPS, time.monotonic()
     folder, results = Path(tempfile.mkdtemp(prefix="wholeword-soak-")), []
     print(f"Seed {arguments.seed}. After a failure, the logs stay in {folder}.")

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from support.corpora import clinical_notes
 from support.servers import wait_for
-from support.service import TERMS, Api, json_lines, refusal
+from support.service import TERMS, json_lines, refusal
 from wholeword_service.database import rows
 
 SECRET = "Quixotica"
@@ -88,16 +88,15 @@ class Ledger:
     def insist(self, method, path, content=lambda: None, headers=None):
         """The first answer that is not an outage."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        with Api(self.deployment.service.url) as http:
-            while True:
-                try:
-                    response = http.request(method, path, content=content(), headers=headers)
-                    if response.status_code not in (503, 507):
-                        return response
-                    self.refusals.append(refusal(response)[1])
-                except httpx.TransportError:
-                    self.refusals.append("unreachable")
-                assert time.monotonic() < deadline and not self._closed.wait(0.3), self.refusals[-1]
+        while True:
+            try:
+                response = self.http.request(method, path, content=content(), headers=headers)
+                if response.status_code not in (503, 507):
+                    return response
+                self.refusals.append(refusal(response)[1])
+            except httpx.TransportError:
+                self.refusals.append("unreachable")
+            assert time.monotonic() < deadline and not self._closed.wait(0.3), self.refusals[-1]
 
     def delete(self, job, what):
         """`what` is the `job` or its `corpus`."""
@@ -126,8 +125,7 @@ class Ledger:
         failures = [job["error"] for job in jobs if job["status"] == "failed"]
         assert all(error["code"] in may_fail_with and error["fix"] for error in failures), failures
         self._check_endings(jobs, accepted)
-        self._retry([job for job in jobs if job["status"] != "succeeded"])
-        self._check_endings(self._list("jobs"), accepted)
+        self._check_endings(self._retry([job for job in jobs if job["status"] != "succeeded"]), accepted)
         self._wait_for_no_orphans()
         self._delete_everything()
         self._check_logs()
@@ -170,8 +168,8 @@ class Ledger:
 
     def _retry(self, jobs):
         jobs = [job for job in jobs if (job["id"], "corpus") not in self._deleted]
-        for job in [self.http.json("POST", f"/v1/jobs/{job['id']}/retry") for job in jobs]:
-            self.http.succeeded(job)
+        retried = [self.http.json("POST", f"/v1/jobs/{job['id']}/retry") for job in jobs]
+        return list(map(self.http.succeeded, retried))
 
     def _leftovers(self):
         """Stored files that no row names, named ones that are missing, and files that were in transit."""
