@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -101,3 +102,17 @@ def test_a_field_that_only_later_records_have_can_be_named(write):
     for wanted in ("bdy", "text,bdy"):
         with pytest.raises(ReadError, match="no field `bdy`"):
             read("notes.json", content, text_field=wanted)
+
+
+def test_prose_that_only_later_records_have_is_reported():
+    records = [{"title": f"A note of day {day}", "note": NOTES[0] if day > 300 else ""} for day in range(320)]
+    [warning] = read("notes.jsonl", jsonl(records)).summary.warnings
+    assert "Only `title` was read, but later records have text in `note`" in warning
+
+
+def test_base64_is_not_taken_for_text():
+    encoded = [base64.b64encode(text.encode()).decode() for text in NOTES]
+    content = jsonl({"content": [{"attachment": {"data": data}}]} for data in encoded)
+    with pytest.raises(ReadError, match="holds Base64"):
+        read("DocumentReference.ndjson", content)
+    assert read("DocumentReference.ndjson", content, text_field="data").texts == encoded

@@ -135,3 +135,8 @@ def test_refusals_name_the_cause():
     for content, cause in [("", "is empty"), ("term\n", "no terms"), (docx(TERMS), "DOCX")]:
         with pytest.raises(ReadError, match=cause):
             read_terms("terms", content)
+
+
+def test_a_list_of_codes_has_its_terms_in_the_description():
+    glossary = read_terms("icd.csv", b"code,description\nE11.9,Type 2 diabetes\nI50.9,Heart failure\n")
+    assert [term.text for term in glossary.terms] == ["Type 2 diabetes", "Heart failure"]

@@ -29,6 +29,8 @@ ID_NAMES = ("id",)
 _CLEAR_SHARE = 0.9
 _LONGEST_CODE = 40
 _NAMES_LISTED = 20
+# As FHIR stores a note. Letters of one case alone may be a gene or a protein.
+_BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d+/]{40,}={0,2}")
 
 
 @lru_cache(maxsize=4096)
@@ -39,6 +41,10 @@ def _plain(name: str) -> str:
 def plain_name(name: str) -> str:
     """`Note Text`, `note_text` and `noteText` are one name."""
     return _plain(name[:200])
+
+
+def _plain_path(path: FieldPath) -> FieldPath:
+    return tuple(map(plain_name, path))
 
 
 def plain_names(option: str | None) -> set[str]:
@@ -98,6 +104,8 @@ class Fields:
     record_id: FieldPath | None
     awaited: Mapping[FieldPath, ReadError]
     """Text fields that were named but that the first records lack, each with its refusal if all do."""
+    known_prose: Sequence[FieldPath]
+    """The fields that are read, and those that a note has named as left out."""
 
 
 class Survey:
@@ -107,15 +115,20 @@ class Survey:
         self.file = file
         self.characters: Counter[FieldPath] = Counter()
         self._prose: Counter[FieldPath] = Counter()
-        spellings: dict[FieldPath, FieldPath] = {}
+        self._base64: Counter[FieldPath] = Counter()
+        self._spellings: dict[FieldPath, FieldPath] = {}
         self._records = 0
         for record in records:
-            self._records += 1
-            for written, value in leaves(record):
-                path = spellings.setdefault(tuple(map(plain_name, written)), written)
-                text = value.strip() if isinstance(value, str) else ""
-                self.characters[path] += len(text)
-                self._prose[path] += len(text) if is_prose(text) else 0
+            self.add(record)
+
+    def add(self, record: Any) -> None:
+        self._records += 1
+        for written, value in leaves(record):
+            path = self._spellings.setdefault(_plain_path(written), written)
+            text = value.strip() if isinstance(value, str) else ""
+            self.characters[path] += len(text)
+            self._prose[path] += len(text) if is_prose(text) else 0
+            self._base64[path] += len(text) if _BASE64.fullmatch(text[:200]) else 0
 
     def prose(self) -> list[FieldPath]:
         return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
@@ -186,6 +199,9 @@ class Survey:
             candidates = prose or likely or [path for path in filled if self._may_be_text(path)]
         if len(candidates) != 1:
             raise self.unclear("text_field", "text", candidates)
+        if 2 * self._base64[candidates[0]] > self.characters[candidates[0]]:
+            message = f"`{show(candidates[0])}` of {self.file.name} holds Base64, not text."
+            raise ReadError(message, "Decode it first, or name it in `text_field` to read it as it is.")
         return candidates[0]
 
     def _outweighs(self, other: FieldPath, named: FieldPath) -> bool:
@@ -221,7 +237,23 @@ def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     file.summary.text_field = ",".join(map(show, text))
     file.summary.language_field = show(language) if language else None
     record_id = survey.first_named(ID_NAMES) if language else None
-    return Fields(text, language, record_id if record_id and len(record_id) == 1 else None, awaited)
+    return Fields(
+        text,
+        language,
+        record_id if record_id and len(record_id) == 1 else None,
+        awaited,
+        [*text, *survey.prose()],
+    )
+
+
+def note_later_prose(later: Survey, fields: Fields) -> None:
+    """A field that the first records left empty may turn out to hold the real text."""
+    known = set(map(_plain_path, fields.known_prose))
+    if others := [show(path) for path in later.prose() if _plain_path(path) not in known]:
+        message = (
+            f"Only `{show(fields.text[0])}` was read, but later records have text in {list_names(others)}"
+        )
+        later.file.note("later_fields_left_out", f"{message}; set `text_field` to read it")
 
 
 def is_prose(text: str) -> bool:

@@ -216,6 +216,8 @@ def _choose_fields(
         return _by_position(file, records, worded) if worded else ([("1",)], None)
     others = [path for path in worded if path != category and path not in survey.named(_OTHER_NAMES)]
     candidates = survey.named(TERM_NAMES) or survey.named(LIKELY_TERM_NAMES) or others
+    # A list of codes, such as ICD's, has its terms in the only column of words.
+    candidates = candidates or survey.named(("description",))
     if len(candidates) != 1:
         unclear = survey.unclear("term_field", "the terms", candidates)
         raise ReadError(unclear.message, f"{unclear.fix} Or give the right one the name `term` in the file.")

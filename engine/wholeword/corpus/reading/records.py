@@ -9,7 +9,16 @@ from typing import Any
 
 from wholeword.corpus.languages import UNKNOWN_LANGUAGE, language_code
 from wholeword.corpus.reading.cutting import WHOLE_DOCUMENT_BYTES, cut_text
-from wholeword.corpus.reading.fields import FieldPath, Fields, choose_fields, leaves, show, values_at
+from wholeword.corpus.reading.fields import (
+    FieldPath,
+    Fields,
+    Survey,
+    choose_fields,
+    leaves,
+    note_later_prose,
+    show,
+    values_at,
+)
 from wholeword.corpus.reading.files import Batch, OpenFile
 from wholeword.corpus.reading.folding import fold_string
 from wholeword.errors import ReadError
@@ -33,7 +42,10 @@ def read_records(file: OpenFile, groups: Iterable[Records], unit: str) -> Iterat
         return
     fields = choose_fields(file, (record for _, record in first[:_SURVEYED_RECORDS]))
     file.summary.document = "record"
-    batches = _batches(file, chain([first], groups), fields, unit)
+    groups = chain([first], groups)
+    batches = _batches(
+        file, groups if file.options.text_field else _watched(file, groups, fields), fields, unit
+    )
     if file.options.document == "file":
         blocks = (b"\n\n".join([*batch.texts, b""]) for batch in batches if batch.texts)
         yield from cut_text(file, blocks, WHOLE_DOCUMENT_BYTES)
@@ -53,6 +65,18 @@ def first_records(groups: Iterator[Records]) -> Records:
         if characters > _SURVEYED_CHARACTERS:
             break
     return first
+
+
+def _watched(file: OpenFile, groups: Iterable[Records], fields: Fields) -> Iterator[Records]:
+    """Surveys later records too, ever further apart, so that a file of any length costs about a thousand."""
+    later, seen, due = Survey(file, ()), 0, _SURVEYED_RECORDS
+    for group in groups:
+        while due < seen + len(group):
+            later.add(group[due - seen][1])
+            due += due // 100
+        seen += len(group)
+        yield group
+    note_later_prose(later, fields)
 
 
 def refuse_if_mostly_broken(file: OpenFile, good: int) -> None:
