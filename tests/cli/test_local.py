@@ -215,3 +215,9 @@ def test_a_terminal_gets_bars_and_stdout_stays_json(desk):
                 drawn += chunk
         assert json.load(run.stdout)["spec"]["vocab_size"] == 600
     assert re.search(rb"Training [^\n]*100%", drawn)
+
+
+def test_mining_another_language_against_gpt2_names_a_better_baseline(desk):
+    bases.base("gpt2")
+    (desk / "ru.txt").write_text("Пациент поступил с острым инфарктом миокарда и был госпитализирован. " * 20)
+    assert "--baseline FacebookAI/xlm-roberta-base" in wholeword("terms", "ru.txt").stderr

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 import wholeword
-from support.corpora import JARGON, clinical_notes
+from support.corpora import JARGON, clinical_notes, corpus_of
+from wholeword.corpus.holdout import held_out_documents, holdout_threshold
 
 ALONE = {"focus_reference": "none", "baselines": [], "vocab_size": 700}
 
@@ -199,3 +200,9 @@ def test_nothing_is_printed(notes):
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert run.stdout + run.stderr == b""
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_twenty_documents_always_give_one_to_hold_out(seed):
+    corpus = corpus_of(clinical_notes(20, seed))
+    assert 1 <= len(list(held_out_documents(corpus, holdout_threshold(corpus, 0.05)))) < 10

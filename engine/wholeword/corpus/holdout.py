@@ -20,12 +20,13 @@ def holdout_threshold(corpus: Corpus, share: float) -> int:
     # A few very large documents must still yield some, whatever the cap.
     capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
     threshold = int(min(share, capped) * 2**64)
-    sides: set[bool] = set()
+    lowest, highest = 2**64 - 1, 0
     for shard in corpus.shards():
-        sides.update(is_held_out(shard, threshold).tolist())
-        if len(sides) == 2:
+        lowest, highest = int(shard.hashes.min(initial=lowest)), int(shard.hashes.max(initial=highest))
+        if lowest < threshold <= highest:
             return threshold
-    return 0
+    # By chance all fell on one side. One document is still a fairer test than the training text.
+    return lowest + 1 if lowest < highest else 0
 
 
 def is_held_out(shard: Shard, threshold: int) -> NDArray[np.bool_]:
