@@ -21,7 +21,7 @@ _ESCAPED_BYTES = {0xDC00 + byte: f"<0x{byte:02X}>" for byte in range(0x80, 0x100
 
 class Piece(BaseModel):
     id: int
-    entry: str = Field(description="As spelled in `tokenizer.json`.")
+    token: str = Field(description="As spelled in `tokenizer.json`.")
     text: str = Field(description="For people: real spaces, and `<0xE2>` for a byte of a partial character.")
     kind: PieceKind = Field(description="`bytes` if it holds part of a character.")
     start: int = Field(description="Where it begins in the input, in Unicode code points.")
@@ -77,7 +77,7 @@ def pieces_of(
         for each in set(ids)
     }
     return [
-        Piece(id=each, entry=shown[each][0], text=shown[each][1], kind=shown[each][2], start=start, end=end)
+        Piece(id=each, token=shown[each][0], text=shown[each][1], kind=shown[each][2], start=start, end=end)
         for each, (start, end) in zip(ids, offsets, strict=True)
     ]
 
