@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.servers import wait_for
-from support.service import TERMS, Service, notes, refusal
+from support.service import TERMS, Service, general_tokenizer, notes, refusal
 from wholeword_service.errors import SetupError
 from wholeword_service.server import listen
 
@@ -73,6 +73,7 @@ def job_form(content=NOTES, filename="notes.jsonl", terms=TERMS, **spec):
         ),
         ({"content": NOTES}, 422, "?filename="),
         ({"json": {}}, 422, "names no corpus"),
+        ({"json": {}, "params": {"vocab_size": 900}}, 422, "`vocab_size` in the query"),
     ],
 )
 def test_a_job_that_cannot_work_is_refused_and_leaves_nothing(service, api, request_, status, said):
@@ -119,6 +120,24 @@ def test_a_glossary_has_its_own_limit_also_beside_a_job(api):
     for answer in (alone, api.post("/v1/jobs", **job_form(terms=terms))):
         assert refusal(answer) == (413, "limit_exceeded")
         assert "WHOLEWORD_MAX_GLOSSARY_BYTES" in answer.json()["fix"]
+
+
+def test_a_glossary_beside_a_job_takes_its_own_options(api):
+    form = job_form(terms='{"code": "Боль", "meaning": "Жар"}\n'.encode("koi8-r"))
+    form["files"]["terms"] = ("terms.jsonl", form["files"]["terms"][1])
+    options = {"term_field": "meaning", "term_encoding": "koi8-r"}
+    glossary = api.json("POST", "/v1/jobs", params=options, **form)["spec"]["glossary"]
+    assert api.get(f"/v1/glossaries/{glossary}/terms", params={"format": "txt"}).text == "Жар\n"
+
+
+def test_a_repository_is_imported_by_a_form_too(api):
+    kept = api.upload("tokenizers", general_tokenizer(), "tokenizer.json", repository="our/own")
+    assert api.json("POST", "/v1/tokenizers", files={"repository": (None, "our/own")}) == kept
+
+
+def test_a_field_at_fault_has_one_name_on_every_route(api):
+    for route, field in {"jobs": "corpora", "comparisons": "tokenizers"}.items():
+        assert api.post(f"/v1/{route}", json={field: 3}).json()["errors"][0]["field"] == field
 
 
 def test_a_broken_tokenizer_is_refused_and_offline_forbids_a_download(api):
@@ -208,7 +227,7 @@ def test_every_error_is_a_problem_with_the_requests_id(api):
     answers = [api.get("/v1/nothing"), api.put("/v1/jobs"), api.get("/v1/jobs", params={"limit": 0})]
     assert [refusal(each)[0] for each in answers] == [404, 405, 422]
     assert all(each.json()["request_id"] == each.headers["x-request-id"] for each in answers)
-    assert answers[2].json()["errors"][0]["field"] == "query.limit"
+    assert answers[2].json()["errors"][0]["field"] == "limit"
     assert "curl --json" in api.post("/v1/comparisons", data={"corpus": "a"}).json()["fix"]
 
 

@@ -17,7 +17,8 @@ from wholeword_service.backend import Backend, Scope
 from wholeword_service.corpora.queries import list_corpora
 from wholeword_service.jobs.queries import get_job
 from wholeword_service.jobs.submitting import submit_files, submit_training
-from wholeword_service.schemas import CorpusOptions, TrainingRequest
+from wholeword_service.schemas import TrainingRequest
+from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.storage.scratch import scratch_folder
 
 _NAME = "Sample clinical notes (model-written)"
@@ -40,7 +41,8 @@ def _submit_textbook(scope: Scope) -> str:
     )
     with scratch_folder(scope.backend.settings) as folder:
         corpus = Source(sample.CORPUS.name, Path(shutil.copy(sample.CORPUS, folder)))
-        terms, options = Source(sample.TERMS.name, sample.TERMS), CorpusOptions(name=_NAME, domain="medical")
+        terms = Source(sample.TERMS.name, sample.TERMS)
+        options = TrainingOptions(name=_NAME, domain="medical")
         return submit_files(scope, [corpus], terms, request, options).id
 
 

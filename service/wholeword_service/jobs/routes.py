@@ -14,7 +14,6 @@ from wholeword_service.backend import Scope
 from wholeword_service.errors import BadRequestError, NotFoundError
 from wholeword_service.jobs import queries, submitting
 from wholeword_service.schemas import (
-    CorpusOptions,
     Deletion,
     Job,
     JobEvent,
@@ -24,6 +23,7 @@ from wholeword_service.schemas import (
     TrainingRequest,
 )
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
+from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.downloads import documented
 from wholeword_service.web.openapi import FILE, FILES, upload_body
@@ -45,7 +45,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 @router.post(
     "",
     status_code=202,
-    openapi_extra=upload_body(CorpusOptions, TrainingRequest, file=FILES, terms=FILE, spec=_SPEC_PART),
+    openapi_extra=upload_body(TrainingOptions, TrainingRequest, file=FILES, terms=FILE, spec=_SPEC_PART),
 )
 async def create_job(request: Request, scope: CallerScope, creation: Creating) -> Job:
     """Train a tokenizer: send a JSON spec, or multipart `file` parts with optional `terms` and `spec`.
@@ -56,13 +56,18 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
         async with receive_upload(request, scope, ("file", "terms")) as upload:
             spec = _take_spec(upload)
             terms = upload.only_source("terms") if "terms" in upload.files else None
-            options, idempotency = upload.options(CorpusOptions), creation.idempotency(upload.digest.digest())
-            sources = upload.sources()
+            options, sources = upload.options(TrainingOptions), upload.sources()
+            idempotency = creation.idempotency(upload.digest.digest())
             job = await run_in_threadpool(
                 submitting.submit_files, scope, sources, terms, spec, options, idempotency
             )
     else:
         spec = parse_json(TrainingRequest, await request.body(), _NEITHER)
+        if request.query_params:
+            raise BadRequestError(
+                f"`{next(iter(request.query_params))[:50]}` in the query does not go with a JSON spec.",
+                "Put the spec's fields in the JSON. Reading options go with the upload of the corpus.",
+            )
         idempotency = creation.idempotency(spec.model_dump_json())
         job = await run_in_threadpool(submitting.submit_training, scope, spec, idempotency)
     creation.locate("jobs", job.id)

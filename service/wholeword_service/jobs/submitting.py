@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from wholeword.corpus.reading.source import Source
 from wholeword.corpus.summary import LanguageSize
-from wholeword.errors import SpecError
+from wholeword.errors import ReadError, SpecError
 from wholeword.formats.hub import is_repository_name
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec, WeightedCorpus
@@ -17,11 +17,12 @@ from wholeword_service.corpora.queries import stage_corpus
 from wholeword_service.database import resources
 from wholeword_service.database.receipts import Idempotency, once
 from wholeword_service.database.rows import CorpusRow, GlossaryRow, TokenizerRow
-from wholeword_service.glossaries.queries import stage_glossary
+from wholeword_service.glossaries.queries import StagedGlossary, stage_glossary
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
 from wholeword_service.jobs.queries import get_job, unreadable
-from wholeword_service.schemas import ComparisonRequest, CorpusOptions, GlossaryOptions, Job, TrainingRequest
+from wholeword_service.schemas import ComparisonRequest, GlossaryOptions, Job, TrainingRequest
+from wholeword_service.schemas.corpora import TrainingOptions
 
 
 def submit_training(scope: Scope, request: TrainingRequest, idempotency: Idempotency | None = None) -> Job:
@@ -35,13 +36,13 @@ def submit_files(
     sources: Sequence[Source],
     terms: Source | None,
     request: TrainingRequest,
-    options: CorpusOptions,
+    options: TrainingOptions,
     idempotency: Idempotency | None = None,
 ) -> Job:
     """A corpus, a glossary and a job that trains on them: all three are stored, or none."""
     if terms and request.glossary:
         raise SpecError("There is both a `terms` file and a `glossary` in the spec.", "Give one of them.")
-    glossary = terms and stage_glossary(scope, terms, GlossaryOptions())
+    glossary = terms and _stage_terms(scope, terms, options)
     with stage_corpus(scope, sources, options) as corpus, scope.changing() as session:
 
         def add_all() -> str:
@@ -53,6 +54,17 @@ def submit_files(
 
         job_id = once(session, scope, idempotency, add_all)
     return _started(scope, job_id)
+
+
+def _stage_terms(scope: Scope, terms: Source, options: TrainingOptions) -> StagedGlossary:
+    own = GlossaryOptions(encoding=options.term_encoding, term_field=options.term_field)
+    try:
+        return stage_glossary(scope, terms, own)
+    except ReadError as error:
+        # Here `encoding` is the corpus's.
+        raise ReadError(
+            *(each.replace("`encoding`", "`term_encoding`") for each in (error.message, error.fix))
+        ) from None
 
 
 def submit_comparison(

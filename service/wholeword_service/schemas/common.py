@@ -57,7 +57,7 @@ class Failure(BaseModel):
 
 
 class Fault(BaseModel):
-    field: str
+    field: str = Field(description="With dots between its levels.", examples=["corpora.0.weight"])
     message: str
 
 

@@ -23,6 +23,15 @@ class GlossaryOptions(UploadOptions):
     )
 
 
+class TrainingOptions(CorpusOptions):
+    """For the files that come with a job."""
+
+    term_field: str | None = Field(default=None, max_length=1000, description="The column of `terms`.")
+    term_encoding: str | None = Field(
+        default=None, max_length=100, description="Of `terms`. Default: detected."
+    )
+
+
 class UploadedFile(BaseModel):
     name: str
     bytes: int

@@ -29,6 +29,8 @@ from wholeword_service.web.downloads import OTHER_MEDIA_TYPE, as_download, docum
 from wholeword_service.web.openapi import FILES, upload_body
 from wholeword_service.web.uploads import SizeLimit, has_files, parse_json, receive_upload
 
+_NEITHER = 'Send {"repository": NAME}; or files, as multipart `file` parts or raw with `?filename=`.'
+
 router = APIRouter(prefix="/v1/tokenizers", tags=["Tokenizers"])
 
 
@@ -42,10 +44,15 @@ async def import_tokenizer(request: Request, scope: CallerScope, creation: Creat
         )
         async with receive_upload(request, scope, limit=limit) as upload:
             options, idempotency = upload.options(ImportOptions), creation.idempotency(upload.digest.digest())
-            sources = upload.sources()
-            tokenizer = await run_in_threadpool(queries.import_files, scope, sources, options, idempotency)
+            if options.repository and not upload.files:
+                body = ImportRequest(repository=options.repository, name=options.name)
+                tokenizer = await run_in_threadpool(queries.import_repository, scope, body)
+            else:
+                tokenizer = await run_in_threadpool(
+                    queries.import_files, scope, upload.sources(), options, idempotency
+                )
     else:
-        body = parse_json(ImportRequest, await request.body(), "A raw file needs `?filename=`.")
+        body = parse_json(ImportRequest, await request.body(), _NEITHER)
         tokenizer = await run_in_threadpool(queries.import_repository, scope, body)
     creation.locate("tokenizers", tokenizer.id)
     return tokenizer

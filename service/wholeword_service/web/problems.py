@@ -43,6 +43,14 @@ class InvalidFieldsError(BadRequestError):
         super().__init__(f"The request is not valid. {listed}.", "Correct it; /docs lists the fields.")
 
 
+def _by_own_name(error: RequestValidationError) -> list[dict[str, Any]]:
+    """FastAPI puts `body` or `query` before a field's name, which the routes that parse their own do not."""
+    return [
+        {**fault, "loc": () if fault["type"] == "json_invalid" else fault["loc"][1:] or fault["loc"]}
+        for fault in error.errors()
+    ]
+
+
 def _not_json() -> BadRequestError:
     return BadRequestError(
         "The body was not sent as JSON.", "Set `Content-Type: application/json`, as curl --json does."
@@ -69,7 +77,7 @@ def problem_of(request: Request, error: BaseException) -> Problem:
         error = error.__cause__
     if isinstance(error, RequestValidationError):
         # FastAPI leaves a body of another type as bytes.
-        error = _not_json() if isinstance(error.body, bytes) else InvalidFieldsError(error.errors())
+        error = _not_json() if isinstance(error.body, bytes) else InvalidFieldsError(_by_own_name(error))
     if isinstance(error, ClientDisconnect):
         return _problem(request, 400, "incomplete_request", "The body was cut short.", "Send it again.")
     if isinstance(error, HTTPException):
