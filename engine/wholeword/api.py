@@ -190,8 +190,9 @@ class _Opener:
 
 def _names(files: Files) -> list[str]:
     # A file object is iterable too, and its lines are no paths.
-    is_several = isinstance(files, Iterable) and not isinstance(files, str | bytes | IOBase)
-    return list(map(_name, files)) if is_several else [_name(files)]
+    if isinstance(files, Iterable) and not isinstance(files, str | bytes | IOBase):
+        return [_name(file) for file in files]
+    return [_name(files)]
 
 
 def _name(file: object) -> str:

@@ -33,7 +33,10 @@ def _trie(spellings: list[str]) -> str:
     rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
     if not rests:
         return escape(shared)
-    branches = [(first, _trie(list(group))) for first, group in groupby(rests, key=lambda rest: rest[0])]
+    # A comprehension would double the depth of calls, which the longest terms cannot afford.
+    branches = []
+    for first, group in groupby(rests, key=lambda rest: rest[0]):
+        branches.append((first, _trie(list(group))))
     return f"{escape(shared)}(?:{_any_branch(branches)}){'?' if spellings[0] == shared else ''}"
 
 

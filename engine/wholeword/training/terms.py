@@ -1,7 +1,8 @@
 """The forms in which a glossary's terms need entries, and which of them fit."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -104,7 +105,7 @@ def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -
     def usefulness(form: TermForm) -> float:
         # A form that was never seen is as likely as its term is common, and likelier after a space.
         likelihood = (0.01 + form.is_given * 0.1) * (1.0 if form.text[0] == " " else 0.5)
-        return form.occurrences + likelihood * (1 + term_occurrences[form.terms]) ** 0.5
+        return form.occurrences + likelihood * math.pow(1 + term_occurrences[form.terms], 0.5)
 
     ranked = sorted(forms.values(), key=usefulness, reverse=True)
     too_spare = set([form for form in ranked if not form.is_given and not form.occurrences][_SPARE_FORMS:])
@@ -124,6 +125,23 @@ def fit_forms(
             for term in form.terms:
                 reasons.setdefault(term, reason)
     return fitted, reasons
+
+
+def describe_losses(
+    forms: Sequence[TermForm], fitted: Collection[TermForm], reasons: Mapping[str, str]
+) -> str:
+    """Counts apart the terms that the corpus will miss, since most losses are of forms that it never has."""
+    in_use = {term for form in forms if form.occurrences and form not in fitted for term in form.terms}
+    with_entry = {term for form in fitted for term in form.terms}
+    others = reasons.keys() - in_use
+    counts = {
+        "in a spelling that the training text uses": len(reasons.keys() & in_use),
+        "absent from the training text": len(others - with_entry),
+        "only in an unseen form, such as that for the start of a line": len(others & with_entry),
+    }
+    listed = "; ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    cause = NO_ROOM if NO_ROOM in reasons.values() else "The term table says why."
+    return f"Glossary terms without an entry: {listed}. {cause}"
 
 
 def special_token_reason(form: TermForm, spec: Spec) -> str | None:

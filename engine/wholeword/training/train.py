@@ -19,7 +19,7 @@ from wholeword.training.bpe import train_byte_bpe, train_character_bpe
 from wholeword.training.focus import with_focus
 from wholeword.training.phrases import add_phrases
 from wholeword.training.sentencepiece_bpe import train_sentencepiece_bpe
-from wholeword.training.terms import NO_ROOM, TermForm, find_spellings, rank_forms
+from wholeword.training.terms import TermForm, describe_losses, find_spellings, rank_forms
 from wholeword.training.text import TrainingText
 from wholeword.training.unigram import train_unigram
 from wholeword.training.unspaced import cut_at_terms, is_unspaced
@@ -113,7 +113,12 @@ def _learn(
         )
     if spec.algorithm == "char-bpe":
         vocabulary = _with_unspaced_terms_isolated(vocabulary, forms, alphabet)
-    return _with_special_tokens(vocabulary, spec, alphabet.warnings)
+    warnings = list(alphabet.warnings)
+    if vocabulary.term_reasons:
+        known = set(vocabulary.entries)
+        fitted = {form for form in forms if alphabet.spell(form.text) in known}
+        warnings.append(describe_losses(forms, fitted, vocabulary.term_reasons))
+    return _with_special_tokens(vocabulary, spec, warnings)
 
 
 def _alphabet(spec: Spec, words: WeightedWords, forms: Sequence[TermForm], room: int) -> Alphabet:
@@ -146,11 +151,6 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
         warnings.append(
             f"The vocabulary has {len(entries):,} of the {size:,} entries asked for, because the text holds "
             f"nothing more to learn within {_bounds(spec)}. Add text, or ask for fewer."
-        )
-    if vocabulary.term_reasons:
-        warnings.append(
-            f"For {len(vocabulary.term_reasons):,} of the glossary's terms, a spelling has no entry. "
-            + (NO_ROOM if NO_ROOM in vocabulary.term_reasons.values() else "The term table says why.")
         )
     return replace(
         vocabulary,

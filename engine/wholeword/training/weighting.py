@@ -39,7 +39,7 @@ class WeightedWords:
 
     def novelty(self) -> F64:
         """The worth of new words like each of these. New text has as many as one document alone gave here."""
-        return self.scale * np.sqrt(self.counts.occurrences) * (self.counts.documents == 1)
+        return np.where(self.counts.documents == 1, self.scale * np.sqrt(self.counts.occurrences), 0.0)
 
     def set_aside(self) -> F64:
         """What the forecast takes from each word: it belongs to new words, made of the same pieces."""

@@ -109,6 +109,18 @@ def test_when_terms_do_not_fit_the_frequent_ones_win_and_the_rest_say_why():
     assert {row.reason for row in result.evaluation.terms if row.term in shattered} == {NO_ROOM}
 
 
+def test_the_warning_counts_apart_what_the_corpus_will_miss():
+    notes = ["a naloxone b naloxone c naloxone d statin e statin f heparin"]
+    terms = ["naloxone", "statin", "heparin", "zzqxwyne"]
+    warning = train(notes, terms=terms, vocab_size=260, focus=0).warnings[0]
+    assert regex.findall(r"\d+ \w+", warning) == ["1 in", "1 absent", "2 only"]
+
+
+def test_terms_nested_as_deep_as_their_length_allows():
+    terms = [f"b-{'c' * length}" for length in range(1, 499)]
+    assert cut(train(NOTES[:5], terms=terms, vocab_size=2000), f"a {terms[-1]}") == ["a", f" {terms[-1]}"]
+
+
 def test_a_kind_of_term_that_the_algorithm_cannot_express_has_its_reason():
     reasons = trained(algorithm="char-bpe").vocabulary.term_reasons
     assert "ends a word at every space" in reasons["heart failure"]
