@@ -18,20 +18,20 @@ _WARM_UP_ENTRIES = 2000
 _stage_starts: dict[str, float] = {}
 
 
-def _wholeword(**fields: Any) -> Callable[[str, str, int], None]:
+def _wholeword(**fields: Any) -> Callable[[str, str, int], object]:
     def note_stage(stage: str, _: float) -> None:
         _stage_starts.setdefault(stage, time.perf_counter())
 
-    def train(text: str, out: str, size: int) -> None:
+    def train(text: str, out: str, size: int) -> object:
         import wholeword
 
-        wholeword.train(text, out, vocab_size=size, progress=note_stage, **fields)
+        return wholeword.train(text, out, vocab_size=size, progress=note_stage, **fields)
 
     return train
 
 
 def _gigabpe(text: str, out: str, size: int) -> None:
-    import gigabpe
+    import gigabpe  # type: ignore[import-not-found]
 
     output = f"{out}/tokenizer.json"
     gigabpe.train_tokenizer([text], size, output, pretokenizer="bytelevel", special_tokens=[_END])
@@ -39,7 +39,7 @@ def _gigabpe(text: str, out: str, size: int) -> None:
 
 def _rustbpe(text: str, out: str, size: int) -> None:
     """It has no file format, so nothing is saved."""
-    import rustbpe
+    import rustbpe  # type: ignore[import-not-found]
 
     with open(text, encoding="utf-8") as lines:
         rustbpe.Tokenizer().train_from_iterator(lines, size, pattern=GPT2)
@@ -47,7 +47,7 @@ def _rustbpe(text: str, out: str, size: int) -> None:
 
 def _ffbpe(text: str, out: str, size: int) -> None:
     """Its default split is GPT-2's."""
-    import ffbpe
+    import ffbpe  # type: ignore[import-not-found]
 
     with open(text, encoding="utf-8") as lines:
         ffbpe.train_bpe(lines, vocab_size=size, special_tokens=[_END]).save_pretrained(out)
@@ -125,8 +125,9 @@ def main(name: str, text: str, out: str, size: str, warm_up_text: str | None = N
     TRAINERS[name](warm_up_text, out, _WARM_UP_ENTRIES)
     _stage_starts.clear()
     own_bytes, start = peak_bytes(), time.perf_counter()
-    TRAINERS[name](text, out, int(size))
+    result = TRAINERS[name](text, out, int(size))
     end = time.perf_counter()
+    del result
     ends = [*_stage_starts.values(), end][1:]
     stages = {stage: stop - began for (stage, began), stop in zip(_stage_starts.items(), ends, strict=True)}
     peak = peak_bytes()
