@@ -25,6 +25,7 @@ import psutil
 
 from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts
+from wholeword_service.database.rows import TokenizerRow
 
 _WORDS_A_DOCUMENT, _LETTERS_A_WORD = 250, 8
 
@@ -124,8 +125,9 @@ def print_stored(service: Service, job: dict[str, Any]) -> None:
     api, storage = service.http, service.backend.storage
     corpus = api.json("GET", f"/v1/corpora/{job['spec']['corpora'][0]['id']}")
     counts = sum(len(storage.get(key)) for key in storage.all_keys() if key.endswith("/counts"))
-    tokenizer = api.json("GET", f"/v1/tokenizers/{job['tokenizer_id']}")
-    sizes = {"shards": corpus["stored_bytes"], "word counts": counts, "tokenizer": tokenizer["stored_bytes"]}
+    with service.backend.database.reading() as session:
+        tokenizer = session.get_one(TokenizerRow, job["tokenizer_id"]).stored_bytes
+    sizes = {"shards": corpus["stored_bytes"], "word counts": counts, "tokenizer": tokenizer}
     print("Stored:", ", ".join(f"{name} {size / MEGABYTE:,.1f} MB" for name, size in sizes.items()))
     notes = [event["message"] for event in api.events(job) if event["type"] in ("note", "warning")]
     print(f"{corpus['summary']['documents']:,} documents.", *notes, end="\n\n")
