@@ -1,6 +1,5 @@
 """Tokenizers and a corpus -> the report, its term table and its vocabulary table."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -42,6 +41,7 @@ from wholeword.evaluation.terms import category_reports, term_changes, term_rows
 from wholeword.evaluation.text import Text
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.kernels import usable_cores
+from wholeword.memory import seldom_collecting
 from wholeword.progress import Progress, silent
 
 __all__ = ["Evaluation", "TrainingFacts", "evaluate"]
@@ -74,7 +74,7 @@ def evaluate(
     def advance(done: float) -> None:
         progress("evaluating", done)
 
-    with _threads() as pool:
+    with seldom_collecting(), _threads() as pool:
         advance(0)
         bench = Bench(subjects, baselines, glossary, training.reference if training else None, pool)
         chosen, survey, others = _choose_text(corpus, training, evaluate_on, advance)
@@ -101,14 +101,10 @@ def evaluate(
 
 @contextmanager
 def _threads() -> Iterator[Executor]:
-    """With the cycle collector paused: it would walk every vocabulary again and again, and free nothing."""
-    pool, was_collecting = ThreadPoolExecutor(min(usable_cores(), 4)), gc.isenabled()
-    gc.disable()
+    pool = ThreadPoolExecutor(min(usable_cores(), 4))
     try:
         yield pool
     finally:
-        if was_collecting:
-            gc.enable()
         pool.shutdown(cancel_futures=True)
 
 

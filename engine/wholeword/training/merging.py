@@ -14,7 +14,7 @@ from wholeword.training import merge_state
 from wholeword.training.merge_kernel import merge_some
 from wholeword.training.merge_state import BLOCK_BITS, TOP_LEVEL, MergeState, Records
 from wholeword.training.pair_index import index_pairs
-from wholeword.training.scores import RULE_CODES, most_per_count
+from wholeword.training.scores import FREQUENCY, RULE_CODES, most_per_count
 
 MAX_CELLS = 700_000_000
 """Places and pairs are numbered in 32 bits, and each cell can give rise to three."""
@@ -151,33 +151,35 @@ def _lay_out(
 def _with_all_pairs(state: MergeState) -> MergeState:
     tally = state.tally[0]
     tally["least_count"], tally["cutoff"] = 0, -inf
-    tally["pairs"] = tally["heap"] = tally["watchers"] = 0
-    state = _with_room_for(state, min(int(tally["alphabet"] + tally["merges"]) ** 2, len(state.cells)) + 1)
+    most = min(int(tally["alphabet"] + tally["merges"]) ** 2, len(state.cells)) + 1
+    state = state._replace(
+        pairs=mapped_zeros(most, merge_state.PAIR),
+        pair_slots=np.empty(0, np.int32),
+        heap=mapped_zeros(most, merge_state.HEAP_ENTRY),
+    )
     index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
-    return state._replace(pair_slots=np.empty(0, np.int32))
+    return state
 
 
 def _with_room_to_merge(state: MergeState) -> MergeState:
     tally = state.tally[0]
     if _SLOTS_PER_PAIR * tally["pairs"] < len(state.pair_slots):
         return state
-    pairs = 1 << int(2 * tally["pairs"]).bit_length()
+    hashed = 1 << int(2 * tally["pairs"]).bit_length()
     tally["hashed_pairs"] = merge_state.UNTRACKED + 1
     # One merge can pair its result with every symbol, on both sides.
-    state = _with_room_for(state, pairs + len(state.neighbours))
-    return state._replace(pair_slots=mapped_zeros(_SLOTS_PER_PAIR * pairs, np.int32))
-
-
-def _with_room_for(state: MergeState, pairs: int) -> MergeState:
-    def grown(records: Records, used: int, size: int) -> Records:
-        larger = mapped_zeros(size, records.dtype)
-        # As bytes, since NumPy copies records field by field.
-        larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
-        return larger
-
-    tally = state.tally[0]
+    pairs = hashed + len(state.neighbours)
+    watchers = 0 if tally["rule"] == FREQUENCY else 2 * TOP_LEVEL * pairs
     return state._replace(
-        pairs=grown(state.pairs, tally["pairs"], pairs),
-        heap=grown(state.heap, tally["heap"], pairs),
-        watchers=grown(state.watchers, tally["watchers"], 2 * TOP_LEVEL * pairs),
+        pairs=_grown(state.pairs[: tally["pairs"]], pairs),
+        pair_slots=mapped_zeros(_SLOTS_PER_PAIR * hashed, np.int32),
+        heap=_grown(state.heap[: tally["heap"]], pairs),
+        watchers=_grown(state.watchers[: tally["watchers"]], watchers),
     )
+
+
+def _grown(records: Records, size: int) -> Records:
+    larger = mapped_zeros(size, records.dtype)
+    # As bytes, since NumPy copies records field by field.
+    larger[: len(records)].view(np.uint8)[:] = records.view(np.uint8)
+    return larger
