@@ -75,6 +75,14 @@ def test_an_imported_zip_is_extended_and_no_id_moves(api, corpora):
     ]
 
 
+def test_deleting_a_corpus_lists_the_extension_of_a_tokenizer_that_learned_from_it(api, corpora):
+    base = api.train(notes(30, seed=7), vocab_size=300, focus=0)
+    grown = api.train(corpora=corpora, extend=base["id"], new_tokens=10, focus=0)
+    api.json("DELETE", f"/v1/tokenizers/{base['id']}")
+    remaining = api.json("DELETE", f"/v1/corpora/{base['spec']['corpora'][0]['id']}")["remaining"]
+    assert [each["id"] for each in remaining] == [grown["id"]]
+
+
 def test_a_pair_of_files_is_imported_with_the_ids_that_it_was_exported_with(api, corpora):
     trained = api.train(corpora=corpora, split_pattern="gpt2")
     path = f"/v1/tokenizers/{trained['id']}"

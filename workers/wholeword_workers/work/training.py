@@ -37,10 +37,17 @@ def train(reporter: Reporter, request: Json) -> None:
     def record(session: Session, job: JobRow) -> str:
         job.spec = staged.details["spec"]
         staged.record(session, scope, job.name, id=tokenizer_id, job_id=job.id)
-        resources.add_inputs(session, tokenizer_id, resources.inputs_of(session, job.id))
+        resources.add_inputs(session, tokenizer_id, _sources(session, job.id, spec.extend))
         return tokenizer_id
 
     reporter.finish(record, result.warnings)
+
+
+def _sources(session: Session, job_id: str, base: str | None) -> list[str]:
+    """An extension holds all the words of its base, so deleting the base's text must list it too."""
+    inherited = resources.inputs_of(session, base) if base else []
+    texts = [each for each in inherited if not each.startswith(TokenizerRow.prefix)]
+    return [*resources.inputs_of(session, job_id), *texts]
 
 
 def _stage(result: TrainingResult, inputs: Inputs, opener: Opener, tokenizer_id: str) -> StagedTokenizer:
