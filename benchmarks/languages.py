@@ -122,8 +122,10 @@ def print_unigram(corpora: list[Path], size: int, folder: Path) -> None:
             for model in ("own.model", "out/tokenizer.model")
         )
         ratio = f"{our_tokens / their_tokens:.3f}"
-        rows.append([corpus_name(corpus), their_tokens, our_tokens, ratio, theirs.seconds, ours.seconds])
-    print_table(["Corpus", "Its tokens", "Ours", "Ours over its", "Its seconds", "Our seconds"], rows)
+        rows.append(
+            [corpus_name(corpus), their_tokens, our_tokens, ratio, theirs.cpu_seconds, ours.cpu_seconds]
+        )
+    print_table(["Corpus", "Its tokens", "Ours", "Ours over its", "Its CPU seconds", "Ours"], rows)
 
 
 def print_scaling(corpus: Path, language: str, algorithms: list[str], size: int, folder: Path) -> None:

@@ -92,9 +92,10 @@ def _cut_words(
     splitter = word_splitter(tokenizer)
     words, spans, at = splitter.encode(text), _character_spans(tokenizer, text), 0
     check_growth(len(spans), len(text))
+    added: dict[str | None, int] = {token.content: index for index, token in tokenizer.layout.added.items()}
     for word, word_id in zip(words.tokens, words.ids, strict=True):
         if word_id != WORD_ID:
-            yield tokenizer.tokenizer.token_to_id(splitter.id_to_token(word_id)), spans[at]
+            yield added[splitter.id_to_token(word_id)], spans[at]
             at += 1
             continue
         for token in cut(word):

@@ -53,7 +53,7 @@ def character_alphabet(
     forms, offsets = _forms(algorithm, words.counts)
     uses = np.bincount(
         forms, np.repeat(words.scale * words.counts.occurrences, np.diff(offsets)), 2 * _CODE_POINTS
-    )
+    ).astype(np.float64, copy=False)
     if algorithm not in ("wordpiece", "char-bpe"):
         uses[0] = 0  # SentencePiece refuses a piece that holds NUL.
     characters = _commonest(uses[:_CODE_POINTS] + uses[_CODE_POINTS:], coverage, required)

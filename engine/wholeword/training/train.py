@@ -32,6 +32,8 @@ __all__ = ["TrainingText", "train_vocabulary"]
 Trainer = Callable[[Alphabet, WeightedWords, Sequence[TermForm], Spec, int, Progress], Vocabulary]
 """Takes the room that special tokens and alphabet leave. Its vocabulary starts with the alphabet."""
 
+_QUICK_UNIGRAM_BYTES = 4 << 20
+"""Of distinct words."""
 _TRAINERS: dict[Algorithm, Trainer] = {
     "bpe": train_byte_bpe,
     "char-bpe": train_character_bpe,
@@ -71,14 +73,17 @@ def train_vocabulary(
         scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
         return _learn(spec, replace(words, scale=scale), forms, texts, part_of(progress, next(run), runs))
 
-    # Unigram starts from BPE's entries, so BPE foretells its costs in a fraction of the time.
-    draft = (
-        spec.model_copy(update={"algorithm": "sentencepiece-bpe"}) if spec.algorithm == "unigram" else spec
-    )
+    draft = _calibration_spec(spec, words)
     balanced = balance_languages(spec, texts, parallel, lambda weights: build(learn(weights, draft)))
     vocabulary = learn(balanced.weights, spec)
     warnings = [*balanced.warnings, *vocabulary.warnings]
     return replace(vocabulary, language_weights=balanced.weights, warnings=warnings)
+
+
+def _calibration_spec(spec: Spec, words: WeightedWords) -> Spec:
+    """Where Unigram is slow, the BPE that it starts from foretells its costs: less exactly, far sooner."""
+    is_slow = spec.algorithm == "unigram" and len(words.counts.text) > _QUICK_UNIGRAM_BYTES
+    return spec.model_copy(update={"algorithm": "sentencepiece-bpe"}) if is_slow else spec
 
 
 def _counts_around_terms(
