@@ -24,7 +24,8 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service")).serve() as service:
+    with Service(tmp_path_factory.mktemp("service"), short_job_slots=1).api_only() as service:
+        service.start("worker", "lanes=['short']")
         yield service
 
 
@@ -204,6 +205,36 @@ def test_a_word_is_stepped_through_by_keyboard(page, service, made):
     expect(matching.locator("[aria-current]")).to_contain_text("longest entry")
     page.keyboard.press("Escape")
     expect(page.locator(".word:focus")).to_have_attribute("data-word", " patient")
+
+
+def test_a_random_cut_is_the_one_that_the_api_draws(page, service, made):
+    text = clinical_notes(1)[0]
+
+    def expect_ids(seed):
+        for at, tokenizer in enumerate((made.plain, made.unigram, made.wordpiece)):
+            asked = {"text": text, "sample": {"seed": seed} if seed and tokenizer != made.wordpiece else None}
+            ids = service.http.json("POST", f"/v1/tokenizers/{tokenizer}/encode", json=asked)["ids"]
+            expect(page.locator(".ids").nth(at)).to_have_text(" ".join(map(str, ids)))
+        return tuple(page.locator(".ids").all_text_contents())
+
+    page.goto(f"/playground?tokenizer={made.plain}&tokenizer={made.unigram}&tokenizer={made.wordpiece}")
+    page.get_by_label("Text to cut").fill(text)
+    usual = expect_ids(None)
+    page.get_by_label("Random cut").check()
+    first = expect_ids(1)
+    click(page, "Draw again")
+    assert len({usual, first, expect_ids(2)}) == 3
+    expect(page.locator(".panel small")).to_contain_text(["seed 2", "seed 2", "has only one cut"])
+    expect(page.locator(".total :is(.better, .worse)")).to_have_count(0)
+
+
+def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, made):
+    def text_of(tokenizer, tab=""):
+        return service.http.get(f"/tokenizers/{tokenizer}{tab}").text
+
+    for said in ("· extended", "wholeword adapt"):
+        assert said in text_of(made.grown, "/files") and said not in text_of(made.plain, "/files")
+    assert "Unigram scores its entries" in text_of(made.unigram, "/merges")
 
 
 def test_a_long_text_is_counted_whole_and_drawn_in_part(service, made):

@@ -83,6 +83,15 @@ def test_the_top_of_a_report_names_the_terms_and_the_text_that_cost_more(folder)
     assert min(evaluation.terms, key=lambda term: term.tokens_saved).term in where_not
 
 
+def test_a_report_marks_unseen_examples_and_promises_no_missing_whisker(folder):
+    (text := folder / "one.txt").write_text("gave water")
+    tokenizers = [folder / "better.json", folder / "base.json"]
+    evaluation = wholeword.compare(tokenizers, text, folder / "terms.txt", offline=True)
+    page = render_report(evaluation.report, evaluation.terms, name="Notes")
+    assert ">unseen<" in page.partition("Where it is better")[2].partition("</section>")[0]
+    assert "Savings per corpus" in page and "A whisker is" not in page
+
+
 def test_the_headline_claims_no_win_that_is_tainted(folder):
     report = compared(folder, "better", "base").report
     with_unknowns, flattered, longer = (report.model_copy(deep=True) for _ in range(3))
@@ -103,6 +112,7 @@ def test_the_headline_claims_no_win_that_is_tainted(folder):
         ((3, 0, "count", "lower"), Cell("3", "+3", "worse")),
         ((32000, 50000, "count", None), Cell("32,000", "−36.0%")),
         ((1.501, 1.502, "ratio", "lower"), Cell("1.50")),
+        ((1.224, 1.226, "ratio", "lower"), Cell("1.22", "<0.01", "better")),
         ((None, 1, "ratio", "lower"), Cell("–")),
     ],
 )

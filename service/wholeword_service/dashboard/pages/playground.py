@@ -11,9 +11,10 @@ from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.pages.stock import NEWEST
 from wholeword_service.dashboard.views.figures import Cell, cell
 from wholeword_service.dashboard.views.flow import Line, flow
-from wholeword_service.schemas import EncodeRequest, Tokenizer
+from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
 from wholeword_service.schemas.common import RequestModel
 from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
+from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
 MOST_TOKENIZERS = 16
@@ -35,6 +36,7 @@ router = page_router()
 class Trial(RequestModel):
     tokenizers: list[str] = Field(max_length=MOST_TOKENIZERS)
     text: str
+    sample: Sampling | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Panel:
     unknown: int
     drawn: list[Piece]
     lines: list[Line]
+    is_sampled: bool
 
 
 @router.get("/playground")
@@ -77,14 +80,19 @@ def _first_choice(tokenizers: list[Tokenizer]) -> list[str]:
 def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Response:
     panels: list[Panel] = []
     for tokenizer_id in trial.tokenizers:
-        pieces = encode(scope, tokenizer_id, EncodeRequest(text=trial.text)).pieces
+        can_sample = trial.sample and open_tokenizer(scope, tokenizer_id).layout.kind in ("BPE", "Unigram")
+        asked = EncodeRequest(text=trial.text, sample=trial.sample if can_sample else None)
+        pieces = encode(scope, tokenizer_id, asked).pieces
         count, unknown = len(pieces), sum(piece.kind == "unknown" for piece in pieces)
-        # An unknown token is short, and no gain.
-        delta = cell(count, panels[0].count if panels else None, "count", None if unknown else "lower")
+        # An unknown token is short, and no gain; a random cut is long by design.
+        is_fair = not (unknown or trial.sample)
+        delta = cell(count, panels[0].count if panels else None, "count", "lower" if is_fair else None)
         drawn = pieces[:MOST_DRAWN_TOKENS]
         tokenizer = get_tokenizer(scope, tokenizer_id)
-        panels.append(Panel(tokenizer, count, delta, unknown, drawn, flow(trial.text, drawn)))
-    return page(request, "fragments/cuts", panels=panels)
+        panels.append(
+            Panel(tokenizer, count, delta, unknown, drawn, flow(trial.text, drawn), bool(can_sample))
+        )
+    return page(request, "fragments/cuts", panels=panels, sample=trial.sample)
 
 
 @router.post("/playground/explain")

@@ -26,10 +26,13 @@ function step(dialog, direction) {
 function start(form) {
   const [cuts, dialog, counts] = ["cuts", "steps", "counts"].map((id) => document.getElementById(id));
   const ticked = tickedInOrder(form);
-  const { text } = form.elements;
+  const { text, sample, "draw-again": again } = form.elements;
+  let seed = 1;
 
   const refresh = refresher(cuts, async () => {
-    cuts.innerHTML = await fetchHtml("/playground/encode", { tokenizers: ticked("tokenizer"), text: text.value });
+    again.hidden = !sample.checked;
+    const trial = { tokenizers: ticked("tokenizer"), text: text.value, sample: sample.checked ? { seed } : null };
+    cuts.innerHTML = await fetchHtml("/playground/encode", trial);
     const said = (panel) => `${panel.ariaLabel}: ${panel.querySelector(".total strong").textContent} tokens`;
     counts.textContent = [...cuts.querySelectorAll(".panel")].map(said).join(". ");
   });
@@ -48,6 +51,10 @@ function start(form) {
       history.replaceState(null, "", `?${new URLSearchParams(ticked("tokenizer").map((id) => ["tokenizer", id]))}`);
     }
     if (target.name) refresh();
+  });
+  again.addEventListener("click", () => {
+    seed += 1;
+    refresh();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("click", ({ target }) => {

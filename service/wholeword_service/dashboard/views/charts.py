@@ -197,7 +197,8 @@ def savings_chart(report: Report) -> Chart | None:
         return None
     ends = [end for _, it in rows for end in (it.share, it.low, it.high) if end is not None]
     x = axis("Tokens saved", ends, _round_percent)
-    caption = "Further right is better. A whisker is the 95% interval over documents."
+    has_whiskers = any(it.low is not None for _, it in rows)
+    caption = "Further right is better." + " A whisker is the 95% interval over documents." * has_whiskers
     return Chart("Savings per corpus", caption, x, [_saving_item(report, *row, x) for row in rows])
 
 

@@ -46,6 +46,7 @@ def cell(value: float | None, base: float | None, unit: Unit, good: Good) -> Cel
         delta = percent(abs(difference) / base)
     else:
         delta = _SHOW[unit](abs(difference))
+        delta = "<0.01" if delta == "0.00" else delta
     is_better = (difference > 0) == (good == "higher")
     return Cell(shown, signed(delta, difference), ("better" if is_better else "worse") if good else None)
 
