@@ -21,7 +21,7 @@ _DROPS_SPACES = ("wordpiece", "char-bpe")
 _ENGLISH_SHARE = 0.8
 _SET_BY_THE_BASE = (
     *("vocab_size", "special_tokens", "lowercase", "normalization", "split_pattern"),
-    *("character_coverage", "byte_fallback", "phrases"),
+    *("character_coverage", "byte_fallback", "phrases", "word_entries"),
 )
 
 
@@ -64,6 +64,7 @@ def fill_defaults(
         "normalization": "nfc" if algorithm == "wordpiece" else "none",
         "split_pattern": "wholeword-bert" if algorithm in _DROPS_SPACES else PRESETS[preset].split_pattern,
         "byte_fallback": has_fallback,
+        "word_entries": _can_look_words_up(spec) and bool(spec.glossary and spec.glossary_share),
         "character_coverage": 0.9995 if has_fallback else 1.0,
         "baselines": [_baseline(algorithm, multilingual, spec.lowercase)],
     }
@@ -92,6 +93,11 @@ def _baseline(algorithm: Algorithm, multilingual: bool, lowercase: bool) -> str:
     return XLM_ROBERTA if multilingual or algorithm in SENTENCEPIECE_ALGORITHMS else GPT2
 
 
+def _can_look_words_up(spec: Spec) -> bool:
+    # A phrase can only take in a word that merges lead to.
+    return spec.algorithm in (None, "bpe") and spec.focus > 0 and not spec.phrases
+
+
 def _check_extension(spec: Spec) -> None:
     for name in _SET_BY_THE_BASE:
         if getattr(spec, name) != Spec.model_fields[name].default:
@@ -115,6 +121,8 @@ def _check_algorithm(spec: Spec) -> None:
         raise SpecError(f"{algorithm} has no `byte_fallback`.", fix)
     if algorithm == "bpe" and spec.character_coverage != 1:
         raise SpecError("bpe covers every character with its bytes.", "Leave out `character_coverage`.")
+    if spec.word_entries and not _can_look_words_up(spec):
+        raise SpecError("`word_entries` needs bpe, a `focus` above 0 and no `phrases`.", "Leave it out.")
     if spec.phrases and (algorithm != "bpe" or not pattern.startswith("wholeword")):
         raise SpecError(
             f"`phrases` cannot be learned by {algorithm} with the `split_pattern` {pattern}.",
