@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wholeword.corpus.characters import JOINER, LETTER, MARK, UNSPACED, character_classes
+from wholeword.corpus.characters import JOINER, LETTER, MARK, UNSPACED, character_at, character_classes
 from wholeword.corpus.scanner import PADDING, padded
 from wholeword.corpus.shards import UNKNOWN_LANGUAGE
 from wholeword.corpus.word_table import WordTable, copy_bytes
@@ -103,9 +103,9 @@ class WordCounts:
 
     def characters(self) -> tuple[I32, I64]:
         """The words' code points end to end, and each word's offset among them."""
-        text = self.text[: self.offsets[-1]]
-        points = np.frombuffer(text.tobytes().decode().encode("utf-32-le"), "<i4")
-        return points, np.searchsorted(np.flatnonzero(text & 0xC0 != 0x80), self.offsets)
+        points, offsets = np.empty(self.offsets[-1], np.int32), np.zeros(len(self) + 1, np.int64)
+        _decode_words(self.text, self.offsets, points, offsets)
+        return points[: offsets[-1]], offsets
 
     def letters(self) -> I64:
         """Each word's letters and marks; 0 if it holds anything else, or a script written without spaces."""
@@ -149,6 +149,17 @@ def add_counts(parts: Sequence[WordCounts]) -> WordCounts:
     for part in parts:
         part.add_to(tables)
     return replace(WordCounts.from_tables(tables), dropped_words=sum(part.dropped_words for part in parts))
+
+
+@kernel
+def _decode_words(text: U8, offsets: I64, points: I32, point_offsets: I64) -> None:
+    at = size = 0
+    for word in range(1, len(offsets)):
+        while at < offsets[word]:
+            points[size], width = character_at(text, at)
+            at += width
+            size += 1
+        point_offsets[word] = size
 
 
 @kernel

@@ -188,6 +188,13 @@ def test_rows_are_found_by_their_words():
     assert find_rows(wanted.text, wanted.spans()).tolist() == [2, -1, 1, -1, 0]
 
 
+@given(st.lists(st.text(st.characters(codec="utf-8"), max_size=5), max_size=5, unique=True))
+def test_words_are_decoded_to_their_code_points(words):
+    points, offsets = WordCounts.of(dict.fromkeys(words, 1)).characters()
+    assert points.tolist() == list(map(ord, "".join(words)))
+    assert np.diff(offsets).tolist() == list(map(len, words))
+
+
 def test_progress_can_stop_counting():
     def cancel(stage, done):
         raise KeyboardInterrupt(done)
