@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from wholeword.errors import FetchError
+from wholeword.errors import TokenizerError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.presets import NO_REFERENCE
 from wholeword.spec import Spec
@@ -27,7 +27,7 @@ class References:
 
 
 def open_references(given: Spec, filled: Spec, open_tokenizer: OpenTokenizer, report: bool) -> References:
-    """One that the user named must open. A default that cannot be fetched is left out, with a warning."""
+    """One that the user named must open. A default that does not is left out, with a warning."""
     reference = filled.focus_reference if filled.focus and filled.focus_reference != NO_REFERENCE else None
     baselines = (
         list(dict.fromkeys(filter(None, [filled.extend, *(filled.baselines or [])]))) if report else []
@@ -38,7 +38,7 @@ def open_references(given: Spec, filled: Spec, open_tokenizer: OpenTokenizer, re
     for name in dict.fromkeys(filter(None, [filled.extend, reference, *baselines])):
         try:
             opened[name] = open_tokenizer(name)
-        except FetchError as error:
+        except TokenizerError as error:
             if name in named:
                 raise
             warnings.append(
@@ -57,7 +57,7 @@ def open_references(given: Spec, filled: Spec, open_tokenizer: OpenTokenizer, re
     )
 
 
-def _left_out(name: str, error: FetchError, is_baseline: bool, is_reference: bool) -> str:
+def _left_out(name: str, error: TokenizerError, is_baseline: bool, is_reference: bool) -> str:
     effects = ["the report lacks it as a baseline"] * is_baseline + [
         "jargon is judged by word length"
     ] * is_reference

@@ -206,3 +206,13 @@ def test_nothing_is_printed(notes):
 def test_twenty_documents_always_give_one_to_hold_out(seed):
     corpus = corpus_of(clinical_notes(20, seed))
     assert 1 <= len(list(held_out_documents(corpus, holdout_threshold(corpus, 0.05)))) < 10
+
+
+def test_a_default_that_cannot_be_loaded_is_left_out_too(notes, monkeypatch):
+    def fetch(name, offline):
+        raise wholeword.TokenizerError(f"{name} took too long to load.", "Try again.")
+
+    monkeypatch.setattr("wholeword.api.fetch_tokenizer", fetch)
+    result = wholeword.train(notes, vocab_size=700, report=False)
+    assert result.spec.focus_reference == "none"
+    assert "took too long to load" in result.warnings[0]
