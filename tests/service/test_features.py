@@ -45,6 +45,8 @@ def test_the_first_start_gives_a_comparison_even_offline(service, api, demo):
     assert report["baseline"] is not None
     ours, textbook = report["corpus"]["measurements"]
     assert ours["glossary"]["whole"] > textbook["glossary"]["whole"]
+    worse = {"source": "glossary", "change": "worse"}
+    assert api.json("GET", f"/v1/tokenizers/{demo['tokenizer_id']}/terms", params=worse)["data"] == []
 
 
 def test_a_default_baseline_that_cannot_be_fetched_is_left_out_with_a_warning(api, corpora):

@@ -108,8 +108,18 @@ def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -
         return form.occurrences + likelihood * math.pow(1 + term_occurrences[form.terms], 0.5)
 
     ranked = sorted(forms.values(), key=usefulness, reverse=True)
+    if not spec.lowercase:
+        ranked += [form for form in map(_capitalised, ranked) if form and form.text not in forms]
     too_spare = set([form for form in ranked if not form.is_given and not form.occurrences][_SPARE_FORMS:])
     return [form for form in ranked if form not in too_spare]
+
+
+def _capitalised(form: TermForm) -> TermForm | None:
+    """As a term that the text has in lower case would open a sentence."""
+    text = " " + form.text[1:2].upper() + form.text[2:]
+    if form.occurrences and text.lower() == form.text != text:
+        return form._replace(text=text, occurrences=0, is_given=False)
+    return None
 
 
 def fit_forms(

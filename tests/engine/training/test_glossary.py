@@ -91,6 +91,12 @@ def test_the_corpus_spellings_are_whole_too():
     assert " HEART FAILURE" in cut(trained(), "no HEART FAILURE noted")
 
 
+def test_a_term_seen_only_in_lower_case_is_whole_when_it_opens_a_sentence():
+    result = train([*NOTES, "Gave zorblimab today."], terms=["zorblimab", "zzqxwyne"], vocab_size=900)
+    assert cut(result, "Stable. Zorblimab")[-1] == " Zorblimab"
+    assert cut(result, "Stable. Zzqxwyne")[-1] != " Zzqxwyne"
+
+
 def test_a_term_does_not_fire_inside_other_words():
     result = trained()
     for text in (" stating", " reinstating", " sweetheart failure", " heart failures", " IL-61"):
