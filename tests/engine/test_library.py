@@ -216,3 +216,10 @@ def test_a_default_that_cannot_be_loaded_is_left_out_too(notes, monkeypatch):
     result = wholeword.train(notes, vocab_size=700, report=False)
     assert result.spec.focus_reference == "none"
     assert "took too long to load" in result.warnings[0]
+
+
+def test_transformers_knows_a_special_token_that_has_no_role(notes, tmp_path):
+    transformers = pytest.importorskip("transformers")
+    wholeword.train(notes, tmp_path / "out", special_tokens=["<|endoftext|>", "<PHI>"], report=False, **ALONE)
+    loaded = transformers.AutoTokenizer.from_pretrained(tmp_path / "out")
+    assert set(loaded.all_special_tokens) == {"<|endoftext|>", "<PHI>"}

@@ -1,8 +1,10 @@
 """Runs work on a stranger's tokenizer in a child process, where it can hang or crash alone."""
 
 import contextlib
+import math
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -14,11 +16,13 @@ from wholeword.errors import TokenizerError, WholewordError
 Result = TypeVar("Result")
 
 MAX_MEMORY_BYTES = 4 << 30
+_WALL_SECONDS_PER_SECOND = 10
+"""On a busy machine an ordinary tokenizer waits long for its share of the processor."""
 _FIX = "Use the files as their publisher saved them, or choose another tokenizer."
 
 
 def run_isolated(function: Callable[..., Result], *arguments: Any, seconds: float) -> Result:
-    """Call a module's top-level function in a new interpreter, under limits on time and memory."""
+    """Call a module's top-level function in a new interpreter, under limits on processor time and memory."""
     # A subprocess rather than `multiprocessing`, which Celery's prefork children may not use.
     search_path = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
     try:
@@ -28,13 +32,12 @@ def run_isolated(function: Callable[..., Result], *arguments: Any, seconds: floa
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"TOKENIZERS_PARALLELISM": "false", "PYTHONPATH": os.pathsep.join(search_path)},
-            timeout=seconds,
+            timeout=seconds * _WALL_SECONDS_PER_SECOND,
         )
     except subprocess.TimeoutExpired:
-        raise TokenizerError(
-            f"The tokenizer did not answer in {seconds:g} seconds; a pattern in it may backtrack badly.",
-            _FIX,
-        ) from None
+        raise _too_slow(seconds) from None
+    if sys.platform != "win32" and child.returncode == -signal.SIGXCPU:
+        raise _too_slow(seconds)
     if child.returncode != 0:
         raise TokenizerError(
             f"The tokenizer crashed the library that runs it, or needed over {MAX_MEMORY_BYTES >> 30} GB.",
@@ -44,6 +47,12 @@ def run_isolated(function: Callable[..., Result], *arguments: Any, seconds: floa
     if isinstance(outcome, WholewordError):
         raise outcome
     return outcome
+
+
+def _too_slow(seconds: float) -> TokenizerError:
+    return TokenizerError(
+        f"The tokenizer did not answer in {seconds:g} seconds; a pattern in it may backtrack badly.", _FIX
+    )
 
 
 @contextlib.contextmanager
@@ -66,11 +75,15 @@ def _limit_this_process(seconds: float) -> None:
         return
     import resource
 
-    # The limit on processor time ends a child whose parent was killed while it waited.
-    limits = {resource.RLIMIT_DATA: MAX_MEMORY_BYTES, resource.RLIMIT_CPU: int(seconds) + 5}
-    for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
+    limits = {
+        resource.RLIMIT_DATA: (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES),
+        # The soft limit comes first, since its signal tells a hang from a crash.
+        resource.RLIMIT_CPU: (math.ceil(seconds), math.ceil(seconds) + 5),
+        resource.RLIMIT_CORE: (0, 0),
+    }
+    for kind, soft_and_hard in limits.items():
         with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(kind, (most, most))
+            resource.setrlimit(kind, soft_and_hard)
 
 
 def _serve() -> None:

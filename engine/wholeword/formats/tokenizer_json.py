@@ -35,7 +35,9 @@ def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword")
         "normalizer": sequence("normalizers", normalizers(spec)),
         **build_stages(vocabulary, spec, ids, roles),
     }
-    return LoadedTokenizer(name, orjson.dumps(document), dict(roles))
+    others = [token for token in special_tokens if token not in roles.values()]
+    config = {**roles, **({"additional_special_tokens": others} if others else {})}
+    return LoadedTokenizer(name, orjson.dumps(document), config)
 
 
 def normalizers(spec: Spec) -> list[Json]:
