@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.browser import click, expect, file_of, watched_page
+from support.browser import click, expect, watched_page
 from support.service import Service, general_tokenizer, notes
 from wholeword_service.access.keys import create_key, revoke_key
 
@@ -58,14 +58,15 @@ def test_a_job_is_cancelled_retried_and_followed_live(page, service):
         expect(page.locator(".status")).to_have_text("Cancelled")
 
 
-def test_an_upload_shows_its_progress_and_can_be_stopped(page, service):
+def test_an_upload_shows_its_progress_and_can_be_stopped(page, service, tmp_path):
     enter(page, service, "slow")
     page.goto("/train")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
     network = page.context.new_cdp_session(page)
     network.send("Network.enable")
     network.send("Network.emulateNetworkConditions", slow)
-    page.locator("[type=file]").first.set_input_files(file_of("notes.jsonl", notes(10) * 2000))
+    (file := tmp_path / "notes.jsonl").write_bytes(notes(10) * 2000)
+    page.locator("[type=file]").first.set_input_files(file)
     expect(page.get_by_text(re.compile(r"Uploading: \d\.[1-9] MB of \d+\.\d MB"))).to_be_visible()
     click(page, "Start training")
     expect(page.get_by_role("alert")).to_contain_text("still being uploaded")

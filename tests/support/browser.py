@@ -14,12 +14,29 @@ expect.set_options(timeout=30_000)
 JOB_MILLISECONDS = 600_000
 _REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`Policy violation: ${event.violatedDirective}`))"""
+# This list replaces Playwright's, so it first repeats those that keep the browser off the network.
+_UNUSED_FEATURES = (
+    "AimEnabled,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,LensOverlay,PaintHolding,"
+    "InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,SpareRendererForSitePerProcess"
+)
+# An emulated GPU and the processes behind the browser's own window only cost CPU time.
+_LEAN = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-smooth-scrolling",
+    f"--disable-features={_UNUSED_FEATURES}",
+]
+_SMALL_DESKTOP = {"width": 1000, "height": 520}
 
 
 @contextmanager
 def chromium():
     program = find_program("chromium")
-    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=program) as browser:
+    with (
+        playwright.sync_playwright() as driver,
+        driver.chromium.launch(executable_path=program, args=_LEAN) as browser,
+    ):
         yield browser
 
 
@@ -30,7 +47,7 @@ def watched_page(browser, origin, refusals=(), **options):
     The page's `urls` are all that it asked for.
     """
     faults = []
-    with browser.new_context(base_url=origin, **options) as context:
+    with browser.new_context(base_url=origin, **{"viewport": _SMALL_DESKTOP, **options}) as context:
         context.add_init_script(_REPORT_VIOLATIONS)
         page = context.new_page()
         page.urls = []
