@@ -18,7 +18,7 @@ from wholeword.formats.isolation import library_faults
 from wholeword.formats.known_patterns import QWEN
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.words import WORD_ID, word_splitter
-from wholeword.spec import Algorithm, SplitPattern
+from wholeword.spec import SplitPattern
 
 _BATCH = 20_000
 _FIX = "Extend another tokenizer, or train a new one and fit the model to it with `wholeword adapt`."
@@ -47,12 +47,6 @@ class Base:
         if not keeps_ids(extended, self.tokenizer):
             raise self._refusal("the tokenizers library would renumber some of its ids")
         return extended
-
-    @property
-    def algorithm(self) -> Algorithm:
-        if self.layout.kind != "BPE":
-            return "wordpiece" if self.layout.kind == "WordPiece" else "unigram"
-        return "bpe" if self.layout.byte_level else "sentencepiece-bpe" if self.space else "char-bpe"
 
     @cached_property
     def split_pattern(self) -> SplitPattern:

@@ -107,12 +107,14 @@ def _words(
 
 
 def _fitted(spec: Spec, base: Base) -> Spec:
-    if spec.algorithm not in (None, base.algorithm):
+    if spec.algorithm not in (None, base.layout.algorithm):
         raise SpecError(
-            f"{base.tokenizer.name} is {base.algorithm}, and cannot be extended as {spec.algorithm}.",
+            f"{base.tokenizer.name} is {base.layout.algorithm}, and cannot be extended as {spec.algorithm}.",
             "Leave out `algorithm`.",
         )
-    return spec.model_copy(update={"algorithm": base.algorithm, "merge_rule": spec.merge_rule or "frequency"})
+    return spec.model_copy(
+        update={"algorithm": base.layout.algorithm, "merge_rule": spec.merge_rule or "frequency"}
+    )
 
 
 def _count(

@@ -7,6 +7,8 @@ from typing import Any
 import orjson
 from tokenizers import AddedToken, Tokenizer
 
+from wholeword.spec import Algorithm
+
 Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
 
@@ -38,6 +40,13 @@ class Layout:
     @cached_property
     def byte_level(self) -> bool:
         return any(step.get("type") == "ByteLevel" for step in self.steps)
+
+    @property
+    def algorithm(self) -> Algorithm | None:
+        """The algorithm of ours that encodes in the same way. None does for a plain word list."""
+        if self.kind == "BPE":
+            return "bpe" if self.byte_level else "sentencepiece-bpe" if self.space_mark else "char-bpe"
+        return "wordpiece" if self.kind == "WordPiece" else "unigram" if self.kind == "Unigram" else None
 
     @cached_property
     def space_mark(self) -> str | None:

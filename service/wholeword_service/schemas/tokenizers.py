@@ -24,7 +24,7 @@ class Tokenizer(Resource):
     origin: Origin
     repository: str | None = Field(description="The Hugging Face name that stands for it in this workspace.")
     algorithm: str = Field(
-        description="The spec's, or for an imported one its model: BPE, WordPiece, Unigram."
+        description="As in a spec, for an imported tokenizer too; `word-level` for a plain word list."
     )
     vocab_size: int
     sha256: str = Field(description="Of `tokenizer.json`.")

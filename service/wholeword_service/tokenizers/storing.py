@@ -54,8 +54,8 @@ class StagedTokenizer:
         files = {DEFINITION: tokenizer.definition}
         if tokenizer.config:
             files[CONFIG] = json.dumps(tokenizer.config, indent=2).encode()
-        model = type(tokenizer.tokenizer.model).__name__
-        return cls.of(tokenizer, files, {}, algorithm=model, warnings=list(tokenizer.warnings))
+        algorithm = tokenizer.layout.algorithm or "word-level"
+        return cls.of(tokenizer, files, {}, algorithm=algorithm, warnings=list(tokenizer.warnings))
 
     def record(self, session: Session, scope: Scope, name: str, **columns: Any) -> str:
         size = sum(map(len, self.artifacts.values()))
