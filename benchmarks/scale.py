@@ -24,10 +24,12 @@ import numpy as np
 import psutil
 
 from benchmarks.deployments import SET_UPS, Service, running
-from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts
+from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts, timed
+from wholeword.corpus.counts import WordCounts, add_counts
 from wholeword_service.database.rows import TokenizerRow
 
 _WORDS_A_DOCUMENT, _LETTERS_A_WORD = 250, 8
+_WORDS_A_PART = 200_000
 
 
 def write_repeated(corpus: Path, size: float, target: Path) -> None:
@@ -124,13 +126,23 @@ def measure(service: Service, path: Path, spec: dict[str, Any] | None) -> None:
 def print_stored(service: Service, job: dict[str, Any]) -> None:
     api, storage = service.http, service.backend.storage
     corpus = api.json("GET", f"/v1/corpora/{job['spec']['corpora'][0]['id']}")
-    counts = sum(len(storage.get(key)) for key in storage.all_keys() if key.endswith("/counts"))
+    (counts,) = [storage.get(key) for key in storage.all_keys() if key.endswith("/counts")]
     with service.backend.database.reading() as session:
         tokenizer = session.get_one(TokenizerRow, job["tokenizer_id"]).stored_bytes
-    sizes = {"shards": corpus["stored_bytes"], "word counts": counts, "tokenizer": tokenizer}
+    sizes = {"shards": corpus["stored_bytes"], "word counts": len(counts), "tokenizer": tokenizer}
     print("Stored:", ", ".join(f"{name} {size / MEGABYTE:,.1f} MB" for name, size in sizes.items()))
     notes = [event["message"] for event in api.events(job) if event["type"] in ("note", "warning")]
-    print(f"{corpus['summary']['documents']:,} documents.", *notes, end="\n\n")
+    print(f"{corpus['summary']['documents']:,} documents.", *notes)
+    print_adding(WordCounts.from_bytes(counts))
+
+
+def print_adding(total: WordCounts) -> None:
+    """A job adds the parts up alone, however many workers count them."""
+    part = total.take(np.arange(0, len(total), len(total) // _WORDS_A_PART + 1))
+    # This loads the kernels.
+    add_counts([part, part])
+    seconds = timed(lambda: add_counts([total, part])).seconds
+    print(f"Adding a part of {len(part):,} distinct words to {len(total):,} takes {seconds:.2f} s.\n")
 
 
 def main() -> None:

@@ -53,7 +53,9 @@ def killed_worker_parent(deployment):
     worker.popen.wait()
     wait_for(lambda: all(map(_has_ended, children)), 120, "a killed worker's children to follow it")
     yield
-    worker.start()
+    # A second fault may have started it again.
+    if not worker.is_running:
+        worker.start()
 
 
 def _killed_children(module):
