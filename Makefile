@@ -11,7 +11,7 @@ run: .venv/installed
 # The kernels are compiled first, or each test process would compile them for itself.
 test: dev
 	$(BIN)/python -c "import wholeword; wholeword.warm_up()"
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
