@@ -23,7 +23,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Spec
 from wholeword.training.balance import Balanced, balance_languages, calibration_rounds
-from wholeword.training.focus import expected_tokens, token_allowance, with_focus
+from wholeword.training.focus import token_allowance, with_focus
 from wholeword.training.terms import find_spellings, rank_forms
 from wholeword.training.text import TrainingText
 from wholeword.training.vocabulary import Merge, Vocabulary
@@ -141,7 +141,7 @@ def _learn(base: Base, counted: WeightedWords, terms: TermWords, spec: Spec, pro
     if characters:
         tokenizer = grow(tokenizer, characters)
         segments = segment(tokenizer, words.words)
-    allowance = token_allowance(spec.focus) * expected_tokens(counted)
+    allowance = token_allowance(spec.focus, counted)
     lesson = Lesson(
         words, terms.forms, spec, room - len(characters), int(room * spec.glossary_share), allowance
     )

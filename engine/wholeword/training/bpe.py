@@ -14,7 +14,6 @@ from wholeword.training.candidates import Candidates, learn_candidates
 from wholeword.training.focus import (
     CANDIDATES_PER_ENTRY,
     Choice,
-    expected_tokens,
     jargon_worth,
     strongest_affordable,
     token_allowance,
@@ -39,7 +38,7 @@ def train_byte_bpe(
     terms = fit_term_entries(forms, alphabet, spec, room)
     # The terms' entries cost tokens too, so jargon gets less the more room they take.
     left_for_jargon = (1 - len(terms.forms) / max(room, 1)) ** 3
-    allowance = token_allowance(spec.focus) * expected_tokens(words) * left_for_jargon
+    allowance = token_allowance(spec.focus, words) * left_for_jargon
     # A phrase can only take in a word that merges lead to.
     if terms.forms and not spec.phrases:
         words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))
@@ -72,7 +71,7 @@ def train_character_bpe(
     if forms:
         candidates, required, _, reasons = append_term_merges(candidates, forms, alphabet, spec, room)
         values = np.where(required, np.inf, _values(candidates, spec))
-    allowance = token_allowance(spec.focus) * expected_tokens(words)
+    allowance = token_allowance(spec.focus, words)
     merges, learned = _keep(candidates, values, words, alphabet, (), spec, room, allowance)
     return Vocabulary([*alphabet.entries, *learned], len(alphabet.entries), merges, term_reasons=reasons)
 

@@ -61,9 +61,9 @@ def jargon_worth(words: WeightedWords, spell: Callable[[str], str]) -> dict[str,
     return dict(zip(map(spell, words.counts.take(rows).words()), worth.tolist(), strict=True))
 
 
-def token_allowance(focus: float) -> float:
-    """The share by which `focus` lets new text grow: 0.4% at 0.5, and 3.4% at 1."""
-    return 0.034 * focus**3
+def token_allowance(focus: float, words: WeightedWords) -> float:
+    """The tokens by which `focus` lets new text of the same size grow: 0.4% at 0.5, and 3.4% at 1."""
+    return 0.034 * focus**3 * _expected_tokens(words)
 
 
 def strongest_affordable(
@@ -87,7 +87,7 @@ def strongest_affordable(
     return best.kept
 
 
-def expected_tokens(words: WeightedWords) -> float:
+def _expected_tokens(words: WeightedWords) -> float:
     """About how many tokens new text of the same size will take: no fewer than its words."""
     return float((words.scale * words.counts.occurrences).sum())
 

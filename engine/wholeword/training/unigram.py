@@ -9,7 +9,7 @@ from wholeword.spec import Spec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.best_path import on_grid
 from wholeword.training.candidates import learn_candidates
-from wholeword.training.focus import CANDIDATES_PER_ENTRY, expected_tokens, token_allowance
+from wholeword.training.focus import CANDIDATES_PER_ENTRY, token_allowance
 from wholeword.training.sentencepiece_terms import fit_pieces
 from wholeword.training.terms import TermForm, words_within
 from wholeword.training.unigram_choice import choose_pieces
@@ -33,7 +33,7 @@ def train_unigram(
     progress: Progress,
 ) -> Vocabulary:
     terms = fit_pieces(forms, alphabet, spec, room)
-    allowance = token_allowance(spec.focus) * expected_tokens(words)
+    allowance = token_allowance(spec.focus, words)
     if terms.forms:
         words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))
     scores = _learn(alphabet, words, spec, room, part_of(progress, 0, 2))

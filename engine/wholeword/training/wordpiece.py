@@ -16,7 +16,6 @@ from wholeword.training.candidates import Candidates, learn_candidates
 from wholeword.training.focus import (
     CANDIDATES_PER_ENTRY,
     Choice,
-    expected_tokens,
     jargon_worth,
     strongest_affordable,
     token_allowance,
@@ -46,7 +45,7 @@ def train_wordpiece(
     progress: Progress,
 ) -> Vocabulary:
     terms = fit_term_entries(forms, alphabet, spec, room)
-    allowance = token_allowance(spec.focus) * expected_tokens(words)
+    allowance = token_allowance(spec.focus, words)
     if terms.forms:
         words = words.without(words_within(terms.forms.values(), spec.split_pattern or "bert"))
     limit = room * CANDIDATES_PER_ENTRY if spec.focus else room
