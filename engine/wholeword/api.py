@@ -1,15 +1,19 @@
 """Training and comparing in one process, on local files."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from io import IOBase
+from math import inf
 from os import PathLike, fsdecode, fsencode, fspath
 from pathlib import Path
 from typing import Any
 
 from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting import count_corpus
+from wholeword.corpus.early_count import EarlyCount
 from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
 from wholeword.corpus.reading.local import open_corpus
 from wholeword.corpus.reading.options import ReadOptions, parse_read_options
 from wholeword.corpus.reading.source import Source
@@ -20,11 +24,11 @@ from wholeword.formats.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import Limits
 from wholeword.output import check_folder, was_trained_on
-from wholeword.pipeline import Inputs, run_training
+from wholeword.pipeline import Count, Inputs, count_plan, needs_running_text, run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
-from wholeword.spec import WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
+from wholeword.spec import Spec, WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
 
 File = str | PathLike[str]
 Files = File | Sequence[File]
@@ -63,8 +67,9 @@ def train(
     with ExitStack() as cleanup:
         opener = _Opener(cleanup, parse_read_options(options), limits or Limits(), offline, progress)
         glossary = opener.glossary(spec.glossary, term_encoding, term_field)
+        corpus, count = opener.counted_corpus(paths, filled, needs_running_text(spec, report))
         inputs = Inputs(
-            corpora=[opener.corpus(paths), *(opener.other_corpus(other.id) for other in others)],
+            corpora=[corpus, *(opener.other_corpus(other.id) for other in others)],
             open_tokenizer=opener.tokenizer,
             glossary=glossary,
             parallel=opener.other_corpus(spec.parallel) if spec.parallel else None,
@@ -72,7 +77,7 @@ def train(
             warnings=opener.warnings,
         )
         spec = parse_spec({**dict(spec), "corpora": [main, *others]})
-        result = run_training(spec, inputs, progress=progress, report=report)
+        result = run_training(spec, inputs, progress=progress, count=count, report=report)
     if out is not None:
         result.save(out)
     return result
@@ -155,11 +160,21 @@ class _Opener:
         self._offline, self._progress = offline, progress
         self.warnings: list[str] = []
 
-    def corpus(self, paths: Sequence[Path], options: ReadOptions | None = None) -> Corpus:
-        opened = open_corpus(paths, options or self._options, self._limits, self._progress)
+    def corpus(self, paths: Sequence[Path], options: ReadOptions | None = None, **keeping: Any) -> Corpus:
+        opened = open_corpus(paths, options or self._options, self._limits, self._progress, **keeping)
         corpus = self._cleanup.enter_context(opened)
         self.warnings += corpus.summary.warnings
         return corpus
+
+    def counted_corpus(self, paths: Sequence[Path], spec: Spec, keep_text: bool) -> tuple[Corpus, Count]:
+        """The corpus, and a way to count that has begun on it. How a base splits text is not known yet."""
+        if spec.extend:
+            return self.corpus(paths), count_corpus
+        plan = count_plan(spec, threshold_for(spec.holdout))
+        early = EarlyCount(plan, HOLDOUT_BYTES / spec.holdout if spec.holdout else inf)
+        self._cleanup.enter_context(closing(early))
+        early.end(corpus := self.corpus(paths, watch=early.add, keep_text=keep_text))
+        return corpus, early.count
 
     def other_corpus(self, path: File) -> Corpus:
         """The main corpus's columns, encoding and language say nothing about another."""

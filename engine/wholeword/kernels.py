@@ -19,6 +19,7 @@ I64 = NDArray[np.int64]
 U64 = NDArray[np.uint64]
 F64 = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Records = NDArray[Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

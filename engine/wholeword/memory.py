@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _HUGE_PAGE = 2 << 20
+_REUSED_BLOCK = 12 << 20
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -28,6 +29,14 @@ def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     with suppress(AttributeError, OSError):
         memory.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(memory, dtype, size, -np.frombuffer(memory, np.uint8).ctypes.data % _HUGE_PAGE)
+
+
+def reuse_freed_blocks() -> None:
+    """Have `malloc` keep blocks of a shard's size when they are freed, since new pages are slow to get.
+
+    glibc takes the largest block that was ever freed as its cue. This one is never touched.
+    """
+    bytes(_REUSED_BLOCK)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from wholeword.training.special_tokens import complete_special_tokens, special_t
 from wholeword.training.train import TrainingText, train_vocabulary
 from wholeword.training.vocabulary import Vocabulary
 
-__all__ = ["Count", "Inputs", "TrainingResult", "run_training"]
+__all__ = ["Count", "Inputs", "TrainingResult", "count_plan", "needs_running_text", "run_training"]
 
 Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
 
@@ -169,19 +169,29 @@ def _weighted(spec: Spec, corpora: Sequence[Corpus]) -> list[tuple[Corpus, float
     return list(zip(corpora, weights, strict=True))
 
 
+def count_plan(spec: Spec, threshold: int) -> CountPlan:
+    """`spec` has its defaults filled in, and extends no tokenizer."""
+    return CountPlan(
+        split_pattern=spec.split_pattern or "wholeword",
+        normalization=spec.normalization or "none",
+        lowercase=spec.lowercase,
+        special_tokens=tuple(spec.special_tokens or ()),
+        holdout_threshold=threshold,
+        max_distinct_words=spec.max_distinct_words,
+        leading_space=spec.algorithm in SENTENCEPIECE_ALGORITHMS,
+    )
+
+
+def needs_running_text(spec: Spec, report: bool) -> bool:
+    """Otherwise a run needs only each corpus's counts, and its first shard to verify the files on."""
+    return bool(report or spec.holdout or spec.glossary or spec.phrases or spec.extend)
+
+
 def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progress) -> list[TrainingText]:
     texts = []
     for index, (corpus, weight) in enumerate(_weighted(spec, corpora)):
         progress("counting", index / len(corpora))
-        plan = CountPlan(
-            split_pattern=spec.split_pattern or "wholeword",
-            normalization=spec.normalization or "none",
-            lowercase=spec.lowercase,
-            special_tokens=tuple(spec.special_tokens or ()),
-            holdout_threshold=holdout_threshold(corpus, spec.holdout),
-            max_distinct_words=spec.max_distinct_words,
-            leading_space=spec.algorithm in SENTENCEPIECE_ALGORITHMS,
-        )
+        plan = count_plan(spec, holdout_threshold(corpus, spec.holdout))
         counts = count(corpus, plan, part_of(progress, index, len(corpora)))
         texts.append(TrainingText(corpus, weight, plan.holdout_threshold, counts))
     return texts

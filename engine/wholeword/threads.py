@@ -1,14 +1,52 @@
 """Shares work out to threads. Kernels release the GIL, so they run on all cores."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from queue import SimpleQueue
-from typing import TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from threading import get_ident
+from typing import Generic, TypeVar
 
 from wholeword.kernels import usable_cores
 
 Item = TypeVar("Item")
 Total = TypeVar("Total")
+
+
+class ThreadedFold(Generic[Item, Total]):
+    """Adds each item to the total of whichever thread is free."""
+
+    def __init__(self, start: Callable[[], Total], add: Callable[[Total, Item], None]) -> None:
+        self._start, self._add = start, add
+        self._threads = usable_cores()
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._totals: dict[int, Total] = {}
+        self._running: set[Future[None]] = set()
+
+    def put(self, item: Item) -> None:
+        """Waits for a free thread, so that items do not pile up in memory."""
+        self._wait_until(self._threads - 1)
+        self._running.add(self._pool.submit(self._add_to_own_total, item))
+
+    def take_totals(self) -> list[Total]:
+        """Those of all items so far; one at least. Later items go to new totals."""
+        self._wait_until(0)
+        totals, self._totals = list(self._totals.values()), {}
+        return totals or [self._start()]
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        self._totals = {}
+
+    def _wait_until(self, running: int) -> None:
+        while len(self._running) > running:
+            done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
+            for future in done:
+                future.result()
+
+    def _add_to_own_total(self, item: Item) -> None:
+        if get_ident() not in self._totals:
+            self._totals[get_ident()] = self._start()
+        self._add(self._totals[get_ident()], item)
 
 
 def fold_on_threads(
@@ -17,29 +55,11 @@ def fold_on_threads(
     add: Callable[[Total, Item], None],
     on_progress: Callable[[float], None],
 ) -> list[Total]:
-    """Add each item to one of several totals, no two at a time to the same, and return the totals.
-
-    `on_progress` is called on the caller's thread; if it raises, items not yet begun are left.
-    """
-    totals = [start() for _ in range(max(1, min(usable_cores(), len(items))))]
-    idle: SimpleQueue[Total] = SimpleQueue()
-    for total in totals:
-        idle.put(total)
-
-    def add_to_idle_total(item: Item) -> None:
-        total = idle.get()
-        try:
-            add(total, item)
-        finally:
-            idle.put(total)
-
-    pool = ThreadPoolExecutor(len(totals))
-    try:
-        for done, future in enumerate(
-            as_completed([pool.submit(add_to_idle_total, item) for item in items]), 1
-        ):
-            future.result()
-            on_progress(done / len(items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """`on_progress` is called on the caller's thread; if it raises, items not yet begun are left."""
+    with closing(ThreadedFold(start, add)) as fold:
+        for begun, item in enumerate(items):
+            fold.put(item)
+            on_progress(begun / len(items))
+        totals = fold.take_totals()
+    on_progress(1.0)
     return totals

@@ -6,6 +6,7 @@ import numpy as np
 
 from wholeword import sample
 from wholeword.api import train
+from wholeword.corpus.word_table import WordTable
 from wholeword.training import best_path
 from wholeword.training.longest_match import find_matches
 
@@ -20,6 +21,7 @@ def warm_up() -> None:
     }
     train(sample.CORPUS, offline=True, phrases=0.1, **fields)
     train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
+    WordTable().absorb(WordTable())
     _warm_up_unigram()
 
 

@@ -19,6 +19,9 @@ from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Normalization, SplitPattern
 from wholeword.threads import fold_on_threads
 
+Tables = dict[str, WordTable]
+"""By language."""
+
 _COUNTS_VERSION = 1
 """Part of the cache key. Raise it when the same plan would give other counts, or other stored bytes."""
 _WORDS_A_SHARD_MAY_HOLD = 500_000
@@ -62,22 +65,34 @@ def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -
 
 def shard_groups(shards: int, plan: CountPlan) -> list[range]:
     """The units of work. Each is counted exactly, and is small enough to respect `max_distinct_words`."""
-    size = min(max(plan.max_distinct_words // _WORDS_A_SHARD_MAY_HOLD, 1), _MAX_GROUP_SHARDS)
+    size = shards_in_a_group(plan)
     return [range(first, min(first + size, shards)) for first in range(0, shards, size)]
+
+
+def shards_in_a_group(plan: CountPlan) -> int:
+    return min(max(plan.max_distinct_words // _WORDS_A_SHARD_MAY_HOLD, 1), _MAX_GROUP_SHARDS)
 
 
 def count_shards(
     corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress = silent
 ) -> WordCounts:
-    tables: list[dict[str, WordTable]] = fold_on_threads(
+    tables: list[Tables] = fold_on_threads(
         indexes,
         start=dict,
-        add=lambda own, index: _count_shard(corpus.load_shard(index), plan, own),
+        add=lambda own, index: count_shard(corpus.load_shard(index), plan, own),
         on_progress=lambda done: progress("counting", done),
     )
-    for others in tables[1:]:
-        WordCounts.from_tables(others).add_to(tables[0])
-    return WordCounts.from_tables(tables[0])
+    return add_up(tables)
+
+
+def add_up(tables: list[Tables]) -> WordCounts:
+    """Of several threads. It empties the list, so that each table is freed when it has been added."""
+    total = tables.pop()
+    while tables:
+        for language, table in tables.pop().items():
+            if total.setdefault(language, table) is not table:
+                total[language].absorb(table)
+    return WordCounts.from_tables(total)
 
 
 def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
@@ -87,7 +102,7 @@ def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
     return reduce(lambda total, part: add_counts([total, part]).most_frequent(limit), capped)
 
 
-def _count_shard(shard: Shard, plan: CountPlan, tables: dict[str, WordTable]) -> None:
+def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
     text, stretches = prepare_text(
         shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
     )

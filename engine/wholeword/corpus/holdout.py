@@ -19,7 +19,7 @@ def holdout_threshold(corpus: Corpus, share: float) -> int:
         return 0
     # A few very large documents must still yield some, whatever the cap.
     capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
-    threshold = int(min(share, capped) * 2**64)
+    threshold = threshold_for(min(share, capped))
     lowest, highest = 2**64 - 1, 0
     for shard in corpus.shards():
         lowest, highest = int(shard.hashes.min(initial=lowest)), int(shard.hashes.max(initial=highest))
@@ -27,6 +27,10 @@ def holdout_threshold(corpus: Corpus, share: float) -> int:
             return threshold
     # By chance all fell on one side. One document is still a fairer test than the training text.
     return lowest + 1 if lowest < highest else 0
+
+
+def threshold_for(share: float) -> int:
+    return int(share * 2**64)
 
 
 def is_held_out(shard: Shard, threshold: int) -> NDArray[np.bool_]:

@@ -8,13 +8,13 @@ import numpy as np
 from tokenizers import normalizers
 
 from wholeword.corpus.plain_words import WINDOW
-from wholeword.corpus.scanner import PADDING, padded
 from wholeword.corpus.shards import Shard
 from wholeword.kernels import I64, U8, Mask, bytes_within, kernel, trailing_zeros
 from wholeword.spec import Normalization
 
 # No normaliser looks across an ASCII character, but marks can compose with the one before them.
 _BEYOND_ASCII = re.compile(rb"[\x00-\x7f]?[\x80-\xff]+")
+_USUAL_OPENINGS = 4096
 
 
 def prepare_text(
@@ -23,11 +23,10 @@ def prepare_text(
     normalization: Normalization,
     lowercase: bool,
     leading_space: bool = False,
-) -> tuple[U8, I64]:
-    """The padded text, and its stretches between special tokens as rows of start, end and document."""
-    text = padded(shard.text)
+) -> tuple[bytes, I64]:
+    """The text, and its stretches between special tokens as rows of start, end and document."""
     stretches = np.stack([shard.offsets[:-1], shard.offsets[1:], np.arange(len(shard))], axis=1)
-    if cuts := _find_special_tokens(shard, text, tuple(special_tokens)):
+    if cuts := _find_special_tokens(shard, tuple(special_tokens)):
         cut_starts, cut_ends = np.array(cuts).T
         starts, ends = np.sort(np.r_[stretches[:, 0], cut_ends]), np.sort(np.r_[stretches[:, 1], cut_starts])
         stretches = np.stack([starts, ends, np.searchsorted(shard.offsets, starts, "right") - 1], axis=1)
@@ -35,14 +34,14 @@ def prepare_text(
     # Reading has folded the text to NFC already.
     is_normalized = normalization != "nfkc" and not lowercase
     if is_normalized and not leading_space:
-        return text, stretches
+        return shard.text, stretches
     parts = [shard.text[start:end] for start, end, _ in stretches.tolist()]
     if not is_normalized:
         parts = [normalize(part, normalization, lowercase) for part in parts]
     if leading_space:
         parts = [b" " + part for part in parts]
     offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
-    return padded(b"".join(parts)), np.stack([offsets[:-1], offsets[1:], stretches[:, 2]], axis=1)
+    return b"".join(parts), np.stack([offsets[:-1], offsets[1:], stretches[:, 2]], axis=1)
 
 
 def normalize(text: bytes, normalization: Normalization, lowercase: bool) -> bytes:
@@ -59,13 +58,15 @@ def _normalize_run(run: bytes, normalization: Normalization, lowercase: bool) ->
     return (normalizers.Lowercase().normalize_str(text) if lowercase else text).encode()
 
 
-def _find_special_tokens(shard: Shard, text: U8, tokens: tuple[str, ...]) -> list[tuple[int, int]]:
+def _find_special_tokens(shard: Shard, tokens: tuple[str, ...]) -> list[tuple[int, int]]:
     """Leftmost-longest, as `tokenizers` matches them. A kernel finds the few places worth a look."""
     if not tokens:
         return []
     any_token, is_opening, lowest, highest = _token_finder(tokens)
-    starts = np.empty(len(shard.text), np.int64)
-    starts = starts[: _find_openings(text, is_opening, lowest, highest, starts)]
+    text, starts = np.frombuffer(shard.text, np.uint8), np.empty(_USUAL_OPENINGS, np.int64)
+    while (found := _find_openings(text, is_opening, lowest, highest, starts)) > len(starts):
+        starts = np.empty(found, np.int64)
+    starts = starts[:found]
     document_ends = shard.offsets[np.searchsorted(shard.offsets, starts, "right")]
     cuts: list[tuple[int, int]] = []
     for start, end in zip(starts.tolist(), document_ends.tolist(), strict=True):
@@ -87,13 +88,15 @@ def _token_finder(tokens: tuple[str, ...]) -> tuple[re.Pattern[bytes], Mask, int
 
 @kernel
 def _find_openings(text: U8, is_opening: Mask, lowest: int, highest: int, starts: I64) -> int:
-    found, end = 0, len(text) - PADDING
+    """Returns how many there are, also if `starts` cannot hold them all."""
+    found, end = 0, len(text) - 1
     for window in range(0, end, WINDOW):
-        firsts = bytes_within(text, window, lowest, highest)
+        is_whole = window + WINDOW <= end
+        firsts = bytes_within(text, window, lowest, highest) if is_whole else ~(-1 << end - window)
         while firsts:
             at = window + trailing_zeros(firsts)
             firsts &= firsts - 1
-            if at < end and is_opening[text[at], text[at + 1]]:
-                starts[found] = at
+            if is_opening[text[at], text[at + 1]]:
+                starts[min(found, len(starts) - 1)] = at
                 found += 1
     return found

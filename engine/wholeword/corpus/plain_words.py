@@ -7,8 +7,10 @@ do something else is a doubt, and the words around it are left to the exact rule
 `mask << 1` marks the bytes after those of `mask`, and `mask >> 1` those before them. Bit 63 never counts.
 """
 
+import numpy as np
+
 from wholeword.corpus.splitting import BERT, CAPPED_BERT, GPT2, GPT4, LEGAL, MEDICAL
-from wholeword.kernels import I64, U8, bytes_within, leading_zeros, step, trailing_zeros
+from wholeword.kernels import U8, Records, bytes_within, leading_zeros, step, trailing_zeros
 
 WINDOW = 64
 
@@ -18,7 +20,7 @@ _LAST_BIT = -1 << WINDOW - 1
 
 
 @step
-def plain_words(text: U8, at: int, pattern: int, spans: I64, found: int) -> tuple[int, int, int]:
+def plain_words(text: U8, at: int, pattern: int, spans: Records, found: int) -> tuple[int, int, int]:
     """Add words to the `found` rows of `spans`. Returns the rows, where to go on, and a doubt or -1."""
     letters = bytes_within(text, at, _a, _z) | bytes_within(text, at, _A, _Z)
     digits = bytes_within(text, at, _ZERO, _NINE)
@@ -46,7 +48,8 @@ def plain_words(text: U8, at: int, pattern: int, spans: I64, found: int) -> tupl
     cut = WINDOW - 1 - leading_zeros(cuts)
     firsts &= ~(-1 << cut)
     while firsts:
-        spans[found, 0], spans[found, 1] = at + trailing_zeros(firsts), at + trailing_zeros(lasts) + 1
+        span = spans[np.uint64(found)]
+        span.start, span.stop = at + trailing_zeros(firsts), at + trailing_zeros(lasts) + 1
         found += 1
         firsts &= firsts - 1
         lasts &= lasts - 1

@@ -20,10 +20,11 @@ from wholeword.corpus.characters import (
 from wholeword.corpus.plain_words import WINDOW, plain_words
 from wholeword.corpus.splitting import BERT, CAPPED_BERT, GPT2, GPT4, LEGAL, MAX_WORD_LETTERS, MEDICAL
 from wholeword.corpus.splitting import PATTERN_CODES as PATTERN_CODES
-from wholeword.kernels import I64, U8, kernel, load_eight_bytes, step, trailing_zeros
+from wholeword.kernels import I64, U8, Records, kernel, load_eight_bytes, step, trailing_zeros
 from wholeword.spec import SplitPattern
 
 PADDING = WINDOW
+SPAN = np.dtype([("start", "i8"), ("stop", "i8")])
 
 _ATTACHED = MARK | JOINER
 _IN_WORD = LETTER | _ATTACHED
@@ -36,34 +37,41 @@ _RIGHT_QUOTE, _LONG_S = ord("’"), ord("ſ")
 _EACH_BYTE = 0x0101010101010101
 
 
-def padded(text: bytes) -> U8:
+def padded(text: bytes | memoryview) -> U8:
     buffer = np.empty(len(text) + PADDING, np.uint8)
     buffer[: len(text)] = np.frombuffer(text, np.uint8)
     buffer[len(text) :] = 0
     return buffer
 
 
+def unwritable(text: U8) -> U8:
+    """Numba compiles once for arrays that can be written to and once for others, such as those of `bytes`."""
+    view = text.view()
+    view.flags.writeable = False
+    return view
+
+
 def split_words(text: str, pattern: SplitPattern) -> list[str]:
     encoded = text.encode()
-    spans = np.empty((len(encoded), 2), np.int64)
-    found, _ = scan(padded(encoded), 0, len(encoded), character_classes(), PATTERN_CODES[pattern], spans)
-    return [encoded[start:stop].decode() for start, stop in spans[:found].tolist()]
+    words = scan_stretches(padded(encoded), np.array([[0, len(encoded)]]), pattern)
+    return [encoded[start:stop].decode() for start, stop, _ in words.tolist()]
 
 
 def scan_stretches(text: U8, stretches: I64, pattern: SplitPattern) -> I64:
     """The words of each stretch (start and end), as rows of start, end and the stretch's index."""
-    spans, counts, found = np.empty((len(text), 2), np.int64), [], 0
+    text, spans, counts, found = unwritable(text), np.empty(len(text), SPAN), [], 0
     for start, end in stretches[:, :2].tolist():
         counts.append(scan(text, start, end, character_classes(), PATTERN_CODES[pattern], spans[found:])[0])
         found += counts[-1]
-    return np.column_stack([spans[:found], np.repeat(np.arange(len(counts)), counts)])
+    words = spans[:found]
+    return np.column_stack([words["start"], words["stop"], np.repeat(np.arange(len(counts)), counts)])
 
 
 @kernel
-def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: I64) -> tuple[int, int]:
-    """Fill `spans` (n, 2) with the next words. Returns how many, and where to go on.
+def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: Records) -> tuple[int, int]:
+    """Fill `spans` with the next words. Returns how many, and where to go on.
 
-    `spans` needs a row for each byte, or else `WINDOW` rows at least.
+    `spans` needs a SPAN for each byte, or else `WINDOW` at least.
     """
     found, doubt = 0, at - 1
     while at < end and found < len(spans):
@@ -83,7 +91,7 @@ def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: I64) -> 
             stop = _gpt4_word(text, at, end, classes)
         else:
             stop = _wholeword_word(text, at, end, classes, pattern)
-        spans[found, 0], spans[found, 1] = at, stop
+        spans[found].start, spans[found].stop = at, stop
         found += 1
         at = stop
     return found, at

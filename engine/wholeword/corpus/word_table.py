@@ -1,7 +1,7 @@
 """A hash table from words to their counts, in flat arrays.
 
-A slot is four uint64: two of key, the occurrences, and the documents (high half) with the last document seen
-(low half). A word of up to 15 bytes is its own key, with its length in the last byte, so counting it touches
+A slot is four uint64: two of key, the occurrences, and the documents (low half) with the last document seen
+(high half). A word of up to 15 bytes is its own key, with its length in the last byte, so counting it touches
 one cache line. A longer word's key is its hash and its place in `arena`, where its bytes are compared: a
 collision costs time and never changes a count.
 """
@@ -9,11 +9,12 @@ collision costs time and never changes a count.
 import numpy as np
 
 from wholeword.corpus.characters import character_classes
-from wholeword.corpus.scanner import PADDING, scan
+from wholeword.corpus.scanner import PADDING, SPAN, padded, scan, unwritable
 from wholeword.kernels import (
     I64,
     U8,
     U64,
+    Records,
     kernel,
     leading_zeros,
     load_eight_bytes,
@@ -26,6 +27,7 @@ from wholeword.memory import mapped_zeros
 
 _HEAD, _TAIL, _OCCURRENCES, _DOCUMENTS, _SLOT = range(5)
 _WORDS, _ARENA_BYTES, _LAST_DOCUMENT = range(3)
+_KEY = np.dtype([("head", "u8"), ("tail", "u8"), ("home", "u8")])
 _INLINE_BYTES = 15
 _BATCH = 256
 _LOOKAHEAD = 16
@@ -46,15 +48,23 @@ class WordTable:
         self._arena = np.empty(PADDING, np.uint8)
         self._used = np.zeros(3, np.int64)
 
-    def count(self, text: U8, stretches: I64, pattern: int) -> None:
+    def count(self, text: bytes, stretches: I64, pattern: int) -> None:
         """Count the words of `stretches` (n, 3): start, end and document, with a document's rows together."""
-        lengths = stretches[:, 1] - stretches[:, 0]
-        self._reserve(_BATCH, int(lengths.sum()))
-        remaining = stretches.copy()
+        self._reserve(_BATCH, int((stretches[:, 1] - stretches[:, 0]).sum()))
+        numbered = stretches.copy()
         is_new_document = np.diff(stretches[:, 2], prepend=-1) != 0
-        remaining[:, 2] = self._used[_LAST_DOCUMENT] + np.cumsum(is_new_document)
+        numbered[:, 2] = self._used[_LAST_DOCUMENT] + np.cumsum(is_new_document)
         self._used[_LAST_DOCUMENT] += is_new_document.sum()
-        batch = np.empty((_BATCH, 2), np.int64), np.empty((_BATCH, 3), np.uint64)
+        # For all but the last stretches, the text that follows them serves as padding.
+        inner = int(stretches[:, 1].searchsorted(len(text) - PADDING, "right"))
+        self._count_padded(np.frombuffer(text, np.uint8), numbered[:inner], pattern)
+        if inner < len(stretches):
+            start = int(stretches[inner, 0])
+            numbered[inner:, :2] -= start
+            self._count_padded(unwritable(padded(memoryview(text)[start:])), numbered[inner:], pattern)
+
+    def _count_padded(self, text: U8, remaining: I64, pattern: int) -> None:
+        batch = np.empty(_BATCH, SPAN), np.empty(_BATCH, _KEY)
         while len(remaining):
             self._reserve(_BATCH, 0)
             done = _count(
@@ -66,6 +76,13 @@ class WordTable:
         """Add words that were counted elsewhere, at `spans` (n, 2) of the text."""
         self._reserve(len(spans), int((spans[:, 1] - spans[:, 0]).sum()))
         _add(self._slots, self._arena, self._used, text, spans, occurrences, documents)
+
+    def absorb(self, other: "WordTable") -> None:
+        """Add the counts of other documents. The other table is used up."""
+        # Both have much the same words, so room is made only for those that turn out to be new.
+        new_words = _absorb(self._slots, self._arena, self._used, other._slots, other._arena, False)
+        self._reserve(new_words, int(other._used[_ARENA_BYTES]))
+        _absorb(self._slots, self._arena, self._used, other._slots, other._arena, True)
 
     def occurrences(self, text: U8, spans: I64) -> I64:
         """Of each of these words; 0 for one that the table lacks."""
@@ -116,41 +133,40 @@ def _count(
     stretches: I64,
     classes: U8,
     pattern: int,
-    spans: I64,
-    keys: U64,
+    spans: Records,
+    keys: Records,
 ) -> int:
     """Count until the table is full. Returns the stretches done, and moves the next one's start."""
     for index in range(len(stretches)):
-        at, end, document = stretches[index, 0], stretches[index, 1], np.uint64(stretches[index, 2])
+        at, end, seen_now = stretches[index, 0], stretches[index, 1], np.uint64(stretches[index, 2] << 32)
         while at < end:
             if used[_WORDS] + _BATCH > len(slots) * _WORDS_PER_ELEMENT:
                 stretches[index, 0] = at
                 return index
             found, at = scan(text, at, end, classes, pattern, spans)
-            _count_batch(slots, arena, used, text, spans, found, keys, document)
+            _count_batch(slots, arena, used, text, spans, found, keys, seen_now)
     return len(stretches)
 
 
 @routine
 def _count_batch(
-    slots: U64, arena: U8, used: I64, text: U8, spans: I64, found: int, keys: U64, document: np.uint64
+    slots: U64, arena: U8, used: I64, text: U8, spans: Records, found: int, keys: Records, seen_now: np.uint64
 ) -> None:
     # Asking for all the slots first lets their cache misses overlap.
     for word in range(found):
-        head, tail = _key(text, spans[word, 0], spans[word, 1])
-        home = _home(slots, head, tail)
-        keys[word, 0], keys[word, 1], keys[word, 2] = head, tail, home
+        head, tail = _key(text, spans[word].start, spans[word].stop)
+        key, home = keys[word], _home(slots, head, tail)
+        key.head, key.tail, key.home = head, tail, home
         prefetch(slots, home)
     for word in range(found):
         # Numba indexes faster with unsigned numbers, which cannot count from the end.
-        head, tail, slot = keys[word, 0], keys[word, 1], keys[word, 2]
+        head, tail, slot = keys[word].head, keys[word].tail, keys[word].home
         if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail):
-            own = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
+            own = _find_or_insert(slots, arena, used, text, spans[word].start, spans[word].stop, head, tail)
             slot = np.uint64(_move_home_if_commoner(slots, own, int(np.int64(slot))))
         slots[slot + np.uint64(_OCCURRENCES)] += np.uint64(1)
         seen = slots[slot + np.uint64(_DOCUMENTS)]
-        is_first = np.uint64(seen & _LOW_HALF != document)
-        slots[slot + np.uint64(_DOCUMENTS)] = (seen & ~_LOW_HALF) + (is_first << np.uint64(32)) | document
+        slots[slot + np.uint64(_DOCUMENTS)] = (seen & _LOW_HALF) + seen_now + np.uint64(seen < seen_now)
 
 
 @step
@@ -168,9 +184,37 @@ def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I6
     for word in range(len(spans)):
         head, tail = _key(text, spans[word, 0], spans[word, 1])
         slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
-        slots[slot + _OCCURRENCES] += np.uint64(occurrences[word])
-        total = (slots[slot + _DOCUMENTS] >> np.uint64(32)) + np.uint64(documents[word])
-        slots[slot + _DOCUMENTS] = min(total, _LOW_HALF) << np.uint64(32)
+        _add_figures(slots, slot, np.uint64(occurrences[word]), np.uint64(documents[word]))
+
+
+@kernel
+def _absorb(slots: U64, arena: U8, used: I64, others: U64, their_arena: U8, may_insert: bool) -> int:
+    """Move words over, and empty their slots in `others`. Returns how many are left there."""
+    left = 0
+    for theirs in range(0, len(others), _SLOT):
+        head, tail = others[theirs], others[theirs + _TAIL]
+        if not tail:
+            continue
+        start = stop = 0
+        if tail >= _LONG:
+            start, tail = _place(tail), _LONG
+            stop = start + _length_at(their_arena, start)
+        if may_insert:
+            slot = _find_or_insert(slots, arena, used, their_arena, start, stop, head, tail)
+        else:
+            slot = _find(slots, arena, their_arena, start, stop, head, tail)
+        if slots[slot + _TAIL]:
+            _add_figures(slots, slot, others[theirs + _OCCURRENCES], others[theirs + _DOCUMENTS] & _LOW_HALF)
+            others[theirs + _TAIL] = 0
+        else:
+            left += 1
+    return left
+
+
+@step
+def _add_figures(slots: U64, slot: int, occurrences: np.uint64, documents: np.uint64) -> None:
+    slots[slot + _OCCURRENCES] += occurrences
+    slots[slot + _DOCUMENTS] = min((slots[slot + _DOCUMENTS] & _LOW_HALF) + documents, _LOW_HALF)
 
 
 @kernel
@@ -251,9 +295,14 @@ def _place(tail: np.uint64) -> int:
 
 
 @step
+def _length_at(arena: U8, place: int) -> int:
+    return int(np.int64(load_eight_bytes(arena, place - 8)))
+
+
+@step
 def _is_stored(arena: U8, place: int, text: U8, start: int, stop: int) -> bool:
     length = stop - start
-    if load_eight_bytes(arena, place - 8) != np.uint64(length):
+    if _length_at(arena, place) != length:
         return False
     for at in range(0, length - 8, 8):
         if load_eight_bytes(arena, place + at) != load_eight_bytes(text, start + at):
@@ -299,7 +348,7 @@ def _read_rows(
         slot, start = filled[word], offsets[word]
         tail = slots[slot + _TAIL]
         if tail >= _LONG:
-            length = int(np.int64(load_eight_bytes(arena, _place(tail) - 8)))
+            length = _length_at(arena, _place(tail))
             copy_bytes(arena, _place(tail), length, text, start)
         else:
             length = int(np.int64(tail >> np.uint64(56)))
@@ -307,4 +356,4 @@ def _read_rows(
             store_eight_bytes(text, start + 8, tail)
         offsets[word + 1] = start + length
         occurrences[word] = slots[slot + _OCCURRENCES]
-        documents[word] = slots[slot + _DOCUMENTS] >> np.uint64(32)
+        documents[word] = slots[slot + _DOCUMENTS] & _LOW_HALF

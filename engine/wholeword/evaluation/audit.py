@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.normalizing import prepare_text
+from wholeword.corpus.scanner import padded
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.candidate import Candidate
@@ -86,7 +88,7 @@ def term_entries(candidate: Candidate, training: TrainingFacts) -> set[int]:
     if not training.vocabulary.terms:
         return set()
     terms = {term.strip().encode() for term in training.vocabulary.terms}
-    merged = {merge.result for merge in training.vocabulary.merges if merge.occurrences}
+    merged = set(compress(training.vocabulary.merges.results, training.vocabulary.merges.occurrences))
     fixed = training.fixed_entries
     return {
         index
@@ -123,7 +125,7 @@ def _rare_phrases(phrases: list[bytes], shards: Iterable[tuple[Shard, int]], spe
     for shard, threshold in shards:
         text, documents = prepare_text(shard, (), spec.normalization or "none", spec.lowercase)
         offsets, trained_on = np.append(0, documents[:, 1]), ~is_held_out(shard, threshold)
-        more = _sum_over_holders(list(rare), text, offsets, trained_on.astype(np.int64))
+        more = _sum_over_holders(list(rare), padded(text), offsets, trained_on.astype(np.int64))
         totals = ((phrase, count + added) for (phrase, count), added in zip(rare.items(), more, strict=True))
         rare = {phrase: count for phrase, count in totals if count <= FEW_DOCUMENTS}
         if not rare:

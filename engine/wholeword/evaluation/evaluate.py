@@ -216,7 +216,7 @@ def _overlaps(
     candidates = [each.candidate for each in readings]
     merges = [each.layout.merges or known.get(each.loaded.sha256, []) for each in candidates]
     if training and not merges[0]:
-        merges[0] = [(merge.left, merge.right) for merge in training.vocabulary.merges]
+        merges[0] = list(training.vocabulary.merges.pairs())
     pairs = islice(combinations(range(len(readings)), 2), MOST_OVERLAPS)
     return [measure_overlap(readings, merges, first, second) for first, second in pairs]
 

@@ -26,7 +26,7 @@ from wholeword.training.balance import Balanced, balance_languages, calibration_
 from wholeword.training.focus import token_allowance, with_focus
 from wholeword.training.terms import find_spellings, rank_forms
 from wholeword.training.text import TrainingText
-from wholeword.training.vocabulary import Merge, Vocabulary
+from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 from wholeword.training.weighting import WeightedWords, blend
 
 Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
@@ -175,7 +175,7 @@ def _vocabulary(
     return Vocabulary(
         entries=[by_id.get(index, "") for index in range(fixed + len(additions))],
         fixed=fixed,
-        merges=old_merges + [addition.merge for addition in additions if addition.merge],
+        merges=MergeList.of([*old_merges, *(addition.merge for addition in additions if addition.merge)]),
         scores=[score for _, score in layout.model["vocab"]] if layout.kind == "Unigram" else None,
         terms=[it.entry.replace(base.space or " ", " ") for it in additions if it.is_term],
         term_reasons=reasons,

@@ -62,8 +62,7 @@ def join_pieces(
         max_length=spec.max_token_length,
     )
     entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
-    for left, right in parts.tolist():
-        entries.append(alphabet.join(entries[left], entries[right]))
+    alphabet.append_results(entries, parts)
     scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
     return Candidates(
         entries, parts, records["occurrences"].tolist(), scores.tolist(), records["worth"] / unit

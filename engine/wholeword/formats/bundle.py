@@ -1,7 +1,6 @@
 """Every file that a user downloads for a tokenizer, derived from its definition and verified."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
@@ -12,7 +11,7 @@ from wholeword.formats.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.tiktoken_files import TIKTOKEN
 from wholeword.formats.transformers_config import override_warnings
-from wholeword.formats.verification import Verifier
+from wholeword.formats.verification import verify_formats
 
 __all__ = ["Bundle", "ExportCheck", "export_bundle"]
 
@@ -31,10 +30,8 @@ def export_bundle(
 ) -> Bundle:
     """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
     formats = [wanted for wanted in FORMATS if wanted.applies_to(tokenizer)]
-    with ThreadPoolExecutor(len(formats)) as pool:
-        verified = list(pool.map(Verifier(tokenizer, sample).verify, formats))
     bundle = Bundle({}, [], override_warnings(tokenizer))
-    for wanted, (files, check) in zip(formats, verified, strict=True):
+    for wanted, (files, check) in zip(formats, verify_formats(formats, tokenizer, sample), strict=True):
         if wanted is TOKENIZER_JSON and not files:
             raise TokenizerError(
                 f"tokenizer.json failed its check. {check.note}", "Check the base tokenizer's files, if any."

@@ -12,6 +12,7 @@ from wholeword.errors import FetchError
 from wholeword.formats.importing import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.sorting import CONFIG_FILES, MAX_TOKENIZER_BYTES
+from wholeword.formats.stock_exports import in_order_of_ids
 from wholeword.formats.tiktoken_files import TIKTOKEN, write_tiktoken
 
 Result = TypeVar("Result")
@@ -79,7 +80,8 @@ def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
         raise FetchError(
             f"tiktoken could not download {name} ({type(error).__name__}).", f"Check the network. {upload}"
         ) from None
-    contents = write_tiktoken(encoding["mergeable_ranks"], encoding["pat_str"], encoding["special_tokens"])
+    ranks = in_order_of_ids(encoding["mergeable_ranks"])
+    contents = write_tiktoken(ranks, ranks.values(), encoding["pat_str"], encoding["special_tokens"])
     return import_tokenizer(name, dict(zip(TIKTOKEN.files, contents, strict=True)))
 
 

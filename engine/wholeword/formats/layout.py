@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-import orjson
 from tokenizers import AddedToken, Tokenizer
 
 from wholeword.spec import Algorithm
 
 Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
+MERGES_HEADER = "#version"
+"""The library skips a line of merges that starts so."""
 
 
 class Layout:
-    def __init__(self, definition: bytes, load: Callable[[], Tokenizer]) -> None:
+    def __init__(self, document: dict[str, Any], load: Callable[[], Tokenizer]) -> None:
         self._load = load
-        self.document: dict[str, Any] = orjson.loads(definition)
+        self.document = document
         self.model: dict[str, Any] = self.document["model"]
         # Older files have no `model.type`, so the library is asked what it made of them.
         self.kind: str = self.model.get("type") or type(load().model).__name__
@@ -70,8 +71,27 @@ class Layout:
     def merges(self) -> list[tuple[str, str]]:
         listed = self.model.get("merges", [])
         if listed and isinstance(listed[0], str):
-            listed = [line.split(" ") for line in listed if not line.startswith("#version")]
+            listed = [line.split(" ") for line in listed if not line.startswith(MERGES_HEADER)]
         return [(left, right) for left, right in listed]
+
+    @cached_property
+    def merge_lines(self) -> str | None:
+        """The merges as `merges.txt` lists them, each after a line break. None if it cannot."""
+        listed = self.model.get("merges", [])
+        if listed and isinstance(listed[0], str) and (lines := as_lines(listed)):
+            return lines
+        return as_lines(list(map(" ".join, self.merges)))
+
+    @cached_property
+    def merged_ids(self) -> list[int]:
+        """Of the entry that each merge makes; -1 if it is missing."""
+        if self.merge_lines and not self.prefix:
+            made = self.merge_lines.replace(" ", "")
+            # Usually they are the last entries, and seeing that is quicker than looking each one up.
+            first = len(self.vocab) - made.count("\n")
+            if made == "\n".join(["", *list(self.vocab)[first:]]):
+                return list(self.vocab.values())[first:]
+        return [self.vocab.get(self.joined(*pair), -1) for pair in self.merges]
 
     @cached_property
     def merge_ranks(self) -> dict[tuple[str, str], int]:
@@ -94,6 +114,13 @@ class Layout:
     def joined(self, left: str, right: str) -> str:
         """The entry that a merge makes."""
         return left + right[len(self.prefix) :]
+
+
+def as_lines(merges: list[str]) -> str | None:
+    """Merges with a space between their parts, each after a line break. None if that would be misread."""
+    lines = "\n".join(["", *merges])
+    is_clear = lines.count(" ") == lines.count("\n") == len(merges) and f"\n{MERGES_HEADER}" not in lines
+    return lines if is_clear else None
 
 
 def _steps(step: Step | None) -> Iterator[Step]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from threading import Lock
 from typing import Any
 
+import orjson
 from tokenizers import Tokenizer
 
 from wholeword.formats.layout import Layout
@@ -31,7 +32,7 @@ class LoadedTokenizer:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.definition, self._loader.load)
+        return Layout(orjson.loads(self.definition), self._loader.load)
 
     @cached_property
     def _loader(self) -> "_Loader":
@@ -40,6 +41,18 @@ class LoadedTokenizer:
     def __reduce__(self) -> tuple[type["LoadedTokenizer"], tuple[Any, ...]]:
         # What is cached can be many times the definition's size.
         return LoadedTokenizer, (self.name, self.definition, self.config, self.warnings)
+
+
+def compact_json(content: Any) -> bytes:
+    # orjson's own result keeps a buffer of up to twenty times its size.
+    return bytes(memoryview(orjson.dumps(content)))
+
+
+def from_document(name: str, document: dict[str, Any], config: dict[str, Any]) -> LoadedTokenizer:
+    """Keeps the document, which nobody may change from then on, and so spares parsing the definition."""
+    loaded = LoadedTokenizer(name, compact_json(document), config)
+    vars(loaded)["layout"] = Layout(document, loaded._loader.load)
+    return loaded
 
 
 class _Loader:
@@ -52,8 +65,7 @@ class _Loader:
     def load(self) -> Tokenizer:
         with self._lock:
             if self._loaded is None:
-                # Unlike `from_buffer`, this lets other threads run meanwhile.
-                self._loaded = Tokenizer.from_str(self._definition.decode())
+                self._loaded = Tokenizer.from_buffer(self._definition)
                 # Some published files set these, which would falsify every count.
                 self._loaded.no_truncation()
                 self._loaded.no_padding()

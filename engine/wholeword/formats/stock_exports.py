@@ -1,25 +1,32 @@
 """The exports that the `tokenizers` library loads: its own file, and plain lists of entries and merges."""
 
 import json
+import re
 import tempfile
-from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import orjson
 from tokenizers import Tokenizer, models
 
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.layout import MERGES_HEADER
+from wholeword.formats.loaded import LoadedTokenizer, compact_json
 from wholeword.formats.transformers_config import ROLES, transformers_config
 from wholeword.formats.verification import Encoder, Export, Format, Withheld
 
-_MERGES_HEADER = "#version: 0.2\n"
+Entry = TypeVar("Entry", str, bytes)
+
+_ODD_SPACE = re.compile(r"[^\S \n]")
 _NEEDS_SPLIT = "carries no split pattern or normaliser: use those in manifest.json, or ids will differ."
 
 
 def json_file(content: Any) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode()
+
+
+def in_order_of_ids(ids: dict[Entry, int]) -> dict[Entry, int]:
+    listed = list(ids.values())
+    return ids if listed == sorted(listed) else dict(sorted(ids.items(), key=itemgetter(1)))
 
 
 def unmerged_entries(tokenizer: LoadedTokenizer) -> dict[str, int]:
@@ -81,11 +88,10 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
             f"{len(unmerged):,} entries, such as glossary terms, are whole words that no merge leads to "
             "(ignore_merges), which a list of merges cannot express. Use tokenizer.json."
         )
-    lines = "".join([f"{left} {right}\n" for left, right in layout.merges])
-    if lines.split() != list(chain.from_iterable(layout.merges)) or "\n#version" in f"\n{lines}":
+    lines = layout.merge_lines
+    if lines is None or _ODD_SPACE.search(lines):
         raise Withheld("Some merges hold white space or look like the header, so lines cannot list them.")
-    vocab = dict(sorted(layout.vocab.items(), key=itemgetter(1)))
-    contents = [orjson.dumps(vocab), (_MERGES_HEADER + lines).encode()]
+    contents = [compact_json(in_order_of_ids(layout.vocab)), f"{MERGES_HEADER}: 0.2{lines}\n".encode()]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
     options = {key: layout.model[key] for key in keys if layout.model.get(key)}
     with tempfile.TemporaryDirectory() as folder:

@@ -3,9 +3,10 @@
 import json
 import re
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Mapping
-from operator import itemgetter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import orjson
 
 from wholeword.byte_level import read_all_bytes, read_bytes, spell_bytes
 from wholeword.errors import TokenizerError
@@ -14,7 +15,7 @@ from wholeword.formats.known_patterns import CL100K, GPT2, O200K
 from wholeword.formats.layout import Layout
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.ranks import merges_from_ranks
-from wholeword.formats.stock_exports import json_file, unmerged_entries
+from wholeword.formats.stock_exports import in_order_of_ids, json_file, unmerged_entries
 from wholeword.formats.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
 
 MAX_UNUSED_IDS = 100_000
@@ -30,9 +31,11 @@ _BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
 _PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count>\{\d+,?\d*\})\+|\$")
 
 
-def write_tiktoken(ranks: Mapping[bytes, int], pattern: str, special: Mapping[str, int]) -> list[bytes]:
-    ordered = sorted(ranks.items(), key=itemgetter(1))
-    lines = b"".join([b"%s %d\n" % (b2a_base64(raw, newline=False), rank) for raw, rank in ordered])
+def write_tiktoken(
+    entries: Iterable[bytes], ranks: Iterable[int], pattern: str, special: Mapping[str, int]
+) -> list[bytes]:
+    # Base64 has no `%`, so one formatting fills in all the lines.
+    lines = b"".join(map(b2a_base64, entries)).replace(b"\n", b" %d\n") % tuple(ranks)
     return [lines, json_file({"pat_str": pattern, "special_tokens": special})]
 
 
@@ -52,6 +55,14 @@ def _read_ranks(content: bytes) -> dict[bytes, int]:
     return ranks
 
 
+def _read_own_ranks(content: bytes) -> dict[bytes, int]:
+    """Quicker, for a file whose faults need no line number."""
+    fields = content.split()
+    return dict(
+        zip(map(a2b_base64, fields[::2]), orjson.loads(b"[%s]" % b",".join(fields[1::2])), strict=True)
+    )
+
+
 def _encoder(ranks: dict[bytes, int], settings: Mapping[str, Any]) -> Encoder:
     import tiktoken
 
@@ -65,26 +76,13 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     layout = tokenizer.layout
     if layout.normalizers:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
-    pattern = _single_pattern(layout)
-    vocab, added = layout.vocab, layout.added
-    entries = [entry for entry, index in vocab.items() if index not in added]
-    ranks = dict(zip(read_all_bytes(entries), map(vocab.__getitem__, entries), strict=True))
-    if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
-        raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
-    marker = len(layout.prefix)
-    made = [vocab[left + right[marker:]] for left, right in layout.merges]
-    if not layout.ignore_merges and made != sorted(made):
-        raise Withheld(
-            "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
-        )
     special = {token.content: index for index, token in sorted(layout.added.items())}
-    contents = write_tiktoken(ranks, pattern, special)
+    pattern = _single_pattern(layout)
+    contents = write_tiktoken(*_ranks(layout), pattern, special)
     # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
     risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
     probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
-    fields = contents[0].split()
-    read_back = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
-    encode = _encoder(read_back, json.loads(contents[1]))
+    encode = _encoder(_read_own_ranks(contents[0]), json.loads(contents[1]))
     expected = tokenizer.tokenizer.encode_batch_fast(probes, add_special_tokens=False)
     if encode(probes) != [each.ids for each in expected]:
         raise Withheld(
@@ -93,6 +91,20 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         )
     note = "Pass the ranks to tiktoken.Encoding, with the pattern and special tokens in tiktoken.json."
     return Export(contents, encode, note, probes)
+
+
+def _ranks(layout: Layout) -> tuple[Sequence[bytes], Iterable[int]]:
+    ids = in_order_of_ids(layout.vocab).copy()
+    for index, token in layout.added.items():
+        if ids.get(token.content) == index:
+            del ids[token.content]
+    if missing := sum(spell_bytes(bytes([byte])) not in ids for byte in range(256)):
+        raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
+    if not layout.ignore_merges and layout.merged_ids != sorted(layout.merged_ids):
+        raise Withheld(
+            "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
+        )
+    return read_all_bytes(list(ids)), ids.values()
 
 
 def _single_pattern(layout: Layout) -> str:

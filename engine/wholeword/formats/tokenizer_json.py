@@ -1,15 +1,16 @@
 """A trained vocabulary as a stock `tokenizer.json`, which `tokenizers` 0.23 and 1.0 both read."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
-import orjson
 
 from wholeword.corpus.characters import PUNCTUATION, character_classes
 from wholeword.corpus.splitting import CAPPED_WORD, MARK, MAX_WORD_LETTERS, REGEXES, phrase_regex
 from wholeword.formats import space_marking
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.layout import as_lines
+from wholeword.formats.loaded import LoadedTokenizer, from_document
 from wholeword.formats.term_pattern import escape, term_patterns
 from wholeword.spec import Spec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
@@ -24,7 +25,7 @@ _LONGEST_BERT_WORD = 100
 def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword") -> LoadedTokenizer:
     special_tokens = spec.special_tokens or []
     roles = special_token_roles(special_tokens)
-    ids = {entry: index for index, entry in enumerate(vocabulary.entries)}
+    ids = dict(zip(vocabulary.entries, count()))
     build_stages = _STAGES[spec.algorithm or "bpe"]
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     document = {
@@ -37,7 +38,7 @@ def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword")
     }
     others = [token for token in special_tokens if token not in roles.values()]
     config = {**roles, **({"additional_special_tokens": others} if others else {})}
-    return LoadedTokenizer(name, orjson.dumps(document), config)
+    return from_document(name, document, config)
 
 
 def normalizers(spec: Spec) -> list[Json]:
@@ -57,8 +58,13 @@ def bpe_model(vocabulary: Vocabulary, ids: Mapping[str, int], **options: Any) ->
         "end_of_word_suffix": None,
     }
     flags = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
-    merges = [(merge.left, merge.right) for merge in vocabulary.merges]
-    return {"type": "BPE", **defaults, **flags, **options, "vocab": ids, "merges": merges}
+    return {"type": "BPE", **defaults, **flags, **options, "vocab": ids, "merges": _merges(vocabulary)}
+
+
+def _merges(vocabulary: Vocabulary) -> list[str] | list[list[str]]:
+    """As lines where those can hold them, since the library loads pairs slower and in twice the memory."""
+    lines = list(map(" ".join, vocabulary.merges.pairs()))
+    return lines if as_lines(lines) else list(map(list, vocabulary.merges.pairs()))
 
 
 def _byte_bpe(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]) -> Json:
@@ -126,7 +132,7 @@ def _sentencepiece(
         flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
         model = bpe_model(vocabulary, ids, unk_token=unknown, **flags)
     else:
-        scored = list(zip(vocabulary.entries, vocabulary.scores, strict=True))
+        scored = list(map(list, zip(vocabulary.entries, vocabulary.scores, strict=True)))
         model = {"type": "Unigram", "unk_id": ids[unknown], "vocab": scored, "byte_fallback": fallback}
     learned = vocabulary.entries[vocabulary.fixed :]
     symbols = [term.replace(" ", SPACE_MARK) for term in vocabulary.isolated]

@@ -1,8 +1,9 @@
 """Proves an export: its own library loads it, and must give the service's ids."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.checks import ExportCheck
@@ -64,60 +65,74 @@ class Format:
     """May raise `Withheld`."""
 
 
-class Verifier:
-    """Several threads may verify formats at once."""
+Outcome = tuple[dict[str, bytes], ExportCheck]
+"""A format's files, or none if it is withheld, and its row of the table."""
+_Ids = dict[str, list[int]]
 
-    def __init__(self, tokenizer: LoadedTokenizer, sample: Sequence[str]) -> None:
-        self._tokenizer = tokenizer
-        # The library loads and encodes outside the interpreter, which meanwhile writes the first files.
-        background = ThreadPoolExecutor(1)
-        self._expected = background.submit(self._encode_sample, sample)
-        background.shutdown(wait=False)
 
-    def _encode_sample(self, sample: Sequence[str]) -> dict[str, list[int]]:
-        spread = sample[:: max(1, len(sample) // SAMPLE_TEXTS)][:SAMPLE_TEXTS]
-        added = [token.content for _, token in sorted(self._tokenizer.layout.added.items())]
-        texts = [
-            *(text[:SAMPLE_CHARACTERS] for text in spread),
-            *AWKWARD_TEXTS,
-            *(f"before {token} between{token}after" for token in added[:4] + added[4:][-4:]),
+def verify_formats(
+    formats: Sequence[Format], tokenizer: LoadedTokenizer, sample: Sequence[str]
+) -> list[Outcome]:
+    """The libraries hold the GIL while they load and not while they encode, so one thread does each."""
+    with ThreadPoolExecutor(1) as encoding:
+        expected = encoding.submit(_service_ids, tokenizer, _texts(tokenizer, sample))
+        outcomes = [
+            encoding.submit(_judge, wanted, _export(wanted, tokenizer), tokenizer, expected)
+            for wanted in formats
         ]
-        return self._service_ids(texts)
+    return [outcome.result() for outcome in outcomes]
 
-    def verify(self, wanted: Format) -> tuple[dict[str, bytes], ExportCheck]:
-        """The format's files, or none if it is withheld, and its row of the table."""
-        check = ExportCheck(
-            format=wanted.name,
-            files=list(wanted.files),
-            status="withheld",
-            loaded_by=wanted.loaded_by,
-            texts=0,
-            note="",
-        )
-        try:
-            export, check.texts = self._prove(wanted)
-        except TokenizerError as error:
-            check.note = error.message
-            return {}, check
-        check.status, check.note = "verified", export.note
-        return dict(zip(wanted.files, export.contents, strict=True)), check
 
-    def _prove(self, wanted: Format) -> tuple[Export, int]:
+def _texts(tokenizer: LoadedTokenizer, sample: Sequence[str]) -> list[str]:
+    spread = sample[:: max(1, len(sample) // SAMPLE_TEXTS)][:SAMPLE_TEXTS]
+    with library_faults("tokenizer.json cannot be loaded"):
+        added = [token.content for _, token in sorted(tokenizer.layout.added.items())]
+    return [
+        *(text[:SAMPLE_CHARACTERS] for text in spread),
+        *AWKWARD_TEXTS,
+        *(f"before {token} between{token}after" for token in added[:4] + added[4:][-4:]),
+    ]
+
+
+def _export(wanted: Format, tokenizer: LoadedTokenizer) -> Export | str:
+    """The export, or why there is none."""
+    try:
         with library_faults(f"{wanted.loaded_by} cannot use it"):
             try:
-                export = wanted.export(self._tokenizer)
+                return wanted.export(tokenizer)
             except Withheld as reason:
-                raise TokenizerError(str(reason), "") from None
-            expected = self._expected.result() | self._service_ids(list(export.probes))
-            texts = [text for text in expected if not (export.is_exception and export.is_exception(text))]
-            found = export.encode(texts) if export.encode else [expected[text] for text in texts]
-        if wrong := sum(ids != expected[text] for text, ids in zip(texts, found, strict=True)):
-            raise TokenizerError(
-                f"{wanted.loaded_by} gave other ids than the service on {wrong} of {len(texts)} texts.", ""
-            )
-        return export, len(texts)
+                return str(reason)
+    except TokenizerError as error:
+        return error.message
 
-    def _service_ids(self, texts: list[str]) -> dict[str, list[int]]:
-        with library_faults("The tokenizer cannot encode the texts that verify it"):
-            encodings = self._tokenizer.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        return {text: encoding.ids for text, encoding in zip(texts, encodings, strict=True)}
+
+def _judge(
+    wanted: Format, export: Export | str, tokenizer: LoadedTokenizer, expected: Future[_Ids]
+) -> Outcome:
+    row = partial(ExportCheck, format=wanted.name, files=list(wanted.files), loaded_by=wanted.loaded_by)
+    if isinstance(export, str):
+        return {}, row(status="withheld", texts=0, note=export)
+    try:
+        texts = _compare(wanted, export, expected.result() | _service_ids(tokenizer, list(export.probes)))
+    except TokenizerError as error:
+        return {}, row(status="withheld", texts=0, note=error.message)
+    files = dict(zip(wanted.files, export.contents, strict=True))
+    return files, row(status="verified", texts=texts, note=export.note)
+
+
+def _compare(wanted: Format, export: Export, expected: _Ids) -> int:
+    """Returns the number of texts, or raises."""
+    with library_faults(f"{wanted.loaded_by} cannot use it"):
+        texts = [text for text in expected if not (export.is_exception and export.is_exception(text))]
+        found = export.encode(texts) if export.encode else [expected[text] for text in texts]
+    if wrong := sum(ids != expected[text] for text, ids in zip(texts, found, strict=True)):
+        raise TokenizerError(
+            f"{wanted.loaded_by} gave other ids than the service on {wrong} of {len(texts)} texts.", ""
+        )
+    return len(texts)
+
+
+def _service_ids(tokenizer: LoadedTokenizer, texts: list[str]) -> _Ids:
+    with library_faults("The tokenizer cannot encode the texts that verify it"):
+        encodings = tokenizer.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+    return {text: encoding.ids for text, encoding in zip(texts, encodings, strict=True)}

@@ -34,6 +34,12 @@ class Alphabet:
     def join(self, left: str, right: str) -> str:
         return left + right[self.prefix_length :]
 
+    def append_results(self, entries: list[str], parts: I32) -> None:
+        """`join` for a row of left and right symbols at a time, which may be results of earlier rows."""
+        marker = self.prefix_length
+        for left, right in zip(*parts.T.tolist(), strict=True):
+            entries.append(entries[left] + (entries[right][marker:] if marker else entries[right]))
+
 
 BYTES = Alphabet(
     entries=[spell_bytes(bytes([byte])) for byte in range(256)],

@@ -22,7 +22,7 @@ from wholeword.training.merge_choice import Offers, Selection, choose_entries, s
 from wholeword.training.term_entries import fit_term_entries, spellings_to_isolate
 from wholeword.training.term_merges import append_term_merges
 from wholeword.training.terms import TermForm, words_within
-from wholeword.training.vocabulary import Merge, Vocabulary
+from wholeword.training.vocabulary import MergeList, Vocabulary
 from wholeword.training.weighting import WeightedWords, to_whole_numbers, unit_for
 
 
@@ -94,7 +94,7 @@ def _keep(
     spec: Spec,
     room: int,
     allowance: float,
-) -> tuple[list[Merge], dict[str, None]]:
+) -> tuple[MergeList, dict[str, None]]:
     """The merges to keep, and the learned entries in order: their results, and words that are looked up."""
     results = candidates.results()
     if len(results) + len(term_entries) <= room:

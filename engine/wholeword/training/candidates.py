@@ -1,6 +1,8 @@
 """Merges as learned, spelled out, before any are chosen."""
 
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from wholeword.progress import Progress
 from wholeword.spec import Spec
 from wholeword.training.alphabets import BYTES, Alphabet
 from wholeword.training.merging import Words, learn_merges
-from wholeword.training.vocabulary import Merge
+from wholeword.training.vocabulary import MergeList
 from wholeword.training.weighting import WeightedWords, to_whole_numbers, unit_for
 
 
@@ -30,10 +32,12 @@ class Candidates:
     def results(self) -> list[str]:
         return self.entries[len(self.entries) - len(self) :]
 
-    def merges(self, kept: Mask | None = None) -> list[Merge]:
-        lefts, rights = ([self.entries[symbol] for symbol in side] for side in self.parts.T.tolist())
-        merges = list(map(Merge, lefts, rights, self.results(), self.occurrences, self.scores))
-        return merges if kept is None else [merges[index] for index in np.flatnonzero(kept).tolist()]
+    def merges(self, kept: Mask | None = None) -> MergeList:
+        lefts, rights = np.array(self.entries, object)[self.parts.T].tolist()
+        columns: list[list[Any]] = [lefts, rights, self.results(), self.occurrences, self.scores]
+        if kept is not None:
+            columns = [list(compress(column, kept.tolist())) for column in columns]
+        return MergeList(*columns)
 
 
 def learn_candidates(
@@ -61,8 +65,7 @@ def learn_candidates(
         progress=progress,
     )
     entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
-    for left, right in zip(*parts.T.tolist(), strict=True):
-        entries.append(alphabet.join(entries[left], entries[right]))
+    alphabet.append_results(entries, parts)
     scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
     # One word's share is taken off again: a merge that a single word gave rise to will not serve new ones.
     worth = np.maximum(

@@ -7,7 +7,8 @@ import numpy as np
 
 from wholeword.kernels import I32, kernel, prefetch, routine, step
 from wholeword.training.merge_state import AFTER, BEFORE, UNTRACKED, MergeState, kind_at, symbol_at
-from wholeword.training.pair_heap import raise_key, renew_floors, set_floors, take_best
+from wholeword.training.pair_bands import take_commonest
+from wholeword.training.pair_bounds import raise_key, renew_floors, set_floors, take_best
 from wholeword.training.pair_index import (
     LOOKAHEAD,
     admit_pairs,
@@ -27,7 +28,7 @@ def merge_some(state: MergeState, until_merges: int, until_pairs: int) -> bool:
     tally = state.tally[0]
     while tally.merges < until_merges and tally.pairs < until_pairs:
         hash_new_pairs(state)
-        pair, score = take_best(state)
+        pair, score = take_commonest(state) if tally.rule == FREQUENCY else take_best(state)
         if score <= tally.cutoff:
             return False
         if tally.min_frequency <= 1 or _occurrences(state, pair) >= tally.min_frequency:
@@ -50,8 +51,14 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
     record.left, record.right, record.score = own.left, own.right, score
     tally.merges += 1
 
+    following = state.pairs[state.heap[0].pair]
     replaced, met, record.occurrences, record.worth = _replace(state, pair, new)
+    prefetch(state.places, following.first_place)
+    prefetch(state.symbols, following.left)
+    prefetch(state.symbols, following.right)
     _lower_old_pairs(state, own.left, own.right, met)
+    for index in range(following.first_place, following.first_place + min(following.places, LOOKAHEAD)):
+        prefetch_place(state, index, 4, 4)
     own.count = 0
     if tally.rule != FREQUENCY:
         renew_floors(state, own.left)

@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wholeword.kernels import I32, step
+from wholeword.kernels import I32, Records, step
 
-Records = NDArray[Any]
 NONE = -1
 UNTRACKED = 0
 """The pair, and the place, that stand in for all that are not tracked. Nothing reads what they hold."""
+TAKEN = -1
+"""The level of a pair that has been offered as the best."""
 BLOCK_BITS = 5
 TOP_LEVEL = 4
 BEFORE, AFTER = 0, 1
@@ -57,6 +57,7 @@ TALLY = np.dtype(
         *((used, "i8") for used in ("merges", "pairs", "hashed_pairs", "places", "heap", "watchers")),
         ("total", "i8"),  # The count of all symbols.
         ("least_count", "i8"),  # A new pair with a lower count is not tracked.
+        ("band", "f8"),  # Under `frequency`, the heap holds every pair with this count or more.
         ("cutoff", "f8"),  # No pair that is untracked for that reason can score more.
     ]
 )

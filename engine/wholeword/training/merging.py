@@ -6,20 +6,22 @@ from math import inf
 import numpy as np
 
 from wholeword.errors import LimitError
-from wholeword.kernels import I32, I64, U8, kernel
+from wholeword.kernels import I32, I64, U8, Records, kernel
 from wholeword.memory import mapped_zeros
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
 from wholeword.training import merge_state
 from wholeword.training.merge_kernel import merge_some
-from wholeword.training.merge_state import BLOCK_BITS, TOP_LEVEL, MergeState, Records
-from wholeword.training.pair_index import index_pairs
+from wholeword.training.merge_state import BLOCK_BITS, TOP_LEVEL, MergeState
+from wholeword.training.pair_index import index_first_pairs, index_pairs
 from wholeword.training.scores import FREQUENCY, RULE_CODES, most_per_count
 
 MAX_CELLS = 700_000_000
 """Places and pairs are numbered in 32 bits, and each cell can give rise to three."""
 _MERGES_BETWEEN_REPORTS = 500
 _SLOTS_PER_PAIR = 4
+_SMALL_ALPHABET = 512
+"""A table of all its pairs takes 4 MB."""
 
 
 @dataclass(frozen=True)
@@ -151,13 +153,18 @@ def _lay_out(
 def _with_all_pairs(state: MergeState) -> MergeState:
     tally = state.tally[0]
     tally["least_count"], tally["cutoff"] = 0, -inf
+    tally["pairs"] = tally["hashed_pairs"] = merge_state.UNTRACKED + 1
+    tally["heap"], tally["watchers"], tally["band"] = 0, 0, tally["total"] + 1
     most = min(int(tally["alphabet"] + tally["merges"]) ** 2, len(state.cells)) + 1
     state = state._replace(
         pairs=mapped_zeros(most, merge_state.PAIR),
         pair_slots=np.empty(0, np.int32),
         heap=mapped_zeros(most, merge_state.HEAP_ENTRY),
     )
-    index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
+    if tally["total"] and not tally["merges"] and tally["alphabet"] <= _SMALL_ALPHABET:
+        index_first_pairs(state, np.zeros((tally["alphabet"] + 1) ** 2, merge_state.NEIGHBOUR))
+    else:
+        index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
     return state
 
 

@@ -5,9 +5,11 @@ that is common enough, and `file_place` fills in the places. These are final, si
 make the same pair again.
 """
 
+from typing import Any
+
 import numpy as np
 
-from wholeword.kernels import I32, kernel, prefetch, routine, step
+from wholeword.kernels import I32, Records, kernel, prefetch, routine, step
 from wholeword.training.merge_state import (
     BEFORE,
     BLOCK_BITS,
@@ -16,7 +18,9 @@ from wholeword.training.merge_state import (
     kind_at,
     symbol_at,
 )
-from wholeword.training.pair_heap import push, set_floors
+from wholeword.training.pair_bands import offer_in_band
+from wholeword.training.pair_bounds import offer_with_bound, set_floors
+from wholeword.training.scores import FREQUENCY
 
 LOOKAHEAD = 24
 
@@ -25,8 +29,6 @@ LOOKAHEAD = 24
 def index_pairs(state: MergeState, bounds: I32) -> None:
     """Count all symbols and pairs afresh. `bounds` is zeros, two more than there are symbols."""
     tally, cells, places, scratch = state.tally[0], state.cells, state.places, state.scratch
-    tally.pairs = tally.hashed_pairs = UNTRACKED + 1
-    tally.heap = tally.watchers = 0
     tally.places = _sort_cells_by_symbol(cells, places, bounds)
     for symbol in range(tally.alphabet + tally.merges):
         own, first, last = state.symbols[symbol], bounds[symbol], bounds[symbol + 1]
@@ -47,6 +49,46 @@ def index_pairs(state: MergeState, bounds: I32) -> None:
         admit_pairs(state, symbol, met, first, last)
         for index in range(last - first):
             file_place(state, scratch[2 * index + 1], scratch[2 * index])
+
+
+@kernel
+def index_first_pairs(state: MergeState, table: Records) -> None:
+    """What `index_pairs` does before the first merge, reading the cells in order, which is much quicker.
+
+    `table` is zeros: a NEIGHBOUR for every pair of symbols, with the edge as one more.
+    """
+    tally, cells = state.tally[0], state.cells
+    edge = before = tally.alphabet
+    overlaps = False
+    for at in range(len(cells)):
+        symbol, weight = cells[at] if cells[at] >= 0 else edge, kind_at(state, at).weight
+        state.symbols[np.uint64(symbol)].count += weight
+        pair = table[np.uint64(symbol * (edge + 1) + before)]
+        pair.count += 0 if overlaps & (symbol == before) else weight
+        pair.places += 1
+        overlaps, before = (symbol == before) & (not overlaps), symbol
+    state.symbols[edge].count = 0
+    for symbol in range(edge):
+        set_floors(state, symbol)
+    tally.places = UNTRACKED + 1
+    for symbol in range(edge):
+        _admit_row(state, symbol, table, symbol * (edge + 1))
+    for at in range(len(cells)):
+        symbol = cells[at] if cells[at] >= 0 else edge
+        _file(state.places, table[np.uint64(symbol * (edge + 1) + before)], at)
+        before = symbol
+
+
+@step
+def _admit_row(state: MergeState, symbol: int, table: Records, row: int) -> None:
+    met = 0
+    for before in range(state.tally[0].alphabet):
+        if table[row + before].places:
+            met = meet(state, 2 * before + BEFORE, table[row + before].count, met)
+            state.neighbours[2 * before + BEFORE].places = table[row + before].places
+    admit_pairs(state, symbol, met, 0, 0)
+    for index in range(met):
+        table[row + (state.met[index] >> 1)].next_place = state.neighbours[state.met[index]].next_place
 
 
 @step
@@ -105,15 +147,23 @@ def admit_pairs(state: MergeState, symbol: int, met: int, spare: int, spare_end:
         pair = state.pairs[tally.pairs]
         pair.left, pair.right = (other, symbol) if side == BEFORE else (symbol, other)
         pair.count, pair.first_place, pair.places = count, neighbour.next_place, places
-        push(state, tally.pairs)
+        pair.level = 0
+        if tally.rule == FREQUENCY:
+            offer_in_band(state, tally.pairs)
+        else:
+            offer_with_bound(state, tally.pairs)
         tally.pairs += 1
 
 
 @step
 def file_place(state: MergeState, neighbour: int, at: int) -> None:
-    own = state.neighbours[np.uint64(neighbour)]
-    state.places[np.uint64(own.next_place)] = at
-    own.next_place += own.next_place != UNTRACKED
+    _file(state.places, state.neighbours[np.uint64(neighbour)], at)
+
+
+@step
+def _file(places: I32, neighbour: Any, at: int) -> None:
+    places[np.uint64(neighbour.next_place)] = at
+    neighbour.next_place += neighbour.next_place != UNTRACKED
 
 
 @step

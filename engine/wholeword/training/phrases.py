@@ -14,14 +14,14 @@ from tokenizers import Tokenizer, models
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.normalizing import prepare_text
-from wholeword.corpus.scanner import scan_stretches
+from wholeword.corpus.scanner import padded, scan_stretches
 from wholeword.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
 from wholeword.spec import Spec
 from wholeword.training.alphabets import BYTES
 from wholeword.training.longest_match import count_holders, end_to_end, find_matches, spell_merges
 from wholeword.training.merging import Words, learn_merges
-from wholeword.training.vocabulary import Merge, Vocabulary
+from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 from wholeword.training.weighting import to_whole_numbers, unit_for
 
 SAMPLE_BYTES = 128 << 20
@@ -73,7 +73,9 @@ def add_phrases(
             merged[entries[-1]] = None
             known.add(entries[-1])
     terms = [term for term in vocabulary.terms if BYTES.spell(term) not in merged]
-    return replace(vocabulary, entries=[*merged, *map(BYTES.spell, terms)], merges=merges, terms=terms)
+    return replace(
+        vocabulary, entries=[*merged, *map(BYTES.spell, terms)], merges=MergeList.of(merges), terms=terms
+    )
 
 
 def _runs(
@@ -110,7 +112,8 @@ def _training_text(
                 shard, spec.special_tokens or (), spec.normalization or "none", spec.lowercase
             )
             hashes = shard.hashes[stretches[:, 2]]
-            yield text, stretches[(hashes >= np.uint64(threshold)) & (hashes <= np.uint64(last_hash))], weight
+            is_sampled = (hashes >= np.uint64(threshold)) & (hashes <= np.uint64(last_hash))
+            yield padded(text), stretches[is_sampled], weight
 
 
 class _RunMaker:
@@ -126,7 +129,7 @@ class _RunMaker:
         self._has_space = np.append(counts.text[counts.offsets[:-1]] == ord(" "), False)
         self._find_rows = counts.row_finder()
         ids = {entry: index for index, entry in enumerate(vocabulary.entries)}
-        encoder = Tokenizer(models.BPE(ids, [(merge.left, merge.right) for merge in vocabulary.merges]))
+        encoder = Tokenizer(models.BPE(ids, list(vocabulary.merges.pairs())))
         usable = [BYTES.spell(word) if ok else "" for word, ok in zip(words, is_word | is_comma, strict=True)]
         cuts = [cut.ids for cut in encoder.encode_batch_fast([*usable, ""])]
         self._lengths = np.array([len(cut) for cut in cuts])

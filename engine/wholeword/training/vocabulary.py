@@ -1,5 +1,6 @@
 """What training produces, before it is written in any format."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,12 +15,36 @@ class Merge(NamedTuple):
 
 
 @dataclass(frozen=True)
+class MergeList:
+    """Merges in order, as a column for each field, since most runs never need them one by one."""
+
+    lefts: Sequence[str] = ()
+    rights: Sequence[str] = ()
+    results: Sequence[str] = ()
+    occurrences: Sequence[int] = ()
+    scores: Sequence[float] = ()
+
+    @classmethod
+    def of(cls, merges: Iterable[Merge]) -> "MergeList":
+        return cls(*zip(*merges, strict=True))
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __iter__(self) -> Iterator[Merge]:
+        return map(Merge, self.lefts, self.rights, self.results, self.occurrences, self.scores)
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        return zip(self.lefts, self.rights, strict=True)
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     entries: list[str]
     """By id, spelled as in `tokenizer.json`: special tokens, the alphabet, then what was learned."""
     fixed: int
     """How many of the first entries are special tokens and alphabet."""
-    merges: list[Merge] = field(default_factory=list)
+    merges: MergeList = field(default_factory=MergeList)
     scores: list[float] | None = None
     """Unigram only: each entry's log probability."""
     terms: list[str] = field(default_factory=list)
@@ -33,7 +58,7 @@ class Vocabulary:
     warnings: list[str] = field(default_factory=list)
 
     def has_unmerged_entries(self) -> bool:
-        return len(self.entries) - self.fixed > len({merge.result for merge in self.merges})
+        return len(self.entries) - self.fixed > len(set(self.merges.results))
 
     def cut_to(self, size: int) -> "Vocabulary":
         """The first of the learned entries and of the terms, in the same proportion as now."""
@@ -47,7 +72,7 @@ class Vocabulary:
         return replace(
             self,
             entries=entries,
-            merges=[merge for merge in self.merges if known.issuperset(merge[:3])],
+            merges=MergeList.of(merge for merge in self.merges if known.issuperset(merge[:3])),
             scores=self.scores and [self.scores[index] for index in ids],
             terms=self.terms[:terms],
             isolated=[spelling for spelling in self.isolated if spelling not in lost],

@@ -59,7 +59,7 @@ def train_wordpiece(
     return Vocabulary(
         entries=entries,
         fixed=len(alphabet.entries),
-        merges=[merge for merge in candidates.merges() if merge.result in known],
+        merges=candidates.merges(np.array([entry in known for entry in candidates.results()], np.bool_)),
         terms=[form.text for form in terms.forms.values()],
         isolated=spellings_to_isolate(terms.forms.values(), spec),
         term_reasons=terms.reasons,

@@ -1,6 +1,6 @@
 """The tables: what each is sorted, filtered and searched by, and how it is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
 import orjson
@@ -62,7 +62,7 @@ def pack_glossary(terms: Sequence[Term]) -> bytes:
     return pack(orjson.dumps({"id": index, **dict(term)}) for index, term in enumerate(terms))
 
 
-def pack_merge_figures(merges: Sequence[Merge]) -> bytes:
+def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
     """All that training knows of merges and `tokenizer.json` does not say. WordPiece's lists none at all."""
     return pack(
         orjson.dumps((left, right, result, int(occurrences), float(score)))

@@ -97,7 +97,7 @@ def test_without_focus_the_merges_are_the_textbooks():
     split = (word for note in NOTES for word, _ in old.tokenizer.pre_tokenizer.pre_tokenize_str(note))
     words = Counter(tuple(token.id for token in old.tokenizer.model.tokenize(word)) for word in split)
     result = run_spec(NOTES, extend=old, new_tokens=30, focus=0, holdout=0)
-    for new, merge in enumerate(result.vocabulary.merges[-30:], 600):
+    for new, merge in enumerate(list(result.vocabulary.merges)[-30:], 600):
         pairs = Counter()
         for word, count in words.items():
             for pair in pairwise(word):

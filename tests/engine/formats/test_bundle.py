@@ -11,7 +11,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.bundle import export_bundle
 from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.verification import Export, Format, Verifier
+from wholeword.formats.verification import Export, Format, verify_formats
 from wholeword.spec import Spec
 
 NOTES = clinical_notes(20, seed=5)
@@ -81,7 +81,7 @@ def test_an_export_that_disagrees_on_one_text_is_withheld_without_quoting_it():
         return [small("bpe").tokenizer.encode(text.replace("Secret", "secret")).ids for text in texts]
 
     lossy = Format("lossy", ("lossy.txt",), "a library", lambda _: True, lambda _: Export([b""], encode))
-    files, check = Verifier(small("bpe"), ["Secret"]).verify(lossy)
+    [(files, check)] = verify_formats([lossy], small("bpe"), ["Secret"])
     assert (files, check.status) == ({}, "withheld")
     assert "other ids than the service on 1 of" in check.note
     assert "ecret" not in check.note

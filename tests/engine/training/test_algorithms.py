@@ -111,7 +111,7 @@ def test_wordpiece_has_one_unknown_for_a_word_and_berts_template():
 
 def test_char_bpe_joins_the_marker_to_the_last_letter():
     result = train(["low low low lower lowest newest"], algorithm="char-bpe", focus=0)
-    assert [merge[:2] for merge in result.vocabulary.merges[:2]] == [("l", "o"), ("w", "e")]
+    assert list(result.vocabulary.merges.pairs())[:2] == [("l", "o"), ("w", "e")]
     assert result.tokenizer.tokenizer.encode("low", add_special_tokens=False).tokens == ["low</w>"]
 
 

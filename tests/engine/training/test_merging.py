@@ -133,7 +133,7 @@ def test_pairs_given_up_as_too_rare_are_found_again(rule, monkeypatch):
     words = {tuple(rng.choices(range(12), k=9)): rng.randint(1, 9) for _ in range(40)}
     words[tuple(range(12))] = 1_000_000
     assert kernel_merges(words, 12, 60, rule) == reference.train(words, 12, 60, rule)
-    assert len(indexed) == 2
+    assert len(indexed) == 1
 
 
 def test_weights_that_share_a_hash_are_kept_apart():

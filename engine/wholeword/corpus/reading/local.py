@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -31,11 +31,22 @@ def open_corpus(
     limits: Limits,
     progress: Progress = silent,
     domain: Preset | None = None,
+    *,
+    watch: Callable[[int, Shard], None] | None = None,
+    keep_text: bool = True,
 ) -> Iterator[Corpus]:
+    """`watch` sees each shard as it is read. Without `keep_text`, only the first can be loaded again."""
+
+    def store(index: int, shard: Shard) -> None:
+        if keep_text or not index:
+            shards.store(shard)
+        if watch:
+            watch(index, shard)
+
     sources = find_sources(paths)
     with ExitStack() as cleanup:
         shards = _LocalShards(cleanup)
-        summary = read_corpus(sources, options, limits, shards.store, progress)
+        summary = read_corpus(sources, options, limits, store, progress)
         shards.wait()
         name = printable(paths[0].absolute().name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
         yield Corpus(name, summary, shards.load, domain)
@@ -81,7 +92,7 @@ class _LocalShards:
         self._writing: Future[None] | None = None
         self._lock = Lock()
 
-    def store(self, index: int, shard: Shard) -> None:
+    def store(self, shard: Shard) -> None:
         """A shard is written while the next is being read. Call `wait` after the last."""
         self._bytes += len(shard.text)
         if self._bytes <= IN_MEMORY_BYTES:
