@@ -23,6 +23,7 @@ from wholeword.evaluation.report import Evaluation
 from wholeword.formats.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import Limits
+from wholeword.memory import seldom_collecting
 from wholeword.output import check_folder, was_trained_on
 from wholeword.pipeline import Count, Inputs, count_plan, needs_running_text, run_training
 from wholeword.presets import fill_defaults
@@ -36,6 +37,7 @@ Files = File | Sequence[File]
 _LONGEST_PATH, _LONGEST_NAME = 4095, 255
 
 
+@seldom_collecting()
 def train(
     files: Files,
     out: File | None = None,

@@ -1,8 +1,6 @@
 """The printable characters in which byte-level tokenizers spell bytes."""
 
 import codecs
-from collections.abc import Sequence
-from struct import Struct
 
 import numpy as np
 
@@ -10,22 +8,12 @@ _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _HIDDEN = [byte for byte in range(256) if byte not in _PRINTABLE]
 _TO_CHARACTER = {byte: byte for byte in _PRINTABLE} | {byte: 256 + at for at, byte in enumerate(_HIDDEN)}
 _TO_BYTE = {character: byte for byte, character in _TO_CHARACTER.items()}
-_BYTE_OR_MINUS_ONE = np.array([_TO_BYTE.get(point, -1) for point in range(max(_TO_BYTE) + 2)], np.int16)
+BYTE_OF_CHARACTER = np.array([_TO_BYTE.get(point, -1) for point in range(max(_TO_BYTE) + 2)], np.int16)
+"""By code point. It is -1 for a character that spells no byte, such as the last."""
 
 
 def spell_bytes(raw: bytes) -> str:
     return raw.decode("latin-1").translate(_TO_CHARACTER)
-
-
-def read_all_bytes(entries: Sequence[str]) -> Sequence[bytes]:
-    """`read_bytes` for a whole vocabulary at once."""
-    units = np.frombuffer("".join(entries).encode("utf-16-le"), "<u2")
-    values = _BYTE_OR_MINUS_ONE.take(units, mode="clip")
-    if (values < 0).any():
-        return list(map(read_bytes, entries))
-    # One format cuts all the entries apart, in half the time of slicing.
-    lengths = b"%ds" * len(entries) % tuple(map(len, entries))
-    return Struct(lengths).unpack(values.astype(np.uint8).tobytes())
 
 
 def read_bytes(entry: str) -> bytes:

@@ -122,6 +122,13 @@ def _trailing_zeros(_: Any, value: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def _set_bits(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -146,6 +153,8 @@ leading_zeros: Callable[[np.uint64 | int], int] = intrinsic(_leading_zeros)
 
 trailing_zeros: Callable[[np.uint64 | int], int] = intrinsic(_trailing_zeros)
 """The number of zero bits below the lowest set bit; 64 for zero."""
+
+set_bits: Callable[[np.uint64 | int], int] = intrinsic(_set_bits)
 
 prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
 """Start loading an element of a flat array into the cache. Harmless out of bounds."""

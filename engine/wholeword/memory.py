@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _HUGE_PAGE = 2 << 20
-_REUSED_BLOCK = 12 << 20
+_REUSED_BYTES = 32 << 20
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -34,9 +34,12 @@ def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
 def reuse_freed_blocks() -> None:
     """Have `malloc` keep blocks of a shard's size when they are freed, since new pages are slow to get.
 
-    glibc takes the largest block that was ever freed as its cue. This one is never touched.
+    glibc keeps up to twice the largest block that was ever freed, and NumPy asks for huge pages under its
+    large arrays. Nothing here is touched, so it takes no memory until it is used.
     """
-    bytes(_REUSED_BLOCK)
+    np.empty(_REUSED_BYTES * 5 // 8, np.uint8)
+    halves = [np.empty(_REUSED_BYTES // 2, np.uint8) for _ in range(2)]
+    del halves
 
 
 @contextmanager

@@ -10,12 +10,13 @@ do something else is a doubt, and the words around it are left to the exact rule
 import numpy as np
 
 from wholeword.corpus.splitting import BERT, CAPPED_BERT, GPT2, GPT4, LEGAL, MEDICAL
-from wholeword.kernels import U8, Records, bytes_within, leading_zeros, step, trailing_zeros
+from wholeword.kernels import U8, Records, bytes_within, leading_zeros, set_bits, step, trailing_zeros
 
 WINDOW = 64
 
 _A, _Z, _a, _z, _ZERO, _NINE, _FIRST_VISIBLE, _LAST_VISIBLE = b"AZaz09!~"
 _BLANK, _LINE_FEED, _APOSTROPHE = b" \n'"
+_WORDS_AT_A_TIME = 8
 _LAST_BIT = -1 << WINDOW - 1
 
 
@@ -47,12 +48,15 @@ def plain_words(text: U8, at: int, pattern: int, spans: Records, found: int) -> 
         return found, at, at + doubt
     cut = WINDOW - 1 - leading_zeros(cuts)
     firsts &= ~(-1 << cut)
-    while firsts:
-        span = spans[np.uint64(found)]
-        span.start, span.stop = at + trailing_zeros(firsts), at + trailing_zeros(lasts) + 1
-        found += 1
-        firsts &= firsts - 1
-        lasts &= lasts - 1
+    written, found = found, found + set_bits(firsts)
+    # A fixed number at a time, since the processor cannot guess how many there are. The surplus is ignored.
+    while written < found:
+        for _ in range(_WORDS_AT_A_TIME):
+            span = spans[np.uint64(written)]
+            span.start, span.stop = at + trailing_zeros(firsts), at + trailing_zeros(lasts) + 1
+            written += 1
+            firsts &= firsts - 1
+            lasts &= lasts - 1
     return found, at + cut, at + doubt if doubts else -1
 
 

@@ -12,8 +12,7 @@ from wholeword.errors import FetchError
 from wholeword.formats.importing import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.sorting import CONFIG_FILES, MAX_TOKENIZER_BYTES
-from wholeword.formats.stock_exports import in_order_of_ids
-from wholeword.formats.tiktoken_files import TIKTOKEN, write_tiktoken
+from wholeword.formats.tiktoken_files import TIKTOKEN, write_ranks, write_settings
 
 Result = TypeVar("Result")
 
@@ -80,8 +79,10 @@ def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
         raise FetchError(
             f"tiktoken could not download {name} ({type(error).__name__}).", f"Check the network. {upload}"
         ) from None
-    ranks = in_order_of_ids(encoding["mergeable_ranks"])
-    contents = write_tiktoken(ranks, ranks.values(), encoding["pat_str"], encoding["special_tokens"])
+    contents = (
+        write_ranks(encoding["mergeable_ranks"]),
+        write_settings(encoding["pat_str"], encoding["special_tokens"]),
+    )
     return import_tokenizer(name, dict(zip(TIKTOKEN.files, contents, strict=True)))
 
 

@@ -5,7 +5,7 @@ import re
 import tempfile
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tokenizers import Tokenizer, models
 
@@ -13,8 +13,6 @@ from wholeword.formats.layout import MERGES_HEADER
 from wholeword.formats.loaded import LoadedTokenizer, compact_json
 from wholeword.formats.transformers_config import ROLES, transformers_config
 from wholeword.formats.verification import Encoder, Export, Format, Withheld
-
-Entry = TypeVar("Entry", str, bytes)
 
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _NEEDS_SPLIT = "carries no split pattern or normaliser: use those in manifest.json, or ids will differ."
@@ -24,7 +22,7 @@ def json_file(content: Any) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode()
 
 
-def in_order_of_ids(ids: dict[Entry, int]) -> dict[Entry, int]:
+def in_order_of_ids(ids: dict[str, int]) -> dict[str, int]:
     listed = list(ids.values())
     return ids if listed == sorted(listed) else dict(sorted(ids.items(), key=itemgetter(1)))
 

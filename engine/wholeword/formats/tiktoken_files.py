@@ -3,12 +3,13 @@
 import json
 import re
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
-from wholeword.byte_level import read_all_bytes, read_bytes, spell_bytes
+from wholeword.byte_level import read_bytes, spell_bytes
 from wholeword.errors import TokenizerError
 from wholeword.formats import assembling
 from wholeword.formats.known_patterns import CL100K, GPT2, O200K
@@ -31,12 +32,13 @@ _BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
 _PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count>\{\d+,?\d*\})\+|\$")
 
 
-def write_tiktoken(
-    entries: Iterable[bytes], ranks: Iterable[int], pattern: str, special: Mapping[str, int]
-) -> list[bytes]:
-    # Base64 has no `%`, so one formatting fills in all the lines.
-    lines = b"".join(map(b2a_base64, entries)).replace(b"\n", b" %d\n") % tuple(ranks)
-    return [lines, json_file({"pat_str": pattern, "special_tokens": special})]
+def write_ranks(ranks: Mapping[bytes, int]) -> bytes:
+    ordered = sorted(ranks.items(), key=itemgetter(1))
+    return b"".join([b"%s %d\n" % (b2a_base64(raw, newline=False), rank) for raw, rank in ordered])
+
+
+def write_settings(pattern: str, special: Mapping[str, int]) -> bytes:
+    return json_file({"pat_str": pattern, "special_tokens": special})
 
 
 def _read_ranks(content: bytes) -> dict[bytes, int]:
@@ -78,7 +80,7 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
     special = {token.content: index for index, token in sorted(layout.added.items())}
     pattern = _single_pattern(layout)
-    contents = write_tiktoken(*_ranks(layout), pattern, special)
+    contents = [_ranks_file(layout), write_settings(pattern, special)]
     # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
     risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
     probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
@@ -93,18 +95,21 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     return Export(contents, encode, note, probes)
 
 
-def _ranks(layout: Layout) -> tuple[Sequence[bytes], Iterable[int]]:
+def _ranks_file(layout: Layout) -> bytes:
+    # Imported here, since the API reads these files too and does without Numba.
+    from wholeword.formats.rank_lines import spelled_ranks
+
     ids = in_order_of_ids(layout.vocab).copy()
     for index, token in layout.added.items():
         if ids.get(token.content) == index:
             del ids[token.content]
-    if missing := sum(spell_bytes(bytes([byte])) not in ids for byte in range(256)):
+    if missing := sum(entry not in ids for entry in spell_bytes(bytes(range(256)))):
         raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
     if not layout.ignore_merges and layout.merged_ids != sorted(layout.merged_ids):
         raise Withheld(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
         )
-    return read_all_bytes(list(ids)), ids.values()
+    return spelled_ranks(ids, ids.values()) or write_ranks({read_bytes(it): ids[it] for it in ids})
 
 
 def _single_pattern(layout: Layout) -> str:
