@@ -8,7 +8,9 @@ from wholeword import sample
 from wholeword.api import train
 from wholeword.corpus.word_table import WordTable
 from wholeword.training import best_path
+from wholeword.training.first_pairs import LARGEST_ALPHABET
 from wholeword.training.longest_match import find_matches
+from wholeword.training.merging import Words, learn_merges
 
 
 def warm_up() -> None:
@@ -21,8 +23,18 @@ def warm_up() -> None:
     }
     train(sample.CORPUS, offline=True, phrases=0.1, **fields)
     train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
-    WordTable().absorb(WordTable())
+    train(sample.CORPUS, vocab_size=300, focus=0, report=False)
+    _warm_up_large_inputs()
     _warm_up_unigram()
+
+
+def _warm_up_large_inputs() -> None:
+    """What takes several shards, or a large alphabet."""
+    WordTable().absorb(WordTable())
+    once = np.ones(1, np.int64)
+    learn_merges(
+        Words(np.zeros(2, np.int32), np.array([0, 2]), once, once), np.ones(LARGEST_ALPHABET + 1, np.int32), 1
+    )
 
 
 def _warm_up_unigram() -> None:

@@ -10,7 +10,9 @@ import pytest
 
 import wholeword
 from support.corpora import JARGON, clinical_notes, corpus_of
+from wholeword.corpus.counting import count_corpus
 from wholeword.corpus.holdout import held_out_documents, holdout_threshold
+from wholeword.corpus.reading import collecting, local
 
 ALONE = {"focus_reference": "none", "baselines": [], "vocab_size": 700}
 
@@ -40,6 +42,45 @@ def test_train_writes_the_files_and_the_report_on_held_out_text(notes, tmp_path)
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert report["corpus"]["measured_on"] == "held_out"
     assert 0 < report["corpus"]["documents"] < 40
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"algorithm": "wordpiece", "lowercase": True, "focus": 0},
+        {"algorithm": "sentencepiece-bpe", "balance": "equal", "min_documents": 2},
+        {"holdout": 0.1},
+        {"phrases": 0.1},
+        {"glossary": "terms.txt"},
+        {"report": True},
+    ],
+    ids=str,
+)
+def test_counting_while_reading_changes_no_file(fields, notes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "terms.txt").write_text("\n".join(JARGON))
+    monkeypatch.setattr(collecting, "SHARD_BYTES", 20_000)
+    fields = {**ALONE, "holdout": 0, "report": False, **fields}
+    early = wholeword.train(notes, **fields)
+    monkeypatch.setattr(
+        "wholeword.api._Opener.counted_corpus", lambda self, paths, *_: (self.corpus(paths), count_corpus)
+    )
+    assert wholeword.train(notes, **fields).files == early.files
+
+
+def test_a_run_that_needs_only_counts_writes_no_text_to_disk(notes, monkeypatch):
+    def refuse():
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(collecting, "SHARD_BYTES", 20_000)
+    monkeypatch.setattr(local, "IN_MEMORY_BYTES", 30_000)
+    monkeypatch.setattr(local.tempfile, "TemporaryFile", refuse)
+    assert (
+        wholeword.train(notes, holdout=0, report=False, **ALONE).tokenizer.tokenizer.get_vocab_size() == 700
+    )
+    with pytest.raises(wholeword.ReadError, match="No space left"):
+        wholeword.train(notes, report=False, **ALONE)
 
 
 def test_a_second_run_removes_its_stale_files_and_nothing_of_the_users(notes, tmp_path):

@@ -96,7 +96,7 @@ def test_statistics_describe_the_file_that_is_downloaded(api, path, baseline):
     entries = api.json("GET", f"{path}/vocabulary", params={"limit": 1000})["data"]
     assert {entry["token"]: entry["id"] for entry in entries} == model["vocab"]
     merges = api.json("GET", f"{path}/merges", params={"limit": 1000})["data"]
-    assert [[merge["left"], merge["right"]] for merge in merges] == model["merges"]
+    assert [f"{merge['left']} {merge['right']}" for merge in merges] == model["merges"]
     assert merges[0]["occurrences"] > merges[-1]["occurrences"] > 0
     found = api.json("POST", f"{path}/terms/search", json={"text": "NALOX", "source": "glossary"})
     assert [(row["term"], row["cuts"][0]["pieces"]) for row in found["data"]] == [("naloxone", [" naloxone"])]

@@ -3,13 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from functools import reduce
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counts import WordCounts, add_counts
+from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.normalizing import prepare_text
 from wholeword.corpus.scanner import PATTERN_CODES
@@ -54,13 +53,61 @@ class CountPlan:
         return cls(**fields | {"special_tokens": tuple(fields["special_tokens"])})
 
 
+class CountTotal:
+    """Adds up the counts of `shard_groups`. They come in order, which fixes the words that are dropped.
+
+    The rarest are dropped from each group, and from the total after each. Until then the total stays in its
+    tables, so that a group costs no more time when the total is large.
+    """
+
+    def __init__(self, plan: CountPlan) -> None:
+        self._limit = plan.max_distinct_words
+        self._total: Tables | WordCounts = {}
+        self._dropped = 0
+
+    def add_counts(self, group: WordCounts) -> None:
+        group = self._capped(group)
+        if not self._total:
+            self._total = group
+        else:
+            group.add_to(self._tables())
+            self._cap_total()
+
+    def add_tables(self, threads: list[Tables]) -> None:
+        """One group's. They are used up."""
+        group = _add_up(threads)
+        if _words(group) > self._limit:
+            self.add_counts(WordCounts.from_tables(group))
+        else:
+            self._total = _add_up([self._tables(), group])
+            self._cap_total()
+
+    def take(self) -> WordCounts:
+        total, self._total = self._total, {}
+        counts = WordCounts.from_tables(total) if isinstance(total, dict) else total
+        return replace(counts, dropped_words=self._dropped)
+
+    def _tables(self) -> Tables:
+        if isinstance(self._total, WordCounts):
+            counts, self._total = self._total, {}
+            counts.add_to(self._total)
+        return self._total
+
+    def _cap_total(self) -> None:
+        if _words(self._tables()) > self._limit:
+            self._total = WordCounts.from_tables(self._tables())
+            self._total = self._capped(self._total)
+
+    def _capped(self, counts: WordCounts) -> WordCounts:
+        self._dropped += max(len(counts) - self._limit, 0)
+        return counts.most_frequent(self._limit)
+
+
 def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -> WordCounts:
-    groups = shard_groups(corpus.summary.shards, plan)
-    parts = (
-        count_shards(corpus, group, plan, part_of(progress, index, len(groups)))
-        for index, group in enumerate(groups)
-    )
-    return combine_counts(parts, plan)
+    groups, total = shard_groups(corpus.summary.shards, plan), CountTotal(plan)
+    for index, group in enumerate(groups):
+        total.add_tables(_count_on_threads(corpus, group, plan, part_of(progress, index, len(groups))))
+    return total.take()
 
 
 def shard_groups(shards: int, plan: CountPlan) -> list[range]:
@@ -76,30 +123,40 @@ def shards_in_a_group(plan: CountPlan) -> int:
 def count_shards(
     corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress = silent
 ) -> WordCounts:
-    tables: list[Tables] = fold_on_threads(
+    return WordCounts.from_tables(_add_up(_count_on_threads(corpus, indexes, plan, progress)))
+
+
+def combine_counts(groups: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
+    total = CountTotal(plan)
+    for group in groups:
+        total.add_counts(group)
+    return total.take()
+
+
+def _count_on_threads(
+    corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress
+) -> list[Tables]:
+    return fold_on_threads(
         indexes,
         start=dict,
         add=lambda own, index: count_shard(corpus.load_shard(index), plan, own),
         on_progress=lambda done: progress("counting", done),
     )
-    return add_up(tables)
 
 
-def add_up(tables: list[Tables]) -> WordCounts:
-    """Of several threads. It empties the list, so that each table is freed when it has been added."""
-    total = tables.pop()
-    while tables:
-        for language, table in tables.pop().items():
+def _add_up(parts: list[Tables]) -> Tables:
+    """It empties the list, so that each table is freed when it has been added."""
+    parts.sort(key=_words)
+    total = parts.pop()
+    while parts:
+        for language, table in parts.pop().items():
             if total.setdefault(language, table) is not table:
                 total[language].absorb(table)
-    return WordCounts.from_tables(total)
+    return total
 
 
-def combine_counts(parts: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
-    """Add up the counts of `shard_groups`. They come in order, which fixes the words that are dropped."""
-    limit = plan.max_distinct_words
-    capped = (part.most_frequent(limit) for part in parts)
-    return reduce(lambda total, part: add_counts([total, part]).most_frequent(limit), capped)
+def _words(tables: Tables) -> int:
+    return sum(map(len, tables.values()))
 
 
 def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:

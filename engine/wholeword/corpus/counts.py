@@ -48,6 +48,9 @@ class WordCounts:
         texts, offsets, occurrences, documents = zip(
             *(tables[name].rows() for name in languages), strict=True
         )
+        if len(languages) == 1:
+            rows = np.zeros(len(occurrences[0]), np.int32)
+            return cls(texts[0], offsets[0], rows, occurrences[0], documents[0], languages)
         return cls(
             text=np.concatenate([*(text[:-PADDING] for text in texts), np.zeros(PADDING, np.uint8)]),
             offsets=np.cumsum(np.concatenate([[0], *map(np.diff, offsets)])),

@@ -3,9 +3,8 @@
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting import (
     CountPlan,
+    CountTotal,
     Tables,
-    add_up,
-    combine_counts,
     count_corpus,
     count_shard,
     shards_in_a_group,
@@ -23,7 +22,7 @@ class EarlyCount:
         """Past `most_bytes` of text the forecast is known to be wrong, and counting stops."""
         self._plan, self._bytes_left = plan, most_bytes
         self._fold = ThreadedFold[Shard, Tables](dict, lambda tables, shard: count_shard(shard, plan, tables))
-        self._earlier_groups: list[WordCounts] = []
+        self._total = CountTotal(plan)
         self._corpus: Corpus | None = None
 
     def add(self, index: int, shard: Shard) -> None:
@@ -32,7 +31,7 @@ class EarlyCount:
         if self._bytes_left < 0:
             return
         if index and index % shards_in_a_group(self._plan) == 0:
-            self._earlier_groups = [self._total()]
+            self._total.add_tables(self._fold.take_totals())
         self._fold.put(shard)
 
     def end(self, corpus: Corpus) -> None:
@@ -44,16 +43,12 @@ class EarlyCount:
         if corpus is self._corpus:
             self._corpus = None
             if plan == self._plan and self._bytes_left >= 0:
-                total = self._total()
+                self._total.add_tables(self._fold.take_totals())
                 progress("counting", 1.0)
-                return total
+                return self._total.take()
             self.close()
         return count_corpus(corpus, plan, progress)
 
     def close(self) -> None:
-        self._earlier_groups = []
         self._fold.close()
-
-    def _total(self) -> WordCounts:
-        groups, self._earlier_groups = [*self._earlier_groups, add_up(self._fold.take_totals())], []
-        return combine_counts(groups, self._plan)
+        self._total = CountTotal(self._plan)

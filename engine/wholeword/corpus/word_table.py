@@ -48,6 +48,9 @@ class WordTable:
         self._arena = np.empty(PADDING, np.uint8)
         self._used = np.zeros(3, np.int64)
 
+    def __len__(self) -> int:
+        return int(self._used[_WORDS])
+
     def count(self, text: bytes, stretches: I64, pattern: int) -> None:
         """Count the words of `stretches` (n, 3): start, end and document, with a document's rows together."""
         self._reserve(_BATCH, int((stretches[:, 1] - stretches[:, 0]).sum()))

@@ -10,18 +10,16 @@ from wholeword.kernels import I32, I64, U8, Records, kernel
 from wholeword.memory import mapped_zeros
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
-from wholeword.training import merge_state
+from wholeword.training import first_pairs, merge_state
 from wholeword.training.merge_kernel import merge_some
 from wholeword.training.merge_state import BLOCK_BITS, TOP_LEVEL, MergeState
-from wholeword.training.pair_index import index_first_pairs, index_pairs
+from wholeword.training.pair_index import index_pairs
 from wholeword.training.scores import FREQUENCY, RULE_CODES, most_per_count
 
 MAX_CELLS = 700_000_000
 """Places and pairs are numbered in 32 bits, and each cell can give rise to three."""
 _MERGES_BETWEEN_REPORTS = 500
 _SLOTS_PER_PAIR = 4
-_SMALL_ALPHABET = 512
-"""A table of all its pairs takes 4 MB."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,11 @@ def _stop_tracking_rare_pairs(state: MergeState) -> None:
 
 
 def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
-    order, kinds, kind_ends = _sorted_by_kind(words)
-    size = len(words.symbols) + len(order) + (len(kinds) + 1 << BLOCK_BITS)
+    kinds, kind_of_word = _kinds(words)
+    # Each word is followed by an edge, and each kind starts a new block.
+    kind_cells = np.bincount(kind_of_word, np.diff(words.offsets) + 1, len(kinds)).astype(np.int64)
+    kind_blocks = (kind_cells >> BLOCK_BITS) + 1
+    size = int(kind_blocks.sum()) + 1 << BLOCK_BITS
     if size > MAX_CELLS:
         raise LimitError(
             f"The distinct words hold {size:,} symbols, and training takes {MAX_CELLS:,} at most.",
@@ -97,12 +98,12 @@ def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
     state = MergeState(
         tally=np.zeros(1, merge_state.TALLY),
         cells=mapped_zeros(size, np.int32),
-        blocks=np.zeros((size >> BLOCK_BITS) + 1, np.int32),
+        blocks=np.r_[0, np.repeat(np.arange(len(kinds)), kind_blocks)].astype(np.int32),
         kinds=kinds,
         symbols=symbols,
         pairs=np.empty(0, merge_state.PAIR),
         pair_slots=np.empty(0, np.int32),
-        places=mapped_zeros(3 * size, np.int32),
+        places=mapped_zeros(3 * size + first_pairs.SPARE_PLACES * first_pairs.MOST_THREADS, np.int32),
         neighbours=mapped_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
         met=np.empty(2 * len(symbols) + 1, np.int32),
         scratch=mapped_zeros(2 * size + 256, np.int32),
@@ -112,13 +113,14 @@ def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
         merges=np.empty(limit, merge_state.MERGE),
     )
     state.cells[:] = ~(len(symbols) - 1)
-    total = _lay_out(state.cells, state.blocks, words.symbols, words.offsets, words.weights, order, kind_ends)
+    starts = np.cumsum(kind_blocks) - kind_blocks + 1 << BLOCK_BITS
+    total = _lay_out(state.cells, words.symbols, words.offsets, words.weights, kind_of_word, starts)
     state.tally["alphabet"], state.tally["total"] = len(lengths), total
     return state
 
 
-def _sorted_by_kind(words: Words) -> tuple[I64, Records, I64]:
-    """An order that brings words with the same figures together, those kinds, and where each one ends."""
+def _kinds(words: Words) -> tuple[Records, I64]:
+    """The figures that words share, and each word's index among them."""
     columns = (words.weights, words.occurrences, words.weights if words.worth is None else words.worth)
     # NumPy sorts 16 bits in linear time. Two kinds with one hash are merely listed more than once.
     mixed = ((columns[0] * 0x9E3779B1 + columns[1]) * 0x85EBCA77 + columns[2]) * 0x1E3779B97F4A7C15
@@ -128,25 +130,24 @@ def _sorted_by_kind(words: Words) -> tuple[I64, Records, I64]:
         is_last[:-1] |= np.diff(column[order]) != 0
     lasts = np.flatnonzero(is_last)
     kinds = np.stack([column[order[lasts]] for column in columns], axis=1).view(merge_state.KIND)
-    return order, kinds.reshape(-1), lasts + 1
+    kind_of_word = np.empty(len(order), np.int64)
+    kind_of_word[order] = np.cumsum(is_last) - is_last
+    return kinds.reshape(-1), kind_of_word
 
 
 @kernel
-def _lay_out(
-    cells: I32, blocks: I32, symbols: I32 | U8, offsets: I64, weights: I64, order: I64, kind_ends: I64
-) -> int:
-    """Copy the words into cells that hold the edge, each kind from a new block on. Returns their count."""
-    at = first = total = 0
-    for kind in range(len(kind_ends)):
-        at = (at >> BLOCK_BITS) + 1 << BLOCK_BITS
-        for word in order[first : kind_ends[kind]]:
-            for symbol in symbols[offsets[word] : offsets[word + 1]]:
-                if symbol >= 0:
-                    cells[at], blocks[at >> BLOCK_BITS] = symbol, kind
-                    total += weights[word]
-                at += 1
+def _lay_out(cells: I32, symbols: I32 | U8, offsets: I64, weights: I64, kinds: I64, starts: I64) -> int:
+    """Copy each word to its kind's start, and move that on. Returns the count of all symbols."""
+    total = 0
+    for word in range(len(kinds)):
+        at, covered = starts[kinds[word]], 0
+        for symbol in symbols[offsets[word] : offsets[word + 1]]:
+            if symbol >= 0:
+                cells[np.uint64(at)] = symbol
+                covered += 1
             at += 1
-        first = kind_ends[kind]
+        starts[kinds[word]] = at + 1
+        total += covered * weights[word]
     return total
 
 
@@ -161,8 +162,8 @@ def _with_all_pairs(state: MergeState) -> MergeState:
         pair_slots=np.empty(0, np.int32),
         heap=mapped_zeros(most, merge_state.HEAP_ENTRY),
     )
-    if tally["total"] and not tally["merges"] and tally["alphabet"] <= _SMALL_ALPHABET:
-        index_first_pairs(state, np.zeros((tally["alphabet"] + 1) ** 2, merge_state.NEIGHBOUR))
+    if tally["total"] and not tally["merges"] and tally["alphabet"] <= first_pairs.LARGEST_ALPHABET:
+        first_pairs.index_first_pairs(state)
     else:
         index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
     return state

@@ -5,11 +5,9 @@ that is common enough, and `file_place` fills in the places. These are final, si
 make the same pair again.
 """
 
-from typing import Any
-
 import numpy as np
 
-from wholeword.kernels import I32, Records, kernel, prefetch, routine, step
+from wholeword.kernels import I32, kernel, prefetch, routine, step
 from wholeword.training.merge_state import (
     BEFORE,
     BLOCK_BITS,
@@ -49,46 +47,6 @@ def index_pairs(state: MergeState, bounds: I32) -> None:
         admit_pairs(state, symbol, met, first, last)
         for index in range(last - first):
             file_place(state, scratch[2 * index + 1], scratch[2 * index])
-
-
-@kernel
-def index_first_pairs(state: MergeState, table: Records) -> None:
-    """What `index_pairs` does before the first merge, reading the cells in order, which is much quicker.
-
-    `table` is zeros: a NEIGHBOUR for every pair of symbols, with the edge as one more.
-    """
-    tally, cells = state.tally[0], state.cells
-    edge = before = tally.alphabet
-    overlaps = False
-    for at in range(len(cells)):
-        symbol, weight = cells[at] if cells[at] >= 0 else edge, kind_at(state, at).weight
-        state.symbols[np.uint64(symbol)].count += weight
-        pair = table[np.uint64(symbol * (edge + 1) + before)]
-        pair.count += 0 if overlaps & (symbol == before) else weight
-        pair.places += 1
-        overlaps, before = (symbol == before) & (not overlaps), symbol
-    state.symbols[edge].count = 0
-    for symbol in range(edge):
-        set_floors(state, symbol)
-    tally.places = UNTRACKED + 1
-    for symbol in range(edge):
-        _admit_row(state, symbol, table, symbol * (edge + 1))
-    for at in range(len(cells)):
-        symbol = cells[at] if cells[at] >= 0 else edge
-        _file(state.places, table[np.uint64(symbol * (edge + 1) + before)], at)
-        before = symbol
-
-
-@step
-def _admit_row(state: MergeState, symbol: int, table: Records, row: int) -> None:
-    met = 0
-    for before in range(state.tally[0].alphabet):
-        if table[row + before].places:
-            met = meet(state, 2 * before + BEFORE, table[row + before].count, met)
-            state.neighbours[2 * before + BEFORE].places = table[row + before].places
-    admit_pairs(state, symbol, met, 0, 0)
-    for index in range(met):
-        table[row + (state.met[index] >> 1)].next_place = state.neighbours[state.met[index]].next_place
 
 
 @step
@@ -157,13 +115,9 @@ def admit_pairs(state: MergeState, symbol: int, met: int, spare: int, spare_end:
 
 @step
 def file_place(state: MergeState, neighbour: int, at: int) -> None:
-    _file(state.places, state.neighbours[np.uint64(neighbour)], at)
-
-
-@step
-def _file(places: I32, neighbour: Any, at: int) -> None:
-    places[np.uint64(neighbour.next_place)] = at
-    neighbour.next_place += neighbour.next_place != UNTRACKED
+    own = state.neighbours[np.uint64(neighbour)]
+    state.places[np.uint64(own.next_place)] = at
+    own.next_place += own.next_place != UNTRACKED
 
 
 @step

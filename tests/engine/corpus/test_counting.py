@@ -2,6 +2,7 @@ import random
 import re
 import tracemalloc
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from wholeword import threads
 from wholeword.corpus import word_table
 from wholeword.corpus.counting import CountPlan, combine_counts, count_corpus, count_shards, shard_groups
 from wholeword.corpus.counts import WordCounts, add_counts
+from wholeword.corpus.early_count import EarlyCount
 from wholeword.corpus.scanner import padded, split_words
 from wholeword.corpus.shards import Document, content_hash
 
@@ -130,6 +132,11 @@ def test_no_fragment_of_a_special_token_is_counted():
     assert rows(counts) == [(("und", "dose"), (6, 3))]
 
 
+def test_a_shard_may_hold_any_number_of_special_tokens():
+    counts = count_corpus(corpus_of(["dose<s>" * 10_000]), replace(PLAN, special_tokens=("<s>",)))
+    assert rows(counts) == [(("und", "dose"), (10_000, 1))]
+
+
 def test_a_special_token_does_not_reach_across_documents():
     counts = count_corpus(corpus_of(["a<s", ">b"]), replace(PLAN, special_tokens=("<s>",)))
     assert sorted(counts.words()) == ["<", ">", "a", "b", "s"]
@@ -148,6 +155,41 @@ def test_a_limit_drops_the_same_rare_words_wherever_it_runs(use_threads):
     stored = [count_shards(corpus, group, plan).to_bytes() for group in shard_groups(6, plan)]
     from_workers = combine_counts(map(WordCounts.from_bytes, stored), CountPlan.from_json(plan.to_json()))
     assert (rows(from_workers), from_workers.dropped_words) == (rows(counts), counts.dropped_words)
+
+
+@pytest.mark.parametrize("limit", [30, 150, 400, 10_000])
+def test_the_rarest_words_go_from_each_group_and_then_from_the_total(limit):
+    rng, plan = random.Random(limit), replace(PLAN, max_distinct_words=limit)
+    words = random_words(rng, 600)
+    texts = ["".join(rng.choices(words, k=rng.choice([3, 40, 200]))) for _ in range(16)]
+    corpus = corpus_of([Document(text, rng.choice(["en", "ja"])) for text in texts], shard_size=2)
+    groups = [count_shards(corpus, group, plan) for group in shard_groups(8, plan)]
+    expected = groups[0].most_frequent(limit)
+    for group in groups[1:]:
+        expected = add_counts([expected, group.most_frequent(limit)]).most_frequent(limit)
+    assert (expected.dropped_words > 0) == (limit < 10_000)
+    for found in (
+        count_corpus(corpus, plan),
+        combine_counts(groups, plan),
+        counted_early(corpus, plan, plan),
+    ):
+        assert (rows(found), found.dropped_words) == (rows(expected), expected.dropped_words)
+
+
+def counted_early(corpus, forecast, plan, most_bytes=10**9, may_load=False):
+    asked = corpus if may_load else replace(corpus, load_shard=None)
+    with closing(EarlyCount(forecast, most_bytes)) as early:
+        for index, shard in enumerate(corpus.shards()):
+            early.add(index, shard)
+        early.end(asked)
+        return early.count(asked, plan, lambda *_: None)
+
+
+@pytest.mark.parametrize(("threshold", "most_bytes"), [(2**63, 10**9), (0, 5000)])
+def test_an_early_count_that_is_of_no_use_is_made_again(threshold, most_bytes):
+    notes, plan = clinical_notes(40), replace(PLAN, holdout_threshold=threshold)
+    counts = counted_early(corpus_of(notes, shard_size=3), PLAN, plan, most_bytes, may_load=True)
+    assert_counted(counts, plain_counts(notes, plan))
 
 
 def test_a_tie_at_the_limit_is_cut_evenly_across_languages_and_hashes():

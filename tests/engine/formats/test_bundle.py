@@ -3,14 +3,19 @@ import io
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from subword_nmt.apply_bpe import BPE
 
-from support.bases import base, edited, small
+from support.bases import base, edited, run_spec, small
 from support.corpora import clinical_notes, corpus_of
+from wholeword.byte_level import spell_bytes
 from wholeword.errors import TokenizerError
 from wholeword.formats.bundle import export_bundle
 from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.rank_lines import spelled_ranks
+from wholeword.formats.tiktoken_files import write_ranks
 from wholeword.formats.verification import Export, Format, verify_formats
 from wholeword.spec import Spec
 
@@ -61,6 +66,37 @@ def test_a_term_that_no_merge_reaches_withholds_the_merges():
 
 def test_a_term_that_tiktoken_would_use_inside_other_words_withholds_it():
     assert "inside other words" in withheld(export_bundle(with_whole_word("Ġpatientz"), []))["tiktoken"]
+
+
+@given(
+    st.lists(st.binary(min_size=1, max_size=8), unique=True),
+    st.sampled_from([0, 7, 95, 99_995, 2**32]),
+)
+def test_the_kernel_writes_the_ranks_that_its_twin_does(entries, first):
+    ranks = {entry: rank for rank, entry in enumerate(entries, first)}
+    assert spelled_ranks(list(map(spell_bytes, ranks)), ranks.values()) == write_ranks(ranks)
+
+
+@pytest.mark.parametrize("entry", ["患者", "a\nb", "🦠"])
+def test_an_entry_outside_the_byte_alphabet_is_ranked_as_its_own_text(entry):
+    odd = edited(small("bpe"), lambda document: document["model"]["vocab"].update({entry: 600}))
+    assert export_bundle(odd, []).files["tokenizer.tiktoken"].endswith(write_ranks({entry.encode(): 600}))
+
+
+def test_a_merge_that_looks_like_the_header_is_kept_as_a_pair():
+    """The library would skip the line `#version q`."""
+    texts = [f"#version\n#version\n#version\n#versionq\n{number}" for number in range(30)]
+    result = run_spec(texts, vocab_size=267, split_pattern="gpt4", focus=0, holdout=0)
+    assert ["#version", "q"] in json.loads(result.files["tokenizer.json"])["model"]["merges"]
+    assert result.tokenizer.tokenizer.encode("#versionq").tokens == ["#versionq"]
+    assert "look like the header" in withheld(result)["merges"]
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"])
+def test_the_exports_come_from_what_tokenizer_json_says(algorithm):
+    """A new tokenizer keeps the document that its file was written from."""
+    result = run_spec(NOTES, algorithm=algorithm, vocab_size=450, focus=0, holdout=0)
+    assert result.tokenizer.layout.document == json.loads(result.files["tokenizer.json"])
 
 
 def test_an_entry_that_a_line_cannot_hold_withholds_vocab_txt():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.corpora import clinical_notes
-from wholeword.training import merging, reference
+from wholeword.training import first_pairs, merging, reference
 from wholeword.training.merging import Words, learn_merges
 from wholeword.training.scores import LIKELIHOOD, merge_score
 
@@ -60,6 +60,23 @@ def test_kernel_gives_the_reference_merges_on_text(rule):
     assert kernel_merges(words, 128, 300, rule) == reference.train(words, 128, 300, rule)
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("threads", [0, 2, 5])
+def test_every_way_to_find_the_first_pairs_gives_the_reference_merges(rule, threads, monkeypatch):
+    """With no threads, the way for large alphabets."""
+    monkeypatch.setattr(first_pairs, "LARGEST_ALPHABET", 4 if threads else 0)
+    monkeypatch.setattr(first_pairs, "usable_cores", lambda: threads)
+    monkeypatch.setattr(first_pairs, "_CELLS_WORTH_A_THREAD", 1)
+    rng = random.Random(5)
+    for _ in range(30):
+        words = {
+            tuple(rng.choices(range(4), [6, 2, 1, 1], k=rng.choice([1, 3, 9, 70]))): count
+            for count in rng.choices([1, 2, 30, 700], k=rng.randint(1, 14))
+        }
+        options = {"max_length": rng.choice([1, 3, 512])}
+        assert kernel_merges(words, 4, 40, rule, **options) == reference.train(words, 4, 40, rule, **options)
+
+
 def test_the_textbook_example():
     words = {"low_": 3, "lower_": 1, "lowest_": 1, "newest_": 1}
     assert spelled_merges(words, 3, "frequency") == ["l+o", "lo+w", "low+_"]
@@ -80,6 +97,10 @@ def test_counts_beyond_32_bits_merge_first():
         "a+b",
         "c+d",
     ]
+
+
+def test_counts_that_round_to_one_score_tie():
+    assert spelled_merges({"yz": 2**54 + 1, "ab": 2**54, "cd": 1}, 3, "frequency") == ["a+b", "y+z", "c+d"]
 
 
 def test_weights_choose_while_occurrences_are_recorded_and_limited():
