@@ -18,15 +18,15 @@ from wholeword.formats.bundle import export_bundle
 from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.tokenizer_json import build_tokenizer
+from wholeword.formats.trained import Trained
 from wholeword.memory import seldom_collecting
 from wholeword.presets import SENTENCEPIECE_ALGORITHMS, fill_defaults
 from wholeword.progress import Progress, part_of, silent
 from wholeword.references import OpenTokenizer, References, open_references
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
-from wholeword.training.special_tokens import complete_special_tokens, special_token_roles
+from wholeword.training.special_tokens import missing_roles
 from wholeword.training.train import TrainingText, train_vocabulary
-from wholeword.training.vocabulary import Vocabulary
 
 __all__ = ["Count", "Inputs", "TrainingResult", "count_plan", "needs_running_text", "run_training"]
 
@@ -46,15 +46,6 @@ class Inputs:
     evaluate_on: Sequence[Corpus] = ()
     warnings: Sequence[str] = ()
     """From reading these, for the report to repeat."""
-
-
-@dataclass(frozen=True)
-class _Trained:
-    spec: Spec
-    texts: list[TrainingText]
-    vocabulary: Vocabulary
-    tokenizer: LoadedTokenizer
-    smaller: Callable[[int], LoadedTokenizer] | None
 
 
 @seldom_collecting()
@@ -77,7 +68,8 @@ def run_training(
     bundle = export_bundle(trained.tokenizer, sample, base=references.base)
     progress("exporting", 1.0)
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings, *bundle.warnings]
-    warnings += _missing_roles(filled)
+    if not filled.extend:
+        warnings += missing_roles(filled.algorithm or "bpe", filled.special_tokens or [])
     evaluation = _evaluate(trained, references, inputs, warnings, progress) if report else None
     facts = RunFacts(
         trained.spec,
@@ -98,27 +90,11 @@ def run_training(
     )
 
 
-def _missing_roles(spec: Spec) -> list[str]:
-    """Someone who names one placeholder seldom means to give up padding."""
-    if spec.extend:
-        return []
-    usual = special_token_roles(complete_special_tokens(spec.algorithm or "bpe", None))
-    given = special_token_roles(spec.special_tokens or [])
-    missing = [
-        usual[role] for role in ("pad_token", "eos_token", "mask_token") if role in usual.keys() - given
-    ]
-    advice = (
-        f"`special_tokens` replaces the defaults, and none of yours stands for {' or '.join(missing)}. "
-        "Add any that your model needs, since transformers does not make them up."
-    )
-    return [advice] if missing else []
-
-
-def _train(references: References, inputs: Inputs, count: Count, progress: Progress) -> _Trained:
+def _train(references: References, inputs: Inputs, count: Count, progress: Progress) -> Trained:
     spec, reference = references.spec, references.focus_reference
     if references.base:
         return _extend(references, references.base, inputs, count, progress)
-    # Parsing a large tokenizer takes as long as counting a corpus.
+    # Parsing a large tokenizer takes as long as counting a corpus, which needs no GIL.
     with ThreadPoolExecutor(1) as pool:
         parsed = pool.submit(lambda: reference.tokenizer if reference else None)
         texts = _count(spec, inputs.corpora, count, progress)
@@ -131,22 +107,22 @@ def _train(references: References, inputs: Inputs, count: Count, progress: Progr
         progress,
         build=lambda draft: build_tokenizer(draft, spec).tokenizer,
     )
-    return _Trained(
+    return Trained(
         spec,
-        texts,
-        vocabulary,
         build_tokenizer(vocabulary, spec),
+        vocabulary,
+        texts,
         smaller=lambda size: build_tokenizer(vocabulary.cut_to(size), spec),
     )
 
 
 def _extend(
     references: References, base: LoadedTokenizer, inputs: Inputs, count: Count, progress: Progress
-) -> _Trained:
+) -> Trained:
     from wholeword.extension.extend import extend_tokenizer
 
     spec, reference = references.spec, references.focus_reference
-    extension = extend_tokenizer(
+    return extend_tokenizer(
         base,
         spec,
         [
@@ -158,9 +134,6 @@ def _extend(
         inputs.parallel,
         count=count,
         progress=progress,
-    )
-    return _Trained(
-        extension.spec, extension.texts, extension.vocabulary, extension.tokenizer, extension.smaller
     )
 
 
@@ -198,7 +171,7 @@ def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progre
 
 
 def _evaluate(
-    trained: _Trained, references: References, inputs: Inputs, warnings: list[str], progress: Progress
+    trained: Trained, references: References, inputs: Inputs, warnings: list[str], progress: Progress
 ) -> Evaluation:
     # Imported here, so that a run without a report does not pay for it.
     from wholeword.evaluation.evaluate import TrainingFacts, evaluate

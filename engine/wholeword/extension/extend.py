@@ -1,7 +1,7 @@
 """A base tokenizer and corpora in, the same tokenizer with more entries out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count as count_up
 
 from tokenizers import Tokenizer
@@ -20,6 +20,7 @@ from wholeword.extension.segments import ModelWords, segment
 from wholeword.extension.terms import TermWords, still_cut, term_words
 from wholeword.formats.isolation import library_faults
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.trained import Trained
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Spec
 from wholeword.training.balance import Balanced, balance_languages, calibration_rounds
@@ -32,17 +33,6 @@ from wholeword.training.weighting import WeightedWords, blend
 Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
 
 
-@dataclass(frozen=True)
-class Extension:
-    spec: Spec
-    """With `algorithm` and `merge_rule` as the base decided them."""
-    tokenizer: LoadedTokenizer
-    vocabulary: Vocabulary
-    texts: list[TrainingText]
-    smaller: Callable[[int], LoadedTokenizer]
-    """The same extension cut to fewer entries in all, but never below the base."""
-
-
 def extend_tokenizer(
     tokenizer: LoadedTokenizer,
     spec: Spec,
@@ -53,7 +43,7 @@ def extend_tokenizer(
     *,
     count: Count = count_corpus,
     progress: Progress = silent,
-) -> Extension:
+) -> Trained:
     """`spec` has its defaults filled in. Each corpus comes with its weight and its holdout threshold."""
     base = Base(tokenizer)
     spec = _fitted(spec, base)
@@ -76,7 +66,7 @@ def extend_tokenizer(
     additions, reasons = learn(balanced.weights)
     extended = base.grown(additions)
     reasons = still_cut(extended, terms.forms) | reasons | terms.reasons
-    return Extension(
+    return Trained(
         spec,
         extended,
         _vocabulary(base, extended, additions, reasons, spec, balanced),

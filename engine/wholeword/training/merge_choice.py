@@ -51,7 +51,7 @@ def choose_entries(offers: Offers, room: int) -> Selection:
     chosen, too_many = (
         Selection(np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size)) for _ in range(2)
     )
-    scratch, turns = np.empty(size), _TURNS if offers.word_worth.any() else 1
+    scratch, turns = np.empty(size), _TURNS if offers.word_worth.any() else 0
     cheap, dear = 1e-6, 1e18
     for _ in range(24):
         price = (cheap * dear) ** 0.5
@@ -75,7 +75,11 @@ def saved_by(selection: Selection, offers: Offers, lengths: F64) -> float:
 
 @kernel
 def _choose_at_price(offers: Offers, price: float, turns: int, chosen: Selection, scratch: F64) -> float:
-    """Mark what is worth the price. Returns the entries that it takes."""
+    """Mark what is worth the price. Returns the entries that it takes. With no turns, no word is chosen."""
+    if not turns:
+        for merge in range(len(offers.parts)):
+            chosen.values[merge] = offers.values[merge]
+        return _choose_merges(offers, price, chosen, scratch)
     # With every merge kept, a word that lacks its entry is in two pieces.
     chosen.merges[:] = True
     used = 0.0

@@ -45,3 +45,16 @@ def complete_special_tokens(algorithm: Algorithm, given: Sequence[str] | None) -
         defaults[role] for role in ("unk_token", "cls_token", "sep_token") if role in defaults.keys() - roles
     ]
     return list(dict.fromkeys([*given, *needed]))
+
+
+def missing_roles(algorithm: Algorithm, tokens: Sequence[str]) -> list[str]:
+    """A warning, if any is due. Someone who names one placeholder seldom means to give up padding."""
+    usual, given = special_token_roles(_DEFAULTS[algorithm]), special_token_roles(tokens)
+    missing = [
+        usual[role] for role in ("pad_token", "eos_token", "mask_token") if role in usual.keys() - given
+    ]
+    advice = (
+        f"`special_tokens` replaces the defaults, and none of yours stands for {' or '.join(missing)}. "
+        "Add any that your model needs, since transformers does not make them up."
+    )
+    return [advice] if missing else []
