@@ -82,8 +82,10 @@ class WordTable:
 
     def absorb(self, other: "WordTable") -> None:
         """Add the counts of other documents. The other table is used up."""
-        # Both have much the same words, so room is made only for those that turn out to be new.
-        new_words = _absorb(self._slots, self._arena, self._used, other._slots, other._arena, False)
+        new_words = len(other)
+        # Both have much the same words, so the table grows only for those that turn out to be new.
+        if len(self) + new_words > len(self._slots) * _WORDS_PER_ELEMENT:
+            new_words = _absorb(self._slots, self._arena, self._used, other._slots, other._arena, False)
         self._reserve(new_words, int(other._used[_ARENA_BYTES]))
         _absorb(self._slots, self._arena, self._used, other._slots, other._arena, True)
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
@@ -45,7 +46,7 @@ def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -
     layout = tokenizer.layout
     manifest = {
         "schema_version": MANIFEST_VERSION,
-        "wholeword_version": version("wholeword"),
+        "wholeword_version": _own_version(),
         "vocab_size": tokenizer.tokenizer.get_vocab_size(),
         "files": {
             name: {"sha256": hashlib.sha256(content).hexdigest(), "bytes": len(content)}
@@ -60,6 +61,11 @@ def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -
         "checks": [check.model_dump() for check in bundle.checks],
     }
     return Bundle(files | {"manifest.json": json_file(manifest)}, bundle.checks, bundle.warnings)
+
+
+@cache
+def _own_version() -> str:
+    return version("wholeword")
 
 
 def _published_spec(facts: RunFacts) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from tokenizers import Tokenizer, models
 from wholeword.formats.layout import MERGES_HEADER
 from wholeword.formats.loaded import LoadedTokenizer, compact_json
 from wholeword.formats.transformers_config import ROLES, transformers_config
-from wholeword.formats.verification import Encoder, Export, Format, Withheld
+from wholeword.formats.verification import Encoder, Export, Format, Withheld, encode_each
 
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _NEEDS_SPLIT = "carries no split pattern or normaliser: use those in manifest.json, or ids will differ."
@@ -57,7 +58,7 @@ def _encoder_around(model: models.Model, tokenizer: LoadedTokenizer) -> Encoder:
     rebuilt.normalizer = tokenizer.tokenizer.normalizer
     rebuilt.pre_tokenizer = tokenizer.tokenizer.pre_tokenizer
     rebuilt.add_tokens([token for _, token in sorted(tokenizer.layout.added.items())])
-    return _encoder(rebuilt)
+    return partial(encode_each, rebuilt)
 
 
 def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:

@@ -1,9 +1,13 @@
 """Proves an export: its own library loads it, and must give the service's ids."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
+
+from tokenizers import Tokenizer
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.checks import ExportCheck
@@ -134,5 +138,16 @@ def _compare(wanted: Format, export: Export, expected: _Ids) -> int:
 
 def _service_ids(tokenizer: LoadedTokenizer, texts: list[str]) -> _Ids:
     with library_faults("The tokenizer cannot encode the texts that verify it"):
-        encodings = tokenizer.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-    return {text: encoding.ids for text, encoding in zip(texts, encodings, strict=True)}
+        return dict(zip(texts, encode_each(tokenizer.tokenizer, texts), strict=True))
+
+
+def encode_each(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
+    """Each text's ids, from a tokenizer that neither pads nor truncates.
+
+    The library encodes the parts of one input as it would separate texts, but on one core, which leaves
+    another for loading the next format.
+    """
+    (whole,) = tokenizer.encode_batch([texts], is_pretokenized=True, add_special_tokens=False)
+    ids, owners = whole.ids, whole.word_ids
+    starts = [bisect_left(owners, index) for index in range(len(texts) + 1)]
+    return [ids[start:end] for start, end in pairwise(starts)]

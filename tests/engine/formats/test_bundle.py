@@ -16,7 +16,7 @@ from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.rank_lines import spelled_ranks
 from wholeword.formats.tiktoken_files import write_ranks
-from wholeword.formats.verification import Export, Format, verify_formats
+from wholeword.formats.verification import AWKWARD_TEXTS, Export, Format, encode_each, verify_formats
 from wholeword.spec import Spec
 
 NOTES = clinical_notes(20, seed=5)
@@ -47,6 +47,15 @@ def test_each_algorithm_gets_its_files(name, files):
     bundle = export_bundle(small(name), NOTES)
     assert set(bundle.files) == JSON_FILES | files == {file for it in bundle.checks for file in it.files}
     assert all(check.status == "verified" and check.texts > len(NOTES) for check in bundle.checks)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "roberta", "bert", "xlm-r", "t5", "modernbert", "llama"])
+def test_verification_encodes_each_text_as_if_it_stood_alone(name):
+    tokenizer, texts = base(name).tokenizer, [*AWKWARD_TEXTS, "a <mask> [MASK] </s>b", *NOTES, ""]
+    assert encode_each(tokenizer, texts) == [
+        tokenizer.encode(it, add_special_tokens=False).ids for it in texts
+    ]
+    assert encode_each(tokenizer, []) == []
 
 
 def test_subword_nmt_cuts_words_as_the_service_does():
