@@ -23,8 +23,8 @@ class ThreadedFold(Generic[Item, Total]):
         self._running: set[Future[None]] = set()
 
     def put(self, item: Item) -> None:
-        """Waits for a free thread, so that items do not pile up in memory."""
-        self._wait_until(self._threads - 1)
+        """One item may wait for a thread. With more, the caller waits, so that they do not pile up."""
+        self._wait_until(self._threads)
         self._running.add(self._pool.submit(self._add_to_own_total, item))
 
     def take_totals(self) -> list[Total]:
