@@ -25,7 +25,8 @@ import psutil
 
 from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts, timed
-from wholeword.corpus.counts import WordCounts, add_counts
+from wholeword.corpus.counting import CountPlan, CountTotal
+from wholeword.corpus.counts import WordCounts
 from wholeword_service.database.rows import TokenizerRow
 
 _WORDS_A_DOCUMENT, _LETTERS_A_WORD = 250, 8
@@ -139,9 +140,11 @@ def print_stored(service: Service, job: dict[str, Any]) -> None:
 def print_adding(total: WordCounts) -> None:
     """A job adds the parts up alone, however many workers count them."""
     part = total.take(np.arange(0, len(total), len(total) // _WORDS_A_PART + 1))
-    # This loads the kernels.
-    add_counts([part, part])
-    seconds = timed(lambda: add_counts([total, part])).seconds
+    running = CountTotal(CountPlan("wholeword", max_distinct_words=len(total)))
+    # The second part puts the total into its tables, where it stays.
+    running.add_counts(total)
+    running.add_counts(part)
+    seconds = timed(lambda: running.add_counts(part)).seconds
     print(f"Adding a part of {len(part):,} distinct words to {len(total):,} takes {seconds:.2f} s.\n")
 
 
