@@ -34,7 +34,7 @@ class ThreadedFold(Generic[Item, Total]):
         return totals or [self._start()]
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._pool.shutdown(cancel_futures=True)
         self._totals = {}
 
     def _wait_until(self, running: int) -> None:

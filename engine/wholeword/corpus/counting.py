@@ -66,6 +66,7 @@ class CountTotal:
         self._dropped = 0
 
     def add_counts(self, group: WordCounts) -> None:
+        self._dropped += group.dropped_words
         group = self._capped(group)
         if not self._total:
             self._total = group
@@ -75,11 +76,12 @@ class CountTotal:
 
     def add_tables(self, threads: list[Tables]) -> None:
         """One group's. They are used up."""
-        group = _add_up(threads)
-        if _words(group) > self._limit:
-            self.add_counts(WordCounts.from_tables(group))
+        # The list alone holds the group, so that its tables are freed before the total is capped.
+        threads.append(_add_up(threads))
+        if _words(threads[0]) > self._limit:
+            self.add_counts(WordCounts.from_tables(threads.pop()))
         else:
-            self._total = _add_up([self._tables(), group])
+            self._total = _add_up([self._tables(), threads.pop()])
             self._cap_total()
 
     def take(self) -> WordCounts:

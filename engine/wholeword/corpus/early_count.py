@@ -19,7 +19,7 @@ class EarlyCount:
     """What is held out depends on the whole corpus, so `plan` is a forecast. It decides only the time."""
 
     def __init__(self, plan: CountPlan, most_bytes: float) -> None:
-        """Past `most_bytes` of text the forecast is known to be wrong, and counting stops."""
+        """Past `most_bytes` of text the forecast is nearly always wrong, and counting stops."""
         self._plan, self._bytes_left = plan, most_bytes
         self._fold = ThreadedFold[Shard, Tables](dict, lambda tables, shard: count_shard(shard, plan, tables))
         self._total = CountTotal(plan)

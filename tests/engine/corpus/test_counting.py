@@ -13,7 +13,7 @@ from tokenizers import normalizers
 
 from support.corpora import clinical_notes, corpus_of
 from wholeword import threads
-from wholeword.corpus import word_table
+from wholeword.corpus import counting, word_table
 from wholeword.corpus.counting import CountPlan, combine_counts, count_corpus, count_shards, shard_groups
 from wholeword.corpus.counts import WordCounts, add_counts
 from wholeword.corpus.early_count import EarlyCount
@@ -158,7 +158,8 @@ def test_a_limit_drops_the_same_rare_words_wherever_it_runs(use_threads):
 
 
 @pytest.mark.parametrize("limit", [30, 150, 400, 10_000])
-def test_the_rarest_words_go_from_each_group_and_then_from_the_total(limit):
+def test_the_rarest_words_go_from_each_group_and_then_from_the_total(limit, monkeypatch):
+    monkeypatch.setattr(counting, "_WORDS_A_SHARD_MAY_HOLD", 50)
     rng, plan = random.Random(limit), replace(PLAN, max_distinct_words=limit)
     words = random_words(rng, 600)
     texts = ["".join(rng.choices(words, k=rng.choice([3, 40, 200]))) for _ in range(16)]
