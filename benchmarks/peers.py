@@ -123,6 +123,11 @@ def main(name: str, text: str, out: str, size: str, warm_up_text: str | None = N
     from benchmarks.measuring import peak_bytes
 
     TRAINERS[name](warm_up_text, out, _WARM_UP_ENTRIES)
+    if name in OURS:
+        from wholeword.corpus.word_table import WordTable
+
+        # A text of one shard does not load the kernel that adds up the threads' counts.
+        WordTable().absorb(WordTable())
     _stage_starts.clear()
     own_bytes, start = peak_bytes(), time.perf_counter()
     result = TRAINERS[name](text, out, int(size))

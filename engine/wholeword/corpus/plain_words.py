@@ -1,8 +1,9 @@
 """The scanner's short cut: splits 64 bytes of plain ASCII at once, with a bit for each byte.
 
 Whitespace that follows anything else ends a word, and what comes after it cannot change the words before it.
-Up to such a place, plain text splits wherever the kind of character changes. A byte at which a pattern might
-do something else is a doubt, and the words around it are left to the exact rules in `scanner.py`.
+(Line feeds that symbols take in do not count as whitespace here.) Up to such a place, plain text splits
+wherever the kind of character changes. A byte at which a pattern might do something else is a doubt, and the
+words around it are left to the exact rules in `scanner.py`.
 
 `mask << 1` marks the bytes after those of `mask`, and `mask >> 1` those before them. Bit 63 never counts.
 """
@@ -36,7 +37,10 @@ def plain_words(text: U8, at: int, pattern: int, spans: Records, found: int) -> 
     else:
         doubts |= bytes_within(text, at, _APOSTROPHE, _APOSTROPHE)
         doubts |= _special_cases(pattern, letters, digits, symbols, blanks, line_feeds)
-        changes = letters ^ letters << 1 | digits ^ digits << 1 | spaces ^ spaces << 1
+        # Under our own patterns, symbols take the line feeds after them. The sum carries through each run.
+        taken = 0 if pattern in (GPT2, GPT4) else line_feeds & ~(line_feeds + (line_feeds & symbols << 1))
+        spaces &= ~taken
+        changes = letters ^ letters << 1 | digits ^ digits << 1 | spaces ^ spaces << 1 | taken << 1 & ~taken
         last_spaces = spaces & ~(spaces >> 1)
         # The last of a run of spaces starts a word, and a blank takes in what follows it.
         firsts = 1 | last_spaces | changes & ~((last_spaces & blanks) << 1)
@@ -70,7 +74,7 @@ def _special_cases(
     long_numbers = digits & digits << 1 & digits << 2 & digits << 3
     if pattern == GPT4:
         return long_numbers | line_feeds | letters & symbols << 1 | digits & blanks << 1
-    doubts = long_numbers | line_feeds & symbols << 1
+    doubts = long_numbers
     if pattern == MEDICAL:
         doubts |= digits & (letters | symbols) << 1
     if pattern == LEGAL:

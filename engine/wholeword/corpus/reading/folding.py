@@ -81,7 +81,11 @@ def _fold_line_ends(folded: Folded) -> Folded:
     returns = np.flatnonzero(data == ord("\r"))
     removed = returns[data.take(returns + 1, mode="clip") == ord("\n")]
     changes = np.sort(np.concatenate([folded.changes, returns]))
-    text = folded.text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if len(removed) == len(returns):
+        # One byte is found many times sooner than two.
+        text = folded.text.replace(b"\r", b"")
+    else:
+        text = folded.text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return Folded(text, changes - np.searchsorted(removed, changes))
 
 
