@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import cast
 
 from tokenizers import Tokenizer
 
@@ -148,6 +149,6 @@ def encode_each(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
     another for loading the next format.
     """
     (whole,) = tokenizer.encode_batch([texts], is_pretokenized=True, add_special_tokens=False)
-    ids, owners = whole.ids, whole.word_ids
+    ids, owners = whole.ids, cast(list[int], whole.word_ids)
     starts = [bisect_left(owners, index) for index in range(len(texts) + 1)]
     return [ids[start:end] for start, end in pairwise(starts)]

@@ -21,6 +21,9 @@ from wholeword.training.pair_index import (
 )
 from wholeword.training.scores import FREQUENCY
 
+_USUAL_CELLS = 4
+"""Of a symbol."""
+
 
 @kernel
 def merge_some(state: MergeState, until_merges: int, until_pairs: int) -> bool:
@@ -51,6 +54,7 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
     record.left, record.right, record.score = own.left, own.right, score
     tally.merges += 1
 
+    # The top of the heap is likely to merge next, so what that will read is fetched during this merge.
     following = state.pairs[state.heap[0].pair]
     replaced, met, record.occurrences, record.worth = _replace(state, pair, new)
     prefetch(state.places, following.first_place)
@@ -58,7 +62,7 @@ def _merge(state: MergeState, pair: int, score: float) -> None:
     prefetch(state.symbols, following.right)
     _lower_old_pairs(state, own.left, own.right, met)
     for index in range(following.first_place, following.first_place + min(following.places, LOOKAHEAD)):
-        prefetch_place(state, index, 4, 4)
+        prefetch_place(state, index, _USUAL_CELLS, _USUAL_CELLS)
     own.count = 0
     if tally.rule != FREQUENCY:
         renew_floors(state, own.left)
