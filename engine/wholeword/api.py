@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import count_corpus
+from wholeword.corpus.counting import Count, count_corpus
 from wholeword.corpus.early_count import EarlyCount
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
@@ -25,7 +25,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import Limits
 from wholeword.memory import seldom_collecting
 from wholeword.output import check_folder, was_trained_on
-from wholeword.pipeline import Count, Inputs, count_plan, needs_running_text, run_training
+from wholeword.pipeline import Inputs, count_plan, needs_running_text, run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult

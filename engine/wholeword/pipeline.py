@@ -1,13 +1,13 @@
 """Documents -> word counts -> vocabulary -> files -> report. The library and the workers both run this."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import CountPlan, count_corpus
-from wholeword.corpus.counts import WordCounts, add_counts
+from wholeword.corpus.counting import Count, CountPlan, count_corpus
+from wholeword.corpus.counts import add_counts
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import held_out_documents, holdout_threshold
 from wholeword.corpus.shards import Document
@@ -28,9 +28,7 @@ from wholeword.spec import Spec
 from wholeword.training.special_tokens import missing_roles
 from wholeword.training.train import TrainingText, train_vocabulary
 
-__all__ = ["Count", "Inputs", "TrainingResult", "count_plan", "needs_running_text", "run_training"]
-
-Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
+__all__ = ["Inputs", "TrainingResult", "count_plan", "needs_running_text", "run_training"]
 
 _DOCUMENTS_TO_VERIFY_ON = 200
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -51,6 +51,10 @@ class CountPlan:
     def from_json(cls, stored: str) -> "CountPlan":
         fields = json.loads(stored)
         return cls(**fields | {"special_tokens": tuple(fields["special_tokens"])})
+
+
+Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
+"""`count_corpus`, or another way to the same counts."""
 
 
 class CountTotal:

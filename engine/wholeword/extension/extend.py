@@ -1,13 +1,13 @@
 """A base tokenizer and corpora in, the same tokenizer with more entries out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count as count_up
 
 from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import CountPlan, count_corpus
+from wholeword.corpus.counting import Count, CountPlan, count_corpus
 from wholeword.corpus.counts import WordCounts
 from wholeword.corpus.glossary import Glossary
 from wholeword.errors import SpecError
@@ -29,8 +29,6 @@ from wholeword.training.terms import find_spellings, rank_forms
 from wholeword.training.text import TrainingText
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 from wholeword.training.weighting import WeightedWords, blend
-
-Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
 
 
 def extend_tokenizer(

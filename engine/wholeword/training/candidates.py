@@ -36,7 +36,8 @@ class Candidates:
         lefts, rights = np.array(self.entries, object)[self.parts.T].tolist()
         columns: list[list[Any]] = [lefts, rights, self.results(), self.occurrences, self.scores]
         if kept is not None:
-            columns = [list(compress(column, kept.tolist())) for column in columns]
+            is_kept = kept.tolist()
+            columns = [list(compress(column, is_kept)) for column in columns]
         return MergeList(*columns)
 
 

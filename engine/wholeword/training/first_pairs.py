@@ -17,21 +17,22 @@ from wholeword.training.pair_index import admit_pairs, meet
 
 LARGEST_ALPHABET = 512
 """Its table takes 4 MB."""
-MOST_THREADS = 8
-SPARE_PLACES = 32
-"""Each thread writes the places of untracked pairs to a cache line of its own."""
+_MOST_THREADS = 8
+_SPARE_A_THREAD = 32
+SPARE_PLACES = _MOST_THREADS * _SPARE_A_THREAD
+"""The first places take those of untracked pairs, which each thread writes to a cache line of its own."""
 _CELLS_WORTH_A_THREAD = 200_000
 
 
 def index_first_pairs(state: MergeState) -> None:
-    threads = min(usable_cores(), MOST_THREADS, len(state.cells) // _CELLS_WORTH_A_THREAD + 1)
+    threads = min(usable_cores(), _MOST_THREADS, len(state.cells) // _CELLS_WORTH_A_THREAD + 1)
     alphabet = int(state.tally[0]["alphabet"])
     tables = np.zeros((threads, alphabet + 1, alphabet + 2), NEIGHBOUR)
     cuts = [len(state.cells) * part // threads for part in range(threads + 1)]
     stretches = [(state, table, *cut) for table, cut in zip(tables, pairwise(cuts), strict=True)]
     run_on_threads(_count_pairs, stretches)
-    tables["next_place"] = SPARE_PLACES * np.arange(threads).reshape(-1, 1, 1)
-    state.tally["places"] = SPARE_PLACES * MOST_THREADS
+    tables["next_place"] = _SPARE_A_THREAD * np.arange(threads).reshape(-1, 1, 1)
+    state.tally["places"] = SPARE_PLACES
     _admit_all(state, tables)
     run_on_threads(_file_places, stretches)
 
@@ -88,7 +89,7 @@ def _file_places(state: MergeState, table: Records, start: int, stop: int) -> No
         entry = table[np.uint64(symbol), np.uint64(before)]
         place = entry.next_place
         state.places[np.uint64(place)] = at
-        entry.next_place, before = place + (place >= SPARE_PLACES * MOST_THREADS), symbol
+        entry.next_place, before = place + (place >= SPARE_PLACES), symbol
 
 
 @step

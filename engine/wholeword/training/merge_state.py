@@ -8,7 +8,7 @@ from wholeword.kernels import I32, Records, step
 
 NONE = -1
 UNTRACKED = 0
-"""The pair, and the place, that stand in for all that are not tracked. Nothing reads what they hold."""
+"""The pair, and the place, that stand in for all that are not tracked. What they hold changes nothing."""
 TAKEN = -1
 """The level of a pair that has been offered as the best."""
 BLOCK_BITS = 5

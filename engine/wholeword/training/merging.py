@@ -103,7 +103,7 @@ def _starting_state(words: Words, lengths: I32, limit: int) -> MergeState:
         symbols=symbols,
         pairs=np.empty(0, merge_state.PAIR),
         pair_slots=np.empty(0, np.int32),
-        places=mapped_zeros(3 * size + first_pairs.SPARE_PLACES * first_pairs.MOST_THREADS, np.int32),
+        places=mapped_zeros(3 * size + first_pairs.SPARE_PLACES, np.int32),
         neighbours=mapped_zeros(2 * len(symbols), merge_state.NEIGHBOUR),
         met=np.empty(2 * len(symbols) + 1, np.int32),
         scratch=mapped_zeros(2 * size + 256, np.int32),
