@@ -76,7 +76,7 @@ def _merged_parts(candidate: Candidate, fixed: int) -> list[tuple[str, str]] | N
     layout = candidate.layout
     if layout.kind != "BPE" or layout.ignore_merges:
         return None
-    return layout.merges if layout.merged_ids == list(range(fixed, candidate.size)) else None
+    return layout.merges if layout.listing.merged_ids == list(range(fixed, candidate.size)) else None
 
 
 def _by_undoing_merges(reading: Reading, merges: list[tuple[str, str]], sizes: list[int]) -> list[_Result]:

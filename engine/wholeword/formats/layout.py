@@ -4,30 +4,48 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+import orjson
 from tokenizers import AddedToken, Tokenizer
 
+from wholeword.formats.listing import MERGES_HEADER, Listing
 from wholeword.spec import Algorithm
 
 Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
-MERGES_HEADER = "#version"
-"""The library skips a line of merges that starts so."""
 
 
 class Layout:
-    def __init__(self, document: dict[str, Any], load: Callable[[], Tokenizer]) -> None:
-        self._load = load
-        self.document = document
-        self.model: dict[str, Any] = self.document["model"]
+    def __init__(
+        self,
+        definition: bytes,
+        load: Callable[[], Tokenizer],
+        settings: dict[str, Any] | None = None,
+        listing: Listing | None = None,
+    ) -> None:
+        """Whoever wrote the definition can give its settings and lists, which spares parsing it."""
+        self._definition, self._load, self._listing = definition, load, listing
+        self.settings = settings or self.document
+        """The document, for all but its model's entries and merges."""
+        model = self.settings["model"]
         # Older files have no `model.type`, so the library is asked what it made of them.
-        self.kind: str = self.model.get("type") or type(load().model).__name__
-        self.normalizers = list(_steps(self.document.get("normalizer")))
-        self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
-        self.decoders = list(_steps(self.document.get("decoder")))
-        self.prefix: str = self.model.get("continuing_subword_prefix") or ""
-        self.suffix: str = self.model.get("end_of_word_suffix") or ""
-        self.byte_fallback = bool(self.model.get("byte_fallback"))
-        self.ignore_merges = bool(self.model.get("ignore_merges"))
+        self.kind: str = model.get("type") or type(load().model).__name__
+        self.normalizers = list(_steps(self.settings.get("normalizer")))
+        self.pre_tokenizers = list(_steps(self.settings.get("pre_tokenizer")))
+        self.decoders = list(_steps(self.settings.get("decoder")))
+        self.prefix: str = model.get("continuing_subword_prefix") or ""
+        self.suffix: str = model.get("end_of_word_suffix") or ""
+        self.byte_fallback = bool(model.get("byte_fallback"))
+        self.ignore_merges = bool(model.get("ignore_merges"))
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        parsed: dict[str, Any] = orjson.loads(self._definition)
+        return parsed
+
+    @property
+    def model(self) -> dict[str, Any]:
+        model: dict[str, Any] = self.document["model"]
+        return model
 
     @cached_property
     def added(self) -> dict[int, AddedToken]:
@@ -75,23 +93,13 @@ class Layout:
         return [(left, right) for left, right in listed]
 
     @cached_property
-    def merge_lines(self) -> str | None:
-        """The merges as `merges.txt` lists them, each after a line break. None if it cannot."""
-        listed = self.model.get("merges", [])
-        if listed and isinstance(listed[0], str) and (lines := as_lines(listed)):
-            return lines
-        return as_lines(list(map(" ".join, self.merges)))
-
-    @cached_property
-    def merged_ids(self) -> list[int]:
-        """Of the entry that each merge makes; -1 if it is missing."""
-        if self.merge_lines and not self.prefix:
-            made = self.merge_lines.replace(" ", "")
-            # Usually they are the last entries, and seeing that is quicker than looking each one up.
-            first = len(self.vocab) - made.count("\n")
-            if made == "\n".join(["", *list(self.vocab)[first:]]):
-                return list(self.vocab.values())[first:]
-        return [self.vocab.get(self.joined(*pair), -1) for pair in self.merges]
+    def listing(self) -> Listing:
+        if self._listing:
+            return self._listing
+        entries = sorted(self.vocab, key=self.vocab.__getitem__)
+        lefts, rights = ([pair[side] for pair in self.merges] for side in range(2))
+        results = list(map(self.joined, lefts, rights))
+        return Listing(entries, sorted(self.vocab.values()), lefts, rights, results)
 
     @cached_property
     def merge_ranks(self) -> dict[tuple[str, str], int]:
@@ -114,13 +122,6 @@ class Layout:
     def joined(self, left: str, right: str) -> str:
         """The entry that a merge makes."""
         return left + right[len(self.prefix) :]
-
-
-def as_lines(merges: list[str]) -> str | None:
-    """Merges with a space between their parts, each after a line break. None if that would be misread."""
-    lines = "\n".join(["", *merges])
-    is_clear = lines.count(" ") == lines.count("\n") == len(merges) and f"\n{MERGES_HEADER}" not in lines
-    return lines if is_clear else None
 
 
 def _steps(step: Step | None) -> Iterator[Step]:

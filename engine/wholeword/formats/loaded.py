@@ -10,6 +10,7 @@ import orjson
 from tokenizers import Tokenizer
 
 from wholeword.formats.layout import Layout
+from wholeword.formats.listing import Listing
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class LoadedTokenizer:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(orjson.loads(self.definition), self._loader.load)
+        return Layout(self.definition, self._loader.load)
 
     @cached_property
     def _loader(self) -> "_Loader":
@@ -43,15 +44,13 @@ class LoadedTokenizer:
         return LoadedTokenizer, (self.name, self.definition, self.config, self.warnings)
 
 
-def compact_json(content: Any) -> bytes:
+def from_parts(
+    name: str, settings: dict[str, Any], listing: Listing, config: dict[str, Any]
+) -> LoadedTokenizer:
+    """`settings` is the whole document, with the lists as `orjson.Fragment`. Nobody may change it later."""
     # orjson's own result keeps a buffer of up to twenty times its size.
-    return bytes(memoryview(orjson.dumps(content)))
-
-
-def from_document(name: str, document: dict[str, Any], config: dict[str, Any]) -> LoadedTokenizer:
-    """Keeps the document, which nobody may change from then on, and so spares parsing the definition."""
-    loaded = LoadedTokenizer(name, compact_json(document), config)
-    vars(loaded)["layout"] = Layout(document, loaded._loader.load)
+    loaded = LoadedTokenizer(name, bytes(memoryview(orjson.dumps(settings))), config)
+    vars(loaded)["layout"] = Layout(loaded.definition, loaded._loader.load, settings, listing)
     return loaded
 
 

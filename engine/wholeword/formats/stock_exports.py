@@ -4,28 +4,23 @@ import json
 import re
 import tempfile
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer, models
 
-from wholeword.formats.layout import MERGES_HEADER
-from wholeword.formats.loaded import LoadedTokenizer, compact_json
+from wholeword.formats.listing import MERGES_HEADER
+from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, transformers_config
 from wholeword.formats.verification import Encoder, Export, Format, Withheld, encode_each
 
-_ODD_SPACE = re.compile(r"[^\S \n]")
+_PLAIN_ASCII = b"\n" + bytes(range(0x20, 0x7F))
+_ODD_SPACE = re.compile(r"\s")
 _NEEDS_SPLIT = "carries no split pattern or normaliser: use those in manifest.json, or ids will differ."
 
 
 def json_file(content: Any) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode()
-
-
-def in_order_of_ids(ids: dict[str, int]) -> dict[str, int]:
-    listed = list(ids.values())
-    return ids if listed == sorted(listed) else dict(sorted(ids.items(), key=itemgetter(1)))
 
 
 def unmerged_entries(tokenizer: LoadedTokenizer) -> dict[str, int]:
@@ -62,11 +57,11 @@ def _encoder_around(model: models.Model, tokenizer: LoadedTokenizer) -> Encoder:
 
 
 def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
-    document = tokenizer.layout.document
+    settings = tokenizer.layout.settings
     # The service runs this very file, but for these two settings.
-    differs = document.get("truncation") or document.get("padding")
+    differs = settings.get("truncation") or settings.get("padding")
     loaded = Tokenizer.from_buffer(tokenizer.definition) if differs else tokenizer.tokenizer
-    for token in document.get("added_tokens", []):
+    for token in settings.get("added_tokens", []):
         if loaded.token_to_id(token["content"]) != token["id"]:
             raise Withheld(f"The added token with id {token['id']} gets another id when the file is loaded.")
     config = transformers_config(tokenizer)
@@ -87,12 +82,12 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
             f"{len(unmerged):,} entries, such as glossary terms, are whole words that no merge leads to "
             "(ignore_merges), which a list of merges cannot express. Use tokenizer.json."
         )
-    lines = layout.merge_lines
-    if lines is None or _ODD_SPACE.search(lines):
+    lines = layout.listing.merge_lines
+    if lines is None or _ODD_SPACE.search(lines.translate(None, _PLAIN_ASCII).decode()):
         raise Withheld("Some merges hold white space or look like the header, so lines cannot list them.")
-    contents = [compact_json(in_order_of_ids(layout.vocab)), f"{MERGES_HEADER}: 0.2{lines}\n".encode()]
+    contents = [layout.listing.vocab_json, b"%s: 0.2%s\n" % (MERGES_HEADER.encode(), lines)]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
-    options = {key: layout.model[key] for key in keys if layout.model.get(key)}
+    options = {key: value for key in keys if (value := layout.settings["model"].get(key))}
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in MERGES.files]
         for path, content in zip(paths, contents, strict=True):
@@ -110,16 +105,16 @@ def _export_codes(tokenizer: LoadedTokenizer) -> Export:
 
 def _export_vocab_txt(tokenizer: LoadedTokenizer) -> Export:
     layout = tokenizer.layout
-    entries = sorted(layout.vocab, key=layout.vocab.__getitem__)
-    content = "".join(f"{entry}\n" for entry in entries).encode()
+    entries, ids = layout.listing.entries, layout.listing.ids
+    content = "\n".join([*entries, ""]).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "vocab.txt")
         path.write_bytes(content)
         vocab = models.WordPiece.read_file(str(path))
-    if vocab != layout.vocab:
+    if vocab != dict(zip(entries, ids, strict=True)):
         raise Withheld("Some entries hold a line break or end in a space, or the ids have gaps.")
     keys = ("unk_token", "continuing_subword_prefix", "max_input_chars_per_word")
-    model = models.WordPiece(vocab, **{key: layout.model[key] for key in keys})
+    model = models.WordPiece(vocab, **{key: layout.settings["model"][key] for key in keys})
     return Export([content], _encoder_around(model, tokenizer), f"This file {_NEEDS_SPLIT}")
 
 

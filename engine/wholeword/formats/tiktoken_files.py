@@ -3,6 +3,7 @@
 import json
 import re
 from binascii import a2b_base64, b2a_base64
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
@@ -10,13 +11,14 @@ from typing import Any
 import orjson
 
 from wholeword.byte_level import read_bytes, spell_bytes
+from wholeword.corpus.splitting import LETTER, LETTERS, MARK, MAX_WORD_LETTERS
 from wholeword.errors import TokenizerError
 from wholeword.formats import assembling
 from wholeword.formats.known_patterns import CL100K, GPT2, O200K
 from wholeword.formats.layout import Layout
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.ranks import merges_from_ranks
-from wholeword.formats.stock_exports import in_order_of_ids, json_file, unmerged_entries
+from wholeword.formats.stock_exports import json_file, unmerged_entries
 from wholeword.formats.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
 
 MAX_UNUSED_IDS = 100_000
@@ -29,6 +31,15 @@ _BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
     100256: ("cl100k_base", CL100K, {_END: 100257, **_FILL_IN, _PROMPT_END: 100276}),
     199998: ("o200k_base", O200K, {_END: 199999, _PROMPT_END: 200018}),
 }
+_WORD = f" ?{LETTERS}|"
+_QUICK_WORD = (
+    rf" ?(?![^\x00-@]{{{MAX_WORD_LETTERS + 1}}}){LETTER}+| ?(?>{LETTER}){{1,{MAX_WORD_LETTERS}}}{MARK}*|"
+)
+"""Matches what `_WORD` does. tiktoken would compile all letters anew for each repeat, and run that slowly.
+
+Nothing up to `@` is a letter, so a run that the look-ahead lets through needs no cap. The atomic group has
+tiktoken count the letters of any other.
+"""
 _PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count>\{\d+,?\d*\})\+|\$")
 
 
@@ -59,10 +70,13 @@ def _read_ranks(content: bytes) -> dict[bytes, int]:
 
 def _read_own_ranks(content: bytes) -> dict[bytes, int]:
     """Quicker, for a file whose faults need no line number."""
-    fields = content.split()
-    return dict(
-        zip(map(a2b_base64, fields[::2]), orjson.loads(b"[%s]" % b",".join(fields[1::2])), strict=True)
-    )
+    listed = content.replace(b" ", b'",').replace(b"\n", b',"').removesuffix(b',"')
+    fields = iter(orjson.loads(b'["%s]' % listed) if listed else ())
+    return dict(zip(map(a2b_base64, fields), fields, strict=True))
+
+
+def _missing_bytes(ranks: Mapping[bytes, int]) -> int:
+    return sum(bytes([byte]) not in ranks for byte in range(256))
 
 
 def _encoder(ranks: dict[bytes, int], settings: Mapping[str, Any]) -> Encoder:
@@ -79,12 +93,19 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     if layout.normalizers:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
     special = {token.content: index for index, token in sorted(layout.added.items())}
-    pattern = _single_pattern(layout)
+    pattern = _single_pattern(layout).replace(_WORD, _QUICK_WORD)
     contents = [_ranks_file(layout), write_settings(pattern, special)]
+    ranks, merged_ids = _read_own_ranks(contents[0]), layout.listing.merged_ids
+    if missing := _missing_bytes(ranks):
+        raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
+    if not layout.ignore_merges and merged_ids != sorted(merged_ids):
+        raise Withheld(
+            "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
+        )
     # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
     risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
     probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
-    encode = _encoder(_read_own_ranks(contents[0]), json.loads(contents[1]))
+    encode = _encoder(ranks, json.loads(contents[1]))
     expected = tokenizer.tokenizer.encode_batch_fast(probes, add_special_tokens=False)
     if encode(probes) != [each.ids for each in expected]:
         raise Withheld(
@@ -97,19 +118,15 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
 
 def _ranks_file(layout: Layout) -> bytes:
     # Imported here, since the API reads these files too and does without Numba.
-    from wholeword.formats.rank_lines import spelled_ranks
+    from wholeword.formats.numbered_lines import spelled_ranks
 
-    ids = in_order_of_ids(layout.vocab).copy()
+    entries, ids = list(layout.listing.entries), list(layout.listing.ids)
     for index, token in layout.added.items():
-        if ids.get(token.content) == index:
-            del ids[token.content]
-    if missing := sum(entry not in ids for entry in spell_bytes(bytes(range(256)))):
-        raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
-    if not layout.ignore_merges and layout.merged_ids != sorted(layout.merged_ids):
-        raise Withheld(
-            "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
-        )
-    return spelled_ranks(ids, ids.values()) or write_ranks({read_bytes(it): ids[it] for it in ids})
+        for at in range(bisect_left(ids, index), bisect_right(ids, index)):
+            if entries[at] == token.content:
+                del entries[at], ids[at]
+                break
+    return spelled_ranks(entries, ids) or write_ranks(dict(zip(map(read_bytes, entries), ids, strict=True)))
 
 
 def _single_pattern(layout: Layout) -> str:
@@ -136,7 +153,7 @@ TIKTOKEN = Format(
 def import_tiktoken(content: bytes, settings: Mapping[str, Any]) -> tuple[bytes, list[str]]:
     """A definition, checked against tiktoken itself, and what had to be assumed."""
     ranks, warnings = _read_ranks(content), []
-    if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
+    if missing := _missing_bytes(ranks):
         raise TokenizerError(
             f"The tiktoken file lacks {missing} of the 256 bytes.", "Download the file again."
         )
@@ -184,4 +201,5 @@ def _definition(ranks: Mapping[bytes, int], settings: Mapping[str, Any]) -> byte
 
 def _for_oniguruma(pattern: str) -> str:
     """In the `tokenizers` dialect `{1,3}+` repeats without end, and `$` also matches before a line break."""
+    pattern = pattern.replace(_QUICK_WORD, _WORD)
     return _PATTERN_PART.sub(lambda part: part["count"] or (r"\z" if part[0] == "$" else part[0]), pattern)

@@ -1,21 +1,21 @@
 """A trained vocabulary as a stock `tokenizer.json`, which `tokenizers` 0.23 and 1.0 both read."""
 
 from collections.abc import Mapping
-from itertools import count
 from typing import Any
 
 import numpy as np
+from orjson import Fragment
 
 from wholeword.corpus.characters import PUNCTUATION, character_classes
 from wholeword.corpus.splitting import CAPPED_WORD, MARK, MAX_WORD_LETTERS, REGEXES, phrase_regex
 from wholeword.formats import space_marking
-from wholeword.formats.layout import as_lines
-from wholeword.formats.loaded import LoadedTokenizer, from_document
+from wholeword.formats.listing import Listing
+from wholeword.formats.loaded import LoadedTokenizer, from_parts
 from wholeword.formats.term_pattern import escape, term_patterns
 from wholeword.spec import Spec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
-from wholeword.training.vocabulary import Vocabulary
+from wholeword.training.vocabulary import MergeList, Vocabulary
 
 Json = dict[str, Any]
 
@@ -25,20 +25,22 @@ _LONGEST_BERT_WORD = 100
 def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword") -> LoadedTokenizer:
     special_tokens = spec.special_tokens or []
     roles = special_token_roles(special_tokens)
-    ids = dict(zip(vocabulary.entries, count()))
+    # WordPiece is learned by merging too, but its file lists no merges.
+    entries, merges = vocabulary.entries, MergeList() if spec.algorithm == "wordpiece" else vocabulary.merges
+    listing = Listing(entries, range(len(entries)), merges.lefts, merges.rights, merges.results)
     build_stages = _STAGES[spec.algorithm or "bpe"]
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     document = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": ids[token], "content": token, **flags} for token in special_tokens],
+        "added_tokens": [{"id": entries.index(token), "content": token, **flags} for token in special_tokens],
         "normalizer": sequence("normalizers", normalizers(spec)),
-        **build_stages(vocabulary, spec, ids, roles),
+        **build_stages(vocabulary, spec, listing, roles),
     }
     others = [token for token in special_tokens if token not in roles.values()]
     config = {**roles, **({"additional_special_tokens": others} if others else {})}
-    return from_document(name, document, config)
+    return from_parts(name, document, listing, config)
 
 
 def normalizers(spec: Spec) -> list[Json]:
@@ -50,7 +52,7 @@ def sequence(kind: str, steps: list[Json]) -> Json | None:
     return {"type": "Sequence", kind: steps} if len(steps) > 1 else next(iter(steps), None)
 
 
-def bpe_model(vocabulary: Vocabulary, ids: Mapping[str, int], **options: Any) -> Json:
+def bpe_model(listing: Listing, **options: Any) -> Json:
     defaults = {
         "dropout": None,
         "unk_token": None,
@@ -58,16 +60,11 @@ def bpe_model(vocabulary: Vocabulary, ids: Mapping[str, int], **options: Any) ->
         "end_of_word_suffix": None,
     }
     flags = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
-    return {"type": "BPE", **defaults, **flags, **options, "vocab": ids, "merges": _merges(vocabulary)}
+    lists = {"vocab": Fragment(listing.vocab_json), "merges": Fragment(listing.merges_json)}
+    return {"type": "BPE", **defaults, **flags, **options, **lists}
 
 
-def _merges(vocabulary: Vocabulary) -> list[str] | list[list[str]]:
-    """As lines where those can hold them, since the library loads pairs slower and in twice the memory."""
-    lines = list(map(" ".join, vocabulary.merges.pairs()))
-    return lines if as_lines(lines) else list(map(list, vocabulary.merges.pairs()))
-
-
-def _byte_bpe(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]) -> Json:
+def _byte_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
     pattern = spec.split_pattern or "wholeword"
     is_stock = pattern == "gpt2" and not vocabulary.isolated
     byte_level = {
@@ -82,22 +79,20 @@ def _byte_bpe(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles:
         "pre_tokenizer": sequence("pretokenizers", [*splits, byte_level]),
         "post_processor": byte_level,
         "decoder": byte_level,
-        "model": bpe_model(vocabulary, ids, ignore_merges=vocabulary.has_unmerged_entries()),
+        "model": bpe_model(listing, ignore_merges=vocabulary.has_unmerged_entries()),
     }
 
 
-def _character_bpe(
-    vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]
-) -> Json:
+def _character_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
         "post_processor": None,
         "decoder": {"type": "BPEDecoder", "suffix": END_OF_WORD},
-        "model": bpe_model(vocabulary, ids, unk_token=roles["unk_token"], end_of_word_suffix=END_OF_WORD),
+        "model": bpe_model(listing, unk_token=roles["unk_token"], end_of_word_suffix=END_OF_WORD),
     }
 
 
-def _wordpiece(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]) -> Json:
+def _wordpiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
     first, last = roles["cls_token"], roles["sep_token"]
 
     def part(kind: str, name: str, type_id: int) -> Json:
@@ -110,7 +105,9 @@ def _wordpiece(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles
             "type": "TemplateProcessing",
             "single": single,
             "pair": [*single, part("Sequence", "B", 1), part("SpecialToken", last, 1)],
-            "special_tokens": {it: {"id": it, "ids": [ids[it]], "tokens": [it]} for it in (first, last)},
+            "special_tokens": {
+                it: {"id": it, "ids": [listing.entries.index(it)], "tokens": [it]} for it in (first, last)
+            },
         },
         "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
         "model": {
@@ -118,22 +115,25 @@ def _wordpiece(vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles
             "unk_token": roles["unk_token"],
             "continuing_subword_prefix": CONTINUATION,
             "max_input_chars_per_word": max([_LONGEST_BERT_WORD, *map(len, vocabulary.terms)]),
-            "vocab": ids,
+            "vocab": Fragment(listing.vocab_json),
         },
     }
 
 
-def _sentencepiece(
-    vocabulary: Vocabulary, spec: Spec, ids: Mapping[str, int], roles: Mapping[str, str]
-) -> Json:
+def _sentencepiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
     """Only steps that a SentencePiece `.model` has, or that change no id."""
     unknown, fallback = roles["unk_token"], bool(spec.byte_fallback)
     if vocabulary.scores is None:
         flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
-        model = bpe_model(vocabulary, ids, unk_token=unknown, **flags)
+        model = bpe_model(listing, unk_token=unknown, **flags)
     else:
         scored = list(map(list, zip(vocabulary.entries, vocabulary.scores, strict=True)))
-        model = {"type": "Unigram", "unk_id": ids[unknown], "vocab": scored, "byte_fallback": fallback}
+        model = {
+            "type": "Unigram",
+            "unk_id": listing.entries.index(unknown),
+            "vocab": scored,
+            "byte_fallback": fallback,
+        }
     learned = vocabulary.entries[vocabulary.fixed :]
     symbols = [term.replace(" ", SPACE_MARK) for term in vocabulary.isolated]
     return {

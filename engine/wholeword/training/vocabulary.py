@@ -58,7 +58,8 @@ class Vocabulary:
     warnings: list[str] = field(default_factory=list)
 
     def has_unmerged_entries(self) -> bool:
-        return len(self.entries) - self.fixed > len(set(self.merges.results))
+        learned = self.entries[self.fixed :]
+        return learned != self.merges.results and len(learned) > len(set(self.merges.results))
 
     def cut_to(self, size: int) -> "Vocabulary":
         """The first of the learned entries and of the terms, in the same proportion as now."""

@@ -14,7 +14,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.bundle import export_bundle
 from wholeword.formats.documents import RunFacts, add_documents
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.rank_lines import spelled_ranks
+from wholeword.formats.numbered_lines import spelled_ranks
 from wholeword.formats.tiktoken_files import write_ranks
 from wholeword.formats.verification import AWKWARD_TEXTS, Export, Format, encode_each, verify_formats
 from wholeword.spec import Spec
@@ -83,7 +83,7 @@ def test_a_term_that_tiktoken_would_use_inside_other_words_withholds_it():
 )
 def test_the_kernel_writes_the_ranks_that_its_twin_does(entries, first):
     ranks = {entry: rank for rank, entry in enumerate(entries, first)}
-    assert spelled_ranks(list(map(spell_bytes, ranks)), ranks.values()) == write_ranks(ranks)
+    assert spelled_ranks(list(map(spell_bytes, ranks)), list(ranks.values())) == write_ranks(ranks)
 
 
 @pytest.mark.parametrize("entry", ["患者", "a\nb", "🦠"])
@@ -103,9 +103,11 @@ def test_a_merge_that_looks_like_the_header_is_kept_as_a_pair():
 
 @pytest.mark.parametrize("algorithm", ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"])
 def test_the_exports_come_from_what_tokenizer_json_says(algorithm):
-    """A new tokenizer keeps the document that its file was written from."""
+    """A new tokenizer exports the lists that its file was written from, and does not parse the file."""
     result = run_spec(NOTES, algorithm=algorithm, vocab_size=450, focus=0, holdout=0)
-    assert result.tokenizer.layout.document == json.loads(result.files["tokenizer.json"])
+    reopened = LoadedTokenizer("", result.files["tokenizer.json"], result.tokenizer.config)
+    assert export_bundle(result.tokenizer, NOTES) == export_bundle(reopened, NOTES)
+    assert result.tokenizer.layout.listing.merged_ids == reopened.layout.listing.merged_ids
 
 
 def test_an_entry_that_a_line_cannot_hold_withholds_vocab_txt():

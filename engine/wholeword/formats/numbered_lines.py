@@ -1,9 +1,9 @@
-"""tiktoken's file of ranks, written straight from byte-level entries.
+"""Entries with their ids, written by kernels: tiktoken's file of ranks, and the members of a JSON object.
 
-`tiktoken_files.write_ranks` is its slow twin, and takes what this cannot.
+Their slow twins, `tiktoken_files.write_ranks` and orjson, take what these cannot.
 """
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
@@ -13,23 +13,33 @@ from wholeword.byte_level import BYTE_OF_CHARACTER
 from wholeword.kernels import I64, U8, kernel, step
 
 _BASE64 = np.frombuffer(f"{ascii_uppercase}{ascii_lowercase}{digits}+/".encode(), np.uint8)
-_FILLER, _BLANK, _LINE_FEED, _ZERO = b"= \n0"
+_FILLER, _BLANK, _LINE_FEED, _ZERO, _QUOTE, _COLON, _COMMA = b'= \n0":,'
 _LINE_OVERHEAD = 24
-"""Fillers, a blank, any rank and a line feed."""
+"""Any id, and the fillers or quotes and the separators around it."""
 
 
-def spelled_ranks(entries: Collection[str], ranks: Collection[int]) -> bytes | None:
+def spelled_ranks(entries: Sequence[str], ranks: Sequence[int]) -> bytes | None:
     """None if an entry is not spelled in the byte alphabet."""
     units = np.frombuffer("\n".join([*entries, ""]).encode("utf-16-le"), "<u2")
     values = BYTE_OF_CHARACTER.take(units, mode="clip")
     if np.count_nonzero(values < 0) != len(entries):
         return None
     lines = np.empty(2 * len(values) + _LINE_OVERHEAD * len(entries), np.uint8)
-    return lines[: _write_lines(values, np.fromiter(ranks, np.int64, len(entries)), lines)].tobytes()
+    return lines[: _write_ranks(values, _as_array(ranks), lines)].tobytes()
+
+
+def json_members(lines: bytes, ids: Sequence[int]) -> bytes:
+    """`lines` has a key for each id, escaped already and followed by a line feed."""
+    members = np.empty(len(lines) + _LINE_OVERHEAD * len(ids), np.uint8)
+    return members[: _write_members(np.frombuffer(lines, np.uint8), _as_array(ids), members)][:-1].tobytes()
+
+
+def _as_array(ids: Sequence[int]) -> I64:
+    return np.arange(ids.start, ids.stop, ids.step) if isinstance(ids, range) else np.array(ids, np.int64)
 
 
 @kernel
-def _write_lines(values: NDArray[np.int16], ranks: I64, lines: U8) -> int:
+def _write_ranks(values: NDArray[np.int16], ranks: I64, lines: U8) -> int:
     """`values` has each entry's bytes, and then -1. Returns the size of the lines."""
     at = size = 0
     for rank in ranks:
@@ -44,6 +54,22 @@ def _write_lines(values: NDArray[np.int16], ranks: I64, lines: U8) -> int:
         lines[size] = _BLANK
         size = _write_number(rank, lines, size + 1)
         lines[size] = _LINE_FEED
+        at, size = at + 1, size + 1
+    return size
+
+
+@kernel
+def _write_members(lines: U8, ids: I64, members: U8) -> int:
+    """Each is followed by a comma. Returns their size."""
+    at = size = 0
+    for number in ids:
+        members[size] = _QUOTE
+        while lines[at] != _LINE_FEED:
+            members[size + 1] = lines[at]
+            at, size = at + 1, size + 1
+        members[size + 1], members[size + 2] = _QUOTE, _COLON
+        size = _write_number(number, members, size + 3)
+        members[size] = _COMMA
         at, size = at + 1, size + 1
     return size
 
