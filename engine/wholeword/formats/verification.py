@@ -81,11 +81,13 @@ def verify_formats(
     """The libraries hold the GIL while they load and not while they encode, so one thread does each."""
     with ThreadPoolExecutor(1) as encoding:
         expected = encoding.submit(_service_ids, tokenizer, _texts(tokenizer, sample))
-        outcomes = [
-            encoding.submit(_judge, wanted, _export(wanted, tokenizer), tokenizer, expected)
-            for wanted in formats
-        ]
-    return [outcome.result() for outcome in outcomes]
+        # Freeing what a library loaded holds the GIL too, so all is kept until the encoding is over.
+        exports, judged = [], []
+        for wanted in formats[:-1]:
+            exports.append(_export(wanted, tokenizer))
+            judged.append(encoding.submit(_judge, wanted, exports[-1], tokenizer, expected))
+        last = [_judge(wanted, _export(wanted, tokenizer), tokenizer, expected) for wanted in formats[-1:]]
+    return [outcome.result() for outcome in judged] + last
 
 
 def _texts(tokenizer: LoadedTokenizer, sample: Sequence[str]) -> list[str]:

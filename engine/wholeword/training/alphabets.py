@@ -37,7 +37,8 @@ class Alphabet:
     def append_results(self, entries: list[str], parts: I32) -> None:
         """`join` for a row of left and right symbols at a time, which may be results of earlier rows."""
         marker = self.prefix_length
-        for left, right in zip(*parts.T.tolist(), strict=True):
+        # Unlike lists, memory views make each number only as it is needed.
+        for left, right in zip(parts[:, 0].data, parts[:, 1].data, strict=True):
             entries.append(entries[left] + (entries[right][marker:] if marker else entries[right]))
 
 
