@@ -159,6 +159,15 @@ def test_lists_page_past_a_deleted_item(api):
     assert [each["id"] for each in second["data"]] == made[1::-1]
 
 
+@pytest.mark.parametrize("collection", ["jobs", "corpora", "glossaries", "tokenizers", "comparisons"])
+def test_a_list_refuses_a_misspelt_filter_and_its_page_does_not(api, collection):
+    answer = api.get(f"/v1/{collection}", params={"state": "failed"})
+    assert refusal(answer) == (422, "invalid_request")
+    assert [fault["field"] for fault in answer.json()["errors"]] == ["state"]
+    page = "/" if collection == "tokenizers" else f"/{collection}"
+    assert api.get(page, params={"utm_source": "mail"}).status_code == 200
+
+
 def test_a_queued_job_is_renamed_cancelled_retried_and_deleted(api, corpus):
     path = f"/v1/jobs/{api.submit(corpora=[corpus])['id']}"
     assert api.json("PATCH", path, json={"name": "'; DROP TABLE jobs"})["name"] == "'; DROP TABLE jobs"

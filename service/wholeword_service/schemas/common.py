@@ -36,7 +36,7 @@ class UploadOptions(RequestModel):
     name: Name | None = Field(default=None, description="Default: the file's.")
 
 
-class ListQuery(BaseModel):
+class ListQuery(RequestModel):
     limit: int = Field(default=50, ge=1, le=MAX_PAGE_SIZE)
     after: str | None = Field(
         default=None, pattern=r"^[a-z]+_[0-9a-f]{1,40}$", description="The `id` of the last item seen."

@@ -20,7 +20,16 @@ from wholeword_service.tables.queries import get_report, select_glossary
 from wholeword_service.tokenizers.queries import list_tokenizers
 from wholeword_service.web.dependencies import CallerScope
 
-Listing = Annotated[ListQuery, Query()]
+
+class _PageQuery(ListQuery, extra="ignore"):
+    """Mail and chat programs add fields of their own to a link."""
+
+
+class _JobsPageQuery(JobQuery, extra="ignore"):
+    pass
+
+
+Listing = Annotated[_PageQuery, Query()]
 
 _JOBS_AT_HOME = 5
 _GLOSSARY_TERMS = 200
@@ -87,7 +96,7 @@ def glossary_summary(request: Request, scope: CallerScope, id: str) -> Response:
 
 
 @router.get("/jobs")
-def jobs_page(request: Request, scope: CallerScope, query: Annotated[JobQuery, Query()]) -> Response:
+def jobs_page(request: Request, scope: CallerScope, query: Annotated[_JobsPageQuery, Query()]) -> Response:
     return page(request, "pages/jobs", jobs=list_jobs(scope, query))
 
 
