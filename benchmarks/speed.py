@@ -192,7 +192,7 @@ def main() -> None:
     parser.add_argument("--peers", nargs="+", choices=BPE_PEERS, default=list(BPE_PEERS))
     parser.add_argument("--peers-python", type=Path, default=Path(".venvs/peers/bin/python"))
     parser.add_argument("--vocab-size", type=int, default=32_000)
-    parser.add_argument("--runs", type=int, default=9, help="at most; slow trainers run once")
+    parser.add_argument("--runs", type=int, default=15, help="at most; slow trainers run once")
     given = parser.parse_args()
     if not given.peers_python.exists():
         parser.error(f"{given.peers_python} does not exist. --help says how to install the peers.")

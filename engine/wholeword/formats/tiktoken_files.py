@@ -1,7 +1,6 @@
 """tiktoken's format, out and in: a file of ranks, and beside it the pattern and the special tokens."""
 
 import json
-import re
 from binascii import a2b_base64, b2a_base64
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
@@ -11,7 +10,6 @@ from typing import Any
 import orjson
 
 from wholeword.byte_level import read_bytes, spell_bytes
-from wholeword.corpus.splitting import LETTER, LETTERS, MARK, MAX_WORD_LETTERS
 from wholeword.errors import TokenizerError
 from wholeword.formats import assembling
 from wholeword.formats.known_patterns import CL100K, GPT2, O200K
@@ -19,6 +17,7 @@ from wholeword.formats.layout import Layout
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.ranks import merges_from_ranks
 from wholeword.formats.stock_exports import json_file, unmerged_entries
+from wholeword.formats.tiktoken_patterns import for_oniguruma, for_tiktoken
 from wholeword.formats.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
 
 MAX_UNUSED_IDS = 100_000
@@ -31,16 +30,6 @@ _BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
     100256: ("cl100k_base", CL100K, {_END: 100257, **_FILL_IN, _PROMPT_END: 100276}),
     199998: ("o200k_base", O200K, {_END: 199999, _PROMPT_END: 200018}),
 }
-_WORD = f" ?{LETTERS}|"
-_QUICK_WORD = (
-    rf" ?(?![^\x00-@]{{{MAX_WORD_LETTERS + 1}}}){LETTER}+| ?(?>{LETTER}){{1,{MAX_WORD_LETTERS}}}{MARK}*|"
-)
-"""Matches what `_WORD` does. tiktoken would compile all letters anew for each repeat, and run that slowly.
-
-Nothing up to `@` is a letter, so a run that the look-ahead lets through needs no cap. The atomic group has
-tiktoken count the letters of any other.
-"""
-_PATTERN_PART = re.compile(r"\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|(?P<count>\{\d+,?\d*\})\+|\$")
 
 
 def write_ranks(ranks: Mapping[bytes, int]) -> bytes:
@@ -69,7 +58,7 @@ def _read_ranks(content: bytes) -> dict[bytes, int]:
 
 
 def _read_own_ranks(content: bytes) -> dict[bytes, int]:
-    """Quicker, for a file whose faults need no line number."""
+    """Quicker, for a file that we wrote, whose faults need no line number."""
     listed = content.replace(b" ", b'",').replace(b"\n", b',"').removesuffix(b',"')
     fields = iter(orjson.loads(b'["%s]' % listed) if listed else ())
     return dict(zip(map(a2b_base64, fields), fields, strict=True))
@@ -93,11 +82,13 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     if layout.normalizers:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
     special = {token.content: index for index, token in sorted(layout.added.items())}
-    pattern = _single_pattern(layout).replace(_WORD, _QUICK_WORD)
+    pattern = for_tiktoken(_single_pattern(layout))
     contents = [_ranks_file(layout), write_settings(pattern, special)]
     ranks, merged_ids = _read_own_ranks(contents[0]), layout.listing.merged_ids
     if missing := _missing_bytes(ranks):
         raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
+    if b"" in ranks:
+        raise Withheld("An entry is empty, which a line of tiktoken's file cannot hold.")
     if not layout.ignore_merges and merged_ids != sorted(merged_ids):
         raise Withheld(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
@@ -190,16 +181,10 @@ def _definition(ranks: Mapping[bytes, int], settings: Mapping[str, Any]) -> byte
         )
     # Models size their tables by the number of entries, so unused ids get a placeholder.
     vocab |= {f"<|unused {index}|>": index for index in range(max(used)) if index not in used}
-    steps = [assembling.split_by(_for_oniguruma(settings["pat_str"])), assembling.byte_level(False)]
+    steps = [assembling.split_by(for_oniguruma(settings["pat_str"])), assembling.byte_level(False)]
     return assembling.assemble(
         {"type": "BPE", "ignore_merges": bool(unmerged), "vocab": vocab, "merges": merges},
         special,
         pre_tokenizer=assembling.sequence("pretokenizers", steps),
         decoder=assembling.byte_level(False),
     )
-
-
-def _for_oniguruma(pattern: str) -> str:
-    """In the `tokenizers` dialect `{1,3}+` repeats without end, and `$` also matches before a line break."""
-    pattern = pattern.replace(_QUICK_WORD, _WORD)
-    return _PATTERN_PART.sub(lambda part: part["count"] or (r"\z" if part[0] == "$" else part[0]), pattern)

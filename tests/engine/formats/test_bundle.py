@@ -92,6 +92,18 @@ def test_an_entry_outside_the_byte_alphabet_is_ranked_as_its_own_text(entry):
     assert export_bundle(odd, []).files["tokenizer.tiktoken"].endswith(write_ranks({entry.encode(): 600}))
 
 
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (lambda vocab: vocab.update({"": 600}), "An entry is empty"),
+        (lambda vocab: vocab.update({"spare": vocab.pop("ÿ")}), "1 have none"),
+    ],
+)
+def test_entries_that_tiktoken_could_not_load_withhold_it(edit, reason):
+    odd = edited(small("bpe"), lambda document: edit(document["model"]["vocab"]))
+    assert reason in withheld(export_bundle(odd, []))["tiktoken"]
+
+
 def test_a_merge_that_looks_like_the_header_is_kept_as_a_pair():
     """The library would skip the line `#version q`."""
     texts = [f"#version\n#version\n#version\n#versionq\n{number}" for number in range(30)]
