@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,6 +114,7 @@ def _convert(
 ) -> tuple[bytes, dict[str, str], list[str]]:
     """From the kind of file that says the most: a definition, the roles that it names, and warnings."""
     if "tokenizer.json" in definitions:
+        _refuse_newer_format(definitions["tokenizer.json"])
         return definitions["tokenizer.json"], {}, []
     if "sentencepiece" in definitions:
         return import_sentencepiece(definitions["sentencepiece"], config)
@@ -131,6 +133,17 @@ def _convert(
     else:
         raise TokenizerError("No tokenizer was found among the files.", _KINDS)
     return definition, {}, warnings
+
+
+def _refuse_newer_format(definition: bytes) -> None:
+    """Its steps differ from ours, and no library here could check a conversion."""
+    # Any other fault is better described by the library.
+    with suppress(orjson.JSONDecodeError, AttributeError):
+        if orjson.loads(definition).get("version") == "2.0":
+            raise TokenizerError(
+                "This tokenizer.json was saved by tokenizers 1.0, in format 2.0, which cannot be imported.",
+                "Give the file that it was loaded from, or the name of its repository.",
+            )
 
 
 def _declared_tokens(
