@@ -61,12 +61,7 @@ def join_pieces(
         min_frequency=spec.min_frequency,
         max_length=spec.max_token_length,
     )
-    entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
-    alphabet.append_results(entries, parts)
-    scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
-    return Candidates(
-        entries, parts, records["occurrences"].tolist(), scores.tolist(), records["worth"] / unit
-    )
+    return Candidates.of(alphabet, records, rule, unit, records["worth"])
 
 
 def choose_candidates(

@@ -139,7 +139,7 @@ def _refuse_newer_format(definition: bytes) -> None:
     """Its steps differ from ours, and no library here could check a conversion."""
     # Any other fault is better described by the library.
     with suppress(orjson.JSONDecodeError, AttributeError):
-        if orjson.loads(definition).get("version") == "2.0":
+        if b'"2.0"' in definition and orjson.loads(definition).get("version") == "2.0":
             raise TokenizerError(
                 "This tokenizer.json was saved by tokenizers 1.0, in format 2.0, which cannot be imported.",
                 "Give the file that it was loaded from, or the name of its repository.",

@@ -127,7 +127,7 @@ def _sentencepiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: 
         flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
         model = bpe_model(listing, unk_token=unknown, **flags)
     else:
-        scored = list(map(list, zip(vocabulary.entries, vocabulary.scores, strict=True)))
+        scored = list(zip(vocabulary.entries, vocabulary.scores, strict=True))
         model = {
             "type": "Unigram",
             "unk_id": listing.entries.index(unknown),

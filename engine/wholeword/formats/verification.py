@@ -79,15 +79,16 @@ def verify_formats(
     formats: Sequence[Format], tokenizer: LoadedTokenizer, sample: Sequence[str]
 ) -> list[Outcome]:
     """The libraries hold the GIL while they load and not while they encode, so one thread does each."""
+    *earlier, last = formats
     with ThreadPoolExecutor(1) as encoding:
         expected = encoding.submit(_service_ids, tokenizer, _texts(tokenizer, sample))
         # Freeing what a library loaded holds the GIL too, so all is kept until the encoding is over.
         exports, judged = [], []
-        for wanted in formats[:-1]:
+        for wanted in earlier:
             exports.append(_export(wanted, tokenizer))
             judged.append(encoding.submit(_judge, wanted, exports[-1], tokenizer, expected))
-        last = [_judge(wanted, _export(wanted, tokenizer), tokenizer, expected) for wanted in formats[-1:]]
-    return [outcome.result() for outcome in judged] + last
+        last_outcome = _judge(last, _export(last, tokenizer), tokenizer, expected)
+    return [*(outcome.result() for outcome in judged), last_outcome]
 
 
 def _texts(tokenizer: LoadedTokenizer, sample: Sequence[str]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wholeword.kernels import F64, I32, Mask
+from wholeword.kernels import F64, I32, Mask, Records
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import MergeRule, Spec
 from wholeword.training.alphabets import BYTES, Alphabet
 from wholeword.training.merging import Words, learn_merges
 from wholeword.training.vocabulary import MergeList
@@ -25,6 +25,16 @@ class Candidates:
     scores: list[float]
     worth: F64
     """Of the tokens that each merge saved."""
+
+    @classmethod
+    def of(
+        cls, alphabet: Alphabet, records: Records, rule: MergeRule, unit: float, worth: F64
+    ) -> "Candidates":
+        """From what `learn_merges` gave for weights that were multiplied by `unit`, as `worth` still is."""
+        entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
+        alphabet.append_results(entries, parts)
+        scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
+        return cls(entries, parts, records["occurrences"].tolist(), scores.tolist(), worth / unit)
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -65,11 +75,8 @@ def learn_candidates(
         max_length=spec.max_token_length,
         progress=progress,
     )
-    entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
-    alphabet.append_results(entries, parts)
-    scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
     # One word's share is taken off again: a merge that a single word gave rise to will not serve new ones.
     worth = np.maximum(
         records["worth"] - (np.median(set_aside) if len(set_aside) else 0), records["worth"] / 3
     )
-    return Candidates(entries, parts, records["occurrences"].tolist(), scores.tolist(), worth / unit)
+    return Candidates.of(alphabet, records, rule, unit, worth)
