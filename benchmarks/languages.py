@@ -90,7 +90,7 @@ def print_parity(corpus: Path, parallel: Path, algorithms: list[str], size: int,
 def prices(tokenizer: Any, sentences: list[Row]) -> list[object]:
     import numpy as np
 
-    from wholeword.evaluation.languages import gini
+    from wholeword.evaluation.metrics.languages import gini
 
     texts = [row["text"] for row in sentences]
     ids = [each.ids for each in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]

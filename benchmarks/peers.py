@@ -124,7 +124,7 @@ def main(name: str, text: str, out: str, size: str, warm_up_text: str | None = N
 
     TRAINERS[name](warm_up_text, out, _WARM_UP_ENTRIES)
     if name in OURS:
-        from wholeword.corpus.word_table import WordTable
+        from wholeword.corpus.counting.word_table import WordTable
 
         # A text of one shard does not load the kernel that adds up the threads' counts.
         WordTable().absorb(WordTable())

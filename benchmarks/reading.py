@@ -23,9 +23,9 @@ READ = """
 import resource, sys, time
 from pathlib import Path
 from benchmarks.measuring import peak_bytes
-from wholeword.corpus.reading.options import ReadOptions
-from wholeword.corpus.reading.read import read_corpus
-from wholeword.corpus.reading.source import Source
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.read import read_corpus
+from wholeword.reading.source import Source
 from wholeword.limits import Limits
 
 path, start = Path(sys.argv[1]), time.process_time()

@@ -25,8 +25,8 @@ import psutil
 
 from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts, timed
-from wholeword.corpus.counting import CountPlan, CountTotal
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.count import CountPlan, CountTotal
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import TokenizerRow
 
 _WORDS_A_DOCUMENT, _LETTERS_A_WORD = 250, 8

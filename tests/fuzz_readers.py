@@ -19,8 +19,8 @@ import atheris
 
 with atheris.instrument_imports(include=["wholeword"]):
     from support import files
-    from wholeword.corpus.reading import streams
     from wholeword.errors import WholewordError
+    from wholeword.reading.streams import byte_streams
 
 DEFAULT_FLAGS = ["-max_total_time=60", "-seed=1", "-timeout=10", "-rss_limit_mb=1024", "-max_len=2048"]
 SUFFIXES = ["txt", "jsonl", "json", "csv", "tsv", "html", "xml", "zip", "docx", "xlsx", "xlsx-strings"]
@@ -32,7 +32,7 @@ OPTIONS = [
     {"detect_languages": True},
 ]
 GLOSSARY = len(OPTIONS)
-BLOCK_SIZES = [streams.BLOCK_BYTES, 64, 7]
+BLOCK_SIZES = [byte_streams.BLOCK_BYTES, 64, 7]
 LIMITS = {"max_unpacked_bytes": 1 << 20, "max_document_bytes": 1 << 16}
 
 SHEET = (
@@ -65,7 +65,7 @@ def read_one(data):
     if len(data) < 3 or b"%PDF-" in data or b"PAR1" in data:
         return
     suffix, choice = SUFFIXES[data[0] % len(SUFFIXES)], data[1] % (len(OPTIONS) + 1)
-    streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
+    byte_streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
     name, content = f"fuzzed.{suffix}", packaged(suffix, data[3:])
     with suppress(WholewordError):
         if choice == GLOSSARY:

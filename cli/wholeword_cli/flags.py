@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Option
 
-from wholeword.corpus.reading.options import ReadOptions
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation
-from wholeword.formats.checks import ExportCheck
+from wholeword.formats.exports.checks import ExportCheck
 from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE, check_folder
 from wholeword.spec import Spec
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wholeword.api import compare, open_tokenizer, train
-    from wholeword.corpus.reading.options import ReadOptions
     from wholeword.errors import FetchError, LimitError, ReadError, SpecError, TokenizerError, WholewordError
     from wholeword.evaluation.report import Evaluation, Report
     from wholeword.formats.loaded import LoadedTokenizer
     from wholeword.limits import Limits
+    from wholeword.reading.options import ReadOptions
     from wholeword.result import TrainingResult
     from wholeword.spec import Spec
     from wholeword.warming import warm_up
@@ -40,7 +40,7 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "api": ("compare", "open_tokenizer", "train"),
-    "corpus.reading.options": ("ReadOptions",),
+    "reading.options": ("ReadOptions",),
     "errors": ("FetchError", "LimitError", "ReadError", "SpecError", "TokenizerError", "WholewordError"),
     "evaluation.report": ("Evaluation", "Report"),
     "formats.loaded": ("LoadedTokenizer",),

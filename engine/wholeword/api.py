@@ -10,24 +10,24 @@ from pathlib import Path
 from typing import Any
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import Count, count_corpus
-from wholeword.corpus.early_count import EarlyCount
+from wholeword.corpus.counting.count import Count, count_corpus
+from wholeword.corpus.counting.early_count import EarlyCount
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
-from wholeword.corpus.reading.local import open_corpus
-from wholeword.corpus.reading.options import ReadOptions, parse_read_options
-from wholeword.corpus.reading.source import Source
-from wholeword.corpus.reading.unpacking import printable
 from wholeword.errors import ReadError, SpecError, TokenizerError
 from wholeword.evaluation.report import Evaluation
-from wholeword.formats.hub import fetch_tokenizer, is_repository_name
+from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import Limits
-from wholeword.memory import seldom_collecting
+from wholeword.native.arrays import seldom_collecting
 from wholeword.output import check_folder, was_trained_on
 from wholeword.pipeline import Inputs, count_plan, needs_running_text, run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
+from wholeword.reading.local import open_corpus
+from wholeword.reading.options import ReadOptions, parse_read_options
+from wholeword.reading.source import Source
+from wholeword.reading.streams.unpacking import printable
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec, WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
 
@@ -141,7 +141,7 @@ def _told_apart(tokenizers: Sequence[LoadedTokenizer], paths: Sequence[str]) -> 
 
 def open_tokenizer(name: File, *, offline: bool = False) -> LoadedTokenizer:
     """From a file or folder, or else from the Hugging Face repository of that name."""
-    from wholeword.formats.importing import load_tokenizer
+    from wholeword.formats.imports.load import load_tokenizer
 
     if Path(_name(name)).exists():
         return load_tokenizer(Path(name))
@@ -187,7 +187,7 @@ class _Opener:
         if path is None:
             return None
         path = _name(path)
-        from wholeword.corpus.reading.glossaries import read_glossary
+        from wholeword.reading.glossaries import read_glossary
 
         def renamed(advice: str) -> str:
             return advice.replace("`encoding`", "`term_encoding`")

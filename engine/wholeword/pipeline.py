@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from itertools import islice
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import Count, CountPlan, count_corpus
-from wholeword.corpus.counts import add_counts
+from wholeword.corpus.counting.count import Count, CountPlan, count_corpus
+from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import held_out_documents, holdout_threshold
 from wholeword.corpus.shards import Document
 from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation, Report
-from wholeword.formats.bundle import export_bundle
-from wholeword.formats.documents import RunFacts, add_documents
+from wholeword.formats.exports.bundle import export_bundle
+from wholeword.formats.exports.manifest import RunFacts, add_documents
+from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.tokenizer_json import build_tokenizer
-from wholeword.formats.trained import Trained
-from wholeword.memory import seldom_collecting
+from wholeword.native.arrays import seldom_collecting
+from wholeword.operations.trained import Trained
 from wholeword.presets import SENTENCEPIECE_ALGORITHMS, fill_defaults
 from wholeword.progress import Progress, part_of, silent
 from wholeword.references import OpenTokenizer, References, open_references
@@ -117,7 +117,7 @@ def _train(references: References, inputs: Inputs, count: Count, progress: Progr
 def _extend(
     references: References, base: LoadedTokenizer, inputs: Inputs, count: Count, progress: Progress
 ) -> Trained:
-    from wholeword.extension.extend import extend_tokenizer
+    from wholeword.operations.extend import extend_tokenizer
 
     spec, reference = references.spec, references.focus_reference
     return extend_tokenizer(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from wholeword.corpus.splitting import keeps_spaces
+from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import SpecError
 from wholeword.spec import Algorithm, Balance, Preset, Spec, SplitPattern

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from wholeword.evaluation.report import Evaluation, Report
-from wholeword.formats.checks import ExportCheck
+from wholeword.formats.exports.checks import ExportCheck
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.output import REPORT_FILE, write_folder
 from wholeword.spec import Spec

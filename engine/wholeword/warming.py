@@ -6,11 +6,11 @@ import numpy as np
 
 from wholeword import sample
 from wholeword.api import train
-from wholeword.corpus.word_table import WordTable
-from wholeword.training import best_path
-from wholeword.training.first_pairs import LARGEST_ALPHABET
-from wholeword.training.longest_match import find_matches
-from wholeword.training.merging import Words, learn_merges
+from wholeword.corpus.counting.word_table import WordTable
+from wholeword.training.algorithms import viterbi
+from wholeword.training.algorithms.longest_match import find_matches
+from wholeword.training.merges.first_pairs import LARGEST_ALPHABET
+from wholeword.training.merges.learn import Words, learn_merges
 
 
 def warm_up() -> None:
@@ -42,5 +42,5 @@ def _warm_up_unigram() -> None:
     spelled = np.zeros(1, np.int32), np.arange(2)
     entries, words = find_matches(spelled, spelled)
     kept = np.ones(1, np.bool_)
-    best_path.count_uses(words, np.ones(1), np.zeros(1), kept, may_stay_whole=True)
-    best_path.favour_whole(entries, np.arange(1), np.zeros(1), kept)
+    viterbi.count_uses(words, np.ones(1), np.zeros(1), kept, may_stay_whole=True)
+    viterbi.favour_whole(entries, np.arange(1), np.zeros(1), kept)

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 
 from support.commands import NO_DOWNLOADS, clean_environment, run_process
 from support.servers import Process, find_program, wait_for
-from wholeword.kernel_cache import cache_folders
+from wholeword.native.kernel_cache import cache_folders
 
 CHECKOUT = Path(__file__).parents[2]
 FOLDERS = ("engine", "service", "workers", "migrations", "cli")

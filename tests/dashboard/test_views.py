@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 import wholeword
 from support.service import TERMS, general_tokenizer, notes
 from wholeword.evaluation.report import TermCut, TermRow
-from wholeword.formats.pieces import encode, show_bytes
+from wholeword.formats.encoding.pieces import encode, show_bytes
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword_service.dashboard.html_report import MOST_TERMS, render_report, telling_terms

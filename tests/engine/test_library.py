@@ -10,9 +10,9 @@ import pytest
 
 import wholeword
 from support.corpora import JARGON, clinical_notes, corpus_of
-from wholeword.corpus.counting import count_corpus
+from wholeword.corpus.counting.count import count_corpus
 from wholeword.corpus.holdout import held_out_documents, holdout_threshold
-from wholeword.corpus.reading import collecting, local
+from wholeword.reading import collecting, local
 
 ALONE = {"focus_reference": "none", "baselines": [], "vocab_size": 700}
 

@@ -11,8 +11,8 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 from support.corpora import clinical_notes, corpus_of
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.errors import FetchError
-from wholeword.formats.hub import fetch_tokenizer
-from wholeword.formats.importing import import_tokenizer
+from wholeword.formats.imports.hub import fetch_tokenizer
+from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.pipeline import Inputs, run_training
 from wholeword.spec import Spec

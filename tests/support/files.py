@@ -10,13 +10,13 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from wholeword.corpus.reading.glossaries import read_glossary
-from wholeword.corpus.reading.options import ReadOptions
-from wholeword.corpus.reading.read import read_corpus
-from wholeword.corpus.reading.source import Source
 from wholeword.corpus.shards import Document
 from wholeword.corpus.summary import CorpusSummary
 from wholeword.limits import Limits
+from wholeword.reading.glossaries import read_glossary
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.read import read_corpus
+from wholeword.reading.source import Source
 
 # Model-written.
 NOTES = [

@@ -3,7 +3,7 @@
 import regex
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.formats.loaded import LoadedTokenizer

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from wholeword import sample
-from wholeword.corpus.reading.source import Source
 from wholeword.errors import WholewordError
+from wholeword.reading.source import Source
 from wholeword.spec import Spec
 from wholeword_service.backend import Backend, Scope
 from wholeword_service.corpora.queries import list_corpora

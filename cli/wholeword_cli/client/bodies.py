@@ -14,9 +14,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from wholeword.corpus.reading.local import find_sources
-from wholeword.corpus.reading.unpacking import is_litter, printable
 from wholeword.errors import ReadError
+from wholeword.reading.local import find_sources
+from wholeword.reading.streams.unpacking import is_litter, printable
 
 OnUpload = Callable[[str, float], None]
 """Called with the name of what is being sent and the share of it that has been."""

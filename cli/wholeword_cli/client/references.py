@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from wholeword.corpus.reading.options import ReadOptions
 from wholeword.errors import SpecError, TokenizerError, WholewordError
-from wholeword.formats.hub import is_repository_name
+from wholeword.formats.imports.hub import is_repository_name
+from wholeword.reading.options import ReadOptions
 from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.client.resources import checked
 from wholeword_cli.ids import kind_of

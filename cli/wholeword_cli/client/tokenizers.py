@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wholeword.errors import TokenizerError
-from wholeword.formats.importing import files_of, name_of
+from wholeword.formats.imports.load import files_of, name_of
 from wholeword.output import check_folder, write_folder
 from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.client.connection import RemoteError

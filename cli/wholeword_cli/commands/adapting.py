@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from wholeword.adaptation.adapt import Adaptation, adapt_model
 from wholeword.api import open_tokenizer
-from wholeword.corpus.reading.local import open_corpus
-from wholeword.corpus.reading.options import ReadOptions, parse_read_options
+from wholeword.reading.local import open_corpus
+from wholeword.reading.options import ReadOptions, parse_read_options
 from wholeword_cli.commands.options import AsJson, Quiet
 from wholeword_cli.flags import given_fields, with_flags
 from wholeword_cli.local import limits_from_environment

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 import wholeword
-from wholeword.corpus.reading.options import ReadOptions
+from wholeword.reading.options import ReadOptions
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.local import output_folder, refuse_ids, running_here

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 import wholeword
-from wholeword.corpus.reading.options import ReadOptions
 from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import TermRow
 from wholeword.presets import GPT2, fill_defaults
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Offline, Quiet, Url
 from wholeword_cli.flags import given_fields, with_flags

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 import wholeword
-from wholeword.corpus.reading.options import ReadOptions
 from wholeword.output import write_folder
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
 from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.flags import TermOptions, given_fields, with_flags

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from wholeword.corpus.reading.options import ReadOptions
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import Preset
 from wholeword_cli.client import Client
 from wholeword_cli.commands.options import AsJson, Name, Quiet, Url

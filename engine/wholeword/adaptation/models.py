@@ -9,11 +9,11 @@ import torch
 import transformers
 
 from wholeword.errors import TokenizerError
-from wholeword.formats.isolation import library_faults
+from wholeword.formats.exports.stock_exports import json_file
+from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.stock_exports import json_file
 from wholeword.formats.transformers_config import ROLES, special_token_roles, transformers_config
-from wholeword.formats.verification import AWKWARD_TEXTS
+from wholeword.formats.untrusted.isolation import library_faults
 
 _FIX = "Give a folder written by save_pretrained, with its tokenizer, or a Hugging Face repository name."
 

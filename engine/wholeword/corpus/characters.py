@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wholeword.kernels import U8, step
+from wholeword.native.kernels import U8, step
 
 LETTER = 1
 MARK = 2

@@ -15,7 +15,7 @@ import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, SPACE, UNSPACED, character_at, character_classes
 from wholeword.corpus.shards import Shard
-from wholeword.kernels import I32, I64, U8, U64, kernel, step
+from wholeword.native.kernels import I32, I64, U8, U64, kernel, step
 
 _EMPTY, _PREFIX = -2, -1
 _SEED = np.uint64(0x243F6A8885A308D3)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from wholeword.byte_level import read_bytes
-from wholeword.evaluation.spans import bounds
+from wholeword.evaluation.text.spans import bounds
+from wholeword.formats.encoding.pieces import BYTE_ENTRY, piece_bytes, show_bytes
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.pieces import BYTE_ENTRY, piece_bytes, show_bytes
+from wholeword.training.byte_level import read_bytes
 
 
 class Candidate:

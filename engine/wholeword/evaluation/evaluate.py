@@ -13,21 +13,24 @@ from wholeword.corpus.parallel import complete_sentences
 from wholeword.corpus.shards import Shard
 from wholeword.errors import SpecError
 from wholeword.evaluation import verdict
-from wholeword.evaluation.audit import entry_rows, summarise_audit
-from wholeword.evaluation.bench import Bench
-from wholeword.evaluation.changes import disturbed_words, extension_report, other_words
+from wholeword.evaluation.evaluator import Bench
 from wholeword.evaluation.facts import TrainingFacts
-from wholeword.evaluation.languages import (
+from wholeword.evaluation.metrics.changes import disturbed_words, extension_report, other_words
+from wholeword.evaluation.metrics.figures import Reading
+from wholeword.evaluation.metrics.languages import (
     language_reports,
     measure_parity,
     missed_languages,
 )
-from wholeword.evaluation.measuring import Reading
-from wholeword.evaluation.mining import MinedTerm, mine_terms
-from wholeword.evaluation.overlap import Merges, measure_overlap
-from wholeword.evaluation.reasons import reasons_not_whole
+from wholeword.evaluation.metrics.overlap import Merges, measure_overlap
+from wholeword.evaluation.metrics.sizes import size_trade_off
+from wholeword.evaluation.privacy.audit import entry_rows, summarise_audit
 from wholeword.evaluation.report import CorpusReport, EntryRow, Evaluation, Overlap, Report, TermRow
-from wholeword.evaluation.sampling import (
+from wholeword.evaluation.terms.mining import MinedTerm, mine_terms
+from wholeword.evaluation.terms.reasons import reasons_not_whole
+from wholeword.evaluation.terms.table import category_reports, term_changes, term_rows
+from wholeword.evaluation.text.sample_text import Text
+from wholeword.evaluation.text.sampling import (
     PARALLEL_BYTES,
     SURVEY_BYTES,
     Chosen,
@@ -36,12 +39,9 @@ from wholeword.evaluation.sampling import (
     choose_by_language,
     choose_documents,
 )
-from wholeword.evaluation.sizes import size_trade_off
-from wholeword.evaluation.terms import category_reports, term_changes, term_rows
-from wholeword.evaluation.text import Text
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.kernels import usable_cores
-from wholeword.memory import seldom_collecting
+from wholeword.native.arrays import seldom_collecting
+from wholeword.native.kernels import usable_cores
 from wholeword.progress import Progress, silent
 
 __all__ = ["Evaluation", "TrainingFacts", "evaluate"]

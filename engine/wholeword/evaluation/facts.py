@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.spec import Spec
 from wholeword.training.vocabulary import Vocabulary

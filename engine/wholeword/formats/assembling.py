@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from wholeword.formats.layout import Step
+from wholeword.formats.parsed import Step
 
 
 def assemble(model: dict[str, Any], special: Mapping[str, int], **steps: Step | None) -> bytes:

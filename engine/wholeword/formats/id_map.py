@@ -3,11 +3,11 @@
 import json
 from collections.abc import Mapping
 
-from wholeword.byte_level import spell_bytes
-from wholeword.formats.layout import Layout
+from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.pieces import entry_bytes
+from wholeword.formats.parsed import Layout
 from wholeword.formats.transformers_config import special_token_roles
+from wholeword.training.byte_level import spell_bytes
 
 ID_MAP_FILE = "new_tokens.json"
 ID_MAP_VERSION = 1

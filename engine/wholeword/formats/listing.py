@@ -27,7 +27,7 @@ class Listing:
     @cached_property
     def vocab_json(self) -> bytes:
         # Imported here, since the API reads tokenizers too and does without Numba.
-        from wholeword.formats.numbered_lines import json_members
+        from wholeword.formats.exports.numbered_lines import json_members
 
         if lines := _escaped("\n".join([*self.entries, ""]).encode(), len(self.entries)):
             return b"{%s}" % json_members(lines, self.ids)

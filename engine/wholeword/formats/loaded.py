@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 from tokenizers import Tokenizer
 
-from wholeword.formats.layout import Layout
 from wholeword.formats.listing import Listing
+from wholeword.formats.parsed import Layout
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wholeword.formats import assembling
-from wholeword.formats.layout import Step
+from wholeword.formats.parsed import Step
 from wholeword.formats.term_pattern import any_of, escape
 
 # `Metaspace` would add no mark before a text that starts with a space, and so lose that space.

@@ -2,7 +2,7 @@
 
 import re
 
-from wholeword.corpus.splitting import LETTER, LETTERS, MARK, MAX_WORD_LETTERS, REGEXES
+from wholeword.corpus.counting.split_patterns import LETTER, LETTERS, MARK, MAX_WORD_LETTERS, REGEXES
 
 # Nothing up to `@` is a letter, so a run that the look-ahead lets through needs no cap.
 _SHORT_WORD = rf" ?(?![^\x00-@]{{{MAX_WORD_LETTERS + 1}}}){LETTER}+"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wholeword.byte_level import spell_bytes
 from wholeword.corpus.characters import PUNCTUATION, character_classes
-from wholeword.corpus.counts import WordCounts
-from wholeword.kernels import F64, I32, I64, Mask
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.native.kernels import F64, I32, I64, Mask
 from wholeword.spec import Algorithm
-from wholeword.training.weighting import WeightedWords
+from wholeword.training.byte_level import spell_bytes
+from wholeword.training.weighting.weights import WeightedWords
 
 CONTINUATION = "##"
 END_OF_WORD = "</w>"

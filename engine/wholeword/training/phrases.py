@@ -12,17 +12,17 @@ import numpy as np
 from tokenizers import Tokenizer, models
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counts import WordCounts
-from wholeword.corpus.normalizing import prepare_text
-from wholeword.corpus.scanner import padded, scan_stretches
-from wholeword.kernels import F64, I32, I64, U8
+from wholeword.corpus.counting.normalizing import prepare_text
+from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.native.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
 from wholeword.spec import Spec
+from wholeword.training.algorithms.longest_match import count_holders, end_to_end, find_matches, spell_merges
 from wholeword.training.alphabets import BYTES
-from wholeword.training.longest_match import count_holders, end_to_end, find_matches, spell_merges
-from wholeword.training.merging import Words, learn_merges
+from wholeword.training.merges.learn import Words, learn_merges
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
-from wholeword.training.weighting import to_whole_numbers, unit_for
+from wholeword.training.weighting.weights import to_whole_numbers, unit_for
 
 SAMPLE_BYTES = 128 << 20
 """Running text does not collapse into distinct words, so a larger corpus is sampled, by content hash."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.word_counts import WordCounts
 
 
 @dataclass(frozen=True)

@@ -7,25 +7,25 @@ from itertools import count
 from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.split_patterns import keeps_spaces
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary
-from wholeword.corpus.splitting import keeps_spaces
 from wholeword.errors import SpecError
 from wholeword.progress import Progress, part_of
 from wholeword.spec import Algorithm, Spec
+from wholeword.training.algorithms.bpe import train_byte_bpe, train_character_bpe
+from wholeword.training.algorithms.sentencepiece_bpe import train_sentencepiece_bpe
+from wholeword.training.algorithms.unigram import train_unigram
+from wholeword.training.algorithms.wordpiece import train_wordpiece
 from wholeword.training.alphabets import BYTES, Alphabet, character_alphabet, sentencepiece_alphabet
-from wholeword.training.balance import balance_languages, calibration_rounds
-from wholeword.training.bpe import train_byte_bpe, train_character_bpe
-from wholeword.training.focus import with_focus
+from wholeword.training.glossary.surface_forms import TermForm, describe_losses, find_spellings, rank_forms
+from wholeword.training.glossary.unspaced import cut_at_terms, is_unspaced
 from wholeword.training.phrases import add_phrases
-from wholeword.training.sentencepiece_bpe import train_sentencepiece_bpe
-from wholeword.training.terms import TermForm, describe_losses, find_spellings, rank_forms
 from wholeword.training.text import TrainingText
-from wholeword.training.unigram import train_unigram
-from wholeword.training.unspaced import cut_at_terms, is_unspaced
 from wholeword.training.vocabulary import Vocabulary
-from wholeword.training.weighting import WeightedWords, blend
-from wholeword.training.wordpiece import train_wordpiece
+from wholeword.training.weighting.balance import balance_languages, calibration_rounds
+from wholeword.training.weighting.focus import with_focus
+from wholeword.training.weighting.weights import WeightedWords, blend
 
 __all__ = ["TrainingText", "train_vocabulary"]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from wholeword.corpus.reading.options import ReadOptions
-from wholeword.corpus.reading.read import check_source
-from wholeword.corpus.reading.source import Source
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.read import check_source
+from wholeword.reading.source import Source
 from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources

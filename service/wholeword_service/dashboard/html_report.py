@@ -9,7 +9,7 @@ from importlib.resources import files
 from markupsafe import Markup
 
 from wholeword.evaluation.report import Report, TermRow
-from wholeword.formats.checks import ExportCheck
+from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
 from wholeword_service.dashboard.rendering import render
 from wholeword_service.dashboard.views.outcome import example_gains

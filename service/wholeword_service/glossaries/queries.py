@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from wholeword.corpus import glossary as engine
-from wholeword.corpus.reading.glossaries import read_glossary
-from wholeword.corpus.reading.source import Source
+from wholeword.reading.glossaries import read_glossary
+from wholeword.reading.source import Source
 from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources

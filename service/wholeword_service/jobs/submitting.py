@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy.orm import Session
 
-from wholeword.corpus.reading.source import Source
 from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import ReadError, SpecError
-from wholeword.formats.hub import is_repository_name
+from wholeword.formats.imports.hub import is_repository_name
 from wholeword.presets import fill_defaults
+from wholeword.reading.source import Source
 from wholeword.spec import Spec, WeightedCorpus
 from wholeword_service.access.quotas import require_place_in_queue
 from wholeword_service.backend import Scope

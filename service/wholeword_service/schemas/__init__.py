@@ -1,9 +1,9 @@
 """What the API takes and gives. The client shares these, so they import no web or database library."""
 
 from wholeword.evaluation.report import Report
-from wholeword.formats.explain import Explanation
-from wholeword.formats.pieces import Encoded
-from wholeword.formats.sampling import Sampling
+from wholeword.formats.encoding.explain import Explanation
+from wholeword.formats.encoding.pieces import Encoded
+from wholeword.formats.encoding.sampling import Sampling
 from wholeword_service.schemas.common import (
     Deletion,
     Failure,

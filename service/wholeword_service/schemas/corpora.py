@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wholeword.corpus.reading.options import ReadOptions
 from wholeword.corpus.summary import CorpusSummary
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import Preset
 from wholeword_service.schemas.common import Failure, Resource, UploadOptions
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from wholeword.formats.checks import ExportCheck
-from wholeword.formats.sampling import Sampling
+from wholeword.formats.encoding.sampling import Sampling
+from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
 from wholeword_service.schemas.common import Name, RequestModel, Resource, UploadOptions
 from wholeword_service.schemas.jobs import Contender

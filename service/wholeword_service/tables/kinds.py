@@ -7,8 +7,8 @@ import orjson
 
 from wholeword.corpus.glossary import Term
 from wholeword.evaluation.report import EntryRow, TermRow
+from wholeword.formats.encoding.pieces import piece_text
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.pieces import piece_text
 from wholeword.training.vocabulary import Merge
 from wholeword_service.tables.stored import Fields, TableKind, pack
 

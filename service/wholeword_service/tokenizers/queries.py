@@ -4,9 +4,9 @@ import io
 import zipfile
 from collections.abc import Sequence
 
-from wholeword.corpus.reading.source import Source
-from wholeword.formats import explain, pieces, sampling
-from wholeword.formats.importing import import_tokenizer
+from wholeword.formats.encoding import explain, pieces, sampling
+from wholeword.formats.imports.load import import_tokenizer
+from wholeword.reading.source import Source
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.receipts import Idempotency, once

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from wholeword.errors import LimitError
-from wholeword.formats.importing import MAX_TOKENIZER_BYTES
+from wholeword.formats.imports.load import MAX_TOKENIZER_BYTES
 from wholeword.limits import describe_size
 from wholeword_service.schemas import (
     Decoded,

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from wholeword.formats.hub import fetch_tokenizer
+from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope

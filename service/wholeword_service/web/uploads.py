@@ -17,9 +17,9 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
 from xxhash import xxh3_128
 
-from wholeword.corpus.reading.source import Source
 from wholeword.errors import LimitError
 from wholeword.limits import MIB, describe_size
+from wholeword.reading.source import Source
 from wholeword_service.access.quotas import room_left, storage_full
 from wholeword_service.backend import Scope
 from wholeword_service.database.resources import as_name

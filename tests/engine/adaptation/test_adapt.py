@@ -6,9 +6,9 @@ from support.bases import base, edited, ids_of, published, run_spec, small
 from support.corpora import clinical_notes
 from wholeword.adaptation.adapt import adapt_model
 from wholeword.errors import SpecError, TokenizerError
+from wholeword.formats.encoding.pieces import piece_bytes
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.pieces import piece_bytes
 from wholeword.formats.transformers_config import special_token_roles
 
 torch = pytest.importorskip("torch")

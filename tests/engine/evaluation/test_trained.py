@@ -8,8 +8,8 @@ import wholeword
 from support.corpora import JARGON, clinical_notes
 from support.measuring import cuts_at, term_places
 from wholeword.corpus.shards import content_hash
-from wholeword.evaluation import stretches
-from wholeword.formats.tokenizer_json import build_tokenizer
+from wholeword.evaluation.text import stretches
+from wholeword.formats.exports.tokenizer_json import build_tokenizer
 
 NOTES = clinical_notes(300)
 TERMS = [*JARGON.split(), "heart failure", "2.5 mg", "blood pressure", "Sjögren"]

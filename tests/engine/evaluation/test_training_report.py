@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from support.bases import base, edited
 from support.corpora import clinical_notes, corpus_of
 from support.measuring import WORDPIECE_ALPHABET, facts_of, glossary_of, wordpiece
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.shards import content_hash
-from wholeword.evaluation.audit import most_documents
 from wholeword.evaluation.evaluate import evaluate
+from wholeword.evaluation.privacy.audit import most_documents
 
 
 def report_of(subject, documents, baselines=(), glossary=None, **facts):

@@ -10,9 +10,9 @@ import tiktoken
 from support.bases import run_spec
 from support.corpora import clinical_notes
 from wholeword.corpus.characters import JOINER, LETTER, MARK, character_classes
-from wholeword.corpus.scanner import split_words
-from wholeword.corpus.splitting import REGEXES
-from wholeword.formats.importing import import_tokenizer
+from wholeword.corpus.counting.pre_tokenizer import split_words
+from wholeword.corpus.counting.split_patterns import REGEXES
+from wholeword.formats.imports.load import import_tokenizer
 
 PATTERNS = ["wholeword", "wholeword-medical", "wholeword-legal"]
 PIECES = [*"aZé患ह\u0301\u200d 1@[.,。'\n", "IL-6", "U.S.", "'s"]

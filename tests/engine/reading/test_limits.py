@@ -15,8 +15,8 @@ from wholeword.limits import MIB
 CAPPED_READING = """
 import resource, sys
 from pathlib import Path
-from wholeword.corpus.reading.local import open_corpus
-from wholeword.corpus.reading.options import ReadOptions
+from wholeword.reading.local import open_corpus
+from wholeword.reading.options import ReadOptions
 from wholeword.errors import WholewordError
 from wholeword.limits import Limits
 

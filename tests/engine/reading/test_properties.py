@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from support import files
 from support.files import NOTES, RECORD_WRITERS, read, read_terms
-from wholeword.corpus.reading import streams
-from wholeword.corpus.reading.duplicates import KeySet
-from wholeword.corpus.reading.folding import fold_blocks, fold_string
-from wholeword.corpus.reading.utf8 import condense, is_utf8
 from wholeword.errors import WholewordError
+from wholeword.reading.duplicates import KeySet
+from wholeword.reading.streams import byte_streams
+from wholeword.reading.streams.normalizing import fold_blocks, fold_string
+from wholeword.reading.streams.utf8 import condense, is_utf8
 
 AWKWARD = [
     *",;|\t\"'\\<>&[]{}: \n\r",
@@ -42,7 +42,7 @@ def folded(text):
 
 
 def in_blocks_of(size):
-    return patch.object(streams, "BLOCK_BYTES", size)
+    return patch.object(byte_streams, "BLOCK_BYTES", size)
 
 
 @pytest.mark.parametrize("format", ["jsonl", "json", "csv", "tsv", "xml"])

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from support.corpora import clinical_notes
 from support.languages import cut, train
-from wholeword.byte_level import read_bytes
 from wholeword.errors import SpecError
+from wholeword.training.byte_level import read_bytes
 
 NOTES = [f"{note} No acute distress. Take 5 tablets, as needed." for note in clinical_notes()]
 

@@ -5,8 +5,8 @@ import pytest
 
 from support.corpora import clinical_notes
 from support.languages import ALGORITHMS, cut, documents, lexicon, sentences, train
-from wholeword.corpus.counts import WordCounts
-from wholeword.training.unspaced import cut_at_terms
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.training.glossary.unspaced import cut_at_terms
 
 MARKED = ["हिन्दी", "ผู้ป่วย", "مُحَمَّد", "می\u200cخواهم", "ශ්\u200dරී"]
 

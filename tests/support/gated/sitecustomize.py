@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def install(folder):
-    from wholeword.corpus.reading import collecting
+    from wholeword.reading import collecting
     from wholeword_workers.progress import Reporter
     from wholeword_workers.work import counting, reading, training
 

@@ -10,8 +10,14 @@ from collections.abc import Iterator
 from sqlalchemy.orm import Session
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting import CountPlan, combine_counts, count_corpus, count_shards, shard_groups
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.count import (
+    CountPlan,
+    combine_counts,
+    count_corpus,
+    count_shards,
+    shard_groups,
+)
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.progress import Progress, part_of
 from wholeword_service.database import resources
 from wholeword_service.database.rows import JobRow, Json

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from wholeword.corpus.counting import CountPlan
-from wholeword.corpus.counts import WordCounts
+from wholeword.corpus.counting.count import CountPlan
+from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import CountsRow, JobRow
 from wholeword_service.storage.reservations import discard, empty, reserve
 from wholeword_service.storage.stores import MissingFileError

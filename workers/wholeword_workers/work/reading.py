@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy.orm import Session
 
-from wholeword.corpus.reading.options import ReadOptions
-from wholeword.corpus.reading.read import read_corpus
-from wholeword.corpus.reading.source import Source
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.summary import CorpusSummary
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.read import read_corpus
+from wholeword.reading.source import Source
 from wholeword_service.access.quotas import require_room, room_left, storage_full
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from pydantic import Field
 
-from wholeword.formats.pieces import Piece
+from wholeword.formats.encoding.pieces import Piece
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.pages.stock import NEWEST
 from wholeword_service.dashboard.views.figures import Cell, cell

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from wholeword.formats.pieces import entry_bytes, show_bytes
+from wholeword.formats.encoding.pieces import entry_bytes, show_bytes
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
 from wholeword_service.dashboard.pages.responses import page, page_router

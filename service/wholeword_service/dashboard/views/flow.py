@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from wholeword.formats.explain import MAX_EXPLAINED_CHARACTERS
-from wholeword.formats.pieces import Piece
+from wholeword.formats.encoding.explain import MAX_EXPLAINED_CHARACTERS
+from wholeword.formats.encoding.pieces import Piece
 from wholeword_service.dashboard.views.chips import Chip, Direction, Token, chips_of, line_direction, runs_of
 
 _LONGEST_WORD = 24

@@ -1,0 +1,1 @@
+"""This package splits documents into words and counts them."""

@@ -1,0 +1,179 @@
+"""Documents -> word counts, on all cores, with the same result however the work is shared out."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.normalizing import prepare_text
+from wholeword.corpus.counting.pre_tokenizer import PATTERN_CODES
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.corpus.counting.word_table import WordTable
+from wholeword.corpus.holdout import is_held_out
+from wholeword.corpus.shards import Shard
+from wholeword.native.threads import fold_on_threads
+from wholeword.progress import Progress, part_of, silent
+from wholeword.spec import Normalization, SplitPattern
+
+Tables = dict[str, WordTable]
+"""By language."""
+
+_COUNTS_VERSION = 1
+"""Part of the cache key. Raise it when the same plan would give other counts, or other stored bytes."""
+_WORDS_A_SHARD_MAY_HOLD = 500_000
+_MAX_GROUP_SHARDS = 32
+
+
+@dataclass(frozen=True)
+class CountPlan:
+    """Everything but the corpus that decides its counts."""
+
+    split_pattern: SplitPattern
+    normalization: Normalization = "none"
+    lowercase: bool = False
+    special_tokens: tuple[str, ...] = ()
+    holdout_threshold: int = 0
+    max_distinct_words: int = 20_000_000
+    leading_space: bool = False
+    """Whether the tokenizer puts a space before each text, and after each special token."""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(f"{_COUNTS_VERSION}{self.to_json()}".encode()).hexdigest()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def from_json(cls, stored: str) -> "CountPlan":
+        fields = json.loads(stored)
+        return cls(**fields | {"special_tokens": tuple(fields["special_tokens"])})
+
+
+Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
+"""`count_corpus`, or another way to the same counts."""
+
+
+class CountTotal:
+    """Adds up the counts of `shard_groups`. They come in order, which fixes the words that are dropped.
+
+    The rarest are dropped from each group, and from the total after each. Until then the total stays in its
+    tables, so that a group costs no more time when the total is large.
+    """
+
+    def __init__(self, plan: CountPlan) -> None:
+        self._limit = plan.max_distinct_words
+        self._total: Tables | WordCounts = {}
+        self._dropped = 0
+
+    def add_counts(self, group: WordCounts) -> None:
+        self._dropped += group.dropped_words
+        group = self._capped(group)
+        if not self._total:
+            self._total = group
+        else:
+            group.add_to(self._tables())
+            self._cap_total()
+
+    def add_tables(self, threads: list[Tables]) -> None:
+        """One group's. They are used up."""
+        # The list alone holds the group, so that its tables are freed before the total is capped.
+        threads.append(_add_up(threads))
+        if _words(threads[0]) > self._limit:
+            self.add_counts(WordCounts.from_tables(threads.pop()))
+        else:
+            self._total = _add_up([self._tables(), threads.pop()])
+            self._cap_total()
+
+    def take(self) -> WordCounts:
+        total, self._total = self._total, {}
+        counts = WordCounts.from_tables(total) if isinstance(total, dict) else total
+        return replace(counts, dropped_words=self._dropped)
+
+    def _tables(self) -> Tables:
+        if isinstance(self._total, WordCounts):
+            counts, self._total = self._total, {}
+            counts.add_to(self._total)
+        return self._total
+
+    def _cap_total(self) -> None:
+        if _words(self._tables()) > self._limit:
+            self._total = WordCounts.from_tables(self._tables())
+            self._total = self._capped(self._total)
+
+    def _capped(self, counts: WordCounts) -> WordCounts:
+        self._dropped += max(len(counts) - self._limit, 0)
+        return counts.most_frequent(self._limit)
+
+
+def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -> WordCounts:
+    groups, total = shard_groups(corpus.summary.shards, plan), CountTotal(plan)
+    for index, group in enumerate(groups):
+        total.add_tables(_count_on_threads(corpus, group, plan, part_of(progress, index, len(groups))))
+    return total.take()
+
+
+def shard_groups(shards: int, plan: CountPlan) -> list[range]:
+    """The units of work. Each is counted exactly, and is small enough to respect `max_distinct_words`."""
+    size = shards_in_a_group(plan)
+    return [range(first, min(first + size, shards)) for first in range(0, shards, size)]
+
+
+def shards_in_a_group(plan: CountPlan) -> int:
+    return min(max(plan.max_distinct_words // _WORDS_A_SHARD_MAY_HOLD, 1), _MAX_GROUP_SHARDS)
+
+
+def count_shards(
+    corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress = silent
+) -> WordCounts:
+    return WordCounts.from_tables(_add_up(_count_on_threads(corpus, indexes, plan, progress)))
+
+
+def combine_counts(groups: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
+    total = CountTotal(plan)
+    for group in groups:
+        total.add_counts(group)
+    return total.take()
+
+
+def _count_on_threads(
+    corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress
+) -> list[Tables]:
+    return fold_on_threads(
+        indexes,
+        start=dict,
+        add=lambda own, index: count_shard(corpus.load_shard(index), plan, own),
+        on_progress=lambda done: progress("counting", done),
+    )
+
+
+def _add_up(parts: list[Tables]) -> Tables:
+    """It empties the list, so that each table is freed when it has been added."""
+    parts.sort(key=_words)
+    total = parts.pop()
+    while parts:
+        for language, table in parts.pop().items():
+            if total.setdefault(language, table) is not table:
+                total[language].absorb(table)
+    return total
+
+
+def _words(tables: Tables) -> int:
+    return sum(map(len, tables.values()))
+
+
+def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
+    text, stretches = prepare_text(
+        shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
+    )
+    stretches = stretches[~is_held_out(shard, plan.holdout_threshold)[stretches[:, 2]]]
+    codes = {language: code for code, language in enumerate(dict.fromkeys(shard.languages))}
+    stretch_codes = np.array([codes[language] for language in shard.languages], np.int64)[stretches[:, 2]]
+    for language, code in codes.items():
+        if len(own := stretches[stretch_codes == code]):
+            if language not in tables:
+                tables[language] = WordTable()
+            tables[language].count(text, own, PATTERN_CODES[plan.split_pattern])

@@ -1,0 +1,1 @@
+"""This package computes the report's figures."""

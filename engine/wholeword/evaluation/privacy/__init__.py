@@ -1,0 +1,1 @@
+"""This package checks what a vocabulary may give away about its corpus."""

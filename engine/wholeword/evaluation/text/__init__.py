@@ -1,0 +1,1 @@
+"""This package chooses the text to measure, and tokenizes it."""

@@ -1,0 +1,1 @@
+"""This package encodes and decodes text with any tokenizer, and explains the result."""

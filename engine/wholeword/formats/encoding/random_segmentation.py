@@ -1,0 +1,130 @@
+"""One word cut at random: BPE dropout (Provilkov et al., 2020) and Unigram sampling (Kudo, 2018)."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable
+from math import exp, log
+from random import Random
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from wholeword.formats.encoding.pieces import BYTE_ENTRY
+from wholeword.formats.parsed import Layout
+
+_UNKNOWN = -1
+_UNKNOWN_PENALTY = 10.0
+"""Below the lowest score, as in both libraries."""
+_MOST_RETRIED = 32
+"""Skipped merges get another chance after each merge. All of them would take square time at high dropout."""
+
+
+class Token(NamedTuple):
+    id: int
+    start: int
+    end: int
+    """In characters of the word."""
+
+
+class _Pieces(NamedTuple):
+    scored: dict[str, tuple[int, float] | None]
+    """Each piece's id and score, and None for what only starts a piece."""
+    lowest: float
+
+
+_pieces: WeakKeyDictionary[Layout, _Pieces] = WeakKeyDictionary()
+
+
+def cut_with_dropout(layout: Layout, word: str, dropout: float, rng: Random) -> list[Token]:
+    """An entry that is looked up as a whole word counts as one merge."""
+    if layout.ignore_merges and word in layout.vocab and rng.random() >= dropout:
+        return [Token(layout.vocab[word], 0, len(word))]
+    symbols = [(layout.prefix if at else "") + character for at, character in enumerate(word)]
+    symbols[-1] += layout.suffix
+    ends = _merge(layout, symbols, dropout, rng)
+    tokens = (Token(layout.vocab.get(it, _UNKNOWN), at, ends[at]) for at, it in enumerate(symbols) if it)
+    return _with_unknowns_spelled(layout, word, tokens, bool(layout.model.get("fuse_unk")))
+
+
+def _merge(layout: Layout, symbols: list[str], dropout: float, rng: Random) -> list[int]:
+    """Join each merge into its left symbol, and empty the right. Returns where each symbol ends."""
+    ranks, length = layout.merge_ranks, len(symbols)
+    before, ends = list(range(-1, length)), list(range(1, length + 1))
+    waiting: list[tuple[int, int]] = []
+    skipped: deque[tuple[int, int]] = deque(maxlen=_MOST_RETRIED)
+
+    def rank_at(at: int) -> int | None:
+        return ranks.get((symbols[at], symbols[ends[at]])) if at >= 0 and ends[at] < length else None
+
+    def offer(places: Iterable[int]) -> None:
+        for at in places:
+            if (rank := rank_at(at)) is not None:
+                heapq.heappush(waiting, (rank, at))
+
+    offer(range(length))
+    while waiting:
+        rank, at = heapq.heappop(waiting)
+        if rank != rank_at(at):
+            continue
+        if rng.random() < dropout:
+            skipped.append((rank, at))
+            continue
+        right = ends[at]
+        symbols[at], symbols[right] = layout.joined(symbols[at], symbols[right]), ""
+        ends[at], before[ends[right]] = ends[right], at
+        offer({before[at], at, *(place for _, place in skipped)})
+        skipped.clear()
+    return ends
+
+
+def sample_path(layout: Layout, word: str, alpha: float, rng: Random) -> list[Token]:
+    """Sum the weights of all cuts of each ending of the word, then draw piece by piece from its start."""
+    pieces = _pieces.get(layout) or _pieces.setdefault(layout, _scored_pieces(layout))
+    totals = [0.0] * (len(word) + 1)
+    choices: list[list[tuple[Token, float]]] = [[] for _ in word]
+    for start in reversed(range(len(word))):
+        logs = [(it, alpha * score + totals[it.end]) for it, score in _pieces_at(pieces, word, start)]
+        highest = max(value for _, value in logs)
+        choices[start] = [(token, exp(value - highest)) for token, value in logs]
+        totals[start] = highest + log(sum(weight for _, weight in choices[start]))
+    path: list[Token] = []
+    while (start := path[-1].end if path else 0) < len(word):
+        tokens, weights = zip(*choices[start], strict=True)
+        path += rng.choices(tokens, weights)
+    return _with_unknowns_spelled(layout, word, path, fuse=True)
+
+
+def _scored_pieces(layout: Layout) -> _Pieces:
+    real = {
+        entry: (index, score)
+        for index, (entry, score) in enumerate(layout.model["vocab"])
+        if index not in layout.added and not (layout.byte_fallback and BYTE_ENTRY.fullmatch(entry))
+    }
+    starts = dict.fromkeys(entry[:end] for entry in real for end in range(1, len(entry)))
+    return _Pieces({**starts, **real}, min((score for _, score in real.values()), default=0.0))
+
+
+def _pieces_at(pieces: _Pieces, word: str, start: int) -> Iterable[tuple[Token, float]]:
+    if not pieces.scored.get(word[start]):
+        yield Token(_UNKNOWN, start, start + 1), pieces.lowest - _UNKNOWN_PENALTY
+    for end in range(start + 1, len(word) + 1):
+        if word[start:end] not in pieces.scored:
+            break
+        if found := pieces.scored[word[start:end]]:
+            yield Token(found[0], start, end), found[1]
+
+
+def _with_unknowns_spelled(layout: Layout, word: str, tokens: Iterable[Token], fuse: bool) -> list[Token]:
+    """A character that has no entry becomes its bytes, or else the unknown token, or else nothing."""
+    spelled: list[Token] = []
+    for token in tokens:
+        if token.id != _UNKNOWN:
+            spelled.append(token)
+            continue
+        as_bytes = [f"<0x{byte:02X}>" for byte in word[token.start].encode()]
+        if layout.byte_fallback and all(entry in layout.vocab for entry in as_bytes):
+            spelled += [token._replace(id=layout.vocab[entry]) for entry in as_bytes]
+        elif fuse and spelled and spelled[-1].id == layout.unknown_id:
+            spelled[-1] = spelled[-1]._replace(end=token.end)
+        elif layout.unknown_id is not None:
+            spelled.append(token._replace(id=layout.unknown_id))
+    return spelled

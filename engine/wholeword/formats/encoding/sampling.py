@@ -1,0 +1,112 @@
+"""Encoding with a cut drawn at random, for subword regularisation.
+
+The `tokenizers` library can sample too, but takes no seed. It still runs every step around the model.
+"""
+
+from collections.abc import Callable, Iterator
+from random import Random
+
+from pydantic import BaseModel, ConfigDict, Field
+from tokenizers import models
+
+from wholeword.errors import SpecError
+from wholeword.formats.encoding.pieces import Encoded, check_text, pieces_of
+from wholeword.formats.encoding.random_segmentation import Token, cut_with_dropout, sample_path
+from wholeword.formats.encoding.words import WORD_ID, word_splitter
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.untrusted.isolation import library_faults
+from wholeword.formats.untrusted.vetting import check_growth, guarded
+
+DEFAULT_DROPOUT = 0.1
+DEFAULT_ALPHA = 0.1
+
+Span = tuple[int, int]
+
+
+class Sampling(BaseModel):
+    """Draw the cut at random: BPE dropout for BPE of any kind, or Unigram sampling."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    seed: int | None = Field(
+        default=None,
+        ge=0,
+        lt=2**64,
+        description="The same seed gives the same ids. Default: a new one each time.",
+    )
+    dropout: float | None = Field(
+        default=None, ge=0, le=1, description="BPE: the chance that a merge is skipped. Default: 0.1."
+    )
+    alpha: float | None = Field(
+        default=None,
+        ge=0,
+        le=1000,
+        description="Unigram: a cut is drawn by its probability to this power; 0 draws evenly. Default: 0.1.",
+    )
+
+
+def sample(
+    tokenizer: LoadedTokenizer, text: str, sampling: Sampling, *, add_special_tokens: bool = False
+) -> Encoded:
+    """Like `pieces.encode`, and the ids decode to the same text."""
+    check_text(text)
+    _check_fits(sampling, tokenizer.layout.kind)
+    tokens = guarded(_sample, tokenizer, text, sampling, add_special_tokens)
+    ids = [token_id for token_id, _ in tokens]
+    return Encoded(ids=ids, pieces=pieces_of(tokenizer, ids, [span for _, span in tokens]))
+
+
+def _check_fits(sampling: Sampling, kind: str) -> None:
+    if kind not in ("BPE", "Unigram"):
+        raise SpecError(f"A {kind} tokenizer has only one way to cut a word.", "Encode without sampling.")
+    own, other = ("dropout", "alpha") if kind == "BPE" else ("alpha", "dropout")
+    if getattr(sampling, other) is not None:
+        raise SpecError(f"A {kind} tokenizer has no `{other}`.", f"Set `{own}` instead.")
+
+
+def _sample(
+    tokenizer: LoadedTokenizer, text: str, sampling: Sampling, add_special_tokens: bool
+) -> list[tuple[int, Span]]:
+    layout, rng = tokenizer.layout, Random(sampling.seed)
+
+    def cut(word: str) -> list[Token]:
+        if layout.kind == "Unigram":
+            return sample_path(layout, word, DEFAULT_ALPHA if sampling.alpha is None else sampling.alpha, rng)
+        return cut_with_dropout(
+            layout, word, DEFAULT_DROPOUT if sampling.dropout is None else sampling.dropout, rng
+        )
+
+    with library_faults("The tokenizer cannot encode this text"):
+        tokens = list(_cut_words(tokenizer, text, cut))
+        if not add_special_tokens:
+            return tokens
+        usual = tokenizer.tokenizer.encode(text)
+    added = [(token_id, (0, 0)) for token_id in usual.ids]
+    own = [at for at, sequence in enumerate(usual.sequence_ids) if sequence is not None]
+    return [*added[: own[0]], *tokens, *added[own[-1] + 1 :]] if own else added
+
+
+def _cut_words(
+    tokenizer: LoadedTokenizer, text: str, cut: Callable[[str], list[Token]]
+) -> Iterator[tuple[int, Span]]:
+    splitter = word_splitter(tokenizer)
+    words, spans, at = splitter.encode(text), _character_spans(tokenizer, text), 0
+    check_growth(len(spans), len(text))
+    added: dict[str | None, int] = {token.content: index for index, token in tokenizer.layout.added.items()}
+    for word, word_id in zip(words.tokens, words.ids, strict=True):
+        if word_id != WORD_ID:
+            yield added[splitter.id_to_token(word_id)], spans[at]
+            at += 1
+            continue
+        for token in cut(word):
+            yield token.id, (spans[at + token.start][0], spans[at + token.end - 1][1])
+        at += len(word)
+
+
+def _character_spans(tokenizer: LoadedTokenizer, text: str) -> list[Span]:
+    """Where in the text each added token came from, and each character that reaches the model."""
+    unknown = "\U0010fffe\U0010fffd"
+    twin = word_splitter(tokenizer)
+    twin.model = models.BPE({unknown: WORD_ID}, [], unk_token=unknown)
+    spans: list[Span] = twin.encode(text).offsets
+    return spans

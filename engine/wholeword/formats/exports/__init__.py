@@ -1,0 +1,1 @@
+"""This package writes a tokenizer's files, and verifies each with the library that reads it."""

@@ -1,0 +1,43 @@
+"""Every file that a user downloads for a tokenizer, derived from its definition and verified."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wholeword.errors import TokenizerError
+from wholeword.formats.exports.checks import ExportCheck
+from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
+from wholeword.formats.exports.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
+from wholeword.formats.exports.tiktoken_files import TIKTOKEN
+from wholeword.formats.exports.verification import verify_formats
+from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.transformers_config import override_warnings
+
+__all__ = ["Bundle", "ExportCheck", "export_bundle"]
+
+FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN, SENTENCEPIECE)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: dict[str, bytes]
+    checks: list[ExportCheck]
+    warnings: list[str]
+
+
+def export_bundle(
+    tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
+) -> Bundle:
+    """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
+    formats = [wanted for wanted in FORMATS if wanted.applies_to(tokenizer)]
+    bundle = Bundle({}, [], override_warnings(tokenizer))
+    for wanted, (files, check) in zip(formats, verify_formats(formats, tokenizer, sample), strict=True):
+        if wanted is TOKENIZER_JSON and not files:
+            raise TokenizerError(
+                f"tokenizer.json failed its check. {check.note}", "Check the base tokenizer's files, if any."
+            )
+        bundle.files.update(files)
+        bundle.checks.append(check)
+    if base is not None:
+        bundle.files[ID_MAP_FILE] = id_map_file(base, map_ids(tokenizer, base))
+    return bundle

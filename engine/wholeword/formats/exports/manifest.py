@@ -1,0 +1,134 @@
+"""The two files that describe a bundle: a manifest for programs and a model card for people."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import PurePath
+from typing import Any
+
+from wholeword.corpus.summary import CorpusSummary
+from wholeword.formats.exports.bundle import Bundle
+from wholeword.formats.exports.stock_exports import json_file
+from wholeword.formats.imports.hub import is_repository_name
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.transformers_config import special_token_roles
+from wholeword.spec import Spec
+
+MANIFEST_VERSION = 1
+
+_LOADING = """```python
+from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
+```"""
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What the documents say about the run. Nothing here quotes a corpus, since model cards get published."""
+
+    spec: Spec
+    corpora: Sequence[CorpusSummary]
+    """In the order of `spec.corpora`."""
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of other inputs, by their field in the spec, such as `extend` and `focus_reference`."""
+    verdict: str = ""
+    results: Sequence[Mapping[str, str | int | float | None]] = ()
+    """The rows of the card's table, one for each tokenizer, keyed by column heading."""
+
+
+def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> Bundle:
+    """The bundle with `README.md` and `manifest.json`, which has the checksum of every other file."""
+    files = bundle.files | {"README.md": _model_card(bundle, tokenizer, facts).encode()}
+    layout = tokenizer.layout
+    manifest = {
+        "schema_version": MANIFEST_VERSION,
+        "wholeword_version": _own_version(),
+        "vocab_size": tokenizer.tokenizer.get_vocab_size(),
+        "files": {
+            name: {"sha256": hashlib.sha256(content).hexdigest(), "bytes": len(content)}
+            for name, content in sorted(files.items())
+        },
+        "corpora": [each.model_dump(include={"digest", "documents", "bytes"}) for each in facts.corpora],
+        "inputs": dict(sorted(facts.inputs.items())),
+        "spec": _published_spec(facts),
+        "special_tokens": special_token_roles(tokenizer),
+        "normalizer": layout.settings.get("normalizer"),
+        "pre_tokenizer": layout.settings.get("pre_tokenizer"),
+        "checks": [check.model_dump() for check in bundle.checks],
+    }
+    return Bundle(files | {"manifest.json": json_file(manifest)}, bundle.checks, bundle.warnings)
+
+
+@cache
+def _own_version() -> str:
+    return version("wholeword")
+
+
+def _published_spec(facts: RunFacts) -> dict[str, Any]:
+    """A corpus goes by its digest, which is the same anywhere, and no file by the folder that it was in."""
+
+    def shorten(reference: str) -> str:
+        return reference if is_repository_name(reference) else PurePath(reference).name
+
+    spec = facts.spec.model_dump(mode="json")
+    for corpus, summary in zip(spec["corpora"], facts.corpora, strict=False):
+        corpus["id"] = summary.digest
+    for key in ("glossary", "parallel", "extend", "focus_reference"):
+        spec[key] = spec[key] and shorten(spec[key])
+    for key in ("baselines", "evaluate_on"):
+        spec[key] = spec[key] and [shorten(reference) for reference in spec[key]]
+    return spec
+
+
+def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> str:
+    spec = _published_spec(facts)
+    documents, size = (sum(getattr(each, key) for each in facts.corpora) for key in ("documents", "bytes"))
+    origin = f"extended from {_plain(spec['extend'])}" if spec["extend"] else "trained"
+    checks = [
+        {"Files": ", ".join(it.files), "Status": it.status, "Loaded by": it.loaded_by, "Note": it.note}
+        for it in bundle.checks
+    ]
+    algorithm, entries = spec["algorithm"] or tokenizer.layout.kind, tokenizer.tokenizer.get_vocab_size()
+    results = [_plain(facts.verdict), _table(facts.results)] if facts.results else ["No report was made."]
+    parts = [
+        "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- wholeword\n---",
+        "# Tokenizer",
+        f"A {algorithm} tokenizer of {entries:,} entries, {origin} with Wholeword "
+        f"on {documents:,} documents ({size / 1e6:,.1f} MB).",
+        _LOADING,
+        "## Results",
+        *results,
+        "## Files",
+        "Each verified export was loaded by the library named and gave the ids of `tokenizer.json`. "
+        "`manifest.json` has the checksums, the corpus digest and the spec.",
+        _table(checks),
+        "## Limits",
+        "- Fewer tokens are not proof of a better model.\n"
+        "- A pretrained model needs rows for these entries (`wholeword adapt`), and then further training.\n"
+        "- Entries are pieces of the training text, and can include names. Read them before publishing.",
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(rows: Sequence[Mapping[str, object]]) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, int | float):
+            return f"{value:,}" if isinstance(value, int) else f"{value:,.3f}"
+        return "" if value is None else _plain(str(value))
+
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
+    lines = [
+        [cell(heading) for heading in headings],
+        ["---"] * len(headings),
+        *([cell(row.get(heading)) for heading in headings] for row in rows),
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Users name their tokenizers, and a name must not turn into Markdown or HTML."""
+    return re.sub(r"[\\`*_\[\]<>|&#!]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,1 @@
+"""This package loads tokenizers from files and from the Hugging Face Hub."""

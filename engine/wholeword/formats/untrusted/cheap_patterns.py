@@ -1,0 +1,74 @@
+"""Tells the regular expressions that cannot backtrack badly: well-known ones, and those that we write."""
+
+import re
+
+from wholeword.corpus.counting.split_patterns import (
+    CAPPED_WORD,
+    MARK,
+    MAX_WORD_LETTERS,
+    REGEXES,
+    phrase_regex,
+)
+from wholeword.formats.untrusted.known_patterns import O200K, QWEN
+
+_LONGEST_TERM = 512
+_FIXED = {
+    *REGEXES.values(),
+    *(phrase_regex(name) for name in REGEXES if name.startswith("wholeword")),
+    *(CAPPED_WORD, O200K, QWEN, " {2,}", r"\s+", r"\A | \z"),
+}
+_LITERAL = r"(?:\\x\{[0-9A-F]{1,6}\}|[^\W_]| )"
+_WORD_LENGTH = re.escape(f"{{1,{MAX_WORD_LETTERS}}}{MARK}*")
+_BERT_SPLIT = re.compile(rf"\[\^\\s((?:{_LITERAL}-{_LITERAL})+)\](?:\+|{_WORD_LENGTH})\|\[\1\]")
+_AFTER_SPECIAL_TOKEN = re.compile(rf"\(\?<=(?:{_LITERAL}|\|){{1,20000}}\) ")
+_TRIE_PART = re.compile(rf"\(\?=\[[^\]]*\]\)|\(\?:|\)\??|\||(?P<text>{_LITERAL}+)")
+_ESCAPE = re.compile(r"\\x\{(\w+)\}")
+
+
+def is_cheap_pattern(pattern: str) -> bool:
+    return _is_split(pattern) or bool(_AFTER_SPECIAL_TOKEN.fullmatch(pattern)) or _is_ours(pattern)
+
+
+def _is_split(pattern: str) -> bool:
+    return pattern in _FIXED or bool(_BERT_SPLIT.fullmatch(pattern))
+
+
+def _is_ours(pattern: str) -> bool:
+    """A glossary's pattern is ours if the terms that it spells give the very same pattern again."""
+    # Imported late, because they bring Numba with them.
+    from wholeword.formats.space_marking import HARMLESS_SPLITS
+    from wholeword.formats.term_pattern import escape, term_patterns
+
+    if pattern in HARMLESS_SPLITS:
+        return True
+    in_text, alone = (each.split(escape("\0")) for each in term_patterns(["\0"]))
+    terms, ending, rest = pattern.partition(f"{alone[1]}|")
+    if ending and terms.startswith(alone[0]) and _is_split(rest):
+        trie = terms.removeprefix(alone[0])
+    elif pattern.startswith(in_text[0]) and pattern.endswith(in_text[1]):
+        trie = pattern.removeprefix(in_text[0]).removesuffix(in_text[1])
+    else:
+        trie = pattern
+    try:
+        return term_patterns(_spellings(trie))[1] == trie.join(alone)
+    except (ValueError, IndexError, RecursionError):
+        return False
+
+
+def _spellings(trie: str) -> list[str]:
+    """What a trie matches. For any other pattern the answer is meaningless, or an error."""
+    spellings, open_groups, current = [], [], ""
+    is_end = True
+    for part in _TRIE_PART.finditer(trie):
+        if part["text"]:
+            current += _ESCAPE.sub(lambda code: chr(int(code[1], 16)), part["text"])
+            if len(current) > _LONGEST_TERM:
+                raise ValueError("longer than any term")
+        elif part[0] == "(?:":
+            open_groups.append(current)
+        elif part[0][0] in "|)":
+            spellings += [current] * is_end
+            current = open_groups[-1] if part[0] == "|" else open_groups.pop()
+            spellings += [current] * (part[0] == ")?")
+        is_end = bool(part["text"])
+    return spellings + [current] * is_end

@@ -1,0 +1,160 @@
+"""What all Numba kernels share: the decorators, array types and a few machine instructions."""
+
+import inspect
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from wholeword.native.kernel_cache import KernelCache
+
+U8 = NDArray[np.uint8]
+I32 = NDArray[np.int32]
+I64 = NDArray[np.int64]
+U64 = NDArray[np.uint64]
+F64 = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Records = NDArray[Any]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ONLY_FOR_KERNELS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL so that threads run in parallel."""
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=True)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    """A part of a kernel. It may not allocate, which spares it the reference counting of its arrays."""
+    return cast(Function, _with_wide_integers(njit(**_ONLY_FOR_KERNELS)(function)))
+
+
+def step(function: Function) -> Function:
+    """A routine so small or so hot that it is always inlined."""
+    return cast(Function, _with_wide_integers(njit(forceinline=True, **_ONLY_FOR_KERNELS)(function)))
+
+
+def _with_wide_integers(dispatcher: Any) -> Any:
+    """Pass what is declared `int` as 64 bits. Numba would compile anew for each width and constant."""
+    template_for = dispatcher.get_call_template
+
+    def widened(arguments: Any, keywords: Any) -> Any:
+        wide = [
+            types.int64 if declared.annotation is int and isinstance(given, types.Integer) else given
+            for given, declared in zip(
+                arguments, inspect.signature(dispatcher.py_func).parameters.values(), strict=False
+            )
+        ]
+        return template_for(tuple(wide), keywords)
+
+    dispatcher.get_call_template = widened
+    return dispatcher
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+def _load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element_address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.int64), generate
+
+
+def _store_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _element_address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(array, types.int64, types.uint64), generate
+
+
+def _bytes_within(_: Any, array: Any, index: Any, lowest: Any, highest: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = _element_address(context, builder, signature, arguments)
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+
+        def everywhere(byte: Any) -> Any:
+            in_first = builder.insert_element(vector(None), byte, ir.IntType(32)(0))
+            return builder.shuffle_vector(in_first, in_first, ir.VectorType(ir.IntType(32), 64)(None))
+
+        start, span = everywhere(arguments[2]), everywhere(builder.sub(arguments[3], arguments[2]))
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(loaded, start), span), ir.IntType(64))
+
+    return types.int64(array, types.int64, types.uint8, types.uint8), generate
+
+
+def _leading_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+def _trailing_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+def _set_bits(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.bitcast(_element_address(context, builder, signature, arguments), pointer)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
+        instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        for_writing, keep_close, data_cache = int32(1), int32(3), int32(1)
+        builder.call(instruction, [address, for_writing, keep_close, data_cache])
+
+    return types.void(array, types.int64), generate
+
+
+load_eight_bytes: Callable[[U8, int], np.uint64] = intrinsic(_load_eight_bytes)
+"""The bytes from an index on as one little-endian number. The caller makes sure that eight are there."""
+
+store_eight_bytes: Callable[[U8, int, np.uint64], None] = intrinsic(_store_eight_bytes)
+
+bytes_within: Callable[[U8, int, int, int], int] = intrinsic(_bytes_within)
+"""Of 64 bytes from an index on, a bit for each that lies between two values. It takes a few vector steps."""
+
+leading_zeros: Callable[[np.uint64 | int], int] = intrinsic(_leading_zeros)
+
+trailing_zeros: Callable[[np.uint64 | int], int] = intrinsic(_trailing_zeros)
+"""The number of zero bits below the lowest set bit; 64 for zero."""
+
+set_bits: Callable[[np.uint64 | int], int] = intrinsic(_set_bits)
+
+prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
+"""Start loading an element of a flat array into the cache. Harmless out of bounds."""

@@ -1,0 +1,74 @@
+"""Shares work out to threads. Kernels release the GIL, so they run on all cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from threading import get_ident
+from typing import Any, Generic, TypeVar
+
+from wholeword.native.kernels import usable_cores
+
+Item = TypeVar("Item")
+Total = TypeVar("Total")
+
+
+class ThreadedFold(Generic[Item, Total]):
+    """Adds each item to the total of whichever thread is free."""
+
+    def __init__(self, start: Callable[[], Total], add: Callable[[Total, Item], None]) -> None:
+        self._start, self._add = start, add
+        self._threads = usable_cores()
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._totals: dict[int, Total] = {}
+        self._running: set[Future[None]] = set()
+
+    def put(self, item: Item) -> None:
+        """One item may wait for a thread. With more, the caller waits, so that they do not pile up."""
+        self._wait_until(self._threads)
+        self._running.add(self._pool.submit(self._add_to_own_total, item))
+
+    def take_totals(self) -> list[Total]:
+        """Those of all items so far; one at least. Later items go to new totals."""
+        self._wait_until(0)
+        totals, self._totals = list(self._totals.values()), {}
+        return totals or [self._start()]
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._totals = {}
+
+    def _wait_until(self, running: int) -> None:
+        while len(self._running) > running:
+            done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
+            for future in done:
+                future.result()
+
+    def _add_to_own_total(self, item: Item) -> None:
+        if get_ident() not in self._totals:
+            self._totals[get_ident()] = self._start()
+        self._add(self._totals[get_ident()], item)
+
+
+def run_on_threads(function: Callable[..., None], calls: Sequence[Sequence[Any]]) -> None:
+    """Each call's arguments get a thread. The first call takes this one."""
+    with ThreadPoolExecutor(len(calls)) as pool:
+        others = [pool.submit(function, *arguments) for arguments in calls[1:]]
+        function(*calls[0])
+        for other in others:
+            other.result()
+
+
+def fold_on_threads(
+    items: Sequence[Item],
+    start: Callable[[], Total],
+    add: Callable[[Total, Item], None],
+    on_progress: Callable[[float], None],
+) -> list[Total]:
+    """`on_progress` is called on the caller's thread; if it raises, items not yet begun are left."""
+    with closing(ThreadedFold(start, add)) as fold:
+        for begun, item in enumerate(items):
+            fold.put(item)
+            on_progress(begun / len(items))
+        totals = fold.take_totals()
+    on_progress(1.0)
+    return totals

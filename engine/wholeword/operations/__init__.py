@@ -1,0 +1,1 @@
+"""This package has the ways to make a tokenizer. Each takes a spec and corpora."""

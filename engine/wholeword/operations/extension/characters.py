@@ -1,0 +1,46 @@
+"""Characters that the base lacks. Until they have entries, nothing can be learned in their script."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import Layout
+from wholeword.operations.extension.growing import Addition, lowest_score
+from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments
+
+_RAREST_CHARACTER = 1e-5
+"""As a share of all words."""
+
+
+def missing_characters(
+    tokenizer: LoadedTokenizer, words: ModelWords, segments: Segments, term_words: Sequence[str]
+) -> list[Addition]:
+    """Those that terms need, then those that the text often has, the most frequent first."""
+    layout = tokenizer.layout
+    # In BPE without fallback, a run of unknown characters can be one token, so texts could get longer.
+    if layout.byte_level or (layout.kind == "BPE" and not layout.byte_fallback):
+        return []
+    counts: Counter[str] = Counter()
+    for row in np.unique(segments.rows()[segments.ids == BARRIER]).tolist():
+        for entry in _missing(layout, words.words[row]):
+            counts[entry] += int(words.occurrences[row])
+    least = max(2, _RAREST_CHARACTER * words.occurrences.sum())
+    entries = [entry for entry, count in counts.most_common() if count >= least]
+    # The other algorithms take a term as one entry, whatever its characters.
+    needed = [it for word in term_words for it in _missing(layout, word)] if layout.kind == "BPE" else []
+    added, lowest = {token.content for token in layout.added.values()}, lowest_score(tokenizer)
+    return [Addition(it, score=lowest) for it in dict.fromkeys(needed + entries) if it not in added]
+
+
+def _missing(layout: Layout, word: str) -> Iterator[str]:
+    for at, character in enumerate(word):
+        entry = (layout.prefix if at else "") + character + (layout.suffix if at == len(word) - 1 else "")
+        # What falls back on a single byte has a trained row, and would be no shorter as an entry.
+        if (
+            entry not in layout.vocab
+            and character.isprintable()
+            and not (layout.byte_fallback and character.isascii())
+        ):
+            yield entry

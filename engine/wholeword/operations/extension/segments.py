@@ -1,0 +1,76 @@
+"""The corpus's words as the base's model sees them, and the pieces into which a model cuts them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.native.kernels import F64, I32, I64
+from wholeword.operations.extension.base import Base
+from wholeword.progress import Progress, silent
+from wholeword.training.weighting.weights import WeightedWords
+
+BARRIER = -1
+"""Stands for what no entry may be built from, such as an unknown token or a fallback byte."""
+_WORDS_BETWEEN_REPORTS = 50_000
+
+
+@dataclass(frozen=True)
+class ModelWords:
+    """Distinct words after the base's normaliser and split, with the figures of `WeightedWords` added up."""
+
+    words: list[str]
+    occurrences: I64
+    weights: F64
+    worth: F64
+    jargon: dict[str, float]
+    """What it is worth to have each word of jargon whole."""
+
+    @classmethod
+    def of(cls, base: Base, counted: WeightedWords) -> "ModelWords":
+        indexes: dict[str, int] = {}
+        places = [
+            (row, indexes.setdefault(word, len(indexes)))
+            for row, words in enumerate(base.counted_words(counted.counts.words()))
+            for word in words
+        ]
+        rows, targets = np.array(places, np.int64).reshape(-1, 2).T
+        worth = counted.worth()
+        stays_one_word = np.bincount(rows, minlength=len(worth)) == 1
+        whole = worth * stays_one_word * (0 if counted.jargon is None else counted.jargon)
+        occurrences = np.zeros(len(indexes), np.int64)
+        np.add.at(occurrences, targets, counted.counts.occurrences[rows])
+        weights, worth, whole = (
+            np.bincount(targets, figures[rows], len(indexes)).astype(np.float64)
+            for figures in (counted.weights(), worth, whole)
+        )
+        jargon = {word: value for word, value in zip(indexes, whole.tolist(), strict=True) if value}
+        return cls(list(indexes), occurrences, weights, worth, jargon)
+
+
+@dataclass(frozen=True)
+class Segments:
+    ids: I32
+    offsets: I64
+    """Word `i` is `ids[offsets[i]:offsets[i + 1]]`."""
+
+    def rows(self) -> I64:
+        """For each id, its word."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+def segment(tokenizer: LoadedTokenizer, words: Sequence[str], progress: Progress = silent) -> Segments:
+    tokenize, layout = tokenizer.tokenizer.model.tokenize, tokenizer.layout
+    found: list[int] = []
+    offsets = [0]
+    for start in range(0, len(words), _WORDS_BETWEEN_REPORTS):
+        progress("training", start / len(words))
+        for word in words[start : start + _WORDS_BETWEEN_REPORTS]:
+            found += [token.id for token in tokenize(word)] or [BARRIER]
+            offsets.append(len(found))
+    ids = np.array(found, np.int32)
+    fallback = [layout.vocab.get(f"<0x{byte:02X}>") for byte in range(256)] if layout.byte_fallback else []
+    special = [index for index, token in layout.added.items() if token.special]
+    ids[np.isin(ids, [it for it in (layout.unknown_id, *fallback, *special) if it is not None])] = BARRIER
+    return Segments(ids, np.array(offsets, np.int64))

@@ -1,0 +1,113 @@
+"""A glossary's terms as the words that the base's model sees. An entry cannot span two of those."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.extension.base import Base
+from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
+from wholeword.operations.extension.segments import BARRIER, segment
+from wholeword.training.glossary.surface_forms import TermForm, fit_forms
+
+NO_ROOM = "More frequent terms filled the glossary's share of `new_tokens`. Raise it, or `glossary_share`."
+
+_SEVERAL_WORDS = (
+    "The base's split cuts it into several words, and extending keeps that split. Each word is kept whole "
+    "instead. For a single token, train a new tokenizer."
+)
+_NO_WORD = "The base's normaliser removes it, or it is one of the base's added tokens."
+_BLOCKED = "It, or a part that leads to it, is spelled like an entry that the base never uses there."
+
+
+class TermWords(NamedTuple):
+    forms: list[TermForm]
+    """Each with one of the model's words as its text."""
+    reasons: dict[str, str]
+
+
+def term_words(base: Base, forms: Sequence[TermForm]) -> TermWords:
+    if base.adds_prefix:
+        forms = [form for form in forms if not _is_unlikely(form)]
+    elif base.space:
+        # They get what room is left, and a term is not reported as lost for their sake.
+        forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
+    split = dict(zip(forms, base.words_of([form.text for form in forms]), strict=True))
+    words = {
+        form: [part for word in found for part in _parts(word, base.space)] for form, found in split.items()
+    }
+
+    def admit(form: TermForm) -> str | None:
+        return None if len(words[form]) == 1 else _SEVERAL_WORDS if words[form] else _NO_WORD
+
+    return TermWords(_by_word(words), fit_forms(forms, admit)[1])
+
+
+def _is_unlikely(form: TermForm) -> bool:
+    """A spelling without its space that the text never has."""
+    return not (form.text.startswith(" ") or form.occurrences or form.touches_letters)
+
+
+def _by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
+    """Terms share words, and a normaliser can make several spellings one."""
+    sharing: dict[str, list[TermForm]] = {}
+    for form, found in words.items():
+        for word in found:
+            sharing.setdefault(word, []).append(form)
+    return [
+        TermForm(
+            word,
+            tuple(dict.fromkeys(term for form in forms for term in form.terms)),
+            sum(form.occurrences for form in forms),
+            any(form.is_given for form in forms),
+            any(form.touches_letters for form in forms),
+        )
+        for word, forms in sharing.items()
+    ]
+
+
+def still_cut(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str, str]:
+    """A reason for each term that the finished tokenizer cuts, whatever was planned for it."""
+    lengths = dict(zip(forms, np.diff(segment(extended, [form.text for form in forms]).offsets), strict=True))
+    return fit_forms(forms, lambda form: None if lengths[form] == 1 else _BLOCKED)[1]
+
+
+def _parts(word: str, space: str) -> list[str]:
+    """With no split, `heart failure` without its space would also match in `sweetheart failure`."""
+    if not space or word.startswith(space):
+        return [word]
+    return [part for part in re.split(f"(?={re.escape(space)})", word) if part]
+
+
+def term_entries(
+    tokenizer: LoadedTokenizer, forms: Sequence[TermForm], room: int
+) -> tuple[list[Addition], dict[str, str]]:
+    """For WordPiece and Unigram, where one entry makes a word whole. Also the reasons for terms left out."""
+    layout, additions = tokenizer.layout, dict[str, Addition]()
+    scores = dict(zip(forms, _scores(tokenizer, forms), strict=True))
+
+    def admit(form: TermForm) -> str | None:
+        if form.text in layout.vocab or form.text in additions:
+            return None
+        if len(form.text) > layout.model.get("max_input_chars_per_word", len(form.text)):
+            return "It is longer than the base's max_input_chars_per_word."
+        if len(additions) >= room:
+            return NO_ROOM
+        additions[form.text] = Addition(form.text, score=scores[form], is_term=True)
+        return None
+
+    reasons = fit_forms(forms, admit)[1]
+    return list(additions.values()), reasons
+
+
+def _scores(tokenizer: LoadedTokenizer, forms: Sequence[TermForm]) -> Iterator[float]:
+    segments, lowest = segment(tokenizer, [form.text for form in forms]), lowest_score(tokenizer)
+    for row in range(len(forms)):
+        ids = segments.ids[segments.offsets[row] : segments.offsets[row + 1]].tolist()
+        if tokenizer.layout.kind != "Unigram" or BARRIER in ids:
+            yield lowest
+        else:
+            total = sum(tokenizer.layout.model["vocab"][index][1] for index in ids)
+            yield max(lowest, total + JOIN_BONUS * (len(ids) - 1))

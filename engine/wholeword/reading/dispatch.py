@@ -1,0 +1,57 @@
+"""Hands an open file to the reader of its format."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from wholeword.reading.files import Batch, OpenFile
+from wholeword.reading.parsers.delimited import delimited_table
+from wholeword.reading.parsers.isolation import ParserProcess
+from wholeword.reading.parsers.json_records import json_lines, json_records
+from wholeword.reading.parsers.office import docx_text, xlsx_sheets
+from wholeword.reading.parsers.web_pages import html_text
+from wholeword.reading.parsers.xml_documents import read_xml
+from wholeword.reading.records.documents import read_records
+from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, plain_names
+from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, WHOLE_TEXT_BYTES, cut_text
+from wholeword.reading.records.tables import HeaderNames, tables_of_workbook
+from wholeword.reading.sniffing import find_format
+from wholeword.reading.streams.decoding import decoded_blocks
+from wholeword.reading.streams.unpacking import Package
+
+
+def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
+    file.summary.format = find_format(file)
+    match file.summary.format:
+        case "jsonl":
+            yield from read_records(file, json_lines(file), "line")
+        case "json":
+            yield from read_records(file, json_records(file), "record")
+        case "csv" | "tsv":
+            yield from read_records(
+                file, delimited_table(file, _header_names(file)).records(file, "line"), "line"
+            )
+        case "xlsx" if isinstance(file, Package):
+            with xlsx_sheets(file) as sheets:
+                for table, unit in tables_of_workbook(file, sheets, _header_names(file)):
+                    yield from read_records(file, table.records(file, unit), unit)
+        case "parquet":
+            with closing(parser.parquet_rows(file)) as rows:
+                yield from read_records(file, rows, "row")
+        case "xml":
+            yield from read_xml(file)
+        case "html":
+            yield from cut_text(file, html_text(file), WHOLE_DOCUMENT_BYTES)
+        case "docx" if isinstance(file, Package):
+            yield from cut_text(file, docx_text(file), WHOLE_DOCUMENT_BYTES)
+        case "pdf":
+            with closing(parser.pdf_text(file)) as pages:
+                yield from cut_text(file, pages, WHOLE_DOCUMENT_BYTES)
+        case _:
+            yield from cut_text(file, decoded_blocks(file), WHOLE_TEXT_BYTES)
+
+
+def _header_names(file: OpenFile) -> HeaderNames:
+    named = plain_names(file.options.text_field)
+    return HeaderNames(
+        sure=named or TEXT_NAMES, likely={*TEXT_NAMES, *LIKELY_TEXT_NAMES, *LANGUAGE_NAMES, "id"}
+    )

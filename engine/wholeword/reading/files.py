@@ -1,0 +1,90 @@
+"""What every format's reader works on, an open file, and what it yields, batches of documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from wholeword.corpus.summary import FileSummary, Note
+from wholeword.errors import LimitError, ReadError
+from wholeword.limits import Limits
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.streams.byte_streams import Meter, Stream
+
+Text = bytes | memoryview
+
+_POSITIONS_KEPT = 10
+
+Fault = Literal["bad_bytes", "broken_record", "stray_quote", "no_text", "page_without_text", "long_term"]
+_FAULTS: dict[Fault, tuple[str, str]] = {
+    "bad_bytes": ("Bytes that are not valid in the encoding", "replaced by U+FFFD"),
+    "broken_record": ("Records that cannot be parsed", "skipped"),
+    "stray_quote": ("Rows with a quotation mark that is not closed", "read as they stand"),
+    "no_text": ("Records with no text", "skipped"),
+    "page_without_text": ("Pages with pictures but no text layer", "skipped"),
+    "long_term": ("Entries too long to be terms", "skipped"),
+}
+
+
+@dataclass
+class Batch:
+    """Documents in NFC and LF. An empty batch only gives the caller a turn, to show progress or to stop."""
+
+    texts: Sequence[Text] = ()
+    languages: Sequence[str | None] | None = None
+    record_ids: Sequence[str | None] | None = None
+    folded: int = 0
+    """How many of them folding changed."""
+    passages: bool = False
+    """They were cut from running text, so a repeat within the file is part of that text."""
+
+
+@dataclass
+class OpenFile:
+    stream: Stream
+    suffix: str
+    """In lower case, without the dot and without that of any compression."""
+    options: ReadOptions
+    meter: Meter
+    optional: bool = False
+    """It came in an archive or a folder, where a file without text is skipped rather than refused."""
+    summary: FileSummary = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.summary = FileSummary(name=self.name)
+
+    @property
+    def name(self) -> str:
+        return self.stream.name
+
+    @property
+    def limits(self) -> Limits:
+        return self.meter.limits
+
+    def note(self, kind: str, message: str, position: str | None = None, count: int = 1) -> None:
+        note = next((note for note in self.summary.notes if note.kind == kind), None)
+        if note is None:
+            note = Note(kind=kind, message=message, count=0)
+            self.summary.notes.append(note)
+        note.count += count
+        if position and len(note.positions) < _POSITIONS_KEPT and position not in note.positions:
+            note.positions.append(position)
+
+    def fault(self, kind: Fault, position: str, count: int = 1) -> None:
+        """Note something that is skipped or replaced, or refuse it under `strict`."""
+        what, outcome = _FAULTS[kind]
+        if self.options.strict:
+            fix = f"Mend the file, or turn `strict` off to have them {outcome}."
+            raise ReadError(f"{self.name} has {what.lower()}, first at {position}.", fix)
+        self.note(kind, f"{what} were {outcome}", position, count)
+
+    def faults(self, kind: Fault) -> int:
+        return sum(note.count for note in self.summary.notes if note.kind == kind)
+
+    def too_large(self, what: str, remedy: str = "Split it into several") -> LimitError:
+        return self.limits.exceeded("max_document_bytes", f"{what} of {self.name} is too large", remedy)
+
+    def too_many_values(self, what: str, remedy: str = "Split it into several") -> LimitError:
+        return self.limits.exceeded("max_record_values", f"{self.name} has {what}", remedy)
+
+    def too_deep(self) -> LimitError:
+        return self.limits.exceeded("max_nesting_depth", f"{self.name} is nested too deeply", "Flatten it")

@@ -1,0 +1,135 @@
+"""Files and folders on this machine as a corpus."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import IO
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.shards import Shard
+from wholeword.errors import ReadError
+from wholeword.limits import MIB, Limits
+from wholeword.progress import Progress, silent
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.read import read_corpus
+from wholeword.reading.source import Source
+from wholeword.reading.streams.unpacking import is_litter, printable
+from wholeword.spec import Preset
+
+IN_MEMORY_BYTES = 6 * MIB
+"""More would be no faster: the system keeps the file in its cache, and takes that back when it needs to."""
+
+
+@contextmanager
+def open_corpus(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    limits: Limits,
+    progress: Progress = silent,
+    domain: Preset | None = None,
+    *,
+    watch: Callable[[int, Shard], None] | None = None,
+    keep_text: bool = True,
+) -> Iterator[Corpus]:
+    """`watch` sees each shard as it is read. Without `keep_text`, only the first can be loaded again."""
+
+    def store(index: int, shard: Shard) -> None:
+        if keep_text or not index:
+            shards.store(shard)
+        if watch:
+            watch(index, shard)
+
+    sources = find_sources(paths)
+    with ExitStack() as cleanup:
+        shards = _LocalShards(cleanup)
+        summary = read_corpus(sources, options, limits, store, progress)
+        shards.wait()
+        name = printable(paths[0].absolute().name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
+        yield Corpus(name, summary, shards.load, domain)
+
+
+def find_sources(paths: Sequence[Path]) -> list[Source]:
+    """The files named, and those in the folders named, sorted by path. Links to folders are not followed."""
+    sources = []
+    for path in paths:
+        if path.is_dir():
+            sources += [Source(str(each.relative_to(path)), each, in_folder=True) for each in _walk(path)]
+        elif path.exists():
+            sources.append(Source(path.name, path))
+        else:
+            raise ReadError(f"{printable(str(path))} does not exist.", "Check the path.")
+    return sources
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        message = f"{printable(str(folder))} cannot be listed: {error.strerror}."
+        raise ReadError(message, "Check its permissions.") from None
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False) and not is_litter(entry.name):
+            yield from _walk(Path(entry.path))
+        # Opening a pipe would wait for ever. All else is listed, so that what is skipped is counted.
+        elif entry.is_file() or entry.is_dir() or not os.path.exists(entry.path):
+            yield Path(entry.path)
+
+
+class _LocalShards:
+    """The first shard stays in memory. The rest go to a nameless file, which even a crash removes."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
+        self._in_memory: list[Shard] = []
+        self._spooled: list[tuple[IO[bytes], int, int, int]] = []
+        self._bytes = 0
+        self._spool: IO[bytes] | None = None
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+        self._lock = Lock()
+
+    def store(self, shard: Shard) -> None:
+        """A shard is written while the next is being read. Call `wait` after the last."""
+        self._bytes += len(shard.text)
+        if self._bytes <= IN_MEMORY_BYTES:
+            self._in_memory.append(shard)
+            return
+        self.wait()
+        if self._spool is None:
+            with _explaining_lack_of_space():
+                self._spool = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._cleanup.enter_context(self._writer)
+        self._writing = self._writer.submit(self._write, self._spool, shard)
+
+    def wait(self) -> None:
+        if self._writing:
+            with _explaining_lack_of_space():
+                self._writing.result()
+
+    def load(self, index: int) -> Shard:
+        if index < len(self._in_memory):
+            return self._in_memory[index]
+        spool, start, index_bytes, text_bytes = self._spooled[index - len(self._in_memory)]
+        with self._lock:
+            spool.seek(start)
+            stored_index, text = spool.read(index_bytes), spool.read(text_bytes)
+        return Shard.from_bytes(stored_index, text)
+
+    def _write(self, spool: IO[bytes], shard: Shard) -> None:
+        self._spooled.append(
+            (spool, spool.tell(), spool.write(shard.stored_index()), spool.write(shard.text))
+        )
+        spool.flush()
+
+
+@contextmanager
+def _explaining_lack_of_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"The corpus cannot be kept in {tempfile.gettempdir()}: {error.strerror}."
+        raise ReadError(message, "Free some space there, or set TMPDIR to another folder.") from None

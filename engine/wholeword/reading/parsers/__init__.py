@@ -1,0 +1,1 @@
+"""This package has a parser for each file format."""

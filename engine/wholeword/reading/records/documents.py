@@ -1,0 +1,205 @@
+"""Records of any format -> documents."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE, language_code
+from wholeword.errors import ReadError
+from wholeword.reading.files import Batch, OpenFile
+from wholeword.reading.records.fields import (
+    FieldPath,
+    Fields,
+    Survey,
+    choose_fields,
+    leaves,
+    note_later_prose,
+    show,
+    values_at,
+)
+from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, cut_text
+from wholeword.reading.streams.normalizing import fold_string
+
+Records = list[tuple[int, Any]]
+"""Some records that were read together, each with the number of its line, row or place."""
+
+_SURVEYED_RECORDS = 200
+_SURVEYED_CHARACTERS = 4 << 20
+_RECORDS_WITHOUT_TEXT = 100_000
+"""Past so many, a `text_field` that none has is taken for a slip, without reading the rest of the file."""
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_records(file: OpenFile, groups: Iterable[Records], unit: str) -> Iterator[Batch]:
+    """`unit` is what the records' numbers count, such as `line`."""
+    groups = iter(groups)
+    first = first_records(groups)
+    if not first:
+        refuse_if_mostly_broken(file, 0)
+        return
+    fields = choose_fields(file, (record for _, record in first[:_SURVEYED_RECORDS]))
+    file.summary.document = "record"
+    groups = chain([first], groups)
+    batches = _batches(
+        file, groups if file.options.text_field else _watched(file, groups, fields), fields, unit
+    )
+    if file.options.document == "file":
+        blocks = (b"\n\n".join([*batch.texts, b""]) for batch in batches if batch.texts)
+        yield from cut_text(file, blocks, WHOLE_DOCUMENT_BYTES)
+    else:
+        yield from batches if file.options.document == "auto" else _cut_each(file, batches)
+
+
+def first_records(groups: Iterator[Records]) -> Records:
+    """Enough records to tell their fields by, however they were grouped."""
+    first: Records = []
+    characters = 0
+    for group in groups:
+        first += group
+        if len(first) >= _SURVEYED_RECORDS:
+            break
+        characters += sum(len(value) for _, each in group for _, value in leaves(each) if type(value) is str)
+        if characters > _SURVEYED_CHARACTERS:
+            break
+    return first
+
+
+def _watched(file: OpenFile, groups: Iterable[Records], fields: Fields) -> Iterator[Records]:
+    """Surveys later records too, ever further apart, so that a file of any length costs about a thousand."""
+    later, seen, due = Survey(file, ()), 0, _SURVEYED_RECORDS
+    for group in groups:
+        while due < seen + len(group):
+            later.add(group[due - seen][1])
+            due += due // 100
+        seen += len(group)
+        yield group
+    note_later_prose(later, fields)
+
+
+def refuse_if_mostly_broken(file: OpenFile, good: int) -> None:
+    broken = file.faults("broken_record")
+    if broken > good and (broken > 2 or not good):
+        first = next(note.positions[0] for note in file.summary.notes if note.kind == "broken_record")
+        message = f"Most of {file.name} is not valid {str(file.summary.format).upper()}, first at {first}."
+        if file.summary.format in ("csv", "tsv"):
+            message += " Its rows have more cells than its header."
+            raise ReadError(message, "Put quotation marks around text that holds the separator.")
+        raise ReadError(message, "Export it again, or set `format` if it is of another kind.")
+
+
+def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: str) -> Iterator[Batch]:
+    seen = with_text = 0
+    awaited = dict(fields.awaited)
+    for group in groups:
+        batch = _batch(file, group, fields, unit)
+        seen, with_text = seen + len(group), with_text + len(batch.texts)
+        awaited = {path: refusal for path, refusal in awaited.items() if not any(_texts(group, [path]))}
+        if awaited and not with_text and seen > _RECORDS_WITHOUT_TEXT:
+            break
+        yield batch
+    refuse_if_mostly_broken(file, seen)
+    for path, refusal in awaited.items():
+        # Among many files, one may well lack some of the fields.
+        if not (file.optional and with_text):
+            raise refusal
+        file.note("field_missing", f"No record has text in `{show(path)}`")
+    if not with_text:
+        message = f"No record of {file.name} has text in `{file.summary.text_field}`."
+        raise ReadError(message, "Check the file, or set `text_field`.")
+
+
+def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
+    texts = _texts(group, fields.text)
+    if not all(texts) or any(map(str.isspace, texts)):
+        for (number, _), text in zip(group, texts, strict=True):
+            if not text.strip():
+                file.fault("no_text", f"{unit} {number:,}")
+        group = [record for record, text in zip(group, texts, strict=True) if text.strip()]
+        texts = [text for text in texts if text.strip()]
+    try:
+        folded = list(map(fold_string, texts))
+    except UnicodeEncodeError:
+        for (number, _), text in zip(group, texts, strict=True):
+            if _SURROGATE.search(text):
+                file.fault("bad_bytes", f"{unit} {number:,}")
+        folded = [fold_string(without_surrogates(text)) for text in texts]
+    batch = Batch([text for text, _ in folded], folded=sum([changed for _, changed in folded]))
+    largest = file.limits.max_document_bytes
+    if max(map(len, batch.texts), default=0) > largest:
+        number = next(
+            number for (number, _), text in zip(group, batch.texts, strict=True) if len(text) > largest
+        )
+        raise file.too_large(f"{unit.capitalize()} {number:,}")
+    if fields.language:
+        batch.languages = _languages(file, group, fields.language, unit)
+    if fields.record_id:
+        batch.record_ids = _labels(group, fields.record_id)
+    return batch
+
+
+def _plain_column(group: Records, path: FieldPath, kinds: set[type]) -> list[Any] | None:
+    """The usual case, which needs no call for each record: all have the field, with a plain value."""
+    with suppress(KeyError, TypeError, ValueError):
+        (key,) = path
+        values = [record[key] for _, record in group]
+        return values if set(map(type, values)) <= kinds else None
+    return None
+
+
+def _texts(group: Records, paths: Sequence[FieldPath]) -> list[str]:
+    plain = _plain_column(group, paths[0], {str}) if len(paths) == 1 else None
+    return plain or [_text_at(record, paths) for _, record in group]
+
+
+def _labels(group: Records, path: FieldPath) -> list[str | None]:
+    if plain := _plain_column(group, path, {str, int}):
+        labels = {value: _label(value) for value in set(plain)}
+        return list(map(labels.__getitem__, plain))
+    return [label_at(record, path) for _, record in group]
+
+
+def _languages(file: OpenFile, group: Records, path: FieldPath, unit: str) -> list[str | None]:
+    labels = _labels(group, path)
+    codes = {label: language_code(label) if label else UNKNOWN_LANGUAGE for label in set(labels)}
+    if None in codes.values():
+        for (number, _), label in zip(group, labels, strict=True):
+            if codes[label] is None:
+                file.note(
+                    "unknown_language", "Values that name no language were ignored", f"{unit} {number:,}"
+                )
+    known = {label: code for label, code in codes.items() if code != UNKNOWN_LANGUAGE}
+    return list(map(known.get, labels))
+
+
+def _text_at(record: Any, paths: Iterable[FieldPath]) -> str:
+    values = (value for path in paths for value in values_at(record, path))
+    return "\n\n".join(value for value in values if value and isinstance(value, str))
+
+
+def label_at(record: Any, path: FieldPath) -> str | None:
+    return _label(next(values_at(record, path), ""))
+
+
+def _label(value: Any) -> str | None:
+    """A short value such as an id, the same whether it was stored as text or as a number."""
+    label = str(value)[:200].strip()
+    if label.endswith(".0") and label[:-2].isdigit():
+        return label[:-2]
+    return (label if label.isascii() else without_surrogates(label)) or None
+
+
+def without_surrogates(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _cut_each(file: OpenFile, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Parts of a record keep its language, but are no longer translations of anything."""
+    for batch in batches:
+        for index, text in enumerate(batch.texts):
+            for parts in cut_text(file, [bytes(text)], WHOLE_DOCUMENT_BYTES):
+                language = batch.languages[index] if batch.languages else None
+                yield replace(parts, languages=[language] * len(parts.texts), folded=0)
+        yield Batch(folded=batch.folded)

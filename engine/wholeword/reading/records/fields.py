@@ -1,0 +1,264 @@
+"""Which field of a record holds the text, the language and the id."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from wholeword.errors import ReadError
+from wholeword.reading.files import OpenFile
+
+FieldPath = tuple[str, ...]
+"""Keys from the record down to a value. Lists on the way are passed through."""
+
+TEXT_NAMES = frozenset(
+    {"text", "texts", "body", "content", "contents", "abstract", "fulltext", "plaintext", "rawtext"}
+    | {"notetext", "reporttext", "documenttext", "bodytext", "pagecontent", "texte", "texto", "testo"}
+)
+LIKELY_TEXT_NAMES = frozenset(
+    {"note", "notes", "report", "document", "sentence", "paragraph", "passage", "article", "message"}
+    | {"transcription", "transcript", "narrative", "opinion", "clause", "description", "summary", "value"}
+)
+LANGUAGE_NAMES = ("lang", "language", "languagecode", "langcode", "locale")
+ID_NAMES = ("id",)
+
+# Without a telling name, a field is taken for the text only if it has this share of all the prose.
+_CLEAR_SHARE = 0.9
+_LONGEST_CODE = 40
+_NAMES_LISTED = 20
+# As FHIR stores a note. Letters of one case alone may be a gene or a protein.
+_BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d+/]{40,}={0,2}")
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def plain_name(name: str) -> str:
+    """`Note Text`, `note_text` and `noteText` are one name."""
+    return _plain(name[:200])
+
+
+def _plain_path(path: FieldPath) -> FieldPath:
+    return tuple(map(plain_name, path))
+
+
+def plain_names(option: str | None) -> set[str]:
+    """What an option such as `text_field` may mean: one name, or several with commas between."""
+    return {plain_name(name) for name in (option or "").split(",") if name}
+
+
+def looks_like_name(cell: str) -> bool:
+    """Only such strings are ever shown as names of fields, since others may be someone's text."""
+    return 0 < len(cell) <= 48 and len(cell.split()) <= 5 and cell.isprintable() and cell[-1] not in ".!。"
+
+
+def show(path: FieldPath) -> str:
+    return ".".join(key if looks_like_name(key) else "…" for key in path)
+
+
+def list_names(names: Iterable[str]) -> str:
+    listed = list(dict.fromkeys(names))
+    return ", ".join(f"`{name}`" for name in listed[:_NAMES_LISTED]) + (
+        ", ..." if listed[_NAMES_LISTED:] else ""
+    )
+
+
+def values_at(value: Any, path: FieldPath) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from values_at(item, path)
+    elif not isinstance(value, dict):
+        yield from () if path or value is None else [value]
+    elif not path:
+        # A part of a chat message, such as {"type": "text", "text": "..."}.
+        yield from values_at(value.get("text"), ())
+    elif path[0] in value:
+        yield from values_at(value[path[0]], path[1:])
+    else:
+        wanted = plain_name(path[0])
+        yield from values_at(next((value[key] for key in value if plain_name(key) == wanted), None), path[1:])
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    if isinstance(value, dict):
+        is_part_of_message = path[-1:] == ("content",) and "type" in value
+        for key, inner in value.items():
+            if not is_part_of_message or key == "text":
+                yield from leaves(inner, path if is_part_of_message else (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, path)
+    else:
+        yield path, value
+
+
+@dataclass(frozen=True)
+class Fields:
+    text: Sequence[FieldPath]
+    language: FieldPath | None
+    record_id: FieldPath | None
+    awaited: Mapping[FieldPath, ReadError]
+    """Text fields that were named but that the first records lack, each with its refusal if all do."""
+    known_prose: Sequence[FieldPath]
+    """The fields that are read, and those that a note has named as left out."""
+
+
+class Survey:
+    """The fields of the first records of a file, and how much text each holds."""
+
+    def __init__(self, file: OpenFile, records: Iterable[Any]) -> None:
+        self.file = file
+        self.characters: Counter[FieldPath] = Counter()
+        self._prose: Counter[FieldPath] = Counter()
+        self._base64: Counter[FieldPath] = Counter()
+        self._spellings: dict[FieldPath, FieldPath] = {}
+        self._records = 0
+        for record in records:
+            self.add(record)
+
+    def add(self, record: Any) -> None:
+        self._records += 1
+        for written, value in leaves(record):
+            path = self._spellings.setdefault(_plain_path(written), written)
+            text = value.strip() if isinstance(value, str) else ""
+            self.characters[path] += len(text)
+            self._prose[path] += len(text) if is_prose(text) else 0
+            self._base64[path] += len(text) if _BASE64.fullmatch(text[:200]) else 0
+
+    def prose(self) -> list[FieldPath]:
+        return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
+
+    def named(self, names: Iterable[str]) -> list[FieldPath]:
+        return [path for path in self.characters if path and plain_name(path[-1]) in names]
+
+    def first_named(self, names: Sequence[str]) -> FieldPath | None:
+        return min(
+            self.named(names), key=lambda path: (len(path), names.index(plain_name(path[-1]))), default=None
+        )
+
+    def find(self, option: str, wanted: str) -> list[FieldPath]:
+        """The fields that the user named, in full or by their last keys, with commas between several."""
+        if found := self._matching(wanted):
+            return [found]
+        several = [self._matching(name) for name in wanted.split(",")]
+        if not all(several):
+            raise self._lacks(option, wanted)
+        return [path for path in several if path]
+
+    def find_or_await(self, option: str, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
+        """As `find`, where later records may have other fields. A name not seen yet is taken as a path."""
+        names = [wanted] if self._matching(wanted) else wanted.split(",")
+        paths = {name: self._matching(name) or tuple(name.strip().split(".")) for name in names}
+        awaited = {
+            path: self._lacks(option, name) for name, path in paths.items() if not self._matching(name)
+        }
+        return list(paths.values()), awaited
+
+    def _lacks(self, option: str, name: str) -> ReadError:
+        fix = f"Set `{option}` to one of: {list_names(map(show, self.characters))}."
+        return ReadError(f"{self.file.name} has no field `{name}`.", fix)
+
+    def unclear(self, option: str, what: str, candidates: Sequence[FieldPath]) -> ReadError:
+        if not candidates:
+            message = f"{self.file.name} has no field that holds {what}."
+            names = list_names(map(show, self.characters))
+            return ReadError(message, f"Check the file, or set `{option}` to one of: {names}.")
+        message = (
+            f"Several fields of {self.file.name} could hold {what}: {list_names(map(show, candidates))}."
+        )
+        return ReadError(message, f"Set `{option}` to one of them, or to several with commas between.")
+
+    def _matching(self, name: str) -> FieldPath | None:
+        wanted = plain_name(name)
+        spelled = {plain_name(".".join(path)): path for path in reversed(self.characters)}
+        endings = [path for full, path in spelled.items() if full.endswith(f".{wanted}")]
+        # Naming a list of messages means their content.
+        inside = [path for full, path in spelled.items() if full in (f"{wanted}.content", f"{wanted}.text")]
+        return spelled.get(wanted) or min(endings + inside, key=len, default=None)
+
+    def text_field(self) -> FieldPath:
+        labels = self.named([*LANGUAGE_NAMES, *ID_NAMES])
+        filled = [path for path, size in self.characters.items() if size and path not in labels]
+        prose = [path for path in self.prose() if path in filled]
+        if named := self.named(TEXT_NAMES):
+            named = [path for path in named if path in filled] or named
+            shallowest = min(named, key=len)
+            candidates = [path for path in named if len(path) == len(shallowest)]
+            candidates += [
+                path for path in prose if path not in candidates and self._outweighs(path, shallowest)
+            ]
+        elif prose and self._prose[prose[0]] >= _CLEAR_SHARE * self._prose.total():
+            candidates = prose[:1]
+        else:
+            likely = [path for path in self.named(LIKELY_TEXT_NAMES) if path in filled]
+            candidates = prose or likely or [path for path in filled if self._may_be_text(path)]
+        if len(candidates) != 1:
+            raise self.unclear("text_field", "text", candidates)
+        if 2 * self._base64[candidates[0]] > self.characters[candidates[0]]:
+            message = f"`{show(candidates[0])}` of {self.file.name} holds Base64, not text."
+            raise ReadError(message, "Decode it first, or name it in `text_field` to read it as it is.")
+        return candidates[0]
+
+    def _outweighs(self, other: FieldPath, named: FieldPath) -> bool:
+        """A telling name can mislead: `content` may hold a file type, and `answers.text` a few words."""
+        is_doubtful = len(named) > len(other) or (
+            named not in self.prose() and plain_name(".".join(named)) != "text"
+        )
+        return is_doubtful and self._prose[other] > 2 * self.characters[named]
+
+    def _may_be_text(self, path: FieldPath) -> bool:
+        """Without words between spaces, a field must stand alone or be long, unlike a date or a code."""
+        return len(self.characters) == 1 or self.characters[path] > _LONGEST_CODE * self._records
+
+
+def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
+    survey, options = Survey(file, records), file.options
+    awaited: dict[FieldPath, ReadError] = {}
+    if options.text_field and file.summary.format in ("json", "jsonl"):
+        text, awaited = survey.find_or_await("text_field", options.text_field)
+        if options.strict and awaited.keys() == set(text):
+            raise awaited[text[0]]
+    elif options.text_field:
+        text = survey.find("text_field", options.text_field)
+    else:
+        text = [survey.text_field()]
+        if others := [show(path) for path in survey.prose() if path not in text]:
+            message = f"Only `{show(text[0])}` was read; `text_field` can add {list_names(others)}"
+            file.note("fields_left_out", message)
+    if options.language_field:
+        language: FieldPath | None = survey.find("language_field", options.language_field)[0]
+    else:
+        language = survey.first_named(LANGUAGE_NAMES)
+    file.summary.text_field = ",".join(map(show, text))
+    file.summary.language_field = show(language) if language else None
+    record_id = survey.first_named(ID_NAMES) if language else None
+    return Fields(
+        text,
+        language,
+        record_id if record_id and len(record_id) == 1 else None,
+        awaited,
+        [*text, *survey.prose()],
+    )
+
+
+def note_later_prose(later: Survey, fields: Fields) -> None:
+    """A field that the first records left empty may turn out to hold the real text."""
+    known = set(map(_plain_path, fields.known_prose))
+    if others := [show(path) for path in later.prose() if _plain_path(path) not in known]:
+        message = (
+            f"Only `{show(fields.text[0])}` was read, but later records have text in {list_names(others)}"
+        )
+        later.file.note("later_fields_left_out", f"{message}; set `text_field` to read it")
+
+
+def is_prose(text: str) -> bool:
+    start = text[:200]
+    letters = sum(map(str.isalpha, start))
+    # Scripts without spaces take three bytes a character.
+    has_words = start.count(" ") >= 2 or len(start.encode("utf-8", "replace")) > 2 * len(start) > 16
+    return has_words and 2 * letters > len(start)

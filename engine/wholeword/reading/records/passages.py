@@ -1,0 +1,150 @@
+"""Running text -> documents: the whole file, passages, paragraphs or lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+import numpy as np
+
+from wholeword.limits import MIB
+from wholeword.reading.files import Batch, OpenFile
+from wholeword.reading.streams.normalizing import Block, Folded, between_characters, fold_blocks
+
+WHOLE_TEXT_BYTES = 128 << 10
+"""A larger text file is more likely a collection than one document."""
+WHOLE_DOCUMENT_BYTES = MIB
+"""The same for formats that are made to hold one document, such as PDF."""
+PASSAGE_BYTES = 4 << 10
+LATER_PASSAGE_BYTES = 16 << 10
+"""Once the first 4 MiB have given passages enough to hold some out, longer ones cost less to handle."""
+
+_LATER_FROM = 4 * MIB
+_LONGEST_PASSAGE = 32 << 10
+_SHORTEST_LAST_PASSAGE = PASSAGE_BYTES // 4
+_HELD_BLOCKS = 64
+_WHITESPACE = b" \t\n\x0b\x0c"
+_SEPARATORS = {"line": re.compile(rb"\n"), "paragraph": re.compile(rb"\n[ \t]*\n")}
+
+Span = tuple[int, int]
+
+
+def cut_text(file: OpenFile, blocks: Iterable[bytes | Block], whole_up_to: int) -> Iterator[Batch]:
+    """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
+    unit = file.options.document
+    folded = _trimmed(fold_blocks(blocks))
+    if unit in ("auto", "file"):
+        largest = file.limits.max_document_bytes
+        start, size = [], 0
+        for block in folded:
+            start.append(block)
+            size += len(block.text)
+            if size > (largest if unit == "file" else min(largest, whole_up_to)):
+                break
+            yield Batch()
+        else:
+            file.summary.document = "file"
+            whole = _join(start)
+            yield _batch(whole, [(0, size)] if size else [])
+            return
+        if unit == "file":
+            raise file.too_large("The text", "Leave `document` unset to have it cut into passages")
+        folded, unit = chain(start, folded), "passage"
+    file.summary.document = unit
+    yield from _passages(folded) if unit == "passage" else _separated(file, folded, _SEPARATORS[unit])
+
+
+def _passages(blocks: Iterable[Folded]) -> Iterator[Batch]:
+    rest, offset = Folded(b""), 0
+    for block in blocks:
+        rest = _join([rest, block])
+        # Cuts are made only with the longest passage in view, so they do not depend on where blocks end.
+        cuts = _cuts(rest.text, offset, len(rest.text) - _LONGEST_PASSAGE - _SHORTEST_LAST_PASSAGE)
+        yield _batch(rest, list(pairwise(cuts)), passages=True)
+        rest, offset = _slice(rest, cuts[-1], len(rest.text)), offset + cuts[-1]
+    size = len(rest.text)
+    cuts = [cut for cut in _cuts(rest.text, offset, size) if cut == 0 or cut <= size - _SHORTEST_LAST_PASSAGE]
+    yield _batch(rest, list(pairwise([*cuts, size])) if size else [], passages=True)
+
+
+def _cuts(text: bytes, offset: int, stop: int) -> list[int]:
+    """Cuts fall before whitespace, where the split into words falls too, so they change no word."""
+    cuts, start = [0], 0
+    while start < stop:
+        earliest = start + (PASSAGE_BYTES if offset + start < _LATER_FROM else LATER_PASSAGE_BYTES)
+        latest = start + _LONGEST_PASSAGE
+        cut = text.find(b"\n", earliest, latest)
+        if cut < 0:
+            cut = _cut_in_line(text, earliest, latest)
+        if text[cut - 1] in _WHITESPACE and (size := len(text[start:cut].rstrip())):
+            cut = start + size
+        cuts.append(start := cut)
+    return cuts
+
+
+def _cut_in_line(text: bytes, earliest: int, latest: int) -> int:
+    if latest >= len(text):
+        return len(text)
+    for separator in (b" ", b"\t", "。".encode()):
+        if (cut := text.find(separator, earliest, latest)) >= 0:
+            return cut
+    return between_characters(text, latest)
+
+
+def _separated(file: OpenFile, blocks: Iterable[Folded], separator: re.Pattern[bytes]) -> Iterator[Batch]:
+    rest = Folded(b"")
+    for block in chain(blocks, [Folded(b"\n\n")]):
+        searched = max(rest.text.rfind(b"\n"), 0)
+        rest = _join([rest, block])
+        spans, start = [], 0
+        for match in separator.finditer(rest.text, searched):
+            piece = rest.text[start : match.start()]
+            if size := len(piece.strip()):
+                first = match.start() - len(piece.lstrip())
+                spans.append((first, first + size))
+            start = match.end()
+        if (
+            max(end - first for first, end in [*spans, (start, len(rest.text))])
+            > file.limits.max_document_bytes
+        ):
+            raise file.too_large(f"A {file.summary.document}", "Set `document` to `passage`")
+        yield _batch(rest, spans)
+        rest = _slice(rest, start, len(rest.text))
+
+
+def _trimmed(blocks: Iterable[Folded]) -> Iterator[Folded]:
+    """Without whitespace at either end, where editors add and remove it unasked."""
+    held: list[Folded] = []
+    for block in blocks:
+        if not held:
+            block = _slice(block, len(block.text) - len(block.text.lstrip()), len(block.text))
+            held = [block] if block.text else []
+        elif (block.text and not block.text.isspace()) or len(held) > _HELD_BLOCKS:
+            yield from held
+            held = [block]
+        elif block.text:
+            held.append(block)
+    last = _join(held)
+    yield _slice(last, 0, len(last.text.rstrip()))
+
+
+def _join(blocks: list[Folded]) -> Folded:
+    if len(blocks) < 2:
+        return blocks[0] if blocks else Folded(b"")
+    changes, start = [], 0
+    for block in blocks:
+        changes.append(block.changes + start)
+        start += len(block.text)
+    return Folded(b"".join(block.text for block in blocks), np.concatenate(changes))
+
+
+def _slice(block: Folded, start: int, end: int) -> Folded:
+    changes = block.changes[(block.changes >= start) & (block.changes < end)]
+    return Folded(block.text[start:end], changes - start)
+
+
+def _batch(block: Folded, spans: list[Span], passages: bool = False) -> Batch:
+    view, folded = memoryview(block.text), 0
+    if len(block.changes) and spans:
+        before = np.searchsorted(block.changes, spans)
+        folded = int(np.count_nonzero(before[:, 0] < before[:, 1]))
+    return Batch([view[start:end] for start, end in spans], folded=folded, passages=passages)

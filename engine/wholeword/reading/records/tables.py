@@ -1,0 +1,161 @@
+"""Rows of cells -> records: finding the header under any title, and the sheets that hold the data."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, repeat, takewhile
+
+from wholeword.reading.files import OpenFile
+from wholeword.reading.records.documents import Records
+from wholeword.reading.records.fields import is_prose, looks_like_name, plain_name
+
+Rows = list[tuple[int, list[str]]]
+
+_ROWS_SEARCHED = 50
+_CHARACTERS_SEARCHED = 16 << 20
+_CODE_FENCE = re.compile(r"```\w*")
+_NUMERIC = re.compile(r"[\d\s.,:/+-]+")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    number: int
+    size: int
+    rows: Callable[[], Iterator[Rows]]
+
+
+@dataclass(frozen=True)
+class HeaderNames:
+    """Plain names that give a header away."""
+
+    sure: Collection[str]
+    likely: Collection[str]
+    required: bool = False
+    """Without one of them a row is data, however much it looks like a header."""
+
+
+class Table:
+    """Columns without a name are called `1`, `2` and so on."""
+
+    def __init__(self, groups: Iterable[Rows], names: HeaderNames) -> None:
+        self._groups = (_filled(rows) for rows in groups)
+        self._first: Rows = []
+        characters = 0
+        for rows in self._groups:
+            self._first += rows
+            characters += sum(len(cell) for _, row in rows for cell in row)
+            if len(self._first) >= _ROWS_SEARCHED or characters > _CHARACTERS_SEARCHED:
+                break
+        start = [row for _, row in self._first[:_ROWS_SEARCHED]]
+        index = _find_header(start, names) if start else None
+        above = _title_length(self._first) if index is None else index
+        self.header_number, self.header = (0, []) if index is None else self._first[index]
+        self.rows_above = [number for number, _ in self._first[:above]]
+        self.width = len(self.header) or max(map(len, start), default=0)
+        self.is_sure = any(plain_name(cell) in names.sure for cell in self.header)
+        self._first = self._first[above + bool(self.header) :]
+
+    def note_header(self, file: OpenFile, unit: str) -> None:
+        file.note("header", "A row was taken for the header", f"{unit} {self.header_number:,}")
+
+    def records(self, file: OpenFile, unit: str) -> Iterator[Records]:
+        for number in self.rows_above:
+            file.note("above_table", "Rows above the table were left out", f"{unit} {number:,}")
+        if len(self.header) == 1 and not self.is_sure:
+            self.note_header(file, unit)
+        keys = _keys(self.header)
+        # The first record names every column. Filling up all would multiply short rows by a wide header.
+        padding: Iterable[str] = repeat("")
+        for rows in chain([self._first], self._groups):
+            records: Records = []
+            for number, row in rows:
+                if len(row) > len(keys):
+                    # In a text file, cells beyond the header mean that a separator in the text split it.
+                    if self.header and unit == "line":
+                        file.fault("broken_record", f"{unit} {number:,}")
+                        continue
+                    keys += map(str, range(len(keys) + 1, len(row) + 1))
+                if len(row) == 1 or row != self.header:
+                    records.append((number, dict(zip(keys, chain(row, padding), strict=False))))
+                    padding = ()
+            yield records
+
+
+def tables_of_workbook(
+    file: OpenFile, sheets: Sequence[Sheet], names: HeaderNames
+) -> Iterator[tuple[Table, str]]:
+    """The main sheet and those like it, each with what to call its rows. The others are noted."""
+    headers = {}
+    for sheet in sheets:
+        table = Table(sheet.rows(), names)
+        if table.width:
+            headers[sheet] = table.is_sure, set(map(plain_name, table.header)) or table.width
+    main = max(headers, key=lambda sheet: (headers[sheet][0], sheet.size), default=None)
+    for sheet, (is_sure, header) in headers.items():
+        if is_sure or (main and header == headers[main][1]):
+            yield Table(sheet.rows(), names), f"sheet {sheet.number}, row" if len(sheets) > 1 else "row"
+        else:
+            file.note("sheet_left_out", "Sheets with other columns were left out", f"sheet {sheet.number}")
+
+
+def _filled(rows: Rows) -> Rows:
+    """Trimmed cells, without empty rows and without empty cells at the end of a row."""
+    filled = []
+    for number, row in rows:
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not (len(cells) == 1 and _CODE_FENCE.fullmatch(cells[0])):
+            filled.append((number, cells))
+    return filled
+
+
+def _title_length(rows: Rows) -> int:
+    """In a table without a header: the first few rows of one cell, if comments or above an empty row."""
+    if comments := len(list(takewhile(lambda row: row[1][0].startswith("# "), rows[:-1]))):
+        return comments
+    for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[:6]), 1):
+        if len(row) > 1:
+            break
+        if next_number > number + 1:
+            below = [len(row) for _, row in rows[length:_ROWS_SEARCHED]]
+            return length if min(below) > 1 else 0
+    return 0
+
+
+def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
+    widths = [sum(map(bool, row)) for row in rows]
+    usual = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))[0]
+    for known in (names.sure, names.likely):
+        for index, row in enumerate(rows):
+            # In a list of terms, `term` may well be one. What stands above a header has a capital.
+            if names.required and index and all(cell[:1].islower() for cell in rows[index - 1]):
+                break
+            is_named = any(plain_name(cell) in known for cell in row)
+            if is_named and is_header_like(row) and _may_be_header(index, widths, usual, known is names.sure):
+                return index
+    first = next(index for index, width in enumerate(widths) if width >= usual)
+    is_data = names.required or len(rows) == first + 1 or (usual == 1 and is_prose(rows[first][0]))
+    return first if not is_data and is_header_like(rows[first]) else None
+
+
+def _may_be_header(index: int, widths: list[int], usual: int, is_sure: bool) -> bool:
+    """What stands above a header is narrower than it, or little: a title, or details of the export."""
+    as_wide = sum(width >= widths[index] for width in widths[:index])
+    return widths[index] >= (min(usual, 2) if is_sure else usual) and as_wide <= (5 if is_sure else 0)
+
+
+def is_header_like(row: list[str]) -> bool:
+    cells = list(filter(None, row))
+    odd = sum(not looks_like_name(cell) or bool(_NUMERIC.fullmatch(cell)) for cell in cells)
+    return odd <= len(cells) // 4
+
+
+def _keys(header: list[str]) -> list[str]:
+    """A name that comes again gets its column's number."""
+    keys, seen = [], set()
+    for column, cell in enumerate(header, 1):
+        keys.append(f"{cell} {column}".strip() if not cell or plain_name(cell) in seen else cell)
+        seen.add(plain_name(cell))
+    return keys

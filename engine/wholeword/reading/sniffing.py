@@ -1,0 +1,129 @@
+"""The format of a file, by its content first and its name second."""
+
+import re
+from contextlib import suppress
+
+import orjson
+
+from wholeword.errors import ReadError
+from wholeword.reading.files import OpenFile
+from wholeword.reading.parsers.delimited import find_separator, sniff_rows
+from wholeword.reading.records.fields import TEXT_NAMES, is_prose, looks_like_name, plain_name, plain_names
+from wholeword.reading.streams.decoding import HEAD_BYTES, preview
+from wholeword.reading.streams.unpacking import Package
+
+_SUPPORTED = "Send text, JSON, CSV, xlsx, Parquet, HTML, XML, docx or PDF."
+_REFUSED = [
+    (
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\0\0\0\0|.{128}DICM\x02\0",
+        "is an image",
+        "Run it through OCR first, and send the text.",
+    ),
+    (rb"\0...ftyp|RIFF....(?:WAVE|AVI )|ID3[\x02-\x04]|OggS\0", "is sound, video or a photo", _SUPPORTED),
+    (
+        rb"\xd0\xcf\x11\xe0",
+        "is an old Office file (.doc, .xls), or one protected by a password",
+        "Save it as .docx or .xlsx, without a password.",
+    ),
+    (rb"\{\\rtf", "is in Rich Text Format", "Save it as .docx or as plain text."),
+    (rb"7z\xbc\xaf|Rar!\x1a", "is a 7z or RAR archive", "Pack it as zip or tar."),
+    (rb"SQLite format 3\0|ARROW1\0", "is a database or an Arrow file", "Export it as CSV or Parquet."),
+    (rb"version https://git-lfs", "is a Git LFS pointer, not the file itself", "Run `git lfs pull`."),
+]
+_BY_SUFFIX = {name: name for name in ("jsonl", "json", "csv", "tsv", "html", "xml")} | {
+    "ndjson": "jsonl",
+    "tab": "tsv",
+    "htm": "html",
+    "xhtml": "html",
+    "nxml": "xml",
+}
+_BINARY_SUFFIXES = {"pdf", "docx", "xlsx", "parquet", "zip", "tar", "tgz"}
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_JSON_START = re.compile(
+    r'(?:\[\s*+){0,2}\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+(?:,\s*+"|\]\s*+$)'
+)
+_LEAD_IN = re.compile(r"(?:\s++|(?://|```json)[^\r\n]*+)*+")
+_PROLOGUE = r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+"
+_HTML_START = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html[\s>]|head>)", re.IGNORECASE | re.DOTALL)
+_XML_START = re.compile(r"<\?xml\s|<[\w:]+\s[^>]*xmlns")
+
+
+def find_format(file: OpenFile) -> str:
+    """Raises for a file that holds no text that can be read."""
+    if isinstance(file, Package):
+        if file.suffix == "office":
+            message = f"{file.name} is a presentation, or an OpenDocument or binary Excel file."
+            raise ReadError(message, "Save it as .docx, .xlsx or PDF.")
+        return file.suffix
+    head = file.stream.head(HEAD_BYTES)
+    if head.lstrip().startswith(b"%PDF-") or (file.suffix == "pdf" and b"%PDF-" in head[:1024]):
+        return "pdf"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    for signature, what, fix in _REFUSED:
+        if re.match(signature, head, re.DOTALL):
+            raise ReadError(f"{file.name} {what}.", fix)
+    start = preview(file)
+    if not start.strip() and len(head) < HEAD_BYTES:
+        raise ReadError(f"{file.name} is empty.", "Check that it was exported and copied in full.")
+    if file.options.format:
+        return file.options.format
+    if len(_CONTROLS.findall(start[:8192])) > max(4, len(start[:8192]) // 20):
+        fix = f"{_SUPPORTED} If it is text, set `encoding`, or set `format` to `text`."
+        raise ReadError(f"{file.name} is binary data, not text.", fix)
+    return _text_format(file, start)
+
+
+def _text_format(file: OpenFile, start: str) -> str:
+    named = _BY_SUFFIX.get(file.suffix)
+    body = start[_LEAD_IN.match(start).end() :]  # type: ignore[union-attr]
+    if named in ("json", "jsonl") or (file.suffix != "md" and _JSON_START.match(body)):
+        return "jsonl" if _is_json_lines(body, named) else "json"
+    if _HTML_START.match(start):
+        return "html"
+    if _XML_START.match(body) and named != "html" and file.suffix != "md":
+        return "xml"
+    if named:
+        return named
+    if file.suffix in _BINARY_SUFFIXES:
+        file.note("misnamed", f"It is named .{file.suffix} but holds plain text, and was read as such")
+    if file.suffix in ("eml", "mbox", "mht", "mhtml"):
+        file.note("mail", "It was read as plain text, with its mail headers and any encoded attachments")
+    return _table_format(file, start) or "text"
+
+
+def _is_json_lines(body: str, named: str | None) -> bool:
+    lines = [line for line in re.split("[\r\n]+", body, maxsplit=10)[:10] if line.strip()]
+    if body.startswith("["):
+        return len(lines) > 1 and _parses(lines[0]) and lines[1].startswith("[")
+    if len(lines) == 1 or not body.startswith("{"):
+        return named == "jsonl" or any(line.startswith("{") and _parses(line) for line in lines[1:])
+    return _parses(lines[0]) or (named == "jsonl" and lines[1].startswith("{"))
+
+
+def _parses(line: str) -> bool:
+    with suppress(orjson.JSONDecodeError):
+        orjson.loads(line)
+        return True
+    return False
+
+
+def _table_format(file: OpenFile, start: str) -> str | None:
+    """Under any other name, a table needs regular rows, and a header above its text."""
+    wanted = plain_names(file.options.text_field)
+    first_line = re.split("[\r\n]", start.lstrip(), maxsplit=1)[0]
+    cells = [cell.strip(' "') for cell in re.split("[\t;|,]", first_line)]
+    if file.suffix == "md" or len(cells) < 2 or not all(looks_like_name(cell) for cell in cells if cell):
+        return None
+    if not (separator := find_separator(start)):
+        return None
+    header, *rows = sniff_rows(start, separator) or [[]]
+    regular = sum(len(row) == len(header) for row in rows)
+    if (wanted or TEXT_NAMES).isdisjoint(map(plain_name, cells)):
+        is_header = not any(map(is_prose, cells)) and not re.search(r"[,;] |^\|", first_line)
+        has_prose = 2 * sum(any(map(is_prose, row)) for row in rows) > len(rows)
+        # The last row may be cut short.
+        is_table = is_header and has_prose and regular >= max(3, len(rows) - 1)
+    else:
+        is_table = regular >= max(1, 0.8 * len(rows))
+    return ("tsv" if separator == "\t" else "csv") if is_table and len(header) > 1 else None

@@ -1,0 +1,111 @@
+"""Unigram pieces and their scores, learned by the `sentencepiece` library from our weighted words."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.errors import LimitError
+from wholeword.native.kernels import F64, I32, I64
+from wholeword.progress import Progress
+from wholeword.training.alphabets import Alphabet
+
+_SETTINGS = {
+    "model_type": "unigram",
+    "input_format": "tsv",
+    # The result depends on the number of threads, so it must not follow the machine.
+    "num_threads": 16,
+    "hard_vocab_limit": False,
+    "seed_sentencepiece_size": 1 << 30,
+    "max_sentencepiece_length": 512,
+    "max_sentence_length": 1 << 20,
+    "minloglevel": 2,
+    "unk_piece": "\x01",
+    "bos_id": -1,
+    "eos_id": -1,
+    # The words are normalised and split already, and the alphabet is chosen.
+    "normalization_rule_name": "identity",
+    "add_dummy_prefix": False,
+    "remove_extra_whitespaces": False,
+    "split_by_unicode_script": False,
+    "split_by_number": False,
+    "split_by_whitespace": False,
+    "character_coverage": 1.0,
+}
+_LONGEST_RUN = 512
+"""A longer word is cut, since the library sums its likelihood in 32 bits and skips very long lines."""
+_SMALLEST_WEIGHT = 4
+_SECONDS_FOR_A_MILLION_SYMBOLS = 1.0
+
+
+def learn_pieces(
+    alphabet: Alphabet,
+    counts: WordCounts,
+    weights: F64,
+    seeds: Mapping[str, float],
+    limit: int,
+    progress: Progress,
+) -> dict[str, float]:
+    """The scores of the words' characters and of at most `limit` longer pieces, the likeliest first.
+
+    Training starts from `seeds`, which are pieces with their weights.
+    """
+    symbols, offsets = alphabet.symbols_of(counts)
+    seen = np.flatnonzero(np.bincount(symbols[symbols >= 0]))
+    # The library gives tabs, line ends and two block characters a meaning, so it sees stand-ins for symbols.
+    stand_ins = np.zeros(len(alphabet.entries) + 1, "<u4")
+    stand_ins[seen] = np.r_[0x21:0x2581, 0x2586:0xD800, 0x10000:0x110000][: len(seen)]
+    smallest = 1.0 if np.array_equal(weights, np.rint(weights)) else weights.min() / _SMALLEST_WEIGHT
+    with tempfile.TemporaryDirectory(prefix="wholeword-") as folder:
+        words_file, seeds_file = Path(folder, "words.tsv"), Path(folder, "seeds.tsv")
+        words_file.write_bytes(_table(stand_ins, symbols, offsets, weights / smallest))
+        spelled = alphabet.symbols_of(WordCounts.of(dict.fromkeys(seeds, 1)))
+        seeds_file.write_bytes(_table(stand_ins, *spelled, np.array([*seeds.values()]) / smallest))
+        settings = {"vocab_size": 1 + len(seen) + limit, "seed_sentencepieces_file": str(seeds_file)}
+        pieces = _run(settings, words_file, _SECONDS_FOR_A_MILLION_SYMBOLS * len(symbols) / 1e6, progress)
+    entries = {int(stand_ins[symbol]): alphabet.entries[symbol] for symbol in seen.tolist()}
+    return {piece.translate(entries): score for piece, score in pieces}
+
+
+def _table(stand_ins: NDArray[np.uint32], symbols: I32, offsets: I64, weights: F64) -> bytes:
+    """A line for each run of covered characters, with its word's weight."""
+    text = stand_ins[symbols].tobytes().decode("utf-32-le")
+    rows = zip(offsets.tolist(), offsets[1:].tolist(), np.rint(weights).tolist(), strict=False)
+    return "".join(
+        f"{run[at : at + _LONGEST_RUN]}\t{max(weight, 1):.0f}\n"
+        for start, end, weight in rows
+        for run in text[start:end].split("\0")
+        for at in range(0, len(run), _LONGEST_RUN)
+    ).encode()
+
+
+def _run(settings: Mapping[str, Any], words: Path, usual_seconds: float, progress: Progress) -> Any:
+    script, result = Path(__file__).with_name("unigram_process.py"), words.with_name("pieces.json")
+    command = [sys.executable, "-P", str(script), json.dumps({**_SETTINGS, **settings})]
+    with words.open("rb") as stdin, result.open("wb") as stdout:
+        # Its log can quote the corpus.
+        child = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL)
+    try:
+        started = time.monotonic()
+        while child.poll() is None:
+            # The library does not say how far it is, so the time taken stands in.
+            spent = time.monotonic() - started
+            progress("training", spent / (spent + usual_seconds))
+            time.sleep(0.02 if spent < 2 else 0.2)
+    finally:
+        child.kill()
+        child.wait()
+    if child.returncode:
+        raise LimitError(
+            f"SentencePiece's trainer ended with status {child.returncode}, most likely for lack of memory.",
+            "Lower `max_distinct_words`, raise `min_documents`, or use sentencepiece-bpe.",
+        )
+    return json.loads(result.read_bytes())

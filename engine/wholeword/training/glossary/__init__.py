@@ -1,0 +1,1 @@
+"""This package gives a glossary's terms their entries in a vocabulary."""

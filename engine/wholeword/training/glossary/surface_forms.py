@@ -1,0 +1,173 @@
+"""The forms in which a glossary's terms need entries, and which of them fit."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wholeword.corpus.characters import UNSPACED, character_classes
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.normalizing import normalize
+from wholeword.corpus.counting.pre_tokenizer import padded, split_words
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.corpus.counting.word_table import WordTable
+from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.holdout import is_held_out
+from wholeword.corpus.shards import UNKNOWN_LANGUAGE, Shard
+from wholeword.corpus.term_matching import TermMatcher, fold_case
+from wholeword.native.threads import fold_on_threads
+from wholeword.progress import Progress
+from wholeword.spec import Spec, SplitPattern
+
+NO_ROOM = (
+    "More frequent terms filled the glossary's share of the vocabulary. Raise `glossary_share` or the size."
+)
+
+_FIRST_BYTE_OF_UNSPACED_SCRIPTS = 0xE0
+_SPARE_FORMS = 300
+"""A corpus's spelling that was seen only with its space, or only without, gets the other form up to here."""
+
+
+class TermForm(NamedTuple):
+    text: str
+    """A spelling as the tokenizer will meet it, with or without the space before it."""
+    terms: tuple[str, ...]
+    """The glossary's terms that it is a form of, which differ in letter case at most."""
+    occurrences: int
+    is_given: bool
+    """Whether it is the glossary's own spelling."""
+    touches_letters: bool
+    """Whether it may stand within a run of letters, as in Chinese or Thai."""
+
+
+class Spellings(NamedTuple):
+    occurrences: Counter[str]
+    touching: set[str]
+
+
+def find_spellings(
+    glossary: Glossary, corpora: Iterable[tuple[Corpus, int]], progress: Progress
+) -> Spellings:
+    """How the training text spells the terms, with any space before. A corpus has its holdout threshold."""
+    matcher = TermMatcher([term.text for term in glossary.terms])
+
+    def add(tables: tuple[WordTable, WordTable], item: tuple[Corpus, int, int]) -> None:
+        corpus, threshold, index = item
+        _add_spellings(tables, matcher, corpus.load_shard(index), threshold)
+
+    items = [(corpus, limit, index) for corpus, limit in corpora for index in range(corpus.summary.shards)]
+    found = Spellings(Counter(), set())
+    for tables in fold_on_threads(
+        items, lambda: (WordTable(), WordTable()), add, lambda done: progress("counting", done)
+    ):
+        every, touching = (WordCounts.from_tables({UNKNOWN_LANGUAGE: table}) for table in tables)
+        found.occurrences.update(dict(zip(every.words(), every.occurrences.tolist(), strict=True)))
+        found.touching.update(touching.words())
+    return found
+
+
+def _add_spellings(
+    tables: tuple[WordTable, WordTable], matcher: TermMatcher, shard: Shard, threshold: int
+) -> None:
+    matches, text = matcher.find(shard), padded(shard.text)
+    kept = ~is_held_out(shard, threshold)[matches.document]
+    starts, ends = matches.start[kept], matches.end[kept]
+    has_space = (text[starts - 1] == ord(" ")) & (starts > shard.offsets[matches.document[kept]])
+    touches = (text[ends] >= _FIRST_BYTE_OF_UNSPACED_SCRIPTS) | (text[starts - 1] >= 0x80)
+    spans = np.stack([starts - has_space, ends], axis=1).astype(np.int64)
+    for table, own in zip(tables, (spans, spans[touches]), strict=True):
+        table.add(text, own, np.ones(len(own), np.int64), np.zeros(len(own), np.int64))
+
+
+def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -> list[TermForm]:
+    """Every spelling, at the start of a line and, if entries hold spaces, after one. Most useful first."""
+    terms: dict[str, list[str]] = {}
+    for term in glossary.terms:
+        terms.setdefault(fold_case(term.text), []).append(term.text)
+    forms: dict[str, TermForm] = {}
+    term_occurrences: Counter[tuple[str, ...]] = Counter()
+    given = [(term.text, 0, True) for term in glossary.terms]
+    for seen, count, is_given in [*given, *((*each, False) for each in sorted(found.occurrences.items()))]:
+        bare = seen.removeprefix(" ")
+        owners = tuple(terms.get(fold_case(bare), [bare]))
+        term_occurrences[owners] += count
+        text = normalize(bare.encode(), spec.normalization or "none", spec.lowercase).decode()
+        touches = seen in found.touching or any(character_classes()[ord(it)] & UNSPACED for it in text)
+        for space in (" ", "") if spaced else ("",):
+            form = forms.get(space + text) or TermForm(space + text, owners, 0, is_given, False)
+            forms[form.text] = form._replace(
+                occurrences=form.occurrences + (count if not spaced or seen == space + bare else 0),
+                touches_letters=form.touches_letters or touches,
+            )
+
+    def usefulness(form: TermForm) -> float:
+        # A form that was never seen is as likely as its term is common, and likelier after a space.
+        likelihood = (0.01 + form.is_given * 0.1) * (1.0 if form.text[0] == " " else 0.5)
+        return form.occurrences + likelihood * math.pow(1 + term_occurrences[form.terms], 0.5)
+
+    ranked = sorted(forms.values(), key=usefulness, reverse=True)
+    if not spec.lowercase:
+        ranked += [form for form in map(_capitalised, ranked) if form and form.text not in forms]
+    too_spare = set([form for form in ranked if not form.is_given and not form.occurrences][_SPARE_FORMS:])
+    return [form for form in ranked if form not in too_spare]
+
+
+def _capitalised(form: TermForm) -> TermForm | None:
+    """As a term that the text has in lower case would open a sentence."""
+    text = " " + form.text[1:2].upper() + form.text[2:]
+    if form.occurrences and text.lower() == form.text != text:
+        return form._replace(text=text, occurrences=0, is_given=False)
+    return None
+
+
+def fit_forms(
+    forms: Sequence[TermForm], admit: Callable[[TermForm], str | None]
+) -> tuple[list[TermForm], dict[str, str]]:
+    """The forms that `admit` gives no reason against, and a reason for each term that lost one it needs."""
+    fitted, reasons = [], dict[str, str]()
+    for form in forms:
+        reason = admit(form)
+        if reason is None:
+            fitted.append(form)
+        elif form.is_given or form.occurrences:
+            for term in form.terms:
+                reasons.setdefault(term, reason)
+    return fitted, reasons
+
+
+def describe_losses(
+    forms: Sequence[TermForm], fitted: Collection[TermForm], reasons: Mapping[str, str]
+) -> str:
+    """Counts apart the terms that the corpus will miss, since most losses are of forms that it never has."""
+    in_use = {term for form in forms if form.occurrences and form not in fitted for term in form.terms}
+    with_entry = {term for form in fitted for term in form.terms}
+    others = reasons.keys() - in_use
+    counts = {
+        "in a spelling that the training text uses": len(reasons.keys() & in_use),
+        "absent from the training text": len(others - with_entry),
+        "only in an unseen form, such as that for the start of a line": len(others & with_entry),
+    }
+    listed = "; ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    cause = NO_ROOM if NO_ROOM in reasons.values() else "The term table says why."
+    return f"Glossary terms without an entry: {listed}. {cause}"
+
+
+def special_token_reason(form: TermForm, spec: Spec) -> str | None:
+    if any(token in form.text for token in spec.special_tokens or ()):
+        return "It holds a special token, which is always cut out first."
+    return None
+
+
+def is_one_word(form: TermForm, pattern: SplitPattern) -> bool:
+    return split_words(form.text, pattern) == [form.text]
+
+
+def words_within(forms: Iterable[TermForm], pattern: SplitPattern) -> WordCounts:
+    """The words that the forms' occurrences were counted as."""
+    words: Counter[str] = Counter()
+    for form in forms:
+        for word in split_words(form.text, pattern) if form.occurrences else ():
+            words[word] += form.occurrences
+    return WordCounts.of(words)

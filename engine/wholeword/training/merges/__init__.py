@@ -1,0 +1,1 @@
+"""This package learns merges from weighted words, and chooses which of them to keep."""

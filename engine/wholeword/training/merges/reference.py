@@ -1,0 +1,95 @@
+"""BPE and WordPiece in plain Python, to learn from and to test the kernels against.
+
+Left out: speed (every step recounts everything), alphabets, special tokens and the split into words.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from wholeword.spec import MergeRule
+from wholeword.training.merges.scores import RULE_CODES, merge_score
+
+Word = tuple[int, ...]
+Pair = tuple[int, int]
+
+
+class ReferenceMerge(NamedTuple):
+    left: int
+    right: int
+    occurrences: int
+    score: float
+
+
+def train(
+    words: Mapping[Word, int],
+    alphabet_size: int,
+    limit: int,
+    rule: MergeRule = "frequency",
+    min_frequency: int = 1,
+    max_length: int = 512,
+) -> list[ReferenceMerge]:
+    """Merge the best pair, again and again. Merge `i` makes the symbol `alphabet_size + i`."""
+    merges: list[ReferenceMerge] = []
+    lengths = [1] * alphabet_size
+    while len(merges) < limit:
+        candidates = [
+            merge
+            for merge in score_pairs(words, rule)
+            if merge.occurrences >= min_frequency and lengths[merge.left] + lengths[merge.right] <= max_length
+        ]
+        if not candidates:
+            break
+        best = min(candidates, key=lambda merge: (-merge.score, merge.left, merge.right))
+        words = {replace(word, (best.left, best.right), len(lengths)): count for word, count in words.items()}
+        lengths.append(lengths[best.left] + lengths[best.right])
+        merges.append(best)
+    return merges
+
+
+def score_pairs(words: Mapping[Word, int], rule: MergeRule) -> list[ReferenceMerge]:
+    """A pair counts as often as merging it would shorten the text: twice in `aaaaa`."""
+    symbols: Counter[int] = Counter()
+    pairs: Counter[Pair] = Counter()
+    for word, count in words.items():
+        for symbol in word:
+            symbols[symbol] += count
+        for pair in set(pairwise(word)):
+            pairs[pair] += count * (len(word) - len(replace(word, pair, -1)))
+    code, total = RULE_CODES[rule], symbols.total()
+    return [
+        ReferenceMerge(a, b, count, merge_score(code, count, symbols[a], symbols[b], total, a == b))
+        for (a, b), count in pairs.items()
+    ]
+
+
+def replace(word: Word, pair: Pair, new: int) -> Word:
+    """From the left, without overlap."""
+    result: list[int] = []
+    for symbol in word:
+        if result and (result[-1], symbol) == pair:
+            result[-1] = new
+        else:
+            result.append(symbol)
+    return tuple(result)
+
+
+def encode_bpe(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
+    """BPE encodes by replaying its training."""
+    for rank, pair in enumerate(merges):
+        word = replace(word, pair, alphabet_size + rank)
+    return word
+
+
+def encode_wordpiece(word: str, entries: Collection[str], unknown: str = "[UNK]") -> list[str]:
+    """WordPiece forgets its merges, and takes the longest entry that fits each time."""
+    pieces: list[str] = []
+    while word:
+        marker = "##" if pieces else ""
+        length = next((size for size in range(len(word), 0, -1) if marker + word[:size] in entries), 0)
+        if not length:
+            return [unknown]
+        pieces.append(marker + word[:length])
+        word = word[length:]
+    return pieces

@@ -1,0 +1,1 @@
+"""This package decides how much each word counts in training."""
