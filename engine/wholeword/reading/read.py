@@ -10,7 +10,6 @@ from wholeword.corpus.shards import Shard
 from wholeword.corpus.summary import CorpusSummary, FileSummary
 from wholeword.errors import ReadError
 from wholeword.limits import MIB, Limits
-from wholeword.native.arrays import reuse_freed_blocks
 from wholeword.progress import Progress, silent
 from wholeword.reading.collecting import Collector
 from wholeword.reading.dispatch import read_file
@@ -63,7 +62,6 @@ def read_corpus(
     ledger, meter = _Ledger(options), Meter(limits)
     total = max(1, sum(_size(source) for source in sources))
     progress("reading", 0.0)
-    reuse_freed_blocks()
     with tempfile.SpooledTemporaryFile(MIB) as scratch, closing(_batches(sources, ledger, meter)) as batches:
         collector, current = Collector(options, store, scratch), None
         for file, batch in batches:
