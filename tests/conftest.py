@@ -9,6 +9,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "kernel: compares a Numba kernel with a reference implementation.")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return fail_a_skip_in_ci((yield))
