@@ -9,9 +9,9 @@ from wholeword_cli.client.bodies import OnUpload
 from wholeword_cli.ids import kind_of
 from wholeword_cli.outcome import Outcome, show_outcome
 from wholeword_cli.progress import Display, showing_progress
-from wholeword_cli.report_files import REPORT_FILES
 from wholeword_cli.summary import TERMS_SHOWN
 from wholeword_cli.terminal import show, show_json, tell
+from wholeword_reports.files import REPORT_FILES
 from wholeword_service.schemas import Comparison, Job, Tokenizer
 
 

@@ -20,8 +20,15 @@ from support.servers import Process, find_program, wait_for
 from wholeword.native.kernel_cache import cache_folders
 
 CHECKOUT = Path(__file__).parents[2]
-FOLDERS = ("engine", "service", "workers", "migrations", "cli")
-PACKAGES = ("wholeword", "wholeword_service", "wholeword_workers", "wholeword_migrations", "wholeword_cli")
+FOLDERS = ("engine", "reports", "service", "workers", "migrations", "cli")
+PACKAGES = (
+    "wholeword",
+    "wholeword_reports",
+    "wholeword_service",
+    "wholeword_workers",
+    "wholeword_migrations",
+    "wholeword_cli",
+)
 
 
 def succeed(*command, **options):

@@ -17,14 +17,14 @@ from wholeword.evaluation.report import TermCut, TermRow
 from wholeword.formats.encoding.pieces import encode, show_bytes
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
-from wholeword_service.dashboard.html_report import MOST_TERMS, render_report, telling_terms
-from wholeword_service.dashboard.views import formatting
-from wholeword_service.dashboard.views.charts import axis
-from wholeword_service.dashboard.views.chips import Token, chips_of, draw_pieces
+from wholeword_reports.html_report import MOST_TERMS, render_report, telling_terms
+from wholeword_reports.views import formatting
+from wholeword_reports.views.charts import axis
+from wholeword_reports.views.chips import Token, chips_of, draw_pieces
+from wholeword_reports.views.figures import Cell, cell
+from wholeword_reports.views.outcome import outcome_of
 from wholeword_service.dashboard.views.fields import chosen_values
-from wholeword_service.dashboard.views.figures import Cell, cell
 from wholeword_service.dashboard.views.flow import flow
-from wholeword_service.dashboard.views.outcome import outcome_of
 
 
 @pytest.fixture(scope="module")
@@ -190,6 +190,6 @@ def test_a_report_keeps_rare_losses_among_many_common_gains():
 
 
 def test_the_report_needs_no_web_or_database_library():
-    script = "import sys, wholeword_service.dashboard.html_report; print(*sys.modules)"
+    script = "import sys, wholeword_reports.html_report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastapi", "sqlalchemy", "numba"} & set(loaded)

@@ -14,8 +14,8 @@ from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Q
 from wholeword_cli.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.local import output_folder, refuse_ids, running_here
 from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.report_files import render_report_files
 from wholeword_cli.summary import costliest
+from wholeword_reports.files import render_report_files
 
 
 @with_flags(Spec, ReadOptions, TermOptions)

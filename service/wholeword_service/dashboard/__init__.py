@@ -1,13 +1,5 @@
-"""The dashboard: pages drawn on the server, whose scripts change things only through the public API."""
+"""The dashboard's pages are rendered on the server. Their scripts change data only through the public API."""
 
-from typing import TYPE_CHECKING
+from wholeword_service.dashboard.pages.routing import install
 
-if TYPE_CHECKING:
-    from fastapi import FastAPI
-
-
-def install(app: "FastAPI") -> None:
-    # Imported here, so that `html_report` loads without the web and database libraries.
-    from wholeword_service.dashboard.pages.routing import add_pages
-
-    add_pages(app)
+__all__ = ["install"]

@@ -1,59 +1,15 @@
-"""The templates, and all that they may call. What `chips` or `formatting` did not draw is escaped."""
+"""Render the dashboard's templates. Those under `common/` belong to `wholeword_reports`."""
 
-from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, PackageLoader
 
-from wholeword_service.dashboard.views import charts, chips, columns, figures, formatting, outcome, snippets
+from wholeword_reports.rendering import TEMPLATES, create_environment
+from wholeword_service.dashboard.views import snippets
 
-_FILTERS = (
-    formatting.algorithm_name,
-    formatting.count,
-    formatting.decimal,
-    formatting.duration,
-    formatting.language_name,
-    formatting.moment,
-    formatting.percent,
-    formatting.plural,
-    formatting.prose,
-    formatting.score,
-    formatting.size,
-    chips.draw_chip,
-    chips.draw_cut,
-    chips.draw_pieces,
-)
-_FUNCTIONS = (
-    charts.language_charts,
-    charts.pieces_chart,
-    charts.savings_chart,
-    charts.size_charts,
-    columns.columns_of,
-    columns.short_names,
-    figures.category_figures,
-    figures.figure_groups,
-    figures.language_groups,
-    outcome.outcome_of,
-    snippets.curl,
-    snippets.loading_code,
-    snippets.spec_json,
-)
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters.update({each.__name__: each for each in _FILTERS})
-    environment.globals.update({each.__name__: each for each in _FUNCTIONS})
-    return environment
+_environment = create_environment(ChoiceLoader([PackageLoader(__package__), TEMPLATES]))
+_environment.globals.update(curl=snippets.curl, loading_code=snippets.loading_code)
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(f"{template}.html").render(context)
+    return _environment.get_template(f"{template}.html").render(context)

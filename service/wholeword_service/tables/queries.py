@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import orjson
 
 from wholeword.training import vocabulary
+from wholeword_reports import export
 from wholeword_service.backend import Scope
 from wholeword_service.cache import Cache
 from wholeword_service.database import resources
@@ -24,7 +25,7 @@ from wholeword_service.schemas import (
     TermPage,
     TermQuery,
 )
-from wholeword_service.tables import export, kinds
+from wholeword_service.tables import kinds
 from wholeword_service.tables.stored import Fields, Positions, Table, TableKind, pack, unpack
 from wholeword_service.tokenizers.storing import open_tokenizer
 

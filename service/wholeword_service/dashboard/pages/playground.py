@@ -7,9 +7,9 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from wholeword.formats.encoding.pieces import Piece
+from wholeword_reports.views.figures import Cell, cell
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.pages.stock import NEWEST
-from wholeword_service.dashboard.views.figures import Cell, cell
 from wholeword_service.dashboard.views.flow import Line, flow
 from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
 from wholeword_service.schemas.common import RequestModel

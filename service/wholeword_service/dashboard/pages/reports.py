@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 
 from wholeword.evaluation.report import TermRow
+from wholeword_reports.html_report import MOST_TERMS, render_report
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
-from wholeword_service.dashboard.html_report import MOST_TERMS, render_report
 from wholeword_service.schemas import TermQuery
 from wholeword_service.tables.queries import get_report, select_terms
 from wholeword_service.tokenizers.queries import get_tokenizer

@@ -11,7 +11,11 @@ from wholeword_service.errors import NotFoundError
 from wholeword_service.schemas import Problem
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-_STATIC = {each.name: each for each in files("wholeword_service.dashboard").joinpath("static").iterdir()}
+_STATIC = {
+    file.name: file
+    for package in ("wholeword_reports", "wholeword_service.dashboard")
+    for file in files(package).joinpath("static").iterdir()
+}
 
 router = page_router()
 
@@ -31,7 +35,7 @@ def error_page(request: Request, problem: Problem) -> Response:
     return page(request, "pages/error", problem.status, problem=problem)
 
 
-def add_pages(app: FastAPI) -> None:
+def install(app: FastAPI) -> None:
     for module in (library, forms, results, tables, playground, reports, sign_in):
         app.include_router(module.router)
     app.include_router(router)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from wholeword.errors import SpecError
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
-from wholeword_service.dashboard.views.formatting import ALGORITHMS
+from wholeword_reports.views.formatting import ALGORITHMS
 
 _REFERENCES = {
     "baselines": "tokenizers",

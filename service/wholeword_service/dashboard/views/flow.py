@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wholeword.formats.encoding.explain import MAX_EXPLAINED_CHARACTERS
 from wholeword.formats.encoding.pieces import Piece
-from wholeword_service.dashboard.views.chips import Chip, Direction, Token, chips_of, line_direction, runs_of
+from wholeword_reports.views.chips import Chip, Direction, Token, chips_of, line_direction, runs_of
 
 _LONGEST_WORD = 24
 """Text without spaces starts a new word at the first token past this many characters."""

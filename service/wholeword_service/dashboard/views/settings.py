@@ -6,7 +6,7 @@ from typing import Any
 
 from wholeword.evaluation.report import TokenizerSummary
 from wholeword.spec import Spec
-from wholeword_service.dashboard.views.formatting import MISSING, count
+from wholeword_reports.views.formatting import MISSING, count
 
 _ONLY_FOR_THE_REPORT = {"baselines", "evaluate_on", "hidden_size"}
 

@@ -1,10 +1,7 @@
 """The lines of code that load a tokenizer's files, and those that train it again."""
 
-import json
 import shlex
 from collections.abc import Collection
-
-from pydantic import BaseModel
 
 FOLDER = "tokenizer"
 
@@ -52,10 +49,3 @@ def loading_code(files: Collection[str]) -> dict[str, str]:
 def curl(origin: str, path: str, has_keys: bool, *arguments: str) -> str:
     key = ['-H "Authorization: Bearer $WHOLEWORD_API_KEY"'] * has_keys
     return " \\\n  ".join([f"curl {shlex.quote(origin + path)}", *key, *arguments])
-
-
-def spec_json(spec: BaseModel) -> str:
-    """One field a line."""
-    fields = spec.model_dump(mode="json", exclude_none=True).items()
-    lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
-    return "{\n" + ",\n".join(lines) + "\n}"

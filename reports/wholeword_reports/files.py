@@ -17,8 +17,8 @@ def render_report_files(
 ) -> dict[str, bytes]:
     """With the service's own functions, so that they are what it would send."""
     # Imported here, so that a run without a report does not pay for them.
-    from wholeword_service.dashboard.html_report import render_report
-    from wholeword_service.tables.export import csv_chunks, term_cells, term_header
+    from wholeword_reports.export import csv_chunks, term_cells, term_header
+    from wholeword_reports.html_report import render_report
 
     report, terms = evaluation.report, evaluation.terms
     header = term_header([tokenizer.name for tokenizer in report.tokenizers])

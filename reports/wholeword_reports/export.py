@@ -3,11 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
-
-from wholeword_service.tables.stored import Fields
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n\r"}
@@ -61,6 +59,6 @@ def term_header(tokenizers: Sequence[str]) -> list[str]:
     return [*_TERM_FIELDS, *(f"{name}: {part}" for name in tokenizers for part in parts)]
 
 
-def term_cells(row: Fields) -> list[Any]:
+def term_cells(row: Mapping[str, Any]) -> list[Any]:
     cuts = (("|".join(cut["pieces"]), cut["mean_pieces"], cut["whole"]) for cut in row["cuts"])
     return [*(row[name] for name in _TERM_FIELDS), *chain.from_iterable(cuts)]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wholeword.evaluation.report import Change, Measurement, Report, TermFigures
-from wholeword_service.dashboard.views.columns import columns_of, languages_of
-from wholeword_service.dashboard.views.formatting import count, decimal, language_name, percent, signed
+from wholeword_reports.views.columns import columns_of, languages_of
+from wholeword_reports.views.formatting import count, decimal, language_name, percent, signed
 
 Good = Literal["higher", "lower"] | None
 Unit = Literal["count", "amount", "ratio", "share"]

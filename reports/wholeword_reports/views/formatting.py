@@ -1,10 +1,12 @@
 """Numbers, times and names as people read them."""
 
+import json
 import re
 from datetime import UTC, datetime
 from functools import cache
 
 from markupsafe import Markup, escape
+from pydantic import BaseModel
 
 from wholeword.corpus.languages import UNKNOWN_LANGUAGE, language_code
 
@@ -100,3 +102,10 @@ def _language_names() -> dict[str | None, str]:
     import pycld2
 
     return {language_code(code): name.replace("_", " ").title() for name, code in reversed(pycld2.LANGUAGES)}
+
+
+def spec_json(spec: BaseModel) -> str:
+    """One field a line."""
+    fields = spec.model_dump(mode="json", exclude_none=True).items()
+    lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
+    return "{\n" + ",\n".join(lines) + "\n}"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures, TermRow
 from wholeword.evaluation.verdict import NOTABLE_LOSS
-from wholeword_service.dashboard.views.columns import languages_of, short_names
-from wholeword_service.dashboard.views.figures import Cell, Good, Unit, cell
-from wholeword_service.dashboard.views.formatting import count, language_name, percent, signed
+from wholeword_reports.views.columns import languages_of, short_names
+from wholeword_reports.views.figures import Cell, Good, Unit, cell
+from wholeword_reports.views.formatting import count, language_name, percent, signed
 
 GAINS_CONSIDERED, _GAINS_SHOWN = 25, 5
 _NOTABLE_GLOSSARY, _NOTABLE_JARGON = 0.01, 0.1

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from wholeword.evaluation.report import CorpusReport, Report, Saving, SizePoint, TermFigures
-from wholeword_service.dashboard.views.columns import Column, columns_of, languages_of, short_names
-from wholeword_service.dashboard.views.formatting import (
+from wholeword_reports.views.columns import Column, columns_of, languages_of, short_names
+from wholeword_reports.views.formatting import (
     compact,
     count,
     decimal,

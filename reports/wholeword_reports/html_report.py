@@ -11,10 +11,12 @@ from markupsafe import Markup
 from wholeword.evaluation.report import Report, TermRow
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
-from wholeword_service.dashboard.rendering import render
-from wholeword_service.dashboard.views.outcome import example_gains
+from wholeword_reports.rendering import create_environment
+from wholeword_reports.views.outcome import example_gains
 
 MOST_TERMS = 2000
+
+_environment = create_environment()
 
 
 def render_report(
@@ -29,8 +31,7 @@ def render_report(
     """`total_terms` is for a caller who passes only some of the terms."""
     style, script = _static("style.css"), _static("reading.js") + _static("report.js")
     kept = telling_terms(terms)
-    return render(
-        "report",
+    return _environment.get_template("report.html").render(
         name=name,
         report=report,
         spec=spec,

@@ -1,0 +1,1 @@
+"""These modules compute what the templates show: chart geometry, tables of figures and token chips."""
