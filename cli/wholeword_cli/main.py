@@ -13,8 +13,8 @@ from typing import Annotated, NamedTuple
 import typer
 
 from wholeword.errors import SpecError
-from wholeword_cli.failures import reporting_failures
-from wholeword_cli.help import PlainCommand
+from wholeword_cli.arguments.help import PlainCommand
+from wholeword_cli.display.errors import reporting_failures
 
 
 class Command(NamedTuple):
@@ -24,25 +24,27 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "train": Command("training:train", "Train a tokenizer, and report how it cuts your terms."),
-    "compare": Command("comparing:compare", "Measure tokenizers on a corpus."),
+    "train": Command("train:train", "Train a tokenizer, and report how it cuts your terms."),
+    "compare": Command("compare:compare", "Measure tokenizers on a corpus."),
     "terms": Command("terms:terms", "List a corpus's jargon, as a glossary to edit."),
-    "adapt": Command("adapting:adapt", "Fit a pretrained model to a new or extended tokenizer."),
-    "serve": Command("running:serve", "Run the API, the dashboard and a worker."),
-    "upload": Command("uploading:app", "Store a corpus, glossary or tokenizer on a service."),
-    "list": Command("resources:list_resources", "List a service's jobs, tokenizers or other resources."),
-    "show": Command("resources:show_resource", "Describe one of them."),
-    "watch": Command("jobs:watch", "Follow a job until it ends."),
-    "cancel": Command("jobs:cancel", "Stop a job."),
-    "retry": Command("jobs:retry", "Run a failed or cancelled job again."),
-    "download": Command("resources:download", "Write a tokenizer's files and reports to a folder."),
-    "delete": Command("resources:delete", "Delete resources from a service."),
-    "api": Command("running:api", "Run the API and the dashboard alone."),
-    "worker": Command("running:worker", "Run a worker alone."),
-    "migrate": Command("running:migrate", "Bring the database up to date."),
-    "keys": Command("keys:app", "Create, list and revoke API keys."),
-    "backup": Command("backups:backup", "Copy a service's database and storage into a folder."),
-    "restore": Command("backups:restore", "Load a backup into a service."),
+    "adapt": Command("adapt:adapt", "Fit a pretrained model to a new or extended tokenizer."),
+    "serve": Command("admin.servers:serve", "Run the API, the dashboard and a worker."),
+    "upload": Command("remote.upload:app", "Store a corpus, glossary or tokenizer on a service."),
+    "list": Command(
+        "remote.resources:list_resources", "List a service's jobs, tokenizers or other resources."
+    ),
+    "show": Command("remote.resources:show_resource", "Describe one of them."),
+    "watch": Command("remote.jobs:watch", "Follow a job until it ends."),
+    "cancel": Command("remote.jobs:cancel", "Stop a job."),
+    "retry": Command("remote.jobs:retry", "Run a failed or cancelled job again."),
+    "download": Command("remote.resources:download", "Write a tokenizer's files and reports to a folder."),
+    "delete": Command("remote.resources:delete", "Delete resources from a service."),
+    "api": Command("admin.servers:api", "Run the API and the dashboard alone."),
+    "worker": Command("admin.servers:worker", "Run a worker alone."),
+    "migrate": Command("admin.servers:migrate", "Bring the database up to date."),
+    "keys": Command("admin.keys:app", "Create, list and revoke API keys."),
+    "backup": Command("admin.backups:backup", "Copy a service's database and storage into a folder."),
+    "restore": Command("admin.backups:restore", "Load a backup into a service."),
 }
 
 _MAY_BE_EMPTY = ("--url", "--name")

@@ -15,7 +15,7 @@ import wholeword
 import wholeword_cli
 from support.service import notes
 from wholeword_cli import Client, RemoteError
-from wholeword_cli.client import resources
+from wholeword_cli.client import collection
 
 SMALL = {"vocab_size": 600, "baselines": [], "focus_reference": "none"}
 DOCS = Path(__file__).parents[2] / "docs" / "python.md"
@@ -76,7 +76,7 @@ def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, desk):
 
 
 def test_lists_follow_their_pages(client, monkeypatch):
-    monkeypatch.setattr(resources, "MAX_PAGE_SIZE", 2)
+    monkeypatch.setattr(collection, "MAX_PAGE_SIZE", 2)
     made = [client.glossaries.upload("terms.txt").id for _ in range(5)]
     assert [each.id for each in client.glossaries.list(limit=5)] == made[::-1]
     assert [term.text for term in client.glossaries.terms(made[0])] == Path(

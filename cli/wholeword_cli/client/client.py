@@ -6,13 +6,13 @@ from typing import Any, Self
 from wholeword.errors import SpecError
 from wholeword.presets import fill_defaults
 from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
-from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.client.collection import File, Files, as_paths, checked
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.jobs import Comparisons, Jobs
-from wholeword_cli.client.references import Uploads
-from wholeword_cli.client.resources import File, Files, as_paths, checked
+from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.client.tokenizers import Tokenizers
+from wholeword_cli.client.uploads import Uploads
 from wholeword_service.schemas import ComparisonRequest, Job, TrainingRequest, Workspace
 
 

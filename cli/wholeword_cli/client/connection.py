@@ -12,7 +12,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from wholeword.errors import SpecError, WholewordError
-from wholeword_cli.client.bodies import Body
+from wholeword_cli.client.multipart import Body
 from wholeword_service.schemas import Problem
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from wholeword.errors import ReadError
-from wholeword_cli.client.bodies import OnUpload, name_of
+from wholeword_cli.client.collection import Collection, File, Files, as_paths, checked
 from wholeword_cli.client.connection import RemoteError
-from wholeword_cli.client.resources import Collection, File, Files, as_paths, checked
+from wholeword_cli.client.multipart import OnUpload, name_of
 from wholeword_cli.client.waiting import wait_until
 from wholeword_service.schemas import Corpus, CorpusOptions, Glossary, GlossaryOptions, GlossaryTerm
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from wholeword_cli.client.collection import Collection, File, MeasuredCollection, checked
 from wholeword_cli.client.connection import RemoteError
-from wholeword_cli.client.resources import Collection, File, MeasuredCollection, checked
 from wholeword_cli.client.waiting import wait_until
 from wholeword_reports.files import write_comparison
 from wholeword_service.schemas import Comparison, ComparisonRequest, Job, JobEvent, TrainingRequest

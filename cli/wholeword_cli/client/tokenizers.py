@@ -8,9 +8,9 @@ from typing import Any
 from wholeword.errors import TokenizerError
 from wholeword.formats.imports.load import files_of, name_of
 from wholeword.output import check_folder, write_folder
-from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.client.collection import File, MeasuredCollection, checked
 from wholeword_cli.client.connection import RemoteError
-from wholeword_cli.client.resources import File, MeasuredCollection, checked
+from wholeword_cli.client.multipart import OnUpload
 from wholeword_service.schemas import (
     Artifact,
     Decoded,

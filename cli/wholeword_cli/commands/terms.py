@@ -13,12 +13,12 @@ from wholeword.evaluation.report import TermRow
 from wholeword.presets import GPT2, fill_defaults
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
-from wholeword_cli.commands.options import AsJson, Offline, Quiet, Url
-from wholeword_cli.flags import given_fields, with_flags
+from wholeword_cli.arguments.flags import given_fields, with_flags
+from wholeword_cli.arguments.options import AsJson, Offline, Quiet, Url
+from wholeword_cli.display.report import show_warnings
+from wholeword_cli.display.terminal import harmless, show_json, tell
+from wholeword_cli.execution.local import running_here
 from wholeword_cli.ids import kind_of
-from wholeword_cli.local import running_here
-from wholeword_cli.summary import show_warnings
-from wholeword_cli.terminal import harmless, show_json, tell
 
 
 @with_flags(ReadOptions)

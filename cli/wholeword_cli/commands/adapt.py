@@ -12,11 +12,11 @@ from wholeword.adaptation.adapt import Adaptation, adapt_model
 from wholeword.api import open_tokenizer
 from wholeword.reading.local import open_corpus
 from wholeword.reading.options import ReadOptions, parse_read_options
-from wholeword_cli.commands.options import AsJson, Quiet
-from wholeword_cli.flags import given_fields, with_flags
-from wholeword_cli.local import limits_from_environment
-from wholeword_cli.summary import show_warnings
-from wholeword_cli.terminal import show, show_json
+from wholeword_cli.arguments.flags import given_fields, with_flags
+from wholeword_cli.arguments.options import AsJson, Quiet
+from wholeword_cli.display.report import show_warnings
+from wholeword_cli.display.terminal import show, show_json
+from wholeword_cli.execution.local import limits_from_environment
 
 
 @with_flags(ReadOptions)

@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 from wholeword.errors import SpecError
+from wholeword_cli.arguments.options import AsJson, Url
 from wholeword_cli.client import Client
-from wholeword_cli.client.resources import Collection
-from wholeword_cli.commands.options import AsJson, Url
-from wholeword_cli.descriptions import Resource, describe, local_time, show_failure, show_what_was_read
+from wholeword_cli.client.collection import Collection
+from wholeword_cli.display.report import show_warnings
+from wholeword_cli.display.resources import Resource, describe, local_time, show_failure, show_what_was_read
+from wholeword_cli.display.result import show_outcome
+from wholeword_cli.display.terminal import show, show_json, show_table, tell
+from wholeword_cli.execution.local import output_folder
+from wholeword_cli.execution.remote import fetch_outcome
 from wholeword_cli.ids import kind_of
-from wholeword_cli.local import output_folder
-from wholeword_cli.outcome import show_outcome
-from wholeword_cli.remote import fetch_outcome
-from wholeword_cli.summary import show_warnings
-from wholeword_cli.terminal import show, show_json, show_table, tell
 from wholeword_service.schemas import Comparison, Corpus, Job, Tokenizer
 from wholeword_service.schemas.jobs import JobStatus
 

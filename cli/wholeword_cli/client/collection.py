@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from wholeword.errors import SpecError
 from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE
-from wholeword_cli.client.bodies import OnUpload, multipart
 from wholeword_cli.client.connection import Connection, Model, RemoteError
+from wholeword_cli.client.multipart import OnUpload, multipart
 from wholeword_service.schemas import Deletion, Page, Report, TermResult
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from wholeword_cli.client import Client
-from wholeword_cli.client.bodies import OnUpload
+from wholeword_cli.client.multipart import OnUpload
+from wholeword_cli.display.progress import Display, showing_progress
+from wholeword_cli.display.report import TERMS_SHOWN
+from wholeword_cli.display.result import Outcome, show_outcome
+from wholeword_cli.display.terminal import show, show_json, tell
 from wholeword_cli.ids import kind_of
-from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.progress import Display, showing_progress
-from wholeword_cli.summary import TERMS_SHOWN
-from wholeword_cli.terminal import show, show_json, tell
 from wholeword_reports.files import REPORT_FILES
 from wholeword_service.schemas import Comparison, Job, Tokenizer
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from wholeword_cli.terminal import harmless, tell
+from wholeword_cli.display.terminal import harmless, tell
 
 
 class Display(Protocol):

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from wholeword.limits import describe_size
-from wholeword_cli.flags import in_flags
-from wholeword_cli.terminal import show, show_table
+from wholeword_cli.arguments.flags import in_flags
+from wholeword_cli.display.terminal import show, show_table
 from wholeword_service.schemas import Comparison, Corpus, Failure, Glossary, Job, Tokenizer
 
 Resource = Corpus | Glossary | Job | Tokenizer | Comparison

@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import event
 
-from wholeword_cli.terminal import tell
+from wholeword_cli.display.terminal import tell
 
 NOTICE = "Compiling kernels for this machine. They are kept, so later runs do not wait for this."
 

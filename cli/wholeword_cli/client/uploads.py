@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.reading.options import ReadOptions
-from wholeword_cli.client.bodies import OnUpload
-from wholeword_cli.client.resources import checked
+from wholeword_cli.client.collection import checked
+from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.ids import kind_of
 
 if TYPE_CHECKING:

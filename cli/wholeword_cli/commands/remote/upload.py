@@ -7,15 +7,15 @@ from typer import Argument, Option, Typer
 
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Preset
+from wholeword_cli.arguments.flags import given_fields, with_flags
+from wholeword_cli.arguments.help import PlainCommand
+from wholeword_cli.arguments.options import AsJson, Name, Quiet, Url
 from wholeword_cli.client import Client
-from wholeword_cli.commands.options import AsJson, Name, Quiet, Url
-from wholeword_cli.descriptions import describe
-from wholeword_cli.flags import given_fields, with_flags
-from wholeword_cli.help import PlainCommand
-from wholeword_cli.progress import showing_progress
-from wholeword_cli.remote import showing_uploads
-from wholeword_cli.summary import show_warnings
-from wholeword_cli.terminal import show, show_json, tell
+from wholeword_cli.display.progress import showing_progress
+from wholeword_cli.display.report import show_warnings
+from wholeword_cli.display.resources import describe
+from wholeword_cli.display.terminal import show, show_json, tell
+from wholeword_cli.execution.remote import showing_uploads
 from wholeword_service.schemas import Corpus, Glossary, Tokenizer
 
 app = Typer(

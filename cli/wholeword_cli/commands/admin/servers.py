@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from wholeword_cli.commands.options import DataDir
-from wholeword_cli.terminal import show
+from wholeword_cli.arguments.options import DataDir
+from wholeword_cli.display.terminal import show
 from wholeword_service.errors import UnavailableError
 from wholeword_service.settings import load_settings
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from wholeword_cli.commands.options import AsJson, DataDir
-from wholeword_cli.help import PlainCommand
-from wholeword_cli.terminal import show, show_json, show_table, tell
+from wholeword_cli.arguments.help import PlainCommand
+from wholeword_cli.arguments.options import AsJson, DataDir
+from wholeword_cli.display.terminal import show, show_json, show_table, tell
 from wholeword_service.access import keys
 from wholeword_service.backend import DEFAULT_WORKSPACE
 from wholeword_service.settings import load_settings

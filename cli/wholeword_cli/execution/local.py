@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from wholeword.errors import SpecError
 from wholeword.limits import Limits
 from wholeword.output import check_folder
+from wholeword_cli.display.progress import showing_progress
 from wholeword_cli.ids import kind_of
-from wholeword_cli.progress import showing_progress
 
 
 @contextmanager
 def running_here(offline: bool, quiet: bool) -> Iterator[dict[str, Any]]:
     """Gives the arguments that `wholeword.train` and `compare` share."""
-    from wholeword_cli.compiling import announcing_compilation
+    from wholeword_cli.display.compilation import announcing_compilation
 
     with showing_progress(quiet) as display, nullcontext() if quiet else announcing_compilation():
         yield {"offline": offline, "limits": limits_from_environment(), "progress": display}

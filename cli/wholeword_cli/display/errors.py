@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from wholeword.errors import SpecError, WholewordError
-from wholeword_cli.terminal import tell
+from wholeword_cli.display.terminal import tell
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -28,7 +28,7 @@ def reporting_failures() -> Iterator[None]:
 
 def _explain(error: Exception) -> tuple[str, str]:
     if isinstance(error, WholewordError):
-        from wholeword_cli.flags import in_flags
+        from wholeword_cli.arguments.flags import in_flags
 
         fix = re.sub(r"GET /v1/([a-z]+)(?![/a-z])", r"`wholeword list \1`", in_flags(error.fix))
         # A message about a file may name its columns, which can be called `language` or `document` too.

@@ -8,11 +8,11 @@ from typer import Argument, BadParameter, Option
 
 import wholeword
 from wholeword.reading.options import ReadOptions
-from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
-from wholeword_cli.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.local import output_folder, refuse_ids, running_here
-from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.summary import costliest
+from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
+from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.display.report import costliest
+from wholeword_cli.display.result import Outcome, show_outcome
+from wholeword_cli.execution.local import output_folder, refuse_ids, running_here
 from wholeword_reports.files import (
     REPORT_FILES,
     check_comparison_folder,
@@ -71,7 +71,7 @@ def compare(
         check_comparison_folder(out)
     with output_folder(out, corpus) if out else nullcontext():
         if url:
-            from wholeword_cli.remote import run_job
+            from wholeword_cli.execution.remote import run_job
 
             run_job(
                 url,

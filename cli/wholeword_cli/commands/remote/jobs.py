@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
+from wholeword_cli.arguments.options import AsJson, Quiet, Url, Wait
 from wholeword_cli.client import Client
-from wholeword_cli.commands.options import AsJson, Quiet, Url, Wait
-from wholeword_cli.local import output_folder
-from wholeword_cli.remote import run_job
-from wholeword_cli.terminal import show, show_json
+from wholeword_cli.display.terminal import show, show_json
+from wholeword_cli.execution.local import output_folder
+from wholeword_cli.execution.remote import run_job
 
 JobId = Annotated[str, Argument(metavar="JOB", help="Its id, as `wholeword list jobs` gives it.")]
 Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="Then download what it made.")]

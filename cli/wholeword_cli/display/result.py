@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from wholeword.evaluation.report import Report, TermRow
 from wholeword.output import HTML_REPORT_FILE
 from wholeword.spec import Spec
-from wholeword_cli.summary import show_report, show_warnings
-from wholeword_cli.terminal import show, show_json
+from wholeword_cli.display.report import show_report, show_warnings
+from wholeword_cli.display.terminal import show, show_json
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import wholeword
 from wholeword.output import write_folder
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
-from wholeword_cli.commands.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
-from wholeword_cli.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.local import output_folder, refuse_ids, running_here
-from wholeword_cli.outcome import Outcome, show_outcome
-from wholeword_cli.summary import costliest
+from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
+from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.display.report import costliest
+from wholeword_cli.display.result import Outcome, show_outcome
+from wholeword_cli.execution.local import output_folder, refuse_ids, running_here
 from wholeword_reports.files import render_report_files
 
 
@@ -53,7 +53,7 @@ def train(
         raise BadParameter("name a folder for the tokenizer.", param_hint="--out")
     with output_folder(out, files) if out else nullcontext():
         if url:
-            from wholeword_cli.remote import run_job
+            from wholeword_cli.execution.remote import run_job
 
             run_job(
                 url,

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from wholeword.evaluation.report import CorpusReport, Measurement, Report, TermCut, TermFigures, TermRow
-from wholeword_cli.flags import in_flags
-from wholeword_cli.terminal import show, show_table, tell
+from wholeword_cli.arguments.flags import in_flags
+from wholeword_cli.display.terminal import show, show_table, tell
 
 TERMS_SHOWN = 10
 _WORSE_SHOWN = 3

@@ -1,0 +1,1 @@
+"""These modules declare the options that commands share, and format their help."""

@@ -1,0 +1,1 @@
+"""These commands talk to a service through its HTTP API."""
