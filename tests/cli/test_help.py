@@ -57,7 +57,22 @@ def test_help_imports_nothing_heavy():
     assert not modules & {"numba", "numpy", "fastapi", "pydantic", "rich", "httpx", "tokenizers"}
 
 
-def test_training_without_a_report_imports_nothing_of_the_service(desk):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("train", "notes.jsonl", "--vocab-size", 400, *NO_DOWNLOADS),
+        ("compare", "general", "--corpus", "other.jsonl"),
+    ],
+    ids=["train", "compare"],
+)
+def test_a_local_run_writes_its_reports_without_importing_the_service(desk, arguments):
+    modules = imported_by(*arguments, "--terms", "terms.txt", "--out", "out")
+    assert "thrombocytopenia" in (desk / "out" / "report.html").read_text()
+    assert "wholeword_reports" in modules
+    assert not modules & {"wholeword_service", "wholeword_workers", "fastapi", "sqlalchemy"}
+
+
+def test_training_without_a_report_imports_no_template_or_web_library(desk):
     modules = imported_by(
         "train", "notes.jsonl", "--vocab-size", 400, *NO_DOWNLOADS, "--no-report", "-o", "out"
     )

@@ -35,7 +35,7 @@ class Client:
 
     def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
         """Upload what `wholeword.train` would open, and queue the job. An id may stand for any path."""
-        uploads = Uploads(self, fields, on_upload)
+        uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
         spec = checked(TrainingRequest, with_listed_values(with_plain_paths(uploads.other_fields)))
         # Fields that cannot work together are refused before anything is sent.
         fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
@@ -54,7 +54,8 @@ class Client:
         **fields: Any,
     ) -> Job:
         """Upload what `wholeword.compare` would open, and queue the job. An id may stand for any path."""
-        uploads, sources = Uploads(self, fields, on_upload), list(map(str, as_paths(corpus)))
+        uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
+        sources = list(map(str, as_paths(corpus)))
         listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
         given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **uploads.other_fields}
         request = checked(ComparisonRequest, with_plain_paths(given))

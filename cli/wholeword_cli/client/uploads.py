@@ -3,24 +3,31 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.reading.options import ReadOptions
 from wholeword_cli.client.collection import checked
+from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.multipart import OnUpload
+from wholeword_cli.client.tokenizers import Tokenizers
 from wholeword_cli.ids import kind_of
-
-if TYPE_CHECKING:
-    from wholeword_cli.client.client import Client
 
 
 class Uploads:
     """What one request needs. If the request is not accepted, leaving the block deletes it all again."""
 
-    def __init__(self, client: "Client", fields: Mapping[str, Any], on_upload: OnUpload | None) -> None:
-        self._client, self._on_upload = client, on_upload
+    def __init__(
+        self,
+        corpora: Corpora,
+        glossaries: Glossaries,
+        tokenizers: Tokenizers,
+        fields: Mapping[str, Any],
+        on_upload: OnUpload | None,
+    ) -> None:
+        self._corpora, self._glossaries, self._tokenizers = corpora, glossaries, tokenizers
+        self._on_upload = on_upload
         self.other_fields = rest = dict(fields)
         """Those that do not say how files are read."""
         self._options = checked(
@@ -30,7 +37,7 @@ class Uploads:
             "term_field": rest.pop("term_field", None),
             "encoding": rest.pop("term_encoding", None),
         }
-        self._tokenizers: dict[str, str] = {}
+        self._tokenizer_ids: dict[str, str] = {}
         self._undo: list[tuple[Callable[[str], object], str]] = []
 
     def __enter__(self) -> Self:
@@ -62,9 +69,8 @@ class Uploads:
     def glossary(self, reference: str) -> str:
         if kind_of(reference):
             return reference
-        glossaries = self._client.glossaries
-        uploaded = glossaries.upload(reference, on_upload=self._on_upload, **self._term_options)
-        return self._made(glossaries.delete, uploaded.id)
+        uploaded = self._glossaries.upload(reference, on_upload=self._on_upload, **self._term_options)
+        return self._made(self._glossaries.delete, uploaded.id)
 
     def tokenizer(self, reference: str) -> str:
         if kind_of(reference) or not Path(reference).exists():
@@ -72,11 +78,10 @@ class Uploads:
                 return reference
             fix = "Give a file, a folder, an id or a repository name."
             raise TokenizerError(f"There is no tokenizer at {reference}.", fix)
-        if reference not in self._tokenizers:
-            tokenizers = self._client.tokenizers
-            uploaded = tokenizers.upload(reference, on_upload=self._on_upload)
-            self._tokenizers[reference] = self._made(tokenizers.delete, uploaded.id)
-        return self._tokenizers[reference]
+        if reference not in self._tokenizer_ids:
+            uploaded = self._tokenizers.upload(reference, on_upload=self._on_upload)
+            self._tokenizer_ids[reference] = self._made(self._tokenizers.delete, uploaded.id)
+        return self._tokenizer_ids[reference]
 
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """A spec or a comparison, with an id for every path but the main corpus's."""
@@ -94,10 +99,8 @@ class Uploads:
         return resolved
 
     def _corpus(self, files: Iterable[str], options: Mapping[str, Any]) -> str:
-        corpora = self._client.corpora
-        return self._made(
-            corpora.delete, corpora.upload(list(files), on_upload=self._on_upload, **options).id
-        )
+        uploaded = self._corpora.upload(list(files), on_upload=self._on_upload, **options)
+        return self._made(self._corpora.delete, uploaded.id)
 
     def _made(self, delete: Callable[[str], object], id: str) -> str:
         self._undo.append((delete, id))
