@@ -8,6 +8,8 @@ from wholeword.reading.parsers.delimited import delimited_table
 from wholeword.reading.parsers.isolation import ParserProcess
 from wholeword.reading.parsers.json_records import json_lines, json_records
 from wholeword.reading.parsers.office import docx_text, xlsx_sheets
+from wholeword.reading.parsers.parquet import parquet_rows
+from wholeword.reading.parsers.pdf import pdf_text
 from wholeword.reading.parsers.web_pages import html_text
 from wholeword.reading.parsers.xml_documents import read_xml
 from wholeword.reading.records.documents import read_records
@@ -35,7 +37,7 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
                 for table, unit in tables_of_workbook(file, sheets, _header_names(file)):
                     yield from read_records(file, table.records(file, unit), unit)
         case "parquet":
-            with closing(parser.parquet_rows(file)) as rows:
+            with closing(parquet_rows(file, parser)) as rows:
                 yield from read_records(file, rows, "row")
         case "xml":
             yield from read_xml(file)
@@ -44,7 +46,7 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
         case "docx" if isinstance(file, Package):
             yield from cut_text(file, docx_text(file), WHOLE_DOCUMENT_BYTES)
         case "pdf":
-            with closing(parser.pdf_text(file)) as pages:
+            with closing(pdf_text(file, parser)) as pages:
                 yield from cut_text(file, pages, WHOLE_DOCUMENT_BYTES)
         case _:
             yield from cut_text(file, decoded_blocks(file), WHOLE_TEXT_BYTES)

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from tokenizers import AddedToken, Tokenizer
@@ -26,6 +26,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, usable_config
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
 from wholeword.formats.untrusted.vetting import vet
+from wholeword.processes import Answer
 
 __all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_tokenizer", "load_tokenizer", "name_of"]
 
@@ -41,7 +42,9 @@ _TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 def import_tokenizer(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
     """`files` are by file name. Blocks while the child works, typically for under a second."""
     check_size(sum(map(len, files.values())))
-    return run_isolated(_import, name, dict(files), seconds=IMPORT_SECONDS)
+    sizes = {file: len(content) for file, content in files.items()}
+    (config, warnings), definition = run_isolated(_import, sizes, data=files.values(), seconds=IMPORT_SECONDS)
+    return LoadedTokenizer(name, definition, config, tuple(warnings))
 
 
 def load_tokenizer(path: Path) -> LoadedTokenizer:
@@ -75,7 +78,9 @@ def files_of(path: Path) -> list[Path]:
     return [path, *(each for each in beside if each.is_file())]
 
 
-def _import(name: str, files: dict[str, bytes]) -> LoadedTokenizer:
+def _import(contents: IO[bytes], sizes: dict[str, int]) -> Iterator[Answer]:
+    """This runs in the child, and answers with the config, the warnings and the definition."""
+    files = {name: contents.read(size) for name, size in sizes.items()}
     with library_faults("The files cannot be read as a tokenizer", _KINDS):
         definitions, companions = sort_files(files)
         given = _given_config(companions)
@@ -83,11 +88,11 @@ def _import(name: str, files: dict[str, bytes]) -> LoadedTokenizer:
         config = usable_config(roles | given)
         # Refuses what the service could not store.
         orjson.dumps(config)
-    tokenizer = LoadedTokenizer(name, definition, config, tuple(warnings))
+    tokenizer = LoadedTokenizer("", definition, config)
     vet(tokenizer)
     with library_faults("The tokenizer's config does not fit it"):
         completed = _completed(tokenizer, _declared_tokens(companions, given, config))
-    return LoadedTokenizer(name, completed, config, tuple(warnings))
+    yield Answer([config, warnings], completed)
 
 
 def _read_json(files: Mapping[Any, bytes], name: str) -> dict[str, Any]:

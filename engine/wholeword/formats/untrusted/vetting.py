@@ -8,9 +8,13 @@ import base64
 import math
 import re
 import string
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from typing import IO, Any, TypeVar, get_type_hints
 from weakref import WeakKeyDictionary
+
+from pydantic import TypeAdapter, validate_call
+from pydantic_core import to_jsonable_python
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
@@ -18,6 +22,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import Layout, Step
 from wholeword.formats.untrusted.cheap_patterns import is_cheap_pattern
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
+from wholeword.processes import Answer, qualified_name
 
 Result = TypeVar("Result")
 
@@ -33,7 +38,16 @@ def guarded(function: Callable[..., Result], tokenizer: LoadedTokenizer, *argume
     """Call a top-level function on a tokenizer: here if that is safe, else in a child process."""
     if is_cheap(tokenizer.layout):
         return function(tokenizer, *arguments)
-    return run_isolated(function, tokenizer, *arguments, seconds=CALL_SECONDS)
+    call = qualified_name(function), to_jsonable_python(arguments)
+    answer = run_isolated(_call, *call, data=[tokenizer.definition], seconds=CALL_SECONDS)
+    result: Result = TypeAdapter(get_type_hints(function)["return"]).validate_python(answer.value)
+    return result
+
+
+def _call(definition: IO[bytes], function: str, arguments: list[Any]) -> Iterator[Answer]:
+    """This runs in the child. The function's annotations turn its arguments from JSON back into objects."""
+    result = validate_call(resolve_name(function))(LoadedTokenizer("", definition.read()), *arguments)
+    yield Answer(to_jsonable_python(result))
 
 
 def is_cheap(layout: Layout) -> bool:

@@ -1,21 +1,16 @@
 """Unigram pieces and their scores, learned by the `sentencepiece` library from our weighted words."""
 
-import json
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.errors import LimitError
 from wholeword.native.kernels import F64, I32, I64
 from wholeword.progress import Progress
+from wholeword.training.algorithms.unigram_process import run_sentencepiece
 from wholeword.training.alphabets import Alphabet
 
 _SETTINGS = {
@@ -64,15 +59,17 @@ def learn_pieces(
     stand_ins = np.zeros(len(alphabet.entries) + 1, "<u4")
     stand_ins[seen] = np.r_[0x21:0x2581, 0x2586:0xD800, 0x10000:0x110000][: len(seen)]
     smallest = 1.0 if np.array_equal(weights, np.rint(weights)) else weights.min() / _SMALLEST_WEIGHT
+    words = _table(stand_ins, symbols, offsets, weights / smallest)
+    # The library takes its seeds only as a file.
     with tempfile.TemporaryDirectory(prefix="wholeword-") as folder:
-        words_file, seeds_file = Path(folder, "words.tsv"), Path(folder, "seeds.tsv")
-        words_file.write_bytes(_table(stand_ins, symbols, offsets, weights / smallest))
+        seeds_file = Path(folder, "seeds.tsv")
         spelled = alphabet.symbols_of(WordCounts.of(dict.fromkeys(seeds, 1)))
         seeds_file.write_bytes(_table(stand_ins, *spelled, np.array([*seeds.values()]) / smallest))
         settings = {"vocab_size": 1 + len(seen) + limit, "seed_sentencepieces_file": str(seeds_file)}
-        pieces = _run(settings, words_file, _SECONDS_FOR_A_MILLION_SYMBOLS * len(symbols) / 1e6, progress)
+        seconds = _SECONDS_FOR_A_MILLION_SYMBOLS * len(symbols) / 1e6
+        pieces = run_sentencepiece(_SETTINGS | settings, words, seconds, progress)
     entries = {int(stand_ins[symbol]): alphabet.entries[symbol] for symbol in seen.tolist()}
-    return {piece.translate(entries): score for piece, score in pieces}
+    return {piece.translate(entries): score for piece, score in pieces.items()}
 
 
 def _table(stand_ins: NDArray[np.uint32], symbols: I32, offsets: I64, weights: F64) -> bytes:
@@ -85,27 +82,3 @@ def _table(stand_ins: NDArray[np.uint32], symbols: I32, offsets: I64, weights: F
         for run in text[start:end].split("\0")
         for at in range(0, len(run), _LONGEST_RUN)
     ).encode()
-
-
-def _run(settings: Mapping[str, Any], words: Path, usual_seconds: float, progress: Progress) -> Any:
-    script, result = Path(__file__).with_name("unigram_process.py"), words.with_name("pieces.json")
-    command = [sys.executable, "-P", str(script), json.dumps({**_SETTINGS, **settings})]
-    with words.open("rb") as stdin, result.open("wb") as stdout:
-        # Its log can quote the corpus.
-        child = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL)
-    try:
-        started = time.monotonic()
-        while child.poll() is None:
-            # The library does not say how far it is, so the time taken stands in.
-            spent = time.monotonic() - started
-            progress("training", spent / (spent + usual_seconds))
-            time.sleep(0.02 if spent < 2 else 0.2)
-    finally:
-        child.kill()
-        child.wait()
-    if child.returncode:
-        raise LimitError(
-            f"SentencePiece's trainer ended with status {child.returncode}, most likely for lack of memory.",
-            "Lower `max_distinct_words`, raise `min_documents`, or use sentencepiece-bpe.",
-        )
-    return json.loads(result.read_bytes())

@@ -15,7 +15,9 @@ from tokenizers import models
 from support.bases import LLAMA_OPTIONS, REPOSITORIES, base, edited, ids_of, save, sentencepiece_model, small
 from support.corpora import clinical_notes
 from wholeword.errors import FetchError, LimitError, TokenizerError
-from wholeword.formats.encoding.pieces import encode
+from wholeword.formats.encoding.explain import explain
+from wholeword.formats.encoding.pieces import decode, encode
+from wholeword.formats.encoding.sampling import Sampling, sample
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports import load
@@ -287,3 +289,15 @@ def test_ordinary_tokenizers_need_no_child_process_to_encode(name):
 def test_a_missing_path_is_named(tmp_path):
     with pytest.raises(TokenizerError, match=r"absent\.json cannot be read"):
         load_tokenizer(tmp_path / "absent.json")
+
+
+def test_a_child_process_gives_the_answers_of_this_one(monkeypatch):
+    tokenizer, text = small("bpe"), " naloxone 5 µg"
+
+    def answers():
+        sampled = sample(tokenizer, text, Sampling(seed=1, dropout=0.5))
+        return encode(tokenizer, text), decode(tokenizer, sampled.ids), sampled, explain(tokenizer, text)
+
+    here = answers()
+    monkeypatch.setattr(vetting, "is_cheap", lambda _: False)
+    assert answers() == here

@@ -14,7 +14,6 @@ from tokenizers import models
 from support.corpora import JARGON, clinical_notes
 from support.languages import cut, documents, lexicon, sentences, train
 from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.training.algorithms import unigram_library
 from wholeword.training.algorithms.longest_match import find_matches
 from wholeword.training.algorithms.viterbi import count_uses
 
@@ -194,9 +193,7 @@ def test_the_files_do_not_depend_on_the_cores(algorithm):
 
 def test_cancelling_ends_sentencepieces_process(monkeypatch):
     children, start = [], subprocess.Popen
-    monkeypatch.setattr(
-        unigram_library.subprocess, "Popen", lambda *a, **k: children.append(start(*a, **k)) or children[-1]
-    )
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: children.append(start(*a, **k)) or children[-1])
 
     def cancel(stage, done):
         if children:
