@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from wholeword.progress import Stage
 from wholeword_service.database.rows import JobRow
 from wholeword_service.jobs import states
+from wholeword_service.jobs.running import Result
 from wholeword_service.logs import warn
 from wholeword_workers.leases import Attempt, SupersededError
 
@@ -24,10 +25,10 @@ _ONLY_SPAN = (states.READING_SHARE, 0.99)
 
 
 class Reporter:
-    """A `Progress`. Calling it raises once the attempt has been superseded, which stops the engine."""
+    """The `RunningJob` that a runner gives to the work of a job."""
 
     def __init__(self, attempt: Attempt) -> None:
-        self.attempt = attempt
+        self.attempt, self.scope = attempt, attempt.scope
         self._stages: dict[Stage, None] = {}
         self._stages_logged = 0
         self._latest: tuple[Stage, float] | None = None
@@ -42,13 +43,15 @@ class Reporter:
     def __exit__(self, *_: object) -> None:
         self._closed.set()
 
-    def __call__(self, stage: Stage, done: float) -> None:
+    def progress(self, stage: Stage, done: float) -> None:
         if self._is_superseded:
             raise SupersededError
         self._stages[stage], self._latest = None, (stage, min(max(float(done), 0), 1))
 
+    def commit(self, write: Callable[[Session, JobRow], Result]) -> Result:
+        return self.attempt.commit(write)
+
     def finish(self, write: Callable[[Session, JobRow], str | None], warnings: list[str]) -> None:
-        """Store the result and mark the job succeeded, in one transaction. `write` gives the result's id."""
         self._closed.set()
         self._thread.join()
 
@@ -61,7 +64,7 @@ class Reporter:
     def _write_now_and_then(self) -> None:
         while not self._closed.wait(_PAUSE_SECONDS):
             try:
-                with self.attempt.scope.backend.database.writing() as session:
+                with self.scope.backend.database.writing() as session:
                     logged = self._write(session, self.attempt.hold(session))
                 self._stages_logged = logged
             except SupersededError:

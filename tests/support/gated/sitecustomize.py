@@ -15,7 +15,7 @@ def install(folder):
     from wholeword_workers.work import counting, reading, training
 
     collecting.SHARD_DOCUMENTS = 50
-    report, finish = Reporter.__call__, Reporter.finish
+    report, finish = Reporter.progress, Reporter.finish
 
     def pass_gate(reporter, place):
         gate = folder / f"{reporter.kind} {place}"
@@ -49,7 +49,7 @@ def install(folder):
 
         return run
 
-    Reporter.kind, Reporter.__call__, Reporter.finish = "compare", gated_report, gated_finish
+    Reporter.kind, Reporter.progress, Reporter.finish = "compare", gated_report, gated_finish
     reading.read = labelled(reading.read, "read")
     counting.count_part = labelled(counting.count_part, "count")
     training.train = labelled(training.train, "train")

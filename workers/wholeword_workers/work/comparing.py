@@ -8,8 +8,8 @@ from wholeword.evaluation.evaluate import evaluate
 from wholeword_service.access.quotas import require_room
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, JobRow, Json
+from wholeword_service.jobs.running import RunningJob
 from wholeword_service.schemas import ComparisonSpec
-from wholeword_workers.progress import Reporter
 from wholeword_workers.work.inputs import Opener, measurement_artifacts
 
 
@@ -19,8 +19,8 @@ def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:
             yield f"{name} was trained on {corpus.name}, which flatters it. Compare on other text too."
 
 
-def compare(reporter: Reporter, request: Json) -> None:
-    scope, spec = reporter.attempt.scope, ComparisonSpec.model_validate(request)
+def compare(running: RunningJob, request: Json) -> None:
+    scope, spec = running.scope, ComparisonSpec.model_validate(request)
     opener = Opener(scope)
     subjects, baselines = (
         list(map(opener.tokenizer, spec.tokenizers)),
@@ -34,7 +34,7 @@ def compare(reporter: Reporter, request: Json) -> None:
         evaluate_on=opener.corpora(spec.evaluate_on),
         parallel=opener.corpus(spec.parallel) if spec.parallel else None,
         merges=opener.unlisted_merges(),
-        progress=reporter,
+        progress=running.progress,
     )
     evaluation.report.warnings[:0] = dict.fromkeys([*_flattered(opener, spec), *opener.warnings])
     artifacts, report = measurement_artifacts(evaluation), evaluation.report
@@ -56,4 +56,4 @@ def compare(reporter: Reporter, request: Json) -> None:
         resources.add_inputs(session, row.id, resources.inputs_of(session, job.id))
         return row.id
 
-    reporter.finish(record, report.warnings)
+    running.finish(record, report.warnings)

@@ -23,8 +23,7 @@ from wholeword_service.database import resources
 from wholeword_service.database.rows import JobRow, Json
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
-from wholeword_workers.leases import Attempt
-from wholeword_workers.progress import Reporter
+from wholeword_service.jobs.running import RunningJob
 from wholeword_workers.work.inputs import Opener
 from wholeword_workers.work.kept_counts import KeptCounts
 
@@ -33,28 +32,28 @@ _PARTS_AHEAD = 64
 
 
 def count_once(
-    attempt: Attempt, opener: Opener, corpus: Corpus, plan: CountPlan, progress: Progress
+    running: RunningJob, opener: Opener, corpus: Corpus, plan: CountPlan, progress: Progress
 ) -> WordCounts:
     corpus_id = opener.id_of(corpus)
     if corpus_id is None:
         return count_corpus(corpus, plan, progress)
-    kept, whole = KeptCounts(attempt, corpus_id, plan), range(corpus.summary.shards)
+    kept, whole = KeptCounts(running, corpus_id, plan), range(corpus.summary.shards)
     progress("counting", 0)
     if (counts := kept.load(whole)) is not None:
-        _note(attempt, "Used the word counts of an earlier job.")
+        _note(running, "Used the word counts of an earlier job.")
         return counts
     counts = combine_counts(_FanOut(kept, corpus, progress).parts(), plan)
     kept.save(whole, counts)
     return counts
 
 
-def _note(attempt: Attempt, message: str) -> None:
-    attempt.commit(lambda session, job: states.record(session, job, "note", message))
+def _note(running: RunningJob, message: str) -> None:
+    running.commit(lambda session, job: states.record(session, job, "note", message))
 
 
 class _FanOut:
     def __init__(self, kept: KeptCounts, corpus: Corpus, progress: Progress) -> None:
-        self._kept, self._attempt, self._corpus, self._progress = kept, kept.attempt, corpus, progress
+        self._kept, self._running, self._corpus, self._progress = kept, kept.running, corpus, progress
         self._groups = shard_groups(corpus.summary.shards, kept.plan)
         self._offered: dict[int, str] = {}
         """The job of each part that is on offer."""
@@ -66,16 +65,16 @@ class _FanOut:
             self._offer(min(index + 1 + _PARTS_AHEAD, len(self._groups)))
             yield self._obtain(index, part_of(self._progress, index, len(self._groups)))
         if (parts := len(self._groups)) > 1:
-            _note(self._attempt, f"Counted in {parts} parts, {parts - self._counted_here} by other workers.")
+            _note(self._running, f"Counted in {parts} parts, {parts - self._counted_here} by other workers.")
 
     def _offer(self, end: int) -> None:
         def add_jobs(session: Session, job: JobRow) -> dict[int, str]:
             return {index: self._add_job(session, job, index) for index in range(self._next_to_offer, end)}
 
         if self._next_to_offer < end:
-            self._offered |= self._attempt.commit(add_jobs)
+            self._offered |= self._running.commit(add_jobs)
             self._next_to_offer = end
-            publish_new(self._attempt.scope.backend)
+            publish_new(self._running.scope.backend)
 
     def _add_job(self, session: Session, parent: JobRow, index: int) -> str:
         corpus_id, group = self._kept.corpus_id, self._groups[index]
@@ -84,7 +83,7 @@ class _FanOut:
             "plan": self._kept.plan.to_json(),
             "shards": [group.start, group.stop],
         }
-        scope, name = self._attempt.scope, f"part {index}"
+        scope, name = self._running.scope, f"part {index}"
         return states.create(session, scope, "count", name, request, [corpus_id], parent_id=parent.id).id
 
     def _take_back(self, index: int) -> bool:
@@ -98,7 +97,7 @@ class _FanOut:
                 resources.remove(session, part)
             return True
 
-        if index in self._offered and not self._attempt.commit(remove_unless_running):
+        if index in self._offered and not self._running.commit(remove_unless_running):
             return False
         self._offered.pop(index, None)
         return True
@@ -128,8 +127,8 @@ class _FanOut:
         return count_shards(self._corpus, group, self._kept.plan, progress)
 
 
-def count_part(reporter: Reporter, request: Json) -> None:
-    attempt, plan, group = reporter.attempt, CountPlan.from_json(request["plan"]), range(*request["shards"])
-    counts = count_shards(Opener(attempt.scope).corpus(request["corpus"]), group, plan, reporter)
-    KeptCounts(attempt, request["corpus"], plan).save(group, counts)
-    reporter.finish(lambda *_: None, [])
+def count_part(running: RunningJob, request: Json) -> None:
+    plan, group = CountPlan.from_json(request["plan"]), range(*request["shards"])
+    counts = count_shards(Opener(running.scope).corpus(request["corpus"]), group, plan, running.progress)
+    KeptCounts(running, request["corpus"], plan).save(group, counts)
+    running.finish(lambda *_: None, [])

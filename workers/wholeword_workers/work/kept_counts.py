@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 from wholeword.corpus.counting.count import CountPlan
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import CountsRow, JobRow
+from wholeword_service.jobs.running import RunningJob
 from wholeword_service.storage.reservations import discard, empty, reserve
 from wholeword_service.storage.stores import MissingFileError
-from wholeword_workers.leases import Attempt
 
 _FILE = "counts"
 
@@ -18,7 +18,7 @@ _FILE = "counts"
 class KeptCounts:
     """Keyed by the corpus's id, never its digest, so that one workspace cannot learn what another holds."""
 
-    attempt: Attempt
+    running: RunningJob
     corpus_id: str
     plan: CountPlan
 
@@ -26,23 +26,23 @@ class KeptCounts:
         return session.get(CountsRow, (self.corpus_id, self.plan.key, shards.start, shards.stop))
 
     def has(self, shards: range) -> bool:
-        with self.attempt.scope.reading() as session:
+        with self.running.scope.reading() as session:
             return self._find(session, shards) is not None
 
     def load(self, shards: range) -> WordCounts | None:
-        with self.attempt.scope.reading() as session:
+        with self.running.scope.reading() as session:
             row = self._find(session, shards)
         if row is None:
             return None
         try:
-            return WordCounts.from_bytes(self.attempt.scope.backend.storage.get(f"{row.prefix}/{_FILE}"))
+            return WordCounts.from_bytes(self.running.scope.backend.storage.get(f"{row.prefix}/{_FILE}"))
         except MissingFileError:
             # Another job with the same plan has just used this part up.
             self.drop(shards)
             return None
 
     def save(self, shards: range, counts: WordCounts) -> None:
-        backend, content = self.attempt.scope.backend, counts.to_bytes()
+        backend, content = self.running.scope.backend, counts.to_bytes()
         with reserve(backend, self.corpus_id, "counts") as reservation:
             backend.storage.put(reservation.key(_FILE), content)
 
@@ -55,12 +55,12 @@ class KeptCounts:
                     row.prefix = reservation.keep(session)
                     session.add(row)
 
-            self.attempt.commit(record)
+            self.running.commit(record)
 
     def drop(self, shards: range) -> None:
-        with self.attempt.scope.changing() as session:
+        with self.running.scope.changing() as session:
             if row := self._find(session, shards):
                 discard(session, row.prefix)
                 session.delete(row)
         if row:
-            empty(self.attempt.scope.backend, row.prefix)
+            empty(self.running.scope.backend, row.prefix)

@@ -17,8 +17,8 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.rows import CorpusRow, JobRow, Json
 from wholeword_service.jobs import states
+from wholeword_service.jobs.running import RunningJob
 from wholeword_service.storage.reservations import Reservation, discard, empty, reserve
-from wholeword_workers.progress import Reporter
 
 _WRITES_IN_FLIGHT = 4
 
@@ -47,15 +47,15 @@ class _ShardWriter:
             self._writes.popleft().result()
 
 
-def read(reporter: Reporter, request: Json) -> None:
-    scope = reporter.attempt.scope
+def read(running: RunningJob, request: Json) -> None:
+    scope = running.scope
     with scope.reading() as session:
         corpus = resources.find(session, scope, CorpusRow, request["corpus"])
         # The upload goes when the shards come.
         room = room_left(session, scope) + corpus.stored_bytes
     upload_prefix = str(corpus.upload_prefix)
     with reserve(scope.backend, corpus.id, "shards") as reservation:
-        summary, stored_bytes = _write_shards(reporter, corpus, reservation, room)
+        summary, stored_bytes = _write_shards(running, corpus, reservation, room)
 
         def record(session: Session, _: JobRow) -> None:
             row = resources.find(session, scope, CorpusRow, corpus.id)
@@ -65,21 +65,21 @@ def read(reporter: Reporter, request: Json) -> None:
             discard(session, upload_prefix)
             states.release_waiting(session, scope, row)
 
-        reporter.finish(record, [])
+        running.finish(record, [])
     empty(scope.backend, upload_prefix)
 
 
 def _write_shards(
-    reporter: Reporter, corpus: CorpusRow, reservation: Reservation, room: int
+    running: RunningJob, corpus: CorpusRow, reservation: Reservation, room: int
 ) -> tuple[CorpusSummary, int]:
-    scope, options = reporter.attempt.scope, ReadOptions.model_validate(corpus.options)
+    scope, options = running.scope, ReadOptions.model_validate(corpus.options)
     with TemporaryDirectory() as folder, ThreadPoolExecutor(2) as threads:
         sources = []
         for index, file in enumerate(corpus.files):
-            reporter("reading", 0)
+            running.progress("reading", 0)
             path = scope.backend.storage.as_file(f"{corpus.upload_prefix}/{index}", Path(folder, str(index)))
             sources.append(Source(file["name"], path))
         writer = _ShardWriter(scope, reservation, room, threads)
-        summary = read_corpus(sources, options, scope.backend.limits, writer.store, reporter)
+        summary = read_corpus(sources, options, scope.backend.limits, writer.store, running.progress)
         writer.wait()
     return summary, writer.stored_bytes

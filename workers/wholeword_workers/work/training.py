@@ -9,15 +9,15 @@ from wholeword.spec import parse_spec
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
 from wholeword_service.database.rows import JobRow, Json, TokenizerRow
+from wholeword_service.jobs.running import RunningJob
 from wholeword_service.tables import kinds
 from wholeword_service.tokenizers.storing import StagedTokenizer
-from wholeword_workers.progress import Reporter
 from wholeword_workers.work.counting import count_once
 from wholeword_workers.work.inputs import Opener, measurement_artifacts
 
 
-def train(reporter: Reporter, request: Json) -> None:
-    scope, spec = reporter.attempt.scope, parse_spec(request)
+def train(running: RunningJob, request: Json) -> None:
+    scope, spec = running.scope, parse_spec(request)
     opener = Opener(scope)
     inputs = Inputs(
         corpora=opener.corpora(corpus.id for corpus in spec.corpora),
@@ -27,9 +27,7 @@ def train(reporter: Reporter, request: Json) -> None:
         open_tokenizer=opener.tokenizer,
         warnings=opener.warnings,
     )
-    result = run_training(
-        spec, inputs, progress=reporter, count=partial(count_once, reporter.attempt, opener)
-    )
+    result = run_training(spec, inputs, progress=running.progress, count=partial(count_once, running, opener))
     # Lists go by id, so it is made only now.
     tokenizer_id = new_id(TokenizerRow.prefix)
     staged = _stage(result, inputs, opener, tokenizer_id)
@@ -40,7 +38,7 @@ def train(reporter: Reporter, request: Json) -> None:
         resources.add_inputs(session, tokenizer_id, _sources(session, job.id, spec.extend))
         return tokenizer_id
 
-    reporter.finish(record, result.warnings)
+    running.finish(record, result.warnings)
 
 
 def _sources(session: Session, job_id: str, base: str | None) -> list[str]:

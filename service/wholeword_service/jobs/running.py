@@ -1,0 +1,31 @@
+"""What the work of a job may ask of the worker that runs it."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+from sqlalchemy.orm import Session
+
+from wholeword.progress import Stage
+from wholeword_service.backend import Scope
+from wholeword_service.database.rows import JobRow
+
+Result = TypeVar("Result")
+
+
+class RunningJob(Protocol):
+    """One attempt at a job.
+
+    Every method raises once the job has been cancelled, deleted or given to another worker. That stops the
+    work, and nothing more is written.
+    """
+
+    scope: Scope
+
+    def progress(self, stage: Stage, done: float) -> None:
+        """Report the stage and the share of it that is done. This is the engine's `Progress`."""
+
+    def commit(self, write: Callable[[Session, JobRow], Result]) -> Result:
+        """Run `write` in a transaction that holds the locks of the workspace and of the job."""
+
+    def finish(self, write: Callable[[Session, JobRow], str | None], warnings: list[str]) -> None:
+        """Store the result and mark the job as succeeded, in one transaction. `write` returns its id."""
