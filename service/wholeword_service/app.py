@@ -10,15 +10,15 @@ from starlette.exceptions import HTTPException
 
 from wholeword_service import dashboard
 from wholeword_service.access.guard import Guard
+from wholeword_service.admin import routes as admin
+from wholeword_service.admin.metrics import Metrics
+from wholeword_service.admin.readiness import ReadinessCheck
 from wholeword_service.backend import Backend
 from wholeword_service.comparisons import routes as comparisons
 from wholeword_service.corpora import routes as corpora
 from wholeword_service.database.rows import ComparisonRow, TokenizerRow
 from wholeword_service.glossaries import routes as glossaries
 from wholeword_service.jobs import routes as jobs
-from wholeword_service.operations import routes as operations
-from wholeword_service.operations.metrics import Metrics
-from wholeword_service.operations.readiness import ReadinessCheck
 from wholeword_service.tables import routes as tables
 from wholeword_service.tokenizers import routes as tokenizers
 from wholeword_service.web.body_limit import LimitBody
@@ -53,7 +53,7 @@ def create_app(backend: Backend) -> FastAPI:
         tables.router,
         comparisons.router,
         tables.measurement_routes(ComparisonRow),
-        operations.router,
+        admin.router,
     ):
         app.include_router(router)
     dashboard.install(app)

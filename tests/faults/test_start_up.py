@@ -13,9 +13,9 @@ from support.commands import clean_environment
 from support.gates import IN_A_TRANSACTION, Gates
 from support.servers import PostgreSQL, SeaweedFS, wait_for
 from support.service import Service, notes
+from wholeword_service.admin.readiness import NotReadyError, ReadinessCheck
 from wholeword_service.backend import Backend
 from wholeword_service.database.migrating import revisions
-from wholeword_service.operations.readiness import NotReadyError, ReadinessCheck
 from wholeword_service.startup import open_backend
 
 # Importing takes longer than migrating, so each waits for a line before it begins.

@@ -10,9 +10,9 @@ import pytest
 from support.servers import PostgreSQL, SeaweedFS
 from support.service import Api, Service, notes
 from wholeword_service.access.keys import create_key
+from wholeword_service.admin.backups import BackupError, back_up, check_backup, restore
 from wholeword_service.backend import Scope
 from wholeword_service.corpora.queries import delete_corpus
-from wholeword_service.operations.backups import BackupError, back_up, check_backup, restore
 from wholeword_service.startup import migrate
 from wholeword_service.storage.stores import FolderStorage
 from wholeword_workers.leases import claim

@@ -14,7 +14,7 @@ import pytest
 from support.commands import run_process
 from support.servers import PostgreSQL
 from support.service import Service
-from wholeword_service.operations.backups import back_up, restore
+from wholeword_service.admin.backups import back_up, restore
 
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES")
 CHECKS = (

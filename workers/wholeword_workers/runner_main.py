@@ -41,7 +41,7 @@ Work = Callable[[Reporter, Json], None]
 
 
 def _work_of(kind: str) -> Work:
-    from wholeword_workers.work import comparing, counting, reading, training
+    from wholeword_service.jobs.kinds import comparing, counting, reading, training
 
     work = {"read": reading.read, "count": counting.count_part, "train": training.train}
     return {**work, "compare": comparing.compare}[kind]

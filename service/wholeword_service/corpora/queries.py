@@ -14,7 +14,7 @@ from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
-from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, once
 from wholeword_service.database.rows import CorpusRow, JobRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.jobs import states

@@ -11,7 +11,7 @@ from wholeword.reading.source import Source
 from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, once
 from wholeword_service.database.rows import GlossaryRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.schemas import Deletion, Glossary, GlossaryOptions, ListQuery, Page

@@ -7,7 +7,7 @@ from wholeword.spec import Spec
 from wholeword_service.access.quotas import require_place_in_queue
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, once
 from wholeword_service.database.rows import CorpusRow, EventRow, GlossaryRow, JobRow, TokenizerRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import ConflictError, NotFoundError

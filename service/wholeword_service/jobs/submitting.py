@@ -15,7 +15,7 @@ from wholeword_service.access.quotas import require_place_in_queue
 from wholeword_service.backend import Scope
 from wholeword_service.corpora.queries import stage_corpus
 from wholeword_service.database import resources
-from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, once
 from wholeword_service.database.rows import CorpusRow, GlossaryRow, TokenizerRow
 from wholeword_service.glossaries.queries import StagedGlossary, stage_glossary
 from wholeword_service.jobs import states

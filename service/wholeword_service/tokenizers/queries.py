@@ -9,7 +9,7 @@ from wholeword.formats.imports.load import import_tokenizer
 from wholeword.reading.source import Source
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.receipts import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, once
 from wholeword_service.database.rows import TokenizerRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import NotFoundError

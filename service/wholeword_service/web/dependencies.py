@@ -9,7 +9,7 @@ from fastapi import Depends, Header, Request, Response
 
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.receipts import Idempotency
+from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import ResourceRow
 
 

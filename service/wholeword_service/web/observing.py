@@ -9,8 +9,8 @@ from fastapi import Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wholeword_service.admin.metrics import Metrics
 from wholeword_service.logs import log, log_context
-from wholeword_service.operations.metrics import Metrics
 from wholeword_service.web.problems import problem_of, problem_response
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")

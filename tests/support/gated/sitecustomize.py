@@ -11,8 +11,8 @@ from pathlib import Path
 
 def install(folder):
     from wholeword.reading import collecting
+    from wholeword_service.jobs.kinds import counting, reading, training
     from wholeword_workers.progress import Reporter
-    from wholeword_workers.work import counting, reading, training
 
     collecting.SHARD_DOCUMENTS = 50
     report, finish = Reporter.progress, Reporter.finish

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from wholeword.limits import describe_size
 from wholeword_cli.arguments.options import AsJson, DataDir
 from wholeword_cli.display.terminal import show, show_json
-from wholeword_service.operations import backups
+from wholeword_service.admin import backups
 from wholeword_service.settings import load_settings
 
 

@@ -23,9 +23,9 @@ from wholeword_service.database import resources
 from wholeword_service.database.rows import JobRow, Json
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
+from wholeword_service.jobs.opening import Opener
 from wholeword_service.jobs.running import RunningJob
-from wholeword_workers.work.inputs import Opener
-from wholeword_workers.work.kept_counts import KeptCounts
+from wholeword_service.jobs.stored_counts import KeptCounts
 
 _PARTS_AHEAD = 64
 """Bounds the parts that are counted but not yet added up, and so the storage that they take."""

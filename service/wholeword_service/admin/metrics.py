@@ -8,12 +8,12 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
+from wholeword_service.admin.readiness import live_workers
 from wholeword_service.backend import Backend
 from wholeword_service.broker import LANES
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import JobRow, ReservationRow
 from wholeword_service.logs import warn
-from wholeword_service.operations.readiness import live_workers
 from wholeword_service.schemas.jobs import JobStatus
 
 

@@ -9,12 +9,7 @@ from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from wholeword_service.backend import Backend, Scope
-from wholeword_service.database.engine import DATABASE_FILE, Database, allow_pauses
-from wholeword_service.database.migrating import upgrade
-from wholeword_service.database.rows import CorpusRow, JobRow, KeyRow
-from wholeword_service.jobs import states
-from wholeword_service.operations.backup_folder import (
+from wholeword_service.admin.backup_folder import (
     STORAGE_FOLDER,
     Backup,
     BackupError,
@@ -24,6 +19,11 @@ from wholeword_service.operations.backup_folder import (
     read_manifest,
     write_manifest,
 )
+from wholeword_service.backend import Backend, Scope
+from wholeword_service.database.engine import DATABASE_FILE, Database, allow_pauses
+from wholeword_service.database.migrating import upgrade
+from wholeword_service.database.rows import CorpusRow, JobRow, KeyRow
+from wholeword_service.jobs import states
 from wholeword_service.outages import explain
 from wholeword_service.settings import Settings
 from wholeword_service.startup import open_backend

@@ -9,8 +9,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel
 
 from wholeword_service.access.quotas import describe_workspace
+from wholeword_service.admin.readiness import Readiness
 from wholeword_service.errors import NotFoundError
-from wholeword_service.operations.readiness import Readiness
 from wholeword_service.schemas import Workspace
 from wholeword_service.web.dependencies import CallerScope
 

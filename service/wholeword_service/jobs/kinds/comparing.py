@@ -8,9 +8,9 @@ from wholeword.evaluation.evaluate import evaluate
 from wholeword_service.access.quotas import require_room
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, JobRow, Json
+from wholeword_service.jobs.opening import Opener, measurement_artifacts
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.schemas import ComparisonSpec
-from wholeword_workers.work.inputs import Opener, measurement_artifacts
 
 
 def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:

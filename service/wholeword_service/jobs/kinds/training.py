@@ -9,11 +9,11 @@ from wholeword.spec import parse_spec
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
 from wholeword_service.database.rows import JobRow, Json, TokenizerRow
+from wholeword_service.jobs.kinds.counting import count_once
+from wholeword_service.jobs.opening import Opener, measurement_artifacts
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.tables import kinds
 from wholeword_service.tokenizers.storing import StagedTokenizer
-from wholeword_workers.work.counting import count_once
-from wholeword_workers.work.inputs import Opener, measurement_artifacts
 
 
 def train(running: RunningJob, request: Json) -> None:
