@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from queue import Empty
-from typing import Any, Literal, get_args
+from typing import Any
 
 from celery import Celery
 from filelock import FileLock
 from kombu import Exchange, Queue
 
 from wholeword_service.database.engine import use_write_ahead_log
+from wholeword_service.schemas.job_kinds import LANES
 from wholeword_service.settings import Settings
 
-Lane = Literal["short", "long"]
-LANES: tuple[Lane, ...] = get_args(Lane)
 RUN_JOB = "wholeword.run_job"
 BROKER_FILE = "broker.db"
 POLL_SECONDS = 0.05

@@ -48,9 +48,9 @@ def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) ->
 
 
 def _stop_jobs(session: Session, row: ResourceRow) -> list[str]:
-    jobs = resources.users_of(session, JobRow, row.id, resources.CALLERS_JOBS, states.IS_UNFINISHED)
+    jobs = resources.users_of(session, JobRow, row.id, resources.IS_PUBLIC_JOB, states.IS_UNFINISHED)
     for job in jobs:
         states.cancel(session, job, f"The {row.resource} {row.id}, which it needs, was deleted.")
-    for internal in resources.users_of(session, JobRow, row.id, ~resources.CALLERS_JOBS):
+    for internal in resources.users_of(session, JobRow, row.id, ~resources.IS_PUBLIC_JOB):
         resources.remove(session, internal)
     return [job.id for job in jobs]

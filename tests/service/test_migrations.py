@@ -3,15 +3,18 @@
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import CheckConstraint, inspect, text
+from sqlalchemy import CheckConstraint, delete, inspect, select, text
 
 from support.servers import PostgreSQL
 from support.service import Service
-from wholeword_service.backend import Backend
-from wholeword_service.database.rows import Row
+from wholeword_service.backend import Backend, Scope
+from wholeword_service.database.migrating import alembic_config, upgrade
+from wholeword_service.database.rows import EventRow, JobRow, Row
 from wholeword_service.errors import SetupError
+from wholeword_service.jobs import states
 from wholeword_service.startup import migrate, open_backend
 
 
@@ -38,6 +41,22 @@ def test_the_migrations_give_the_tables_that_the_models_describe(settings):
             assert {each["name"] for each in inspect(connection).get_check_constraints(name)} == checks
             key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
             assert key == table.primary_key.columns.keys()
+
+
+def test_altering_a_table_keeps_the_rows_that_refer_to_it(settings):
+    with closing(Backend(settings)) as backend:
+        with backend.database.migrating() as connection:
+            command.upgrade(alembic_config(connection), "0001")
+        with (scope := Scope(backend)).changing() as session:
+            parent = states.create(session, scope, "train", "whole", {}, [])
+            part = states.create(session, scope, "count", "part", {}, [], parent_id=parent.id)
+        upgrade(backend.database)
+        with backend.database.writing() as session:
+            assert set(session.scalars(select(JobRow.id))) == {parent.id, part.id}
+            assert set(session.scalars(select(EventRow.job_id))) == {parent.id, part.id}
+            # Foreign keys are in force again.
+            session.execute(delete(JobRow).filter_by(id=parent.id))
+            assert session.scalars(select(EventRow.job_id)).all() == []
 
 
 def test_a_database_from_a_newer_version_is_refused(settings):

@@ -15,8 +15,8 @@ from wholeword.reading.source import Source
 from wholeword.spec import Spec
 from wholeword_service.backend import Backend, Scope
 from wholeword_service.corpora.queries import list_corpora
+from wholeword_service.jobs.kinds import training
 from wholeword_service.jobs.queries import get_job
-from wholeword_service.jobs.submitting import submit_files, submit_training
 from wholeword_service.schemas import TrainingRequest
 from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.storage.scratch import scratch_folder
@@ -43,7 +43,7 @@ def _submit_textbook(scope: Scope) -> str:
         corpus = Source(sample.CORPUS.name, Path(shutil.copy(sample.CORPUS, folder)))
         terms = Source(sample.TERMS.name, sample.TERMS)
         options = TrainingOptions(name=_NAME, domain="medical")
-        return submit_files(scope, [corpus], terms, request, options).id
+        return training.submit_files(scope, [corpus], terms, request, options).id
 
 
 def _follow_up(scope: Scope, mark: Path) -> None:
@@ -54,5 +54,5 @@ def _follow_up(scope: Scope, mark: Path) -> None:
         if textbook.tokenizer_id and isinstance(spec := textbook.spec, Spec):
             shared = spec.model_dump(include={"corpora", "glossary", "vocab_size", "holdout"})
             baselines = [*(spec.baselines or []), textbook.tokenizer_id]
-            submit_training(scope, TrainingRequest(name=_NAME, baselines=baselines, **shared))
+            training.submit(scope, TrainingRequest(name=_NAME, baselines=baselines, **shared))
     mark.write_text("")

@@ -11,24 +11,17 @@ from wholeword_service.database.rows import JobRow
 from wholeword_service.jobs import states
 from wholeword_service.jobs.running import Result
 from wholeword_service.logs import warn
+from wholeword_service.schemas.job_kinds import JOB_KINDS
 from wholeword_workers.leases import Attempt, SupersededError
 
 _PAUSE_SECONDS = 0.2
-_SPANS: dict[Stage, tuple[float, float]] = {
-    "reading": (0, states.READING_SHARE),
-    "counting": (states.READING_SHARE, 0.3),
-    "training": (0.3, 0.55),
-    "exporting": (0.55, 0.65),
-    "evaluating": (0.65, 0.99),
-}
-_ONLY_SPAN = (states.READING_SHARE, 0.99)
 
 
 class Reporter:
     """The `RunningJob` that a runner gives to the work of a job."""
 
-    def __init__(self, attempt: Attempt) -> None:
-        self.attempt, self.scope = attempt, attempt.scope
+    def __init__(self, attempt: Attempt, kind: str) -> None:
+        self.attempt, self.scope, self.kind = attempt, attempt.scope, kind
         self._stages: dict[Stage, None] = {}
         self._stages_logged = 0
         self._latest: tuple[Stage, float] | None = None
@@ -81,6 +74,5 @@ class Reporter:
             states.record(session, job, "stage", f"{job.stage.capitalize()}.")
         if latest is not None:
             job.stage, job.stage_progress = latest
-            start, end = _SPANS[latest[0]] if job.kind == "train" else _ONLY_SPAN
-            job.progress = max(job.progress, start + (end - start) * job.stage_progress)
+            job.progress = max(job.progress, JOB_KINDS[self.kind].progress_at(*latest))
         return len(stages)

@@ -12,7 +12,6 @@ import os
 import queue
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
@@ -20,12 +19,13 @@ from filelock import FileLock
 
 from wholeword.errors import WholewordError
 from wholeword_service.backend import Backend, Scope
-from wholeword_service.database.rows import Json
 from wholeword_service.errors import UnavailableError
+from wholeword_service.jobs.running import load_work
 from wholeword_service.jobs.states import failure_of
 from wholeword_service.logs import configure_logging, log, log_context, warn
 from wholeword_service.outages import explain
 from wholeword_service.schemas import Failure
+from wholeword_service.schemas.job_kinds import JOB_KINDS
 from wholeword_service.settings import Settings, load_settings
 from wholeword_workers.leases import Attempt, SupersededError
 from wholeword_workers.lifeline import follow_parent
@@ -37,23 +37,14 @@ _SPENT_BYTES = 1536 << 20
 _IDLE_SECONDS = 5
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-Work = Callable[[Reporter, Json], None]
-
-
-def _work_of(kind: str) -> Work:
-    from wholeword_service.jobs.kinds import comparing, counting, reading, training
-
-    work = {"read": reading.read, "count": counting.count_part, "train": training.train}
-    return {**work, "compare": comparing.compare}[kind]
-
 
 def carry_out(backend: Backend, order: Order) -> Outcome:
     attempt = Attempt(Scope(backend, order.workspace_id, order.request_id), order.job_id, order.attempt)
     try:
-        with Reporter(attempt) as reporter:
-            with attempt.scope.backend.database.writing() as session:
-                job = attempt.hold(session)
-            _work_of(job.kind)(reporter, job.request)
+        with backend.database.writing() as session:
+            job = attempt.hold(session)
+        with Reporter(attempt, job.kind) as reporter:
+            load_work(job.kind)(reporter, job.request)
     except SupersededError:
         return Outcome()
     except MemoryError:
@@ -93,7 +84,8 @@ def _warm_up(settings: Settings) -> None:
     import wholeword
 
     try:
-        _work_of("train")
+        for kind in JOB_KINDS:
+            load_work(kind)
         # The first start compiles the kernels. Other workers wait, and then load what this one compiled.
         with FileLock(settings.data_dir / "compiling.lock"):
             wholeword.warm_up()

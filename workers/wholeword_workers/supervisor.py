@@ -27,11 +27,8 @@ _COMPILING = "Waiting for the kernels. After installing they are compiled once, 
 
 def _note_compiling(session: Session, job: JobRow) -> None:
     """Callers do not see the job that reads a corpus, so those that wait for it are told."""
-    reads = [corpus.id for corpus in states.corpora_of(session, job) if job.kind == "read"]
-    told = [
-        each for read in reads for each in resources.users_of(session, JobRow, read, states.IS_UNFINISHED)
-    ]
-    for each in told or [job]:
+    corpus = states.corpus_read_by(session, job)
+    for each in resources.users_of(session, JobRow, corpus.id, states.IS_UNFINISHED) if corpus else [job]:
         states.record(session, each, "note", _COMPILING)
 
 

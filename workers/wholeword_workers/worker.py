@@ -13,9 +13,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from wholeword_service.admin.readiness import live_workers
 from wholeword_service.backend import Backend
-from wholeword_service.broker import LANES
 from wholeword_service.errors import SetupError
 from wholeword_service.logs import configure_logging, log
+from wholeword_service.schemas.job_kinds import LANES
 from wholeword_service.settings import Settings
 from wholeword_service.startup import open_backend
 from wholeword_workers.lifeline import start_child

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from wholeword_service.access.keys import Caller
 from wholeword_service.backend import Scope
-from wholeword_service.database.resources import CALLERS_JOBS
+from wholeword_service.database.resources import IS_PUBLIC_JOB
 from wholeword_service.database.rows import (
     ComparisonRow,
     CorpusRow,
@@ -48,7 +48,7 @@ def require_room(session: Session, scope: Scope, more_bytes: int) -> None:
 
 
 def queued_jobs(session: Session, scope: Scope) -> int:
-    waiting = select(func.count()).select_from(JobRow).where(CALLERS_JOBS)
+    waiting = select(func.count()).select_from(JobRow).where(IS_PUBLIC_JOB)
     return session.execute(waiting.filter_by(workspace_id=scope.workspace_id, status="queued")).scalar_one()
 
 

@@ -15,9 +15,11 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, func, insert, select
 
 from wholeword_service.database.engine import DATABASE_FILE, Database
+from wholeword_service.database.resources import IS_PUBLIC_JOB
 from wholeword_service.database.rows import (
     ArtifactRow,
     CountsRow,
+    JobRow,
     ReservationRow,
     Row,
     SignInRow,
@@ -82,8 +84,8 @@ def copy_rows(source: Connection, target: Connection) -> None:
 def count_resources(connection: Connection) -> dict[str, int]:
     counts = {}
     for table in map(Row.metadata.tables.__getitem__, _RESOURCE_TABLES):
-        seen_by_callers = [table.c.kind.in_(("train", "compare"))] if "kind" in table.c else []
-        counts[table.name] = connection.scalar(select(func.count(table.c.id)).where(*seen_by_callers)) or 0
+        visible = [IS_PUBLIC_JOB] if table.name == JobRow.__tablename__ else []
+        counts[table.name] = connection.scalar(select(func.count(table.c.id)).where(*visible)) or 0
     return counts
 
 

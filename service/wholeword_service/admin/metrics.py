@@ -10,10 +10,10 @@ from sqlalchemy import func, select
 
 from wholeword_service.admin.readiness import live_workers
 from wholeword_service.backend import Backend
-from wholeword_service.broker import LANES
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import JobRow, ReservationRow
 from wholeword_service.logs import warn
+from wholeword_service.schemas.job_kinds import JOB_KINDS, LANES
 from wholeword_service.schemas.jobs import JobStatus
 
 
@@ -48,9 +48,7 @@ class _JobCollector(Collector):
             discarded = session.scalar(
                 select(func.count()).select_from(ReservationRow).filter_by(discarded=True)
             )
-        none = {
-            (kind, status): 0.0 for kind in ("train", "compare", "read") for status in get_args(JobStatus)
-        }
+        none = {(kind, status): 0.0 for kind in JOB_KINDS for status in get_args(JobStatus)}
         yield _gauge("jobs", "Jobs on record.", ["kind", "status"], {**none, **jobs})
         ages = {(lane,): (moment - oldest.get(lane, moment)).total_seconds() for lane in LANES}
         yield _gauge("oldest_queued_job_seconds", "Age of the oldest queued job.", ["lane"], ages)

@@ -9,11 +9,11 @@ from sqlalchemy import func, select
 
 from wholeword.errors import WholewordError
 from wholeword_service.backend import Backend
-from wholeword_service.broker import LANES
 from wholeword_service.database.engine import now
 from wholeword_service.database.migrating import require_current_schema
 from wholeword_service.database.rows import WorkerRow
 from wholeword_service.errors import SetupError, UnavailableError
+from wholeword_service.schemas.job_kinds import LANES
 
 _ANSWER_SECONDS = 3.0
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from wholeword_service.comparisons import queries
-from wholeword_service.jobs.submitting import submit_comparison
+from wholeword_service.jobs.kinds import comparing
 from wholeword_service.schemas import Comparison, ComparisonRequest, Deletion, Job, ListQuery, Page, Rename
 from wholeword_service.web.dependencies import CallerScope, Creating
 
@@ -15,7 +15,7 @@ router = APIRouter(prefix="/v1/comparisons", tags=["Comparisons"])
 @router.post("", status_code=202)
 def create_comparison(scope: CallerScope, body: ComparisonRequest, creation: Creating) -> Job:
     """Measure any tokenizers on a corpus. The job has a `comparison_id` once it has succeeded."""
-    job = submit_comparison(scope, body, creation.idempotency(body.model_dump_json()))
+    job = comparing.submit(scope, body, creation.idempotency(body.model_dump_json()))
     creation.locate("jobs", job.id)
     return job
 

@@ -22,7 +22,7 @@ def _plain_type(kind: str, item: Any, _: Any) -> str | Literal[False]:
 def draft(message: str) -> None:
     with TemporaryDirectory() as folder:
         database = Database(Settings(data_dir=Path(folder), database_url=None))
-        with database.writer.begin() as connection:
+        with database.migrating() as connection:
             config = alembic_config(connection)
             command.upgrade(config, "head")
             config.attributes.update(metadata=Row.metadata, render_item=_plain_type)

@@ -34,7 +34,7 @@ class Database:
         else:
             self.engine = _postgresql_engine(settings.database_url.get_secret_value(), settings.lease_seconds)
         self._stall_seconds = settings.lease_seconds * _STALL_SHARE
-        self.writer = self.engine.execution_options(writes=True)
+        self._writer = self.engine.execution_options(writes=True)
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
@@ -46,8 +46,24 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """Commits on leaving. On SQLite there is one writer at a time, so keep it short."""
-        with Session(self.writer, expire_on_commit=False) as session, session.begin():
+        with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """Open a transaction in which tables may be altered.
+
+        SQLite alters a table by copying it and dropping the original. With foreign keys on, that would delete
+        every row that refers to the table. They can be turned off only before the transaction begins.
+        """
+        with self._writer.connect() as connection:
+            if self.engine.name == "sqlite":
+                connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+                # The connection is then closed at the end, and never goes back to the pool.
+                connection.detach()
+            with connection.begin():
+                allow_pauses(connection)
+                yield connection
 
     def end_stalled_transactions(self) -> int:
         """PostgreSQL's own timeout misses a client that stops in a batch of inserts, or just after one."""

@@ -8,7 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, text
 
-from wholeword_service.database.engine import Database, allow_pauses
+from wholeword_service.database.engine import Database
 from wholeword_service.errors import SetupError
 
 _ADVISORY_LOCK = 0x57484F4C45
@@ -38,8 +38,7 @@ def _current_revision(connection: Connection) -> str | None:
 
 def upgrade(database: Database) -> str:
     """Safe to run from several processes at once: they take turns. Gives the schema's revision."""
-    with database.writer.begin() as connection:
-        allow_pauses(connection)
+    with database.migrating() as connection:
         if connection.dialect.name == "postgresql":
             connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": _ADVISORY_LOCK})
         if _current_revision(connection) != revisions()[0]:

@@ -12,14 +12,15 @@ from wholeword_service.database.engine import now
 from wholeword_service.database.rows import ArtifactRow, InputRow, JobRow, ResourceRow
 from wholeword_service.errors import NotFoundError
 from wholeword_service.schemas.common import MAX_NAME_LENGTH, ListQuery
+from wholeword_service.schemas.job_kinds import PUBLIC_KINDS
 
 Table = TypeVar("Table", bound=ResourceRow)
 
-CALLERS_JOBS = JobRow.kind.in_(("train", "compare"))
+IS_PUBLIC_JOB = JobRow.kind.in_(list(PUBLIC_KINDS))
 
 
 def _visible(scope: Scope, table: type[ResourceRow]) -> list[ColumnElement[bool]]:
-    return [table.workspace_id == scope.workspace_id, *([CALLERS_JOBS] if table is JobRow else [])]
+    return [table.workspace_id == scope.workspace_id, *([IS_PUBLIC_JOB] if table is JobRow else [])]
 
 
 def find(session: Session, scope: Scope, table: type[Table], resource_id: str, lock: bool = False) -> Table:

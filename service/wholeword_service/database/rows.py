@@ -131,7 +131,6 @@ class JobRow(ResourceRow):
 
     __tablename__ = "jobs"
     __table_args__ = (
-        CheckConstraint("kind IN ('train', 'compare', 'read', 'count')", name="kind"),
         CheckConstraint("status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="status"),
         CheckConstraint("(status = 'running') = (lease_expires_at IS NOT NULL)", name="lease"),
         CheckConstraint("(status IN ('queued', 'running')) = (finished_at IS NULL)", name="finish"),
@@ -140,6 +139,7 @@ class JobRow(ResourceRow):
     resource, prefix = "job", "job"
 
     kind: Mapped[str]
+    """This is a key of `JOB_KINDS`. No constraint lists them, so a new kind needs no migration."""
     status: Mapped[str]
     request: Mapped[Json]
     """As the caller gave it; defaults depend on corpora that may not have been read yet."""

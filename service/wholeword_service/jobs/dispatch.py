@@ -6,10 +6,10 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, func, select
 
 from wholeword_service.backend import Backend
-from wholeword_service.broker import LANES
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import JobRow
 from wholeword_service.logs import warn
+from wholeword_service.schemas.job_kinds import LANES
 
 _MAX_DOUBLINGS = 4
 _BATCH = 200

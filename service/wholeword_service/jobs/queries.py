@@ -3,33 +3,39 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from wholeword.spec import Spec
 from wholeword_service.access.quotas import require_place_in_queue
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, once
-from wholeword_service.database.rows import CorpusRow, EventRow, GlossaryRow, JobRow, TokenizerRow
+from wholeword_service.database.rows import (
+    ComparisonRow,
+    CorpusRow,
+    EventRow,
+    GlossaryRow,
+    JobRow,
+    TokenizerRow,
+)
 from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import ConflictError, NotFoundError
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
-from wholeword_service.schemas import ComparisonSpec, Deletion, Job, JobEvent, JobQuery, Page
+from wholeword_service.schemas import Deletion, Job, JobEvent, JobQuery, Page
+from wholeword_service.schemas.job_kinds import JOB_KINDS, READING_SHARE
 
 _INPUT_TABLES = {table.prefix: table for table in (CorpusRow, GlossaryRow, TokenizerRow)}
 
 
 def _describe(session: Session, row: JobRow) -> Job:
-    is_training = row.kind == "train"
+    result = JOB_KINDS[row.kind].result
     fields = {
         **vars(row),
-        "spec": (Spec if is_training else ComparisonSpec).model_validate(row.spec),
-        "tokenizer_id": row.result_id if is_training else None,
-        "comparison_id": None if is_training else row.result_id,
+        "tokenizer_id": row.result_id if result == TokenizerRow.__tablename__ else None,
+        "comparison_id": row.result_id if result == ComparisonRow.__tablename__ else None,
     }
     if row.status == "queued" and row.lane is None:
         readers = [corpus.job_id for corpus in states.corpora_of(session, row)]
         done = session.scalar(select(func.avg(JobRow.stage_progress)).where(JobRow.id.in_(readers))) or 0.0
-        fields |= {"stage_progress": done, "progress": done * states.READING_SHARE}
+        fields |= {"stage_progress": done, "progress": done * READING_SHARE}
     return Job.model_validate(fields)
 
 

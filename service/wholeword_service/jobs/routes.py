@@ -12,7 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from wholeword.spec import Spec
 from wholeword_service.backend import Scope
 from wholeword_service.errors import BadRequestError, NotFoundError
-from wholeword_service.jobs import queries, submitting
+from wholeword_service.jobs import queries
+from wholeword_service.jobs.kinds import training
 from wholeword_service.schemas import (
     Deletion,
     Job,
@@ -59,7 +60,7 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
             options, sources = upload.options(TrainingOptions), upload.sources()
             idempotency = creation.idempotency(upload.digest.digest())
             job = await run_in_threadpool(
-                submitting.submit_files, scope, sources, terms, spec, options, idempotency
+                training.submit_files, scope, sources, terms, spec, options, idempotency
             )
     else:
         spec = parse_json(TrainingRequest, await request.body(), _NEITHER)
@@ -69,7 +70,7 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
                 "Put the spec's fields in the JSON. Reading options go with the upload of the corpus.",
             )
         idempotency = creation.idempotency(spec.model_dump_json())
-        job = await run_in_threadpool(submitting.submit_training, scope, spec, idempotency)
+        job = await run_in_threadpool(training.submit, scope, spec, idempotency)
     creation.locate("jobs", job.id)
     return job
 

@@ -1,13 +1,15 @@
-"""What the work of a job may ask of the worker that runs it."""
+"""The interface between the work of a job and the worker that runs it."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Protocol, TypeVar
 
 from sqlalchemy.orm import Session
 
 from wholeword.progress import Stage
 from wholeword_service.backend import Scope
-from wholeword_service.database.rows import JobRow
+from wholeword_service.database.rows import JobRow, Json
+from wholeword_service.schemas.job_kinds import JOB_KINDS
 
 Result = TypeVar("Result")
 
@@ -29,3 +31,12 @@ class RunningJob(Protocol):
 
     def finish(self, write: Callable[[Session, JobRow], str | None], warnings: list[str]) -> None:
         """Store the result and mark the job as succeeded, in one transaction. `write` returns its id."""
+
+
+Work = Callable[[RunningJob, Json], None]
+"""The work of a kind takes the request as it was stored, and ends by calling `finish`."""
+
+
+def load_work(kind: str) -> Work:
+    work: Work = import_module(f"wholeword_service.jobs.kinds.{JOB_KINDS[kind].work}").run
+    return work

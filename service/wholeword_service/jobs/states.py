@@ -16,18 +16,15 @@ from sqlalchemy.orm import Session
 
 from wholeword.errors import WholewordError
 from wholeword_service.backend import Scope
-from wholeword_service.broker import Lane
 from wholeword_service.database import resources
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import CorpusRow, EventRow, InputRow, JobRow, Json
 from wholeword_service.schemas.common import Failure
+from wholeword_service.schemas.job_kinds import JOB_KINDS, READING_SHARE
 from wholeword_service.schemas.jobs import UNFINISHED, EventType, JobStatus
 from wholeword_service.storage.reservations import discard
 
-READING_SHARE = 0.15
-"""How much of a job's progress the wait for its corpora makes up."""
 IS_UNFINISHED = JobRow.status.in_(UNFINISHED)
-_REPEATED_PASSES = 8
 _FAULTS_OF_THE_FILE = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
 
 
@@ -64,22 +61,21 @@ def corpora_of(session: Session, job: JobRow) -> list[CorpusRow]:
     return list(session.scalars(needed.where(InputRow.owner_id == job.id)))
 
 
+def corpus_read_by(session: Session, job: JobRow) -> CorpusRow | None:
+    """Return the corpus whose upload this job reads, if it is such a job."""
+    return next((corpus for corpus in corpora_of(session, job) if corpus.job_id == job.id), None)
+
+
 def _schedule(session: Session, scope: Scope, job: JobRow, delay: timedelta = timedelta()) -> None:
-    """Make a message due, unless the job must wait for a corpus; it takes no worker's slot meanwhile."""
+    """Make a message due, unless the job must wait for a corpus. A waiting job takes no worker's slot."""
     corpora = corpora_of(session, job)
     job.messages = 0
-    if job.kind != "read" and any(corpus.status == "reading" for corpus in corpora):
+    if any(corpus.status == "reading" and corpus.job_id != job.id for corpus in corpora):
         job.lane, job.publish_at, job.stage = None, None, "reading"
     else:
-        job.lane, job.publish_at, job.stage = _lane(scope, job, corpora), now(session) + delay, None
-
-
-def _lane(scope: Scope, job: JobRow, corpora: list[CorpusRow]) -> Lane:
-    size = sum(corpus.stored_bytes for corpus in corpora)
-    # Both go over the words many times.
-    if job.spec.get("algorithm") == "unigram" or (job.kind == "train" and job.spec.get("parallel")):
-        size *= _REPEATED_PASSES
-    return "long" if job.kind == "count" or size > scope.backend.settings.short_job_bytes else "short"
+        size = sum(corpus.stored_bytes for corpus in corpora)
+        job.lane = JOB_KINDS[job.kind].choose_lane(job.spec, size, scope.backend.settings.short_job_bytes)
+        job.publish_at, job.stage = now(session) + delay, None
 
 
 def start(session: Session, scope: Scope, job: JobRow) -> None:
@@ -99,9 +95,8 @@ def succeed(session: Session, job: JobRow, result_id: str | None, warnings: list
 def fail(session: Session, scope: Scope, job: JobRow, failure: Failure) -> None:
     job.error = failure.model_dump()
     _finish(session, job, "failed", f"{failure.message} {failure.fix}")
-    if job.kind == "read":
-        for corpus in corpora_of(session, job):
-            _fail_corpus(session, scope, corpus, failure)
+    if corpus := corpus_read_by(session, job):
+        _fail_corpus(session, scope, corpus, failure)
 
 
 def cancel(session: Session, job: JobRow, why: str) -> None:
@@ -126,10 +121,9 @@ def _finish(session: Session, job: JobRow, status: JobStatus, message: str) -> N
 
 
 def _drop_parts(session: Session, job: JobRow) -> None:
-    if job.kind == "train":
-        parts = select(JobRow.id).filter_by(parent_id=job.id)
-        session.execute(delete(InputRow).where(InputRow.owner_id.in_(parts)))
-        session.execute(delete(JobRow).filter_by(parent_id=job.id))
+    parts = select(JobRow.id).filter_by(parent_id=job.id)
+    session.execute(delete(InputRow).where(InputRow.owner_id.in_(parts)))
+    session.execute(delete(JobRow).filter_by(parent_id=job.id))
 
 
 def release_waiting(session: Session, scope: Scope, corpus: CorpusRow) -> None:

@@ -14,17 +14,9 @@ from wholeword_service.schemas.common import (
     Rename,
     Workspace,
 )
+from wholeword_service.schemas.comparisons import Comparison, ComparisonRequest, ComparisonSpec, Contender
 from wholeword_service.schemas.corpora import Corpus, CorpusOptions, Glossary, GlossaryOptions, UploadedFile
-from wholeword_service.schemas.jobs import (
-    Comparison,
-    ComparisonRequest,
-    ComparisonSpec,
-    Contender,
-    Job,
-    JobEvent,
-    JobQuery,
-    TrainingRequest,
-)
+from wholeword_service.schemas.jobs import Job, JobEvent, JobQuery, TrainingRequest
 from wholeword_service.schemas.tables import (
     Entry,
     EntryQuery,

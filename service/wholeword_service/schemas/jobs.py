@@ -1,15 +1,25 @@
-"""Jobs, their events, and comparisons."""
+"""Jobs and their events."""
 
 from datetime import datetime
-from typing import Literal
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from wholeword.progress import Stage
-from wholeword.spec import Reference, Spec
-from wholeword_service.schemas.common import Failure, ListQuery, Name, RequestModel, Resource
+from wholeword.spec import Spec
+from wholeword_service.schemas.common import Failure, ListQuery, Name, Resource
+from wholeword_service.schemas.job_kinds import JOB_KINDS, PUBLIC_KINDS
 
-JobKind = Literal["train", "compare"]
+# These two types are built from the table of kinds, which a type checker cannot follow.
+if TYPE_CHECKING:
+    KindName = str
+    JobSpec = Any
+else:
+    KindName = Literal[*PUBLIC_KINDS]
+    JobSpec = reduce(or_, PUBLIC_KINDS.values())
+
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 EventType = Literal["queued", "running", "stage", "note", "warning", "succeeded", "failed", "cancelled"]
 
@@ -34,51 +44,55 @@ class TrainingRequest(Spec):
     name: Name | None = None
 
 
-class ComparisonSpec(RequestModel):
-    tokenizers: list[Reference] = Field(
-        min_length=1,
-        max_length=16,
-        description="Ids or Hugging Face repository names.",
-        examples=[["tok_0652f1c0a3b2d19c4e7a5f3b8d", "openai-community/gpt2"]],
-    )
-    corpus: Reference = Field(examples=["cor_0652f1c0a3b2d19c4e7a5f3b8d"])
-    glossary: Reference | None = None
-    baselines: list[Reference] = Field(
-        default=[],
-        max_length=16,
-        description="What savings are measured against. Default: the second tokenizer.",
-    )
-    evaluate_on: list[Reference] = Field(default=[], max_length=16, description="Other corpora to report on.")
-    parallel: Reference | None = Field(default=None, description="A corpus of translated sentences.")
-
-
-class ComparisonRequest(ComparisonSpec):
-    name: Name | None = None
-
-
 class Job(Resource):
-    kind: JobKind
+    kind: KindName
     status: JobStatus
     stage: Stage | None = Field(description="`reading` while it waits for a corpus.")
     progress: float = Field(description="The share of the whole job that is done, 0 to 1.")
     stage_progress: float = Field(description="The share of the stage that is done, 0 to 1.")
-    spec: ComparisonSpec | Spec = Field(description="With defaults filled in; final once it has succeeded.")
+    spec: JobSpec = Field(description="With defaults filled in; final once it has succeeded.")
     tokenizer_id: str | None
     comparison_id: str | None
+    result_id: str | None = Field(
+        # The client may be talking to version 0.1.0, which sends only the two ids above.
+        default_factory=lambda fields: fields["tokenizer_id"] or fields["comparison_id"],
+        description="The id of what the job made, whatever its kind.",
+    )
     warnings: list[str]
     error: Failure | None
     attempt: int = Field(description="How many times a worker has started it.")
     started_at: datetime | None
     finished_at: datetime | None
 
+    @field_validator("spec", mode="before")
+    @classmethod
+    def _parse_spec_by_kind(cls, spec: Any, info: ValidationInfo) -> Any:
+        """The specs of two kinds may have the same fields, so the union alone could pick the wrong one."""
+        return PUBLIC_KINDS[info.data["kind"]].model_validate(spec) if "kind" in info.data else spec
+
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
 
+    @property
+    def label(self) -> str:
+        """The name of the job's kind for people, such as "Training"."""
+        return JOB_KINDS[self.kind].label
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        """The stages that a job of this kind goes through, in order."""
+        return tuple(JOB_KINDS[self.kind].stages)
+
+    @property
+    def result_path(self) -> str | None:
+        """The result's page, such as `/tokenizers/ID`. The API serves the result at that path under `/v1`."""
+        return self.result_id and f"/{JOB_KINDS[self.kind].result}/{self.result_id}"
+
 
 class JobQuery(ListQuery):
     status: JobStatus | None = None
-    kind: JobKind | None = None
+    kind: KindName | None = None
 
 
 class JobEvent(BaseModel):
@@ -87,19 +101,3 @@ class JobEvent(BaseModel):
     type: EventType
     stage: Stage | None
     message: str
-
-
-class Contender(BaseModel):
-    """A tokenizer that a report measures."""
-
-    name: str = Field(description="As the report and the term table call it.")
-    tokenizer_id: str = Field(description="It may have been deleted since.")
-    role: Literal["subject", "baseline"]
-
-
-class Comparison(Resource):
-    job_id: str
-    spec: ComparisonSpec
-    verdict: str
-    contenders: list[Contender]
-    warnings: list[str]

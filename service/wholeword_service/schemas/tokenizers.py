@@ -8,7 +8,7 @@ from wholeword.formats.encoding.sampling import Sampling
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
 from wholeword_service.schemas.common import Name, RequestModel, Resource, UploadOptions
-from wholeword_service.schemas.jobs import Contender
+from wholeword_service.schemas.comparisons import Contender
 
 Origin = Literal["trained", "imported"]
 Repository = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[A-Za-z0-9_./-]+$")]

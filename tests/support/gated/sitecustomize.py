@@ -11,7 +11,6 @@ from pathlib import Path
 
 def install(folder):
     from wholeword.reading import collecting
-    from wholeword_service.jobs.kinds import counting, reading, training
     from wholeword_workers.progress import Reporter
 
     collecting.SHARD_DOCUMENTS = 50
@@ -42,17 +41,7 @@ def install(folder):
         pass_gate(reporter, "finishing")
         finish(reporter, gated_write, warnings)
 
-    def labelled(work, kind):
-        def run(reporter, request):
-            reporter.kind = kind
-            work(reporter, request)
-
-        return run
-
-    Reporter.kind, Reporter.progress, Reporter.finish = "compare", gated_report, gated_finish
-    reading.read = labelled(reading.read, "read")
-    counting.count_part = labelled(counting.count_part, "count")
-    training.train = labelled(training.train, "train")
+    Reporter.progress, Reporter.finish = gated_report, gated_finish
 
 
 if "wholeword_workers.runner_main" in sys.orig_argv:

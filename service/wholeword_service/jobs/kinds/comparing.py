@@ -4,13 +4,25 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
-from wholeword.evaluation.evaluate import evaluate
 from wholeword_service.access.quotas import require_room
+from wholeword_service.backend import Scope
 from wholeword_service.database import resources
+from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import ComparisonRow, JobRow, Json
 from wholeword_service.jobs.opening import Opener, measurement_artifacts
 from wholeword_service.jobs.running import RunningJob
-from wholeword_service.schemas import ComparisonSpec
+from wholeword_service.jobs.submitting import Submission, submit_job
+from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, Job
+
+
+def submit(scope: Scope, request: ComparisonRequest, idempotency: Idempotency | None = None) -> Job:
+    def add_job(submission: Submission) -> str:
+        corpus, *_ = submission.need_corpora([request.corpus, request.parallel, *request.evaluate_on])
+        submission.need_glossary(request.glossary)
+        submission.need_tokenizers([*request.tokenizers, *request.baselines])
+        return submission.add_job("compare", request.name or f"Comparison on {corpus.name}", request)
+
+    return submit_job(scope, add_job, idempotency)
 
 
 def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:
@@ -19,7 +31,9 @@ def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:
             yield f"{name} was trained on {corpus.name}, which flatters it. Compare on other text too."
 
 
-def compare(running: RunningJob, request: Json) -> None:
+def run(running: RunningJob, request: Json) -> None:
+    from wholeword.evaluation.evaluate import evaluate
+
     scope, spec = running.scope, ComparisonSpec.model_validate(request)
     opener = Opener(scope)
     subjects, baselines = (

@@ -127,7 +127,7 @@ class _FanOut:
         return count_shards(self._corpus, group, self._kept.plan, progress)
 
 
-def count_part(running: RunningJob, request: Json) -> None:
+def run(running: RunningJob, request: Json) -> None:
     plan, group = CountPlan.from_json(request["plan"]), range(*request["shards"])
     counts = count_shards(Opener(running.scope).corpus(request["corpus"]), group, plan, running.progress)
     KeptCounts(running, request["corpus"], plan).save(group, counts)

@@ -47,7 +47,7 @@ class _ShardWriter:
             self._writes.popleft().result()
 
 
-def read(running: RunningJob, request: Json) -> None:
+def run(running: RunningJob, request: Json) -> None:
     scope = running.scope
     with scope.reading() as session:
         corpus = resources.find(session, scope, CorpusRow, request["corpus"])

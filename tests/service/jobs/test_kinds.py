@@ -1,0 +1,121 @@
+"""The table of job kinds. A toy kind is added to a copy of the service, just as a real one would be."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import wholeword_service
+from support.commands import run_process
+from support.service import Service, refusal
+from wholeword_service.schemas import Job
+from wholeword_service.schemas.job_kinds import JOB_KINDS
+
+SCHEMA = """
+from wholeword_service.schemas.common import RequestModel
+
+class InitialsSpec(RequestModel):
+    corpus: str
+"""
+MODULE = """
+from wholeword.corpus.glossary import Glossary, Term
+from wholeword_service.glossaries.queries import StagedGlossary
+from wholeword_service.jobs.opening import Opener
+from wholeword_service.jobs.submitting import submit_job
+from wholeword_service.tables.kinds import pack_glossary
+
+def submit(scope, request):
+    def add_job(submission):
+        (corpus,) = submission.need_corpora([request.corpus])
+        return submission.add_job("initials", f"First words of {corpus.name}", request)
+
+    return submit_job(scope, add_job, None)
+
+def run(running, request):
+    running.progress("counting", 0.5)
+    documents = Opener(running.scope).corpus(request["corpus"]).load_shard(0)
+    terms = [Term(text=document.text.split()[0]) for document in documents]
+    staged = StagedGlossary("First words", Glossary(terms=terms), pack_glossary(terms))
+    running.finish(lambda session, _: staged.record(session, running.scope), ["It is only a toy."])
+"""
+ROUTE = """
+from wholeword_service.jobs.kinds import initials
+from wholeword_service.schemas.initials import InitialsSpec
+
+@router.post("/initials")
+def create_initials(scope: CallerScope, body: InitialsSpec) -> Job:
+    return initials.submit(scope, body)
+"""
+LINE = '"initials": JobKind("Toy", "initials", InitialsSpec, "glossaries", {"counting": 0.9}, lane="long"),'
+
+
+@pytest.fixture
+def service_with_toy_kind(tmp_path, monkeypatch):
+    package = shutil.copytree(Path(wholeword_service.__file__).parent, tmp_path / "code/wholeword_service")
+    (package / "schemas/initials.py").write_text(SCHEMA)
+    (package / "jobs/kinds/initials.py").write_text(MODULE)
+    with (package / "jobs/routes.py").open("a") as routes:
+        routes.write(ROUTE)
+    table = package / "schemas/job_kinds.py"
+    added = f"from wholeword_service.schemas.initials import InitialsSpec\nJOB_KINDS = {{\n    {LINE}"
+    table.write_text(table.read_text().replace("JOB_KINDS = {", added))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
+    with Service(tmp_path) as service:
+        yield service.api_only()
+
+
+def test_a_new_kind_is_one_module_and_one_line_beside_its_schema_and_route(service_with_toy_kind):
+    service, api = service_with_toy_kind, service_with_toy_kind.http
+    corpus = api.upload("corpora", b'{"text": "Naloxone given."}\n{"text": "Heparin held."}\n', "notes.jsonl")
+    job = api.json("POST", "/v1/jobs/initials", json={"corpus": corpus["id"]})
+    assert (job["kind"], job["stage"], job["spec"]) == ("initials", "reading", {"corpus": corpus["id"]})
+    assert api.json("GET", "/v1/workspace")["queued_jobs"] == 1
+    short, long = service.start("worker", "['short']"), service.start("worker", "['long']")
+
+    job = api.succeeded(job)
+    assert (job["id"] in short.log.read_text(), job["id"] in long.log.read_text()) == (False, True)
+    assert (job["tokenizer_id"], job["comparison_id"], job["warnings"]) == (None, None, ["It is only a toy."])
+    assert api.get(f"/v1/glossaries/{job['result_id']}/terms?format=txt").text == "Naloxone\nHeparin\n"
+    assert "Counting." in [event["message"] for event in api.events(job)]
+    listed = [api.json("GET", f"/v1/jobs?kind={kind}")["data"] for kind in ("initials", "compare")]
+    assert listed == [[job], []]
+    assert refusal(api.get("/v1/jobs?kind=read")) == (422, "invalid_request")
+    assert 'wholeword_jobs{kind="initials",status="failed"} 0.0' in api.get("/metrics").text
+    assert "InitialsSpec" in str(api.json("GET", "/openapi.json")["components"]["schemas"]["Job"])
+
+
+def test_the_api_process_does_not_import_numba():
+    script = "import sys, wholeword_workers.serving; print(*sys.modules)"
+    modules = run_process([sys.executable, "-c", script]).stdout.split()
+    assert "wholeword_service.jobs.kinds.training" in modules and "numba" not in modules
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "corpus_bytes", "lane"),
+    [
+        ("train", {"algorithm": "bpe"}, 800, "short"),
+        ("train", {"algorithm": "bpe"}, 801, "long"),
+        ("train", {"algorithm": "unigram"}, 101, "long"),
+        ("train", {"parallel": "cor_1"}, 101, "long"),
+        ("compare", {"parallel": "cor_1"}, 101, "short"),
+        ("count", {}, 0, "long"),
+    ],
+)
+def test_the_lane_follows_from_the_kind_and_the_size_of_the_work(kind, spec, corpus_bytes, lane):
+    assert JOB_KINDS[kind].choose_lane(spec, corpus_bytes, short_job_bytes=800) == lane
+
+
+def test_progress_runs_through_a_kinds_stages_without_a_gap():
+    train = JOB_KINDS["train"]
+    progress = [train.progress_at(stage, done) for stage in train.stages for done in (0, 1)]
+    assert progress == pytest.approx([0, 0.15, 0.15, 0.3, 0.3, 0.55, 0.55, 0.65, 0.65, 0.99])
+
+
+def test_a_job_from_an_older_service_still_gives_its_label_and_its_result(filled):
+    sent = filled.http.json("GET", "/v1/jobs?kind=compare")["data"][0]
+    del sent["result_id"]
+    job = Job.model_validate(sent)
+    assert (job.label, job.stages) == ("Comparison", ("reading", "evaluating"))
+    assert job.result_path == f"/comparisons/{filled.ids['comparisons']}"
