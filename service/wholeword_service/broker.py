@@ -2,10 +2,8 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cache
-from queue import Empty
 from typing import Any
 
 from celery import Celery
@@ -18,10 +16,6 @@ from wholeword_service.settings import Settings
 
 RUN_JOB = "wholeword.run_job"
 BROKER_FILE = "broker.db"
-POLL_SECONDS = 0.05
-_ANY_WAITING = (
-    "SELECT 1 FROM kombu_message JOIN kombu_queue q ON q.id = queue_id WHERE visible AND name = ? LIMIT 1"
-)
 
 _EVERYWHERE = {
     "task_ignore_result": True,
@@ -45,6 +39,7 @@ _REDIS = {
 }
 # This transport never redelivers, so here a late acknowledgement only stops a busy worker taking more.
 _SQLITE = {
+    "broker_transport": "wholeword_service.sqlite_transport:Transport",
     "task_acks_late": True,
     "worker_prefetch_multiplier": 1,
     "worker_cancel_long_running_tasks_on_connection_loss": False,
@@ -71,8 +66,7 @@ class Broker:
         if settings.broker_url:
             self.app.conf.update(_REDIS, broker_url=settings.broker_url.get_secret_value())
         else:
-            self.app.conf.update(_SQLITE, broker_url=f"sqla+sqlite:///{self._file}")
-            _poll_briskly()
+            self.app.conf.update(_SQLITE, broker_url=f"sqlite:///{self._file}")
 
     def prepare(self) -> None:
         """Make the SQLite file and its queues. Processes that do so at once can each make their own."""
@@ -121,26 +115,3 @@ class Broker:
         if self._kept is not None:
             self._kept.collect()
             self._kept = None
-
-
-@cache
-def _poll_briskly() -> None:
-    from kombu.transport.sqlalchemy import Channel, Transport
-    from kombu.transport.virtual import Transport as VirtualTransport
-
-    def drain_events(self: Any, connection: Any, timeout: float | None = None) -> None:
-        # Celery sends acknowledgements between these calls, and waits two seconds in each: a slot would
-        # stand idle that long after every job.
-        VirtualTransport.drain_events(self, connection, POLL_SECONDS)
-
-    def get(self: Any, queue: str, take: Callable[[Any, str], Any] = Channel._get) -> Any:
-        # Taking locks the file and runs three ORM queries, which would keep an idle laptop busy.
-        with closing(self.session.bind.raw_connection()) as connection:
-            if not connection.execute(_ANY_WAITING, (queue,)).fetchall():
-                raise Empty
-        return take(self, queue)
-
-    Channel._get = get
-    # As a transport option it would be passed on to SQLAlchemy, which raises.
-    Transport.polling_interval = POLL_SECONDS
-    Transport.drain_events = drain_events

@@ -11,12 +11,14 @@ from typing import Any
 from celery.worker import state
 
 from wholeword_service.backend import Backend
-from wholeword_service.broker import POLL_SECONDS, RUN_JOB, queue_name
+from wholeword_service.broker import RUN_JOB, queue_name
 from wholeword_service.logs import configure_logging, log, log_context
 from wholeword_service.settings import load_settings
 from wholeword_workers.lifeline import follow_parent
 from wholeword_workers.supervisor import Supervisor
 from wholeword_workers.sweeper import Sweeper
+
+_WAKE_SECONDS = 0.05
 
 
 def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
@@ -40,7 +42,7 @@ def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
     )
     if settings.broker_url:
         # A thread that frees its slot does not wake the event loop, which would sleep for up to a second.
-        worker.timer.call_repeatedly(POLL_SECONDS, lambda: None)
+        worker.timer.call_repeatedly(_WAKE_SECONDS, lambda: None)
     return worker
 
 
