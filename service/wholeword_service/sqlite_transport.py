@@ -7,7 +7,7 @@ from typing import Any
 from kombu.transport import sqlalchemy
 
 POLL_SECONDS = 0.05
-_QUEUES_WITH_MESSAGES = "SELECT name FROM kombu_queue q WHERE EXISTS (SELECT 1 FROM kombu_message WHERE visible AND queue_id = q.id)"
+_WAITING = "SELECT name FROM kombu_queue WHERE id IN (SELECT queue_id FROM kombu_message WHERE visible)"
 
 
 class Channel(sqlalchemy.Channel):  # type: ignore[misc]
@@ -24,7 +24,7 @@ class Channel(sqlalchemy.Channel):  # type: ignore[misc]
 
     def drain_events(self, timeout: float | None = None, callback: Any = None) -> Any:
         with closing(self.session.bind.raw_connection()) as connection:
-            waiting = {name for (name,) in connection.execute(_QUEUES_WITH_MESSAGES)}
+            waiting = {name for (name,) in connection.execute(_WAITING)}
         if self.consumed_queues.isdisjoint(waiting):
             raise Empty
         return super().drain_events(timeout, callback)
