@@ -9,7 +9,7 @@ import orjson
 from wholeword.training import vocabulary
 from wholeword_reports import export
 from wholeword_service.backend import Scope
-from wholeword_service.cache import Cache
+from wholeword_service.cache import Cache, new_cache
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, GlossaryRow, ResourceRow, TokenizerRow
 from wholeword_service.errors import BadRequestError, NotFoundError
@@ -34,7 +34,7 @@ Shown = TypeVar("Shown", bound=TablePage[Any])
 REPORT = "report"
 _TEXT_SORTS = ("id", "term", "text")
 
-_tables: Cache[Table] = Cache(200 << 20, lambda table: table.size)
+_tables: Cache[Table] = new_cache(200 << 20, lambda table: table.size)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _read(scope: Scope, owner: ResourceRow, name: str) -> bytes:
 def _open(
     scope: Scope, owner: ResourceRow, kind: TableKind, make: Callable[[], bytes] | None = None
 ) -> Table:
-    return _tables.get(
+    return _tables(
         owner.id, kind.name, lambda: Table(kind, make() if make else _read(scope, owner, kind.name))
     )
 

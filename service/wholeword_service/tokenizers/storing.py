@@ -13,7 +13,7 @@ from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword_service.access.quotas import require_room
 from wholeword_service.backend import Scope
-from wholeword_service.cache import Cache
+from wholeword_service.cache import Cache, new_cache
 from wholeword_service.database import resources
 from wholeword_service.database.rows import TokenizerRow
 
@@ -21,7 +21,7 @@ FILES = "files/"
 DEFINITION, CONFIG = "tokenizer.json", "tokenizer_config.json"
 
 # Once loaded, a tokenizer takes some twenty times its file.
-_loaded: Cache[LoadedTokenizer] = Cache(400 << 20, lambda tokenizer: 20 * len(tokenizer.definition))
+_loaded: Cache[LoadedTokenizer] = new_cache(400 << 20, lambda tokenizer: 20 * len(tokenizer.definition))
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def open_tokenizer(scope: Scope, tokenizer_id: str) -> LoadedTokenizer:
         assumed = () if row.job_id else tuple(row.details["warnings"])
         return LoadedTokenizer(row.name, definition, json.loads(config or b"{}"), assumed)
 
-    return _loaded.get(row.id, row.name, load)
+    return _loaded(row.id, row.name, load)
 
 
 def _find_kept(session: Session, scope: Scope, repository: str) -> str | None:
@@ -99,5 +99,5 @@ def keep_repository(scope: Scope, repository: str, name: str | None = None) -> s
         if kept := _find_kept(session, scope, repository):
             return kept
         kept = staged.record(session, scope, name, repository=repository)
-    _loaded.get(kept, name, lambda: fetched if fetched.name == name else replace(fetched, name=name))
+    _loaded(kept, name, lambda: fetched if fetched.name == name else replace(fetched, name=name))
     return kept
