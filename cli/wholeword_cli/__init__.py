@@ -1,4 +1,4 @@
-"""The `wholeword` command and the Python client.
+"""This package holds the `wholeword` command and the Python client.
 
 The names in `__all__` are public. They are imported on first use, so that the command starts quickly.
 """

@@ -1,4 +1,7 @@
-"""The `wholeword` command. Only the subcommand that runs is imported, so `--help` loads nothing heavy."""
+"""Define the `wholeword` command.
+
+Only the subcommand that runs is imported, so `--help` loads nothing heavy.
+"""
 
 import atexit
 import gc
@@ -14,17 +17,17 @@ import typer
 
 from wholeword.errors import SpecError
 from wholeword_cli.arguments.help import PlainCommand
-from wholeword_cli.display.errors import reporting_failures
+from wholeword_cli.display.errors import report_errors
 
 
 class Command(NamedTuple):
     target: str
-    """`module:name` in `commands`: a function, or a Typer app of further commands."""
+    """This is `module:name` under `commands`. It names a function, or a Typer app of subcommands."""
     summary: str
 
 
 COMMANDS = {
-    "train": Command("train:train", "Train a tokenizer, and report how it cuts your terms."),
+    "train": Command("train:train", "Train a tokenizer, and report how it splits your terms."),
     "compare": Command("compare:compare", "Measure tokenizers on a corpus."),
     "terms": Command("terms:terms", "List a corpus's jargon, as a glossary to edit."),
     "adapt": Command("adapt:adapt", "Fit a pretrained model to a new or extended tokenizer."),
@@ -33,14 +36,14 @@ COMMANDS = {
     "list": Command(
         "remote.resources:list_resources", "List a service's jobs, tokenizers or other resources."
     ),
-    "show": Command("remote.resources:show_resource", "Describe one of them."),
+    "show": Command("remote.resources:show_resource", "Describe one resource on a service."),
     "watch": Command("remote.jobs:watch", "Follow a job until it ends."),
     "cancel": Command("remote.jobs:cancel", "Stop a job."),
     "retry": Command("remote.jobs:retry", "Run a failed or cancelled job again."),
     "download": Command("remote.resources:download", "Write a tokenizer's files and reports to a folder."),
     "delete": Command("remote.resources:delete", "Delete resources from a service."),
-    "api": Command("admin.servers:api", "Run the API and the dashboard alone."),
-    "worker": Command("admin.servers:worker", "Run a worker alone."),
+    "api": Command("admin.servers:api", "Run the API and the dashboard without a worker."),
+    "worker": Command("admin.servers:worker", "Run a worker without the API."),
     "migrate": Command("admin.servers:migrate", "Bring the database up to date."),
     "keys": Command("admin.keys:app", "Create, list and revoke API keys."),
     "backup": Command("admin.backups:backup", "Copy a service's database and storage into a folder."),
@@ -48,8 +51,8 @@ COMMANDS = {
 }
 
 _MAY_BE_EMPTY = ("--url", "--name")
-_BRIEF = {"train", "compare", "terms"}
-"""Commands whose start and end are a good part of their time."""
+_SHORT_LIVED = {"train", "compare", "terms"}
+"""These commands spend much of their time on starting and exiting Python."""
 
 _HELP = """Build tokenizers that keep a domain's jargon whole.
 
@@ -73,14 +76,15 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Holds the options that come before a command."""
+    """Declare the options that come before a command."""
 
 
-def _only_listed() -> None:
-    """Stands in the list of commands for one that has not been imported."""
+def _placeholder() -> None:
+    """Stand in for a command that has not been imported, so that the help can list it."""
 
 
 def build_app(loaded: Collection[str]) -> typer.Typer:
+    """Build the Typer app, importing only the commands that `loaded` names."""
     app = typer.Typer(
         name="wholeword",
         help=_HELP,
@@ -93,7 +97,7 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
     )
     for name, (target, summary) in COMMANDS.items():
         if name not in loaded:
-            app.command(name, help=summary)(_only_listed)
+            app.command(name, help=summary)(_placeholder)
             continue
         module, _, attribute = target.partition(":")
         command = getattr(import_module(f"wholeword_cli.commands.{module}"), attribute)
@@ -107,9 +111,9 @@ def build_app(loaded: Collection[str]) -> typer.Typer:
 
 
 def run(arguments: Sequence[str]) -> None:
-    """Always ends in `SystemExit`."""
-    with reporting_failures():
-        # As a path it would be the working folder, all of which would then be read or uploaded.
+    """Run the command that `arguments` name. This always raises `SystemExit`."""
+    with report_errors():
+        # An empty path means the working folder, and all of it would then be read or uploaded.
         if any(not word and before not in _MAY_BE_EMPTY for before, word in pairwise(arguments)):
             raise SpecError(
                 "An argument is empty.", "Check that the shell variable which it came from is set."
@@ -118,8 +122,9 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def main() -> None:
-    if _BRIEF.intersection(sys.argv[1:2]):
-        # A fifth of a small run went on searching the imports for garbage, as they load and again at exit.
+    if _SHORT_LIVED.intersection(sys.argv[1:2]):
+        # The garbage collector scans the imported modules as they load and again at exit, which takes a
+        # fifth of a small run.
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
         # The engine multiplies no matrices, and OpenBLAS's idle threads spin while NumPy loads.

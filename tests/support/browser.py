@@ -1,4 +1,4 @@
-"""Chromium, watched: a console error, a policy violation or a request to another origin fails the test."""
+"""Drive Chromium. A console error, a policy violation or a request to another origin fails the test."""
 
 from contextlib import contextmanager
 
@@ -21,7 +21,7 @@ _UNUSED_FEATURES = (
     "InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,SpareRendererForSitePerProcess"
 )
 # An emulated GPU and the processes behind the browser's own window only cost CPU time.
-_LEAN = [
+_LAUNCH_FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-smooth-scrolling",
@@ -35,31 +35,31 @@ def chromium():
     program = find_program("chromium")
     with (
         playwright.sync_playwright() as driver,
-        driver.chromium.launch(executable_path=program, args=_LEAN) as browser,
+        driver.chromium.launch(executable_path=program, args=_LAUNCH_FLAGS) as browser,
     ):
         yield browser
 
 
 @contextmanager
 def watched_page(browser, origin, refusals=(), **options):
-    """`refusals` are the statuses that the test provokes, in order; Chromium logs each as an error.
+    """Yield a page whose `urls` attribute lists every request that it makes.
 
-    The page's `urls` are all that it asked for.
+    `refusals` are the error statuses that the test provokes, in order. Chromium logs each as an error.
     """
-    faults = []
+    problems = []
     with browser.new_context(base_url=origin, **{"viewport": _SMALL_DESKTOP, **options}) as context:
         context.add_init_script(_REPORT_VIOLATIONS)
         page = context.new_page()
         page.urls = []
-        page.on("console", lambda it: it.type in ("error", "warning") and faults.append(it.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("dialog", lambda dialog: (faults.append(f"A script ran: {dialog.message}"), dialog.dismiss()))
+        page.on("console", lambda it: it.type in ("error", "warning") and problems.append(it.text))
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.on("dialog", lambda dialog: (problems.append(f"A script ran: {dialog.message}"), dialog.dismiss()))
         page.on("request", lambda request: page.urls.append(request.url))
         yield page
-    faults += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
-    assert len(faults) == len(refusals), faults
-    for fault, status in zip(faults, refusals, strict=True):
-        assert f"status of {status}" in fault
+    problems += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
+    assert len(problems) == len(refusals), problems
+    for problem, status in zip(problems, refusals, strict=True):
+        assert f"status of {status}" in problem
 
 
 def file_of(name, content):
@@ -71,7 +71,7 @@ def click(page, name, role="button"):
 
 
 def downloaded(page, name, role="link"):
-    """Click, and give the path of the file that comes."""
+    """Click a link or a button, and return the path of the downloaded file."""
     with page.expect_download() as waiting:
         click(page, name, role)
     return waiting.value.path()

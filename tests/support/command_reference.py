@@ -1,4 +1,4 @@
-"""Writes the reference in docs/command-line.md from the commands. Run this file after changing one."""
+"""Generate the reference in docs/command-line.md from the commands. Run this file after changing one."""
 
 import inspect
 import re
@@ -13,7 +13,7 @@ MARK = "<!-- The rest is written by: python tests/support/command_reference.py -
 
 
 def commands(group=None, path="wholeword"):
-    """Every command and group, with the words that run it."""
+    """Yield every command and group, with the words that run it."""
     for name, command in (group or get_command(build_app(COMMANDS))).commands.items():
         yield f"{path} {name}", command
         if hasattr(command, "commands"):
@@ -46,7 +46,7 @@ def _paragraph(text):
 
 
 def _with_code(text):
-    """Flags and variables that are not in backticks already get them."""
+    """Put backticks around the flags and variables that have none."""
     return re.sub(
         r"`[^`]*`|((?<![\w-])--[a-z-]+|WHOLEWORD_\w+)", lambda it: f"`{it[1]}`" if it[1] else it[0], text
     )

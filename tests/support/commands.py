@@ -1,4 +1,4 @@
-"""Runs the `wholeword` command, in this process or in its own."""
+"""Run the `wholeword` command, in this process or in a new one."""
 
 import json
 import os
@@ -30,7 +30,7 @@ class Run(NamedTuple):
 
     @property
     def error(self):
-        """The message and its fix, having checked that they are all there is to the failure."""
+        """Return the message and its fix, after checking that the failure printed nothing else."""
         assert (self.status, self.stdout) == (1, ""), self.stderr
         assert self.stderr.count("Error: ") == 1
         assert "Traceback" not in self.stderr and "fault of its own" not in self.stderr
@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 
 def clean_environment(**variables):
-    """A developer's own `WHOLEWORD_*` variables could point at a real service."""
+    """Return the environment without a developer's `WHOLEWORD_*` variables, which may name a real service."""
     return {
         name: value for name, value in os.environ.items() if not name.startswith("WHOLEWORD_")
     } | variables

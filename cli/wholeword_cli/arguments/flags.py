@@ -1,4 +1,4 @@
-"""The fields of the spec and of the reading options as flags, so that the two cannot drift apart."""
+"""Generate flags from the fields of the spec and of the reading options, so that they cannot drift apart."""
 
 import inspect
 import re
@@ -20,21 +20,25 @@ NONE = "none"
 
 
 class TermOptions(BaseModel):
-    term_field: str | None = Field(default=None, description="The column with the terms. Default: detected.")
-    term_encoding: str | None = Field(default=None, description="The glossary's encoding. Default: detected.")
+    term_field: str | None = Field(
+        default=None, description="Read the terms from this column. By default, it is detected."
+    )
+    term_encoding: str | None = Field(
+        default=None, description="Decode the glossary with this encoding. By default, it is detected."
+    )
 
 
 class Flag(NamedTuple):
-    """Where a flag is more than its field's name, type and description."""
+    """This overrides what a flag would take from its field's name, type and description."""
 
     metavar: str | None = None
-    usual_name: str | None = None
-    """Listed first. The field's own name works too."""
+    preferred_name: str | None = None
+    """The help lists this name first. The field's own name works too."""
     help: str | None = None
 
 
 _FLAGS = {
-    "corpora": Flag("FILE[:WEIGHT]", "--blend", "Another corpus to learn from, such as `news.jsonl:0.2`."),
+    "corpora": Flag("FILE[:WEIGHT]", "--blend", "Also learn from this corpus, as in `news.jsonl:0.2`."),
     "special_tokens": Flag("TOKEN", "--special-token"),
     "focus_reference": Flag("TOKENIZER"),
     "glossary": Flag("FILE", "--terms"),
@@ -43,12 +47,12 @@ _FLAGS = {
     "baselines": Flag(
         "TOKENIZER",
         "--baseline",
-        "A tokenizer to compare with, or `none`. Default: by algorithm and language.",
+        "Compare with this tokenizer, or with `none`. The default depends on the algorithm and language.",
     ),
     "evaluate_on": Flag("FILE"),
     "language": Flag("CODE"),
     "deduplicate": Flag(help="Keep exact copies of a document."),
-    "detect_languages": Flag(help="Leave a language that is not given unknown."),
+    "detect_languages": Flag(help="Do not detect the language of documents that name none."),
 }
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 _HEADINGS: dict[type[BaseModel], str] = {
@@ -60,7 +64,7 @@ _BETWEEN_TOKENS = re.compile(r"(?<=[>\]]),\s*(?=[<\[])|\s+")
 
 
 def with_flags(*models: type[BaseModel]) -> Callable[[Function], Function]:
-    """Give a command that takes `**flags` one flag for each field. One that is not given is `None`."""
+    """Add one flag for each field to a command that takes `**flags`. A flag that is not given is `None`."""
 
     def decorate(command: Function) -> Function:
         signature = inspect.signature(command)
@@ -73,18 +77,19 @@ def with_flags(*models: type[BaseModel]) -> Callable[[Function], Function]:
 
 
 def given_fields(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the flags that the user gave, converted to the values that the fields take."""
     fields = {name: value for name, value in flags.items() if value is not None and value != []}
     if fields.get("baselines") == [NONE]:
         fields["baselines"] = []
     if tokens := fields.get("special_tokens"):
         fields["special_tokens"] = [each for text in tokens for each in _BETWEEN_TOKENS.split(text) if each]
     if "corpora" in fields:
-        fields["corpora"] = list(map(_weighted, fields["corpora"]))
+        fields["corpora"] = list(map(_parse_blend, fields["corpora"]))
     return fields
 
 
-def in_flags(text: str) -> str:
-    """The engine's messages name fields, as in "set `text_field`". Here they should name flags."""
+def fields_to_flags(text: str) -> str:
+    """Replace field names in a message with flags, so that `text_field` becomes --text-field."""
     return _field_names().sub(lambda match: _names(match[1])[0], text)
 
 
@@ -94,7 +99,8 @@ def _field_names() -> re.Pattern[str]:
     return re.compile(f"`({names})(?:\\.[\\w.]+)?`")
 
 
-def _weighted(text: str) -> dict[str, Any]:
+def _parse_blend(text: str) -> dict[str, Any]:
+    """Parse `FILE[:WEIGHT]`. A colon that no number follows is part of the path."""
     reference, _, weight = text.rpartition(":")
     try:
         return {"id": reference, "weight": float(weight)} if reference else {"id": text}
@@ -103,7 +109,7 @@ def _weighted(text: str) -> dict[str, Any]:
 
 
 def _names(field: str) -> list[str]:
-    usual = _FLAGS.get(field, Flag()).usual_name
+    usual = _FLAGS.get(field, Flag()).preferred_name
     return [*filter(None, [usual]), f"--{field.replace('_', '-')}"]
 
 
@@ -112,20 +118,20 @@ def _parameters(model: type[BaseModel]) -> Iterator[inspect.Parameter]:
         kind, names, flag = _without_none(field.annotation), _names(name), _FLAGS.get(name, Flag())
         metavar, notes = flag.metavar or _METAVARS.get(kind), _default(field)
         if kind is bool:
-            names = [_switch(names[0], field.default)]
+            names = [_boolean_flag(names[0], field.default)]
         elif get_origin(kind) is list:
-            kind, notes = list[str], "Repeat it for several."
+            kind, notes = list[str], "Repeat the flag to give several."
         elif get_origin(kind) is Literal:
             # The model checks the value, so that the message is the same as in Python and the API.
-            kind, metavar, notes = str, "NAME", f"{notes} One of: {', '.join(get_args(kind))}."
-        description = " ".join(f"{in_flags(flag.help or field.description or '')} {notes}".split())
+            kind, metavar, notes = str, "NAME", f"{notes} Choose from {', '.join(get_args(kind))}."
+        description = " ".join(f"{fields_to_flags(flag.help or field.description or '')} {notes}".split())
         option = Option(*names, metavar=metavar, help=description, rich_help_panel=_HEADINGS[model])
         annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
         yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _switch(name: str, default: bool | None) -> str:
-    """Only the forms that change something."""
+def _boolean_flag(name: str, default: bool | None) -> str:
+    """Declare `--name`, `--no-name` or both, leaving out a form that only repeats the default."""
     return f"{' ' if default else name}{'' if default is False else f'/--no-{name[2:]}'}"
 
 
@@ -137,4 +143,4 @@ def _without_none(annotation: Any) -> Any:
 
 def _default(field: FieldInfo) -> str:
     is_evident = field.default is None or isinstance(field.default, bool)
-    return "" if is_evident else f"Default: {field.default}."
+    return "" if is_evident else f"The default is {field.default}."

@@ -1,4 +1,7 @@
-"""Plain help, with options under headings. Typer has headings only with Rich, which is slow to import."""
+"""Format a command's help as plain text, with its options under headings.
+
+Typer offers headings only through Rich, which is slow to import.
+"""
 
 from typing import Any
 
@@ -16,7 +19,7 @@ class PlainCommand(TyperCommand):
                 formatter.write_dl(records, col_max=28)
 
     def sections(self) -> dict[str, list[tuple[str, str]]]:
-        """Each parameter's names and description, by heading."""
+        """Return each parameter's names and description, grouped by heading."""
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.params:
             heading = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
@@ -32,4 +35,6 @@ def _names(parameter: Any) -> str:
 
 
 def _description(parameter: Any) -> str:
-    return f"{parameter.help} Or set {parameter.envvar}." if parameter.envvar else str(parameter.help)
+    return (
+        f"{parameter.help} You can also set {parameter.envvar}." if parameter.envvar else str(parameter.help)
+    )

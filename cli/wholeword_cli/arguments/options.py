@@ -1,4 +1,4 @@
-"""Options that several commands take."""
+"""Several commands take these options."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,24 +11,24 @@ DataDir = Annotated[
     Option(
         metavar="DIR",
         envvar="WHOLEWORD_DATA_DIR",
-        help="Where the service keeps its data. Default: ~/.local/share/wholeword.",
+        help="The service keeps its data here. The default is ~/.local/share/wholeword.",
     ),
 ]
-Quiet = Annotated[bool, Option("-q", "--quiet", help="Show no progress.")]
+Quiet = Annotated[bool, Option("-q", "--quiet", help="Do not show progress.")]
 Offline = Annotated[
     bool,
-    Option("--offline", envvar="WHOLEWORD_OFFLINE", help="Download no tokenizer to this machine."),
+    Option("--offline", envvar="WHOLEWORD_OFFLINE", help="Do not download tokenizers to this machine."),
 ]
-Name = Annotated[str | None, Option("--name", metavar="TEXT", help="What to call it on the service.")]
+Name = Annotated[str | None, Option("--name", metavar="TEXT", help="Give it this name on the service.")]
 Wait = Annotated[
     bool,
-    Option(" /--no-wait", help="Print the job's id once it is queued, and leave."),
+    Option(" /--no-wait", help="Print the job's id as soon as it is queued, and exit."),
 ]
 
 
-def _url(default: str) -> object:
-    return Option("--url", metavar="URL", envvar="WHOLEWORD_URL", help=f"The service. Default: {default}.")
+def _url(description: str) -> object:
+    return Option("--url", metavar="URL", envvar="WHOLEWORD_URL", help=description)
 
 
-Url = Annotated[str | None, _url("http://127.0.0.1:8000")]
-OptionalUrl = Annotated[str | None, _url("none; the work is done in this process")]
+Url = Annotated[str | None, _url("Use the service at this address. The default is http://127.0.0.1:8000.")]
+OptionalUrl = Annotated[str | None, _url("Run on the service at this address, and not in this process.")]

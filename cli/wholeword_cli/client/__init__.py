@@ -1,4 +1,4 @@
-"""The typed client. docs/python.md describes it."""
+"""This is the typed client of the service's API. docs/python.md describes it."""
 
 from wholeword_cli.client.client import Client
 from wholeword_cli.client.connection import RemoteError

@@ -1,4 +1,4 @@
-"""The client, and its two calls that go from files to a queued job."""
+"""Define the client, whose `train` and `compare` upload files and queue a job in one call."""
 
 from os import PathLike
 from typing import Any, Self
@@ -6,7 +6,7 @@ from typing import Any, Self
 from wholeword.errors import SpecError
 from wholeword.presets import fill_defaults
 from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
-from wholeword_cli.client.collection import File, Files, as_paths, checked
+from wholeword_cli.client.collection import File, Files, as_paths, validate_fields
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.jobs import Comparisons, Jobs
@@ -17,9 +17,10 @@ from wholeword_service.schemas import ComparisonRequest, Job, TrainingRequest, W
 
 
 class Client:
-    """A Wholeword service. `url` and `api_key` default to WHOLEWORD_URL and WHOLEWORD_API_KEY.
+    """A client talks to one Wholeword service.
 
-    A request whose failure may pass is sent again for up to `retry_seconds`, and takes effect once.
+    `url` and `api_key` default to WHOLEWORD_URL and WHOLEWORD_API_KEY. After a transient failure, a request
+    is sent again for up to `retry_seconds`, and it takes effect only once.
     """
 
     def __init__(
@@ -34,9 +35,12 @@ class Client:
         self.comparisons = Comparisons(self._connection)
 
     def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
-        """Upload what `wholeword.train` would open, and queue the job. An id may stand for any path."""
+        """Upload the files that `wholeword.train` would read, and queue the job.
+
+        You can give the id of a stored resource in place of any path.
+        """
         uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
-        spec = checked(TrainingRequest, with_listed_values(with_plain_paths(uploads.other_fields)))
+        spec = validate_fields(TrainingRequest, with_listed_values(with_plain_paths(uploads.other_fields)))
         # Fields that cannot work together are refused before anything is sent.
         fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
         with uploads:
@@ -53,12 +57,15 @@ class Client:
         on_upload: OnUpload | None = None,
         **fields: Any,
     ) -> Job:
-        """Upload what `wholeword.compare` would open, and queue the job. An id may stand for any path."""
+        """Upload the files that `wholeword.compare` would read, and queue the job.
+
+        You can give the id of a stored resource in place of any path.
+        """
         uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
         sources = list(map(str, as_paths(corpus)))
         listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
         given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **uploads.other_fields}
-        request = checked(ComparisonRequest, with_plain_paths(given))
+        request = validate_fields(ComparisonRequest, with_plain_paths(given))
         with uploads:
             request = uploads.resolve(request)
             first, *others = uploads.main_corpora(sources)
@@ -67,7 +74,7 @@ class Client:
             return self.comparisons.create(**request | {"corpus": first})
 
     def workspace(self) -> Workspace:
-        """What the key's workspace uses, and its limits."""
+        """Return the usage and the limits of the key's workspace."""
         return self._connection.call(Workspace, "GET", "/v1/workspace")
 
     def close(self) -> None:

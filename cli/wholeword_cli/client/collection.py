@@ -1,4 +1,4 @@
-"""What every collection of the API can do, and what the two with reports can."""
+"""These base classes hold the methods that the API's collections share."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
@@ -30,16 +30,16 @@ def as_paths(files: Files) -> list[Path]:
     return [Path(file) for file in listed]
 
 
-def checked(model: type[BaseModel], fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that were given, as JSON. A wrong one is refused before anything is sent."""
+def validate_fields(model: type[BaseModel], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate the fields before anything is sent, and return those that were given as JSON values."""
     try:
         given = model.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as error:
-        faults = "; ".join(
-            f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()
+        problems = "; ".join(
+            f"`{'.'.join(map(str, problem['loc']))}`: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
         )
-        raise SpecError(f"The request is not valid. {faults}.", "Correct it and try again.") from None
+        raise SpecError(f"The request is not valid. {problems}.", "Correct it and try again.") from None
     return given.model_dump(mode="json", exclude_unset=True)
 
 
@@ -54,7 +54,7 @@ class Collection(Generic[Resource]):
         return self._connection.call(self._model, "GET", self._path(id))
 
     def list(self, *, limit: int | None = None, **filters: Any) -> Iterator[Resource]:
-        """The newest first, fetched page by page as they are used."""
+        """Yield the resources, newest first. Each page is fetched when it is needed."""
         return self._rows(self._model, "GET", self._path(), filters, limit)
 
     def rename(self, id: str, name: str) -> Resource:
@@ -76,44 +76,45 @@ class Collection(Generic[Resource]):
     def _rows(
         self, row: type[Model], method: str, path: str, query: Mapping[str, Any], limit: int | None
     ) -> Iterator[Model]:
-        page_of: Any = Page[row]  # type: ignore[valid-type]
-        left, after = limit, None
-        while left is None or left > 0:
-            asked = {**query, "limit": min(left or MAX_PAGE_SIZE, MAX_PAGE_SIZE), "after": after}
+        page_model: Any = Page[row]  # type: ignore[valid-type]
+        remaining, after = limit, None
+        while remaining is None or remaining > 0:
+            page_query = {**query, "limit": min(remaining or MAX_PAGE_SIZE, MAX_PAGE_SIZE), "after": after}
             page = self._connection.call(
-                page_of, method, path, **{"json" if method == "POST" else "params": asked}
+                page_model, method, path, **{"json" if method == "POST" else "params": page_query}
             )
             yield from page.data
             if not page.has_more:
                 return
-            left, after = left and left - len(page.data), page.data[-1].id
+            remaining, after = remaining and remaining - len(page.data), page.data[-1].id
 
     def _upload(
         self, paths: Sequence[Path], fields: Mapping[str, Any], on_upload: OnUpload | None
     ) -> Resource:
         with multipart(paths, fields, on_upload) as body:
             if body.size > _LARGE_UPLOAD_BYTES:
-                # Finds a wrong key or address early: httpx reads no answer until it has sent everything.
+                # This finds a wrong key or address early, since httpx reads no response until it has sent
+                # the whole body.
                 self._connection.send("GET", "/v1/workspace")
             return self._connection.call(self._model, "POST", self._path(), body=body)
 
 
 class MeasuredCollection(Collection[Resource]):
-    """Trained tokenizers and comparisons."""
+    """Trained tokenizers and comparisons both have a report and a table of terms."""
 
     def report(self, id: str) -> Report:
         return self._connection.call(Report, "GET", self._path(id, "report"))
 
     def report_html(self, id: str) -> str:
-        """The report as one file, to send to a colleague."""
+        """Return the report as one self-contained HTML page."""
         return self._connection.send("GET", self._path(id, "report.html")).text
 
     def terms(self, id: str, *, limit: int | None = None, **query: Any) -> Iterator[TermResult]:
-        """How each tokenizer cuts each term. `query` has the fields of `TermSearch`, such as `sort`."""
+        """Yield each term with its pieces under each tokenizer. `query` takes the fields of `TermSearch`."""
         return self._rows(TermResult, "POST", self._path(id, "terms", "search"), query, limit)
 
     def export_terms(self, id: str, format: Literal["csv", "txt"] = "txt", **query: Any) -> bytes:
-        """Every matching term as a file. `source="mined"` as `txt` is a glossary to edit."""
+        """Return every matching term as a file. With `source="mined"`, `txt` gives a glossary to edit."""
         path = self._path(id, "terms", "search")
         return self._connection.send("POST", path, json={**query, "format": format}).content
 

@@ -1,4 +1,4 @@
-"""Requests to the service, sent again for as long as that is safe and may help."""
+"""Send requests to the service, and retry them after transient failures."""
 
 import os
 import random
@@ -20,18 +20,18 @@ Model = TypeVar("Model", bound=BaseModel)
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_PASSING_STATUSES = (429, 502, 503, 504)
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 # The service answers an upload only once it has stored it, which for gigabytes on S3 takes minutes.
 _TIMEOUT, _UPLOAD_TIMEOUT = httpx.Timeout(120, connect=10), httpx.Timeout(120, connect=10, read=3600)
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_FIRST_DELAY, _MAX_DELAY = 0.1, 5.0
 
 
 class RemoteError(WholewordError):
-    """The service refused a request or cannot be reached, or a job or corpus that was waited for failed."""
+    """The service refused a request or cannot be reached, or an awaited job or corpus failed."""
 
     def __init__(self, message: str, fix: str, code: str = "error", status: int | None = None) -> None:
         super().__init__(message, fix)
-        # The service's own, where a local error has its class's.
+        # The service sets the code of each error, whereas a local error has the code of its class.
         self.code = code  # type: ignore[misc]
         self.status = status
         self.was_retried = False
@@ -48,7 +48,7 @@ class Connection:
         self._http = httpx.Client(
             base_url=address,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            # Text for this machine must not leave it through HTTP_PROXY.
+            # Text that is meant for this machine must not leave it through HTTP_PROXY.
             trust_env=address.host not in _LOOPBACK,
         )
 
@@ -56,6 +56,7 @@ class Connection:
         self._http.close()
 
     def call(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
+        """Send a request, and parse its response as `model`."""
         content = self.send(method, path, **request).content
         try:
             # A newer service may have added fields.
@@ -75,7 +76,11 @@ class Connection:
         json: Any = None,
         body: Body | None = None,
     ) -> httpx.Response:
-        """Every attempt has the same `Idempotency-Key`, so that one whose answer was lost is not repeated."""
+        """Send a request, retrying with exponential backoff.
+
+        Every attempt has the same `Idempotency-Key`, so the service does not repeat a request whose response
+        was lost.
+        """
         headers = {"Idempotency-Key": secrets.token_urlsafe(24)} if method == "POST" else {}
         request = {
             "params": {name: value for name, value in (params or {}).items() if value is not None},
@@ -84,20 +89,20 @@ class Connection:
             "content": body,
             "timeout": _UPLOAD_TIMEOUT if body else _TIMEOUT,
         }
-        pause, deadline = _FIRST_PAUSE, None
+        delay, deadline = _FIRST_DELAY, None
         while True:
             try:
                 return self._attempt(method, path, request)
-            except _Passing as passing:
+            except _TransientError as transient:
                 deadline = deadline or time.monotonic() + self._retry_seconds
-                seconds = passing.seconds or pause * random.uniform(0.5, 1)
+                seconds = transient.seconds or delay * random.uniform(0.5, 1)
                 if time.monotonic() + seconds > deadline:
-                    raise passing.error from None
+                    raise transient.error from None
             except RemoteError as error:
                 error.was_retried = deadline is not None
                 raise
             time.sleep(seconds)
-            pause = min(2 * pause, _LONGEST_PAUSE)
+            delay = min(2 * delay, _MAX_DELAY)
 
     def _attempt(self, method: str, path: str, request: Mapping[str, Any]) -> httpx.Response:
         try:
@@ -105,15 +110,17 @@ class Connection:
         except httpx.RequestError as cause:
             error = self._unreachable(cause)
             # An address that has never answered is more likely wrong than down.
-            is_first_contact = isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
-            raise (error if is_first_contact and not self._has_answered else _Passing(error)) from None
+            cannot_connect = isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
+            raise (error if cannot_connect and not self._has_answered else _TransientError(error)) from None
         self._has_answered = True
         if response.is_success:
             return response
-        if response.status_code in _PASSING_STATUSES:
-            asked = response.headers.get("retry-after", "")
-            raise _Passing(self._refusal(response), float(asked) if asked.isdecimal() else 0)
-        raise self._refusal(response)
+        if response.status_code in _TRANSIENT_STATUSES:
+            retry_after = response.headers.get("retry-after", "")
+            raise _TransientError(
+                self._error_from(response), float(retry_after) if retry_after.isdecimal() else 0
+            )
+        raise self._error_from(response)
 
     def _unreachable(self, cause: httpx.RequestError) -> RemoteError:
         fix = "Start it with `wholeword serve`, or give its address in --url or WHOLEWORD_URL."
@@ -122,7 +129,7 @@ class Connection:
         reason = str(cause).rpartition("] ")[2].rstrip(".") or type(cause).__name__
         return RemoteError(f"The service at {self.url} cannot be reached ({reason}).", fix, "unreachable")
 
-    def _refusal(self, response: httpx.Response) -> RemoteError:
+    def _error_from(self, response: httpx.Response) -> RemoteError:
         status = response.status_code
         with suppress(ValidationError):
             problem = Problem.model_validate_json(response.content)
@@ -140,8 +147,8 @@ class Connection:
         )
 
 
-class _Passing(Exception):
-    """A failure that waiting may mend."""
+class _TransientError(Exception):
+    """A later attempt may succeed. `seconds` is the delay that the service asked for, if any."""
 
     def __init__(self, error: RemoteError, seconds: float = 0) -> None:
         self.error, self.seconds = error, seconds

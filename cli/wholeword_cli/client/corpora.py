@@ -1,11 +1,11 @@
-"""`client.corpora` and `client.glossaries`."""
+"""Implement `client.corpora` and `client.glossaries`."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from wholeword.errors import ReadError
-from wholeword_cli.client.collection import Collection, File, Files, as_paths, checked
+from wholeword_cli.client.collection import Collection, File, Files, as_paths, validate_fields
 from wholeword_cli.client.connection import RemoteError
 from wholeword_cli.client.multipart import OnUpload, name_of
 from wholeword_cli.client.waiting import wait_until
@@ -16,13 +16,16 @@ class Corpora(Collection[Corpus]):
     _name, _model = "corpora", Corpus
 
     def upload(self, files: Files, *, on_upload: OnUpload | None = None, **options: Any) -> Corpus:
-        """Files and folders become one corpus. `options` are `name`, `domain` and those of `ReadOptions`."""
-        return self._upload(as_paths(files), checked(CorpusOptions, options), on_upload)
+        """Upload files and folders as one corpus. `options` are `name`, `domain` and `ReadOptions` fields."""
+        return self._upload(as_paths(files), validate_fields(CorpusOptions, options), on_upload)
 
     def wait(
         self, id: str, *, timeout: float | None = None, on_progress: Callable[[Corpus], None] | None = None
     ) -> Corpus:
-        """Until it has been read. A job need not wait for that. Raises `RemoteError` if it cannot be read."""
+        """Wait until the corpus has been read, and raise `RemoteError` if it cannot be read.
+
+        You can submit a job without waiting for this.
+        """
         corpus = wait_until(
             lambda wait: self._connection.call(Corpus, "GET", self._path(id), params={"wait": wait}),
             lambda corpus: corpus.status != "reading",
@@ -38,10 +41,10 @@ class Glossaries(Collection[Glossary]):
     _name, _model = "glossaries", Glossary
 
     def upload(self, file: File, *, on_upload: OnUpload | None = None, **options: Any) -> Glossary:
-        """`options` are `name`, `encoding` and `term_field`."""
+        """Upload a list of terms. `options` are `name`, `encoding` and `term_field`."""
         if (path := Path(file)).is_dir():
             raise ReadError(f"{name_of(path)} is a folder.", "Give the one file that lists the terms.")
-        return self._upload([path], checked(GlossaryOptions, options), on_upload)
+        return self._upload([path], validate_fields(GlossaryOptions, options), on_upload)
 
     def terms(self, id: str, *, limit: int | None = None) -> Iterator[GlossaryTerm]:
         return self._rows(GlossaryTerm, "GET", self._path(id, "terms"), {}, limit)

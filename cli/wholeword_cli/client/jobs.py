@@ -1,10 +1,10 @@
-"""`client.jobs` and `client.comparisons`."""
+"""Implement `client.jobs` and `client.comparisons`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from wholeword_cli.client.collection import Collection, File, MeasuredCollection, checked
+from wholeword_cli.client.collection import Collection, File, MeasuredCollection, validate_fields
 from wholeword_cli.client.connection import RemoteError
 from wholeword_cli.client.waiting import wait_until
 from wholeword_reports.files import write_comparison
@@ -15,13 +15,13 @@ class Jobs(Collection[Job]):
     _name, _model = "jobs", Job
 
     def create(self, **spec: Any) -> Job:
-        """Queue training. `spec` is `name` and the fields of `Spec`, whose references are ids."""
-        return self._connection.call(Job, "POST", self._path(), json=checked(TrainingRequest, spec))
+        """Queue a training job. `spec` takes `name` and the fields of `Spec`, with ids as references."""
+        return self._connection.call(Job, "POST", self._path(), json=validate_fields(TrainingRequest, spec))
 
     def wait(
         self, id: str, *, timeout: float | None = None, on_progress: Callable[[Job], None] | None = None
     ) -> Job:
-        """Until it has succeeded. Raises `RemoteError` if it fails or is cancelled."""
+        """Wait until the job has succeeded. Raise `RemoteError` if it fails or is cancelled."""
         job = wait_until(
             lambda wait: self._connection.call(Job, "GET", self._path(id), params={"wait": wait}),
             lambda job: job.is_finished,
@@ -37,7 +37,7 @@ class Jobs(Collection[Job]):
         return job
 
     def events(self, id: str) -> Iterator[JobEvent]:
-        """Its log so far, the oldest first."""
+        """Yield the job's events so far, oldest first."""
         return self._rows(JobEvent, "GET", self._path(id, "events"), {}, None)
 
     def cancel(self, id: str) -> Job:
@@ -52,12 +52,12 @@ class Comparisons(MeasuredCollection[Comparison]):
     _name, _model = "comparisons", Comparison
 
     def create(self, tokenizers: Sequence[str], corpus: str, **spec: Any) -> Job:
-        """Queue a comparison. `spec` has the other fields of `ComparisonRequest`."""
-        request = checked(ComparisonRequest, {"tokenizers": tokenizers, "corpus": corpus, **spec})
+        """Queue a comparison. `spec` takes the other fields of `ComparisonRequest`."""
+        request = validate_fields(ComparisonRequest, {"tokenizers": tokenizers, "corpus": corpus, **spec})
         return self._connection.call(Job, "POST", self._path(), json=request)
 
     def download(self, id: str, out: File) -> Comparison:
-        """Write its reports into a folder."""
+        """Write the comparison's reports into a folder."""
         comparison = self.get(id)
         write_comparison(Path(out), self._report_files(id))
         return comparison

@@ -1,4 +1,4 @@
-"""Turns the paths in a request into ids, by uploading them."""
+"""Upload the files that a request names, and replace their paths with ids."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -8,15 +8,15 @@ from typing import Any, Self
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.reading.options import ReadOptions
-from wholeword_cli.client.collection import checked
+from wholeword_cli.client.collection import validate_fields
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.client.tokenizers import Tokenizers
-from wholeword_cli.ids import kind_of
+from wholeword_cli.ids import collection_of
 
 
 class Uploads:
-    """What one request needs. If the request is not accepted, leaving the block deletes it all again."""
+    """This context manager uploads one request's files, and deletes them again if the request fails."""
 
     def __init__(
         self,
@@ -29,8 +29,8 @@ class Uploads:
         self._corpora, self._glossaries, self._tokenizers = corpora, glossaries, tokenizers
         self._on_upload = on_upload
         self.other_fields = rest = dict(fields)
-        """Those that do not say how files are read."""
-        self._options = checked(
+        """These are the fields that do not say how files are read."""
+        self._options = validate_fields(
             ReadOptions, {name: rest.pop(name, None) for name in ReadOptions.model_fields}
         )
         self._term_options = {
@@ -44,47 +44,47 @@ class Uploads:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
-        # A service that went silent may have accepted the job, and could not be told anyway.
+        # A service that stopped answering may have accepted the job, and it cannot be asked to delete anyway.
         if error is not None and getattr(error, "code", None) != "unreachable":
             with suppress(WholewordError):
                 for delete, id in self._undo:
                     delete(id)
 
     def main_corpora(self, references: list[str], domain: str | None = None) -> list[str]:
-        """All the files form one corpus, which comes before those given by id."""
-        files = [each for each in references if not kind_of(each)]
+        """Upload all the files as one corpus, and return its id followed by the ids that were given."""
+        files = [each for each in references if not collection_of(each)]
         if self._options and not files:
             raise SpecError(
                 f"`{next(iter(self._options))}` says how to read files, and a stored corpus has been read.",
                 "Leave it out, or upload the files again.",
             )
         uploaded = [self._corpus(files, {**self._options, "domain": domain})] if files else []
-        return [*uploaded, *filter(kind_of, references)]
+        return [*uploaded, *filter(collection_of, references)]
 
     def other_corpus(self, reference: str) -> str:
-        """The main corpus's columns, encoding and language say nothing about another."""
+        """Upload a further corpus. The main corpus's columns, encoding and language do not apply to it."""
         shared = {name: self._options.get(name) for name in ("strict", "detect_languages")}
-        return reference if kind_of(reference) else self._corpus([reference], shared)
+        return reference if collection_of(reference) else self._corpus([reference], shared)
 
     def glossary(self, reference: str) -> str:
-        if kind_of(reference):
+        if collection_of(reference):
             return reference
         uploaded = self._glossaries.upload(reference, on_upload=self._on_upload, **self._term_options)
-        return self._made(self._glossaries.delete, uploaded.id)
+        return self._track(self._glossaries.delete, uploaded.id)
 
     def tokenizer(self, reference: str) -> str:
-        if kind_of(reference) or not Path(reference).exists():
+        if collection_of(reference) or not Path(reference).exists():
             if is_repository_name(reference):
                 return reference
             fix = "Give a file, a folder, an id or a repository name."
             raise TokenizerError(f"There is no tokenizer at {reference}.", fix)
         if reference not in self._tokenizer_ids:
             uploaded = self._tokenizers.upload(reference, on_upload=self._on_upload)
-            self._tokenizer_ids[reference] = self._made(self._tokenizers.delete, uploaded.id)
+            self._tokenizer_ids[reference] = self._track(self._tokenizers.delete, uploaded.id)
         return self._tokenizer_ids[reference]
 
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """A spec or a comparison, with an id for every path but the main corpus's."""
+        """Return a spec or a comparison request with an id for every path except the main corpus's."""
         resolvers: dict[str, Callable[[Any], Any]] = {
             "glossary": self.glossary,
             **dict.fromkeys(("tokenizers", "baselines", "extend"), self.tokenizer),
@@ -100,8 +100,9 @@ class Uploads:
 
     def _corpus(self, files: Iterable[str], options: Mapping[str, Any]) -> str:
         uploaded = self._corpora.upload(list(files), on_upload=self._on_upload, **options)
-        return self._made(self._corpora.delete, uploaded.id)
+        return self._track(self._corpora.delete, uploaded.id)
 
-    def _made(self, delete: Callable[[str], object], id: str) -> str:
+    def _track(self, delete: Callable[[str], object], id: str) -> str:
+        """Remember how to delete an upload, and return its id."""
         self._undo.append((delete, id))
         return id

@@ -1,4 +1,4 @@
-"""Waits on the service, which answers as soon as the work is done."""
+"""Wait for work on the service by long polling, so that the wait ends as soon as the work does."""
 
 import time
 from collections.abc import Callable
@@ -8,20 +8,20 @@ from wholeword_cli.client.connection import RemoteError
 
 State = TypeVar("State")
 
-_WATCHED_SECONDS, _UNWATCHED_SECONDS = 0.25, 20.0
+_PROGRESS_INTERVAL, _IDLE_INTERVAL = 0.25, 20.0
 
 
 def wait_until(
-    look: Callable[[float], State],
+    poll: Callable[[float], State],
     is_done: Callable[[State], bool],
     timeout: float | None,
     on_progress: Callable[[State], None] | None,
 ) -> State:
-    """`look` takes the seconds for which the service may hold its answer back."""
+    """Poll until `is_done`. `poll` takes the number of seconds for which the service may delay its answer."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    interval = _WATCHED_SECONDS if on_progress else _UNWATCHED_SECONDS
+    interval = _PROGRESS_INTERVAL if on_progress else _IDLE_INTERVAL
     while True:
-        state = look(round(max(0, min(interval, deadline - time.monotonic())), 3))
+        state = poll(round(max(0, min(interval, deadline - time.monotonic())), 3))
         if on_progress:
             on_progress(state)
         if is_done(state):

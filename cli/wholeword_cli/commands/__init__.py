@@ -1,1 +1,4 @@
-"""One module for each group of commands. `main.COMMANDS` lists them, and imports only the one that runs."""
+"""Each module defines a command or a few related ones. `main.COMMANDS` lists them all.
+
+A command's docstring is its help text, and follows the summary from `main.COMMANDS`.
+"""

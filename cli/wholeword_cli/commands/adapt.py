@@ -1,4 +1,4 @@
-"""`wholeword adapt`."""
+"""Define `wholeword adapt`."""
 
 import os
 import sys
@@ -21,12 +21,14 @@ from wholeword_cli.execution.local import limits_from_environment
 
 @with_flags(ReadOptions)
 def adapt(
-    model: Annotated[str, Argument(metavar="MODEL", help="A folder or a Hugging Face repository name.")],
-    tokenizer: Annotated[str, Argument(metavar="TOKENIZER", help="The folder that `wholeword train` wrote.")],
-    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="A new folder for the model.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="Give a folder or a Hugging Face repository name.")],
+    tokenizer: Annotated[
+        str, Argument(metavar="TOKENIZER", help="Give the folder that `wholeword train` wrote.")
+    ],
+    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="Write the model to this new folder.")],
     corpus: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Text on which to measure a causal model before and after."),
+        Option(metavar="FILE", help="Measure a causal model on this text, before and after."),
     ] = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
@@ -36,12 +38,12 @@ def adapt(
       wholeword train notes.jsonl --extend distilbert/distilgpt2 --out extended
       wholeword adapt distilbert/distilgpt2 extended --corpus other.jsonl --out my-model
 
-    Each new row of the embeddings starts as the mean of its old pieces. It needs torch and transformers:
-    install Wholeword with the `adapt` extra.
+    A new token's embedding starts as the mean of the embeddings of its old pieces. The command needs torch
+    and transformers, so install Wholeword with the `adapt` extra.
     """
     options = parse_read_options({"detect_languages": False} | given_fields(flags))
     if quiet or not sys.stderr.isatty():
-        # From here on the progress is that of transformers, which would draw its bars into a log.
+        # The progress bars here come from transformers, which would draw them into a log too.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     loaded = open_tokenizer(tokenizer)
     with open_corpus(corpus, options, limits_from_environment()) if corpus else nullcontext() as text:

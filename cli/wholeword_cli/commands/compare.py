@@ -1,4 +1,4 @@
-"""`wholeword compare`."""
+"""Define `wholeword compare`."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,8 +11,8 @@ from wholeword.reading.options import ReadOptions
 from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.display.report import costliest
-from wholeword_cli.display.result import Outcome, show_outcome
-from wholeword_cli.execution.local import output_folder, refuse_ids, running_here
+from wholeword_cli.display.result import Result, show_result
+from wholeword_cli.execution.local import local_run, output_folder, reject_ids
 from wholeword_reports.files import (
     REPORT_FILES,
     check_comparison_folder,
@@ -24,14 +24,15 @@ from wholeword_reports.files import (
 @with_flags(ReadOptions, TermOptions)
 def compare(
     tokenizers: Annotated[
-        list[str], Argument(metavar="TOKENIZER...", help="Files, folders or Hugging Face repository names.")
+        list[str],
+        Argument(metavar="TOKENIZER...", help="Give files, folders or Hugging Face repository names."),
     ],
     corpus: Annotated[
         list[str],
-        Option(metavar="FILE", help="A file or folder of text to measure on. Repeat it for several."),
+        Option(metavar="FILE", help="Measure on this file or folder. Repeat the flag to give several."),
     ],
     terms: Annotated[
-        str | None, Option("--terms", "--glossary", metavar="FILE", help="A glossary to report on.")
+        str | None, Option("--terms", "--glossary", metavar="FILE", help="Report on this glossary's terms.")
     ] = None,
     baselines: Annotated[
         list[str] | None,
@@ -39,17 +40,18 @@ def compare(
             "--baseline",
             "--baselines",
             metavar="TOKENIZER",
-            help="What savings are measured against. Default: the second tokenizer.",
+            help="Measure savings against this tokenizer. The default is the second one.",
         ),
     ] = None,
     evaluate_on: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Another corpus to report on. Repeat it for several.")
+        list[str] | None,
+        Option(metavar="FILE", help="Also report on this corpus. Repeat the flag to give several."),
     ] = None,
     parallel: Annotated[
-        str | None, Option(metavar="FILE", help="Translated sentences, to show what each language pays.")
+        str | None, Option(metavar="FILE", help="Compare the languages' costs on these translated sentences.")
     ] = None,
     out: Annotated[
-        Path | None, Option("-o", "--out", metavar="DIR", help="Where to write the report.")
+        Path | None, Option("-o", "--out", metavar="DIR", help="Write the report to this folder.")
     ] = None,
     url: OptionalUrl = None,
     name: Name = None,
@@ -62,7 +64,8 @@ def compare(
     """\b
       wholeword compare my-tokenizer openai-community/gpt2 --corpus notes.jsonl
 
-    Use text that the tokenizers were not trained on. With --url, an id may stand for any FILE or TOKENIZER.
+    Use text that the tokenizers were not trained on. With --url, you can give an id in place of any FILE or
+    TOKENIZER.
     """
     fields = given_fields(flags | {"baselines": baselines, "evaluate_on": evaluate_on, "parallel": parallel})
     if not wait and (out or not url):
@@ -84,16 +87,16 @@ def compare(
                 quiet=quiet,
             )
             return
-        refuse_ids([tokenizers, corpus, terms, fields])
-        with running_here(offline, quiet) as here:
-            evaluation = wholeword.compare(tokenizers, corpus, terms, **here, **fields)
-        show_outcome(_outcome(evaluation, out), as_json)
+        reject_ids([tokenizers, corpus, terms, fields])
+        with local_run(offline, quiet) as shared:
+            evaluation = wholeword.compare(tokenizers, corpus, terms, **shared, **fields)
+        show_result(_result(evaluation, out), as_json)
 
 
-def _outcome(evaluation: "wholeword.Evaluation", out: Path | None) -> Outcome:
+def _result(evaluation: "wholeword.Evaluation", out: Path | None) -> Result:
     report = evaluation.report
     if out:
         write_comparison(out, render_report_files(evaluation, f"Comparison on {report.corpus.name}"))
-    return Outcome(
+    return Result(
         None, report.warnings, report, costliest(evaluation.terms), out, REPORT_FILES if out else ()
     )

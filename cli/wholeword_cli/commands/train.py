@@ -1,4 +1,4 @@
-"""`wholeword train`."""
+"""Define `wholeword train`."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,19 +13,22 @@ from wholeword.spec import Spec
 from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
 from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.display.report import costliest
-from wholeword_cli.display.result import Outcome, show_outcome
-from wholeword_cli.execution.local import output_folder, refuse_ids, running_here
+from wholeword_cli.display.result import Result, show_result
+from wholeword_cli.execution.local import local_run, output_folder, reject_ids
 from wholeword_reports.files import render_report_files
 
 
 @with_flags(Spec, ReadOptions, TermOptions)
 def train(
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Files and folders of text; with --url, corpus ids too.")
+        list[str],
+        Argument(
+            metavar="FILE...", help="Train on these files and folders, or with --url on corpus ids too."
+        ),
     ],
     out: Annotated[
         Path | None,
-        Option("-o", "--out", metavar="DIR", help="Where to write the tokenizer and its reports."),
+        Option("-o", "--out", metavar="DIR", help="Write the tokenizer and its reports to this folder."),
     ] = None,
     url: OptionalUrl = None,
     name: Name = None,
@@ -43,8 +46,8 @@ def train(
       wholeword train contracts/ --terms terms.xlsx --algorithm wordpiece --out legal
       wholeword train notes.csv --extend openai-community/gpt2 --out gpt2-plus
 
-    A TOKENIZER is a file, a folder or a Hugging Face repository name. With --url, an id may stand for any
-    FILE or TOKENIZER.
+    A TOKENIZER is a file, a folder or a Hugging Face repository name. With --url, you can give an id in place
+    of any FILE or TOKENIZER.
     """
     fields = given_fields(flags)
     if not wait and (out or not url):
@@ -65,18 +68,18 @@ def train(
                 quiet=quiet,
             )
         elif out:
-            show_outcome(_train_here(files, out, fields, report, offline, quiet), as_json)
+            show_result(_train_locally(files, out, fields, report, offline, quiet), as_json)
 
 
-def _train_here(
+def _train_locally(
     files: list[str], out: Path, fields: dict[str, Any], report: bool, offline: bool, quiet: bool
-) -> Outcome:
-    refuse_ids([files, fields])
-    with running_here(offline, quiet) as here:
-        result = wholeword.train(files, report=report, **here, **fields)
+) -> Result:
+    reject_ids([files, fields])
+    with local_run(offline, quiet) as shared:
+        result = wholeword.train(files, report=report, **shared, **fields)
     written, terms = result.files, []
     if evaluation := result.evaluation:
         written = written | render_report_files(evaluation, out.resolve().name, result.spec, result.checks)
         terms = costliest(evaluation.terms)
     warnings = [*result.warnings, *write_folder(out, written)]
-    return Outcome(result.spec, warnings, result.report, terms, out, list(written))
+    return Result(result.spec, warnings, result.report, terms, out, list(written))

@@ -1,4 +1,4 @@
-"""Says why the first run of an installation is slow."""
+"""Tell the user when Numba compiles kernels, which makes the first run of an installation slow."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,24 +6,24 @@ from typing import Any
 
 from numba.core import event
 
-from wholeword_cli.display.terminal import tell
+from wholeword_cli.display.terminal import show_stderr
 
 NOTICE = "Compiling kernels for this machine. They are kept, so later runs do not wait for this."
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    is_told = False
+    announced = False
 
     def on_start(self, _: Any) -> None:
-        if not self.is_told:
-            self.is_told = True
-            tell(NOTICE)
+        if not self.announced:
+            self.announced = True
+            show_stderr(NOTICE)
 
     def on_end(self, _: Any) -> None:
-        """Another kernel may follow at any stage, so there is no end to announce."""
+        """Do nothing, since another kernel may be compiled at any later stage."""
 
 
 @contextmanager
-def announcing_compilation() -> Iterator[None]:
+def announce_compilation() -> Iterator[None]:
     with event.install_listener("numba:compile", _Notice()):
         yield

@@ -1,11 +1,11 @@
-"""Progress on stderr: bars on a terminal, and a line for each stage in a log."""
+"""Show progress on stderr, as bars on a terminal and as one line for each stage in a log."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from wholeword_cli.display.terminal import harmless, tell
+from wholeword_cli.display.terminal import sanitize, show_stderr
 
 
 class Display(Protocol):
@@ -13,7 +13,7 @@ class Display(Protocol):
 
 
 @contextmanager
-def showing_progress(quiet: bool) -> Iterator[Display]:
+def progress_display(quiet: bool) -> Iterator[Display]:
     if quiet:
         yield lambda stage, done: None
     elif sys.stderr.isatty():
@@ -24,12 +24,12 @@ def showing_progress(quiet: bool) -> Iterator[Display]:
 
 
 def _lines() -> Display:
-    told: set[str] = set()
+    announced: set[str] = set()
 
     def display(stage: str, done: float) -> None:
-        if stage not in told:
-            told.add(stage)
-            tell(f"{_title(stage)}...")
+        if stage not in announced:
+            announced.add(stage)
+            show_stderr(f"{_title(stage)}...")
 
     return display
 
@@ -53,8 +53,8 @@ def _bars() -> Iterator[Display]:
         if latest is None or latest[0] != stage:
             if latest:
                 bars.update(latest[1], completed=1)
-            latest = stage, bars.add_task(harmless(_title(stage)), total=1)
-        # Below 1, since Rich would stop the clock of a stage that has more to do.
+            latest = stage, bars.add_task(sanitize(_title(stage)), total=1)
+        # At 1, Rich would stop the clock, although the stage may have more to do.
         bars.update(latest[1], completed=min(done, 0.99))
 
     with bars:

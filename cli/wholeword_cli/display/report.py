@@ -1,22 +1,26 @@
-"""A report in a screenful: the pieces first, then the figures, then the verdict."""
+"""Summarise a report on one screen: first the terms' pieces, then the figures, then the verdict."""
 
 import shutil
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from wholeword.evaluation.report import CorpusReport, Measurement, Report, TermCut, TermFigures, TermRow
-from wholeword_cli.arguments.flags import in_flags
-from wholeword_cli.display.terminal import show, show_table, tell
+from wholeword_cli.arguments.flags import fields_to_flags
+from wholeword_cli.display.terminal import show, show_stderr, show_table
 
 TERMS_SHOWN = 10
 _WORSE_SHOWN = 3
-_CUT_CHARACTERS = 60
-_TEXTS = {"held_out": "held-out documents", "training_text": "training documents", "corpus": "documents"}
+_MAX_CELL_LENGTH = 60
+_DOCUMENT_LABELS = {
+    "held_out": "held-out documents",
+    "training_text": "training documents",
+    "corpus": "documents",
+}
 
 
 def show_warnings(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
-        tell(f"Warning: {in_flags(warning)}")
+        show_stderr(f"Warning: {fields_to_flags(warning)}")
 
 
 def costliest(terms: Iterable[TermRow]) -> list[TermRow]:
@@ -24,22 +28,22 @@ def costliest(terms: Iterable[TermRow]) -> list[TermRow]:
 
 
 def show_report(report: Report, terms: Sequence[TermRow]) -> None:
-    """`terms` are the costliest under the baseline, whether or not they got better."""
-    # The baseline on the left, so that a row reads as before and after.
+    """Print the summary. `terms` are the costliest under the baseline, whether or not they improved."""
+    # The baseline goes on the left, so that a row reads as before and after.
     order = sorted(range(len(report.tokenizers)), key=lambda index: index != report.baseline)
     names = [report.tokenizers[index].name for index in order]
     if terms:
-        judge = "" if report.baseline is None else f" under {names[0]}"
-        _show_terms(f"The terms that cost most{judge}", terms, names, order)
+        suffix = "" if report.baseline is None else f" under {names[0]}"
+        _show_terms(f"The terms that cost most{suffix}", terms, names, order)
     if report.term_changes and (changes := report.term_changes).worst:
         title = f"{changes.worse:,} got worse ({changes.better:,} better, {changes.same:,} the same)"
         _show_terms(title, changes.worst[:_WORSE_SHOWN], names, order)
     corpus = report.corpus
-    show(f"\nOn {corpus.documents:,} {_TEXTS[corpus.measured_on]} of {corpus.name}:")
+    show(f"\nOn {corpus.documents:,} {_DOCUMENT_LABELS[corpus.measured_on]} of {corpus.name}:")
     rows = [
         [f"  {label}", *(cells[index] for index in order)] for label, cells in _figures(report) if any(cells)
     ]
-    show_table(["", *names], rows, figures=range(1, len(names) + 1))
+    show_table(["", *names], rows, right_aligned=range(1, len(names) + 1))
     width = min(shutil.get_terminal_size().columns, 100)
     for paragraph in _conclusions(report):
         show(f"\n{textwrap.fill(paragraph, width, break_on_hyphens=False)}")
@@ -52,22 +56,22 @@ def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], orde
     if not all(_spells(cut, term.term) for term in terms for cut in term.cuts):
         header.append("Term")
         rows = [[*row, term.term] for row, term in zip(rows, terms, strict=True)]
-    show_table(header, rows, figures=[0])
+    show_table(header, rows, right_aligned=[0])
 
 
 def _spells(cut: TermCut, term: str) -> bool:
-    """Pieces that are bytes, unknown, or run past the term do not."""
-    spelt = "".join(piece.removeprefix("##").removesuffix("</w>") for piece in cut.pieces)
-    return spelt.replace(" ", "").casefold() == term.replace(" ", "").casefold()
+    """Return whether the pieces spell the term. Bytes, unknown tokens and longer tokens do not."""
+    spelled = "".join(piece.removeprefix("##").removesuffix("</w>") for piece in cut.pieces)
+    return spelled.replace(" ", "").casefold() == term.replace(" ", "").casefold()
 
 
 def _pieces(cut: TermCut) -> str:
     text = "|".join(cut.pieces).strip()
-    return text if len(text) <= _CUT_CHARACTERS else f"{text[: _CUT_CHARACTERS - 3]}..."
+    return text if len(text) <= _MAX_CELL_LENGTH else f"{text[: _MAX_CELL_LENGTH - 3]}..."
 
 
 def _figures(report: Report) -> list[tuple[str, list[str]]]:
-    """A label and a cell for each tokenizer. A row with nothing to say has empty cells."""
+    """Return each row's label and one cell for each tokenizer. A figure that was not measured is empty."""
 
     def row(label: str, cell: Callable[[Measurement], str]) -> tuple[str, list[str]]:
         return label, list(map(cell, report.corpus.measurements))

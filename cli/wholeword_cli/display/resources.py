@@ -1,9 +1,9 @@
-"""The service's resources in words."""
+"""Describe the service's resources in words."""
 
 from datetime import datetime
 
 from wholeword.limits import describe_size
-from wholeword_cli.arguments.flags import in_flags
+from wholeword_cli.arguments.flags import fields_to_flags
 from wholeword_cli.display.terminal import show, show_table
 from wholeword_service.schemas import Comparison, Corpus, Failure, Glossary, Job, Tokenizer
 
@@ -13,7 +13,7 @@ _FILES_SHOWN = 20
 
 
 def describe(resource: Resource) -> str:
-    """Its state or size, in a few words."""
+    """Describe a resource's state or size in a few words."""
     match resource:
         case Corpus(summary=summary) if summary:
             return f"{summary.documents:,} documents, {describe_size(summary.bytes)}"
@@ -37,25 +37,25 @@ def local_time(moment: datetime) -> str:
 
 def show_failure(failure: Failure | None) -> None:
     if failure:
-        show(f"\nIt failed: {failure.message}\n{in_flags(failure.fix)}")
+        show(f"\nIt failed: {failure.message}\n{fields_to_flags(failure.fix)}")
 
 
-def show_what_was_read(corpus: Corpus) -> None:
+def show_corpus_summary(corpus: Corpus) -> None:
     if not (summary := corpus.summary):
         return
     shares = (f"{code} {size.bytes / summary.bytes:.1%}" for code, size in summary.languages.items())
     show(f"Languages: {', '.join(shares)}\n")
     rows = [
         [
-            f"{it.documents:,}",
-            f"{it.duplicates:,}",
-            it.format or "",
-            it.encoding or "",
-            it.text_field or "",
-            it.name,
+            f"{each.documents:,}",
+            f"{each.duplicates:,}",
+            each.format or "",
+            each.encoding or "",
+            each.text_field or "",
+            each.name,
         ]
-        for it in summary.files[:_FILES_SHOWN]
+        for each in summary.files[:_FILES_SHOWN]
     ]
-    show_table(["Documents", "Duplicates", "Format", "Encoding", "Field", "File"], rows, figures=[0, 1])
+    show_table(["Documents", "Duplicates", "Format", "Encoding", "Field", "File"], rows, right_aligned=[0, 1])
     if summary.files[_FILES_SHOWN:]:
         show("--json lists more files.")

@@ -1,4 +1,4 @@
-"""What training or comparing made, shown in the same way whether it ran here or on a service."""
+"""Show a command's result in the same way, whether the work ran in this process or on a service."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,48 +14,51 @@ from wholeword_cli.display.terminal import show, show_json
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
+    """This is what a command produced. `--json` prints every field except `terms`."""
+
     spec: BaseModel | None
     warnings: Sequence[str]
     report: Report | None
     terms: Sequence[TermRow]
-    """Those for the summary."""
+    """The summary shows these terms."""
     out: Path | None
     files: Sequence[str]
-    """What was written to `out`."""
+    """These files were written to `out`."""
     job_id: str | None = None
     tokenizer_id: str | None = None
     comparison_id: str | None = None
 
 
-def show_outcome(outcome: Outcome, as_json: bool, with_summary: bool = True) -> None:
+def show_result(result: Result, as_json: bool, with_summary: bool = True) -> None:
     if as_json:
-        fields = {name: value for name, value in vars(outcome).items() if name != "terms"}
-        show_json(fields | {"out": outcome.out and str(outcome.out), "files": sorted(outcome.files)})
+        fields = {name: value for name, value in vars(result).items() if name != "terms"}
+        show_json(fields | {"out": result.out and str(result.out), "files": sorted(result.files)})
     else:
-        if outcome.report and with_summary:
-            show_report(outcome.report, outcome.terms)
+        if result.report and with_summary:
+            show_report(result.report, result.terms)
             show()
-        for line in _whereabouts(outcome):
+        for line in _next_steps(result):
             show(line)
-    show_warnings(outcome.warnings)
+    show_warnings(result.warnings)
 
 
-def _whereabouts(outcome: Outcome) -> list[str]:
+def _next_steps(result: Result) -> list[str]:
+    """Return the lines that say where the result is and what to do with it."""
     lines = []
-    if stored := outcome.tokenizer_id or outcome.comparison_id:
+    if stored := result.tokenizer_id or result.comparison_id:
         lines.append(f"On the service it is {stored}.")
-    if outcome.tokenizer_id and isinstance(outcome.spec, Spec) and outcome.spec.corpora:
+    if result.tokenizer_id and isinstance(result.spec, Spec) and result.spec.corpora:
         lines.append(
-            f"Its corpus is {outcome.spec.corpora[0].id}: give that id to train again with no upload."
+            f"Its corpus is {result.spec.corpora[0].id}: give that id to train again with no upload."
         )
-    if outcome.out is None:
+    if result.out is None:
         return [*lines, f"Fetch it with: wholeword download {stored} --out DIR"] if stored else lines
-    lines.append(f"Wrote {len(outcome.files)} files to {outcome.out}.")
-    if HTML_REPORT_FILE in outcome.files:
-        lines.append(f"The whole report: {outcome.out / HTML_REPORT_FILE}")
-    if "tokenizer.json" in outcome.files:
-        lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(outcome.out)!r})")
-        if isinstance(outcome.spec, Spec) and outcome.spec.extend:
-            lines.append(f"Give the model its new rows with: wholeword adapt MODEL {outcome.out} --out DIR")
+    lines.append(f"Wrote {len(result.files)} files to {result.out}.")
+    if HTML_REPORT_FILE in result.files:
+        lines.append(f"The whole report: {result.out / HTML_REPORT_FILE}")
+    if "tokenizer.json" in result.files:
+        lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(result.out)!r})")
+        if isinstance(result.spec, Spec) and result.spec.extend:
+            lines.append(f"Give the model its new rows with: wholeword adapt MODEL {result.out} --out DIR")
     return lines

@@ -1,4 +1,4 @@
-"""What commands need to follow a job on a service and fetch what it made."""
+"""Help a command to follow a job on a service and to fetch its result."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,16 +6,16 @@ from pathlib import Path
 
 from wholeword_cli.client import Client
 from wholeword_cli.client.multipart import OnUpload
-from wholeword_cli.display.progress import Display, showing_progress
+from wholeword_cli.display.progress import Display, progress_display
 from wholeword_cli.display.report import TERMS_SHOWN
-from wholeword_cli.display.result import Outcome, show_outcome
-from wholeword_cli.display.terminal import show, show_json, tell
-from wholeword_cli.ids import kind_of
+from wholeword_cli.display.result import Result, show_result
+from wholeword_cli.display.terminal import show, show_json, show_stderr
+from wholeword_cli.ids import collection_of
 from wholeword_reports.files import REPORT_FILES
 from wholeword_service.schemas import Comparison, Job, Tokenizer
 
 
-def showing_uploads(display: Display) -> OnUpload:
+def upload_progress(display: Display) -> OnUpload:
     return lambda name, done: display(f"uploading {name}", done)
 
 
@@ -29,14 +29,14 @@ def run_job(
     as_json: bool,
     quiet: bool,
 ) -> None:
-    """Start or find a job, follow it, and show what it made."""
+    """Start or find a job with `start`, follow it, and show its result."""
     with Client(url) as client:
-        with showing_progress(quiet) as display:
-            job = start(client, showing_uploads(display))
+        with progress_display(quiet) as display:
+            job = start(client, upload_progress(display))
             if wait:
                 job = _follow(client, job.id, display)
         if wait:
-            show_outcome(_outcome_of(client, job, out, report), as_json)
+            show_result(_job_result(client, job, out, report), as_json)
         elif as_json:
             show_json(job)
         else:
@@ -54,23 +54,23 @@ def _follow(client: Client, job_id: str, display: Display) -> Job:
         return client.jobs.wait(job_id, on_progress=on_progress)
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) or getattr(error, "code", None) == "unreachable":
-            tell(f"The job goes on: `wholeword watch {job_id}` follows it, and `cancel` stops it.")
+            show_stderr(f"The job goes on: `wholeword watch {job_id}` follows it, and `cancel` stops it.")
         raise
 
 
-def _outcome_of(client: Client, job: Job, out: Path | None, report: bool) -> Outcome:
+def _job_result(client: Client, job: Job, out: Path | None, report: bool) -> Result:
     try:
-        made = fetch_outcome(client, job.tokenizer_id or job.comparison_id or "", out, report)
+        result = fetch_result(client, job.tokenizer_id or job.comparison_id or "", out, report)
     except BaseException:
-        tell(f"The job succeeded, and `wholeword download {job.id} --out DIR` fetches what it made.")
+        show_stderr(f"The job succeeded, and `wholeword download {job.id} --out DIR` fetches what it made.")
         raise
-    warnings = list(dict.fromkeys([*job.warnings, *made.warnings]))
-    return replace(made, spec=job.spec, job_id=job.id, warnings=warnings)
+    warnings = list(dict.fromkeys([*job.warnings, *result.warnings]))
+    return replace(result, spec=job.spec, job_id=job.id, warnings=warnings)
 
 
-def fetch_outcome(client: Client, id: str, out: Path | None, report: bool = True) -> Outcome:
-    """Of a tokenizer or a comparison, which is also written to `out` if that is given."""
-    is_comparison = kind_of(id) == "comparisons"
+def fetch_result(client: Client, id: str, out: Path | None, report: bool = True) -> Result:
+    """Fetch a tokenizer or a comparison, and write its files to `out` if that is given."""
+    is_comparison = collection_of(id) == "comparisons"
     collection = client.comparisons if is_comparison else client.tokenizers
     resource: Comparison | Tokenizer
     if is_comparison:
@@ -78,7 +78,7 @@ def fetch_outcome(client: Client, id: str, out: Path | None, report: bool = True
     else:
         resource = client.tokenizers.download(id, out, report=report) if out else client.tokenizers.get(id)
         files, report = [file.name for file in resource.files], report and resource.origin == "trained"
-    return Outcome(
+    return Result(
         spec=resource.spec,
         warnings=resource.warnings,
         report=collection.report(id) if report else None,

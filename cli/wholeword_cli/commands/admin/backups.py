@@ -1,4 +1,4 @@
-"""`wholeword backup` and `restore`."""
+"""Define `wholeword backup` and `restore`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,33 +13,36 @@ from wholeword_service.settings import load_settings
 
 
 def backup(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="Write the backup to this new or empty folder.")],
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run it with the service's settings; the service may keep running. The copy holds the text of every
-    corpus, unencrypted.
+    """Run this with the service's settings. The service may keep running.
+
+    The backup holds the text of every corpus, and is not encrypted.
     """
     _show(backups.back_up(load_settings(data_dir=data_dir), folder), f"Wrote {folder}", as_json)
 
 
 def restore(
-    folder: Annotated[Path, Argument(metavar="DIR", help="What `wholeword backup` wrote.")],
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="Read this folder, which `wholeword backup` wrote.")
+    ],
     check: Annotated[bool, Option("--check", help="Only check that the backup is intact.")] = False,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """The service must be empty. Its database and storage may be of other kinds than those backed up."""
+    """The service must be empty. Its database and storage need not be of the same kinds as the original's."""
     if check:
         _show(backups.check_backup(folder), f"{folder} is intact", as_json)
     else:
         _show(backups.restore(load_settings(data_dir=data_dir), folder), f"Restored {folder}", as_json)
 
 
-def _show(made: backups.Backup, what_happened: str, as_json: bool) -> None:
+def _show(backup: backups.Backup, what_happened: str, as_json: bool) -> None:
     if as_json:
-        show_json(made)
+        show_json(backup)
     else:
-        counts = ", ".join(f"{kind} {count:,}" for kind, count in made.resources.items())
-        taken = f"{made.created_at.astimezone():%Y-%m-%d %H:%M:%S}"
-        show(f"{what_happened}: {describe_size(made.bytes)} as of {taken} ({counts}).")
+        counts = ", ".join(f"{kind} {count:,}" for kind, count in backup.resources.items())
+        taken = f"{backup.created_at.astimezone():%Y-%m-%d %H:%M:%S}"
+        show(f"{what_happened}: {describe_size(backup.bytes)} as of {taken} ({counts}).")

@@ -1,4 +1,4 @@
-"""`wholeword keys`."""
+"""Define `wholeword keys`."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from wholeword_cli.arguments.help import PlainCommand
 from wholeword_cli.arguments.options import AsJson, DataDir
-from wholeword_cli.display.terminal import show, show_json, show_table, tell
+from wholeword_cli.display.terminal import show, show_json, show_stderr, show_table
 from wholeword_service.access import keys
 from wholeword_service.backend import DEFAULT_WORKSPACE
 from wholeword_service.settings import load_settings
@@ -17,55 +17,63 @@ app = Typer(
     help="""\b
       export WHOLEWORD_API_KEY=$(wholeword keys create --name laptop)
 
-    These open the database, not the API: run them with the service's settings or --data-dir.
+    These commands open the database directly, so run them with the service's settings or --data-dir.
     """,
 )
 
 
 @app.command(cls=PlainCommand)
 def create(
-    name: Annotated[str, Option(metavar="TEXT", help="Whose it is, or what it is for.")] = "",
+    name: Annotated[str, Option(metavar="TEXT", help="Say whose key it is, or what it is for.")] = "",
     workspace: Annotated[
-        str, Option(metavar="NAME", help="The key sees only this workspace, made if new. Default: default.")
+        str,
+        Option(
+            metavar="NAME",
+            help="The key sees only this workspace, which is created if it is new. The default is `default`.",
+        ),
     ] = DEFAULT_WORKSPACE,
-    read_only: Annotated[bool, Option("--read-only", help="It may read and encode, but not change.")] = False,
+    read_only: Annotated[
+        bool, Option("--read-only", help="The key may read and encode, but may not change anything.")
+    ] = False,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a new key, this once. From the first key on, every request needs one."""
+    """Create a key and print it, this one time only. Once a key exists, every request needs one."""
     with open_backend(load_settings(data_dir=data_dir)) as backend:
         key = keys.create_key(backend, name, workspace, read_only)
     if as_json:
         return show_json(key)
-    tell(f"Made {key.id}, {_access(key)}, for the workspace {key.workspace}. It cannot be shown again:")
+    show_stderr(
+        f"Made {key.id}, {_access(key)}, for the workspace {key.workspace}. It cannot be shown again:"
+    )
     return show(key.secret)
 
 
 @app.command("list", cls=PlainCommand)
 def list_keys(
-    workspace: Annotated[str | None, Option(metavar="NAME", help="Only this workspace's.")] = None,
+    workspace: Annotated[str | None, Option(metavar="NAME", help="List only this workspace's keys.")] = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """List keys, without their secrets."""
+    """List the keys, without their secrets."""
     with open_backend(load_settings(data_dir=data_dir)) as backend:
         found = keys.list_keys(backend, workspace)
     if as_json:
         show_json(found)
     elif found:
-        rows = [[it.id, f"{it.hint}...", it.workspace, _access(it), it.name] for it in found]
+        rows = [[each.id, f"{each.hint}...", each.workspace, _access(each), each.name] for each in found]
         show_table(["Id", "Key", "Workspace", "Access", "Name"], rows)
     else:
-        tell("There are no keys. Make one with `wholeword keys create`.")
+        show_stderr("There are no keys. Make one with `wholeword keys create`.")
 
 
 @app.command(cls=PlainCommand)
 def revoke(
-    key_id: Annotated[str, Argument(metavar="ID", help="As `wholeword keys list` gives it.")],
+    key_id: Annotated[str, Argument(metavar="ID", help="Give the key's id, from `wholeword keys list`.")],
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Refuse a key from the next request on."""
+    """Revoke a key. The service refuses it from the next request on."""
     with open_backend(load_settings(data_dir=data_dir)) as backend:
         key = keys.revoke_key(backend, key_id)
     if as_json:

@@ -1,4 +1,4 @@
-"""Commands that run the service. Each imports only its own part of it."""
+"""Define `wholeword serve`, `api`, `worker` and `migrate`. Each imports only the part that it runs."""
 
 from typing import Annotated
 
@@ -15,12 +15,17 @@ Host = Annotated[
         "--host",
         metavar="HOST",
         envvar="WHOLEWORD_HOST",
-        help="The address to listen on; any but loopback needs an API key. Default: 127.0.0.1.",
+        help="Listen on this address. Any but loopback needs an API key. The default is 127.0.0.1.",
     ),
 ]
 Port = Annotated[
     int | None,
-    Option("--port", metavar="N", envvar="WHOLEWORD_PORT", help="0 takes any free port. Default: 8000."),
+    Option(
+        "--port",
+        metavar="N",
+        envvar="WHOLEWORD_PORT",
+        help="Listen on this port, or on any free one if it is 0. The default is 8000.",
+    ),
 ]
 
 
@@ -29,13 +34,13 @@ def serve(
     port: Port = None,
     data_dir: DataDir = None,
     demo: Annotated[
-        bool, Option("--demo", help="On first start, train on a small model-written sample.")
+        bool, Option("--demo", help="On the first start, train on a small model-written sample.")
     ] = False,
 ) -> None:
     """\b
       wholeword serve --demo
 
-    It needs no other server: without WHOLEWORD_DATABASE_URL and WHOLEWORD_BROKER_URL, it uses SQLite in the
+    It needs no other server. Without WHOLEWORD_DATABASE_URL and WHOLEWORD_BROKER_URL, it uses SQLite in the
     data folder. Ctrl+C stops it, and unfinished jobs run again at the next start.
     """
     from wholeword_workers import serving
@@ -59,14 +64,18 @@ def api(host: Host = None, port: Port = None, data_dir: DataDir = None) -> None:
 def worker(
     lanes: Annotated[
         list[str] | None,
-        Option("--lane", metavar="short|long", help="Take only this lane's jobs. Default: both."),
+        Option(
+            "--lane",
+            metavar="short|long",
+            help="Take only this lane's jobs. By default, it takes both lanes'.",
+        ),
     ] = None,
     check: Annotated[
-        bool, Option("--check", help="Start none; fail unless a worker on this machine is healthy.")
+        bool, Option("--check", help="Start no worker, and fail unless one on this machine is healthy.")
     ] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """SIGTERM lets running jobs finish first. Ctrl+C hands them back to the queue at once."""
+    """On SIGTERM, the worker finishes its running jobs first. Ctrl+C returns them to the queue at once."""
     from wholeword_workers.worker import is_healthy, run_worker
 
     settings = load_settings(data_dir=data_dir)
@@ -82,7 +91,7 @@ def worker(
 
 
 def migrate(data_dir: DataDir = None) -> None:
-    """On PostgreSQL, run it before a new version's `api` and `worker`. It is safe to repeat."""
+    """On PostgreSQL, run this before you start a new version's `api` and `worker`. It is safe to repeat."""
     from wholeword_service import startup
 
     show(f"The database is at revision {startup.migrate(load_settings(data_dir=data_dir))}.")

@@ -1,4 +1,4 @@
-"""`wholeword watch`, `cancel` and `retry`."""
+"""Define `wholeword watch`, `cancel` and `retry`."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,20 +12,20 @@ from wholeword_cli.display.terminal import show, show_json
 from wholeword_cli.execution.local import output_folder
 from wholeword_cli.execution.remote import run_job
 
-JobId = Annotated[str, Argument(metavar="JOB", help="Its id, as `wholeword list jobs` gives it.")]
-Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="Then download what it made.")]
+JobId = Annotated[str, Argument(metavar="JOB", help="Give the job's id, from `wholeword list jobs`.")]
+Out = Annotated[Path | None, Option("-o", "--out", metavar="DIR", help="Download the result to this folder.")]
 
 
 def watch(
     job: JobId, out: Out = None, url: Url = None, as_json: AsJson = False, quiet: Quiet = False
 ) -> None:
-    """Then it prints the result, or fails as the job did. Ctrl+C leaves the job running."""
+    """The command then prints the job's result or its error. Ctrl+C leaves the job running."""
     with output_folder(out) if out else nullcontext():
         run_job(url, lambda client, _: client.jobs.get(job), out=out, as_json=as_json, quiet=quiet)
 
 
 def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
-    """It stores nothing afterwards. Its corpus stays."""
+    """A cancelled job stores no result. Its corpus stays on the service."""
     with Client(url) as client:
         cancelled = client.jobs.cancel(job)
     if as_json:
@@ -42,7 +42,7 @@ def retry(
     as_json: AsJson = False,
     quiet: Quiet = False,
 ) -> None:
-    """It keeps its id, and is followed as by `wholeword watch`."""
+    """The job keeps its id, and the command follows it as `wholeword watch` does."""
     if out and not wait:
         raise BadParameter("it writes no --out.", param_hint="--no-wait")
     with output_folder(out) if out else nullcontext():

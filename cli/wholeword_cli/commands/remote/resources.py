@@ -1,4 +1,4 @@
-"""`wholeword list`, `show`, `download` and `delete`. An id says what kind of thing it names."""
+"""Define `wholeword list`, `show`, `download` and `delete`. An id's prefix gives the kind of resource."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,19 +11,19 @@ from wholeword_cli.arguments.options import AsJson, Url
 from wholeword_cli.client import Client
 from wholeword_cli.client.collection import Collection
 from wholeword_cli.display.report import show_warnings
-from wholeword_cli.display.resources import Resource, describe, local_time, show_failure, show_what_was_read
-from wholeword_cli.display.result import show_outcome
-from wholeword_cli.display.terminal import show, show_json, show_table, tell
+from wholeword_cli.display.resources import Resource, describe, local_time, show_corpus_summary, show_failure
+from wholeword_cli.display.result import show_result
+from wholeword_cli.display.terminal import show, show_json, show_stderr, show_table
 from wholeword_cli.execution.local import output_folder
-from wholeword_cli.execution.remote import fetch_outcome
-from wholeword_cli.ids import kind_of
+from wholeword_cli.execution.remote import fetch_result
+from wholeword_cli.ids import collection_of
 from wholeword_service.schemas import Comparison, Corpus, Job, Tokenizer
 from wholeword_service.schemas.jobs import JobStatus
 
 Kind = Literal["jobs", "tokenizers", "corpora", "glossaries", "comparisons"]
 
 _TRAIN = "wholeword train FILE --out DIR"
-_MADE_BY = {
+_HOW_TO_CREATE = {
     "jobs": _TRAIN,
     "tokenizers": _TRAIN,
     "corpora": "wholeword upload corpus FILE",
@@ -36,13 +36,16 @@ def list_resources(
     kind: Annotated[
         Kind,
         Argument(
-            metavar="[KIND]", help="jobs (the default), tokenizers, corpora, glossaries or comparisons."
+            metavar="[KIND]",
+            help="Choose jobs (the default), tokenizers, corpora, glossaries or comparisons.",
         ),
     ] = "jobs",
     status: Annotated[
-        JobStatus | None, Option(metavar="NAME", help="Only jobs in this state, such as running.")
+        JobStatus | None, Option(metavar="NAME", help="List only the jobs in this state, such as running.")
     ] = None,
-    limit: Annotated[int, Option(metavar="N", min=0, help="The most to list; 0 for all. Default: 50.")] = 50,
+    limit: Annotated[
+        int, Option(metavar="N", min=0, help="List at most N, or all if N is 0. The default is 50.")
+    ] = 50,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -58,62 +61,65 @@ def list_resources(
         rows = [[each.id, local_time(each.created_at), describe(each), each.name] for each in listed]
         show_table(["Id", "Created", "State" if kind == "jobs" else "Contents", "Name"], rows)
     elif status:
-        tell(f"There are no {status} jobs.")
+        show_stderr(f"There are no {status} jobs.")
     else:
-        tell(f"There are no {kind} yet. Make one with: {_MADE_BY[kind]} --url {client.url}")
+        show_stderr(f"There are no {kind} yet. Make one with: {_HOW_TO_CREATE[kind]} --url {client.url}")
     if len(found) > len(listed):
-        tell("There are more. List them all with --limit 0.")
+        show_stderr("There are more. List them all with --limit 0.")
 
 
 def show_resource(
-    id: Annotated[str, Argument(metavar="ID", help="Of any kind of resource.")],
+    id: Annotated[str, Argument(metavar="ID", help="Give the id of any resource.")],
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """A job's log, what was read of a corpus, or the summary of a tokenizer's or comparison's report."""
+    """It prints a job's log, what was read from a corpus, or a summary of a tokenizer or a comparison."""
     with Client(url) as client:
         resource: Resource = _collection(client, id).get(id)
         if as_json:
             return show_json(resource)
         show(f"{resource.name}: {describe(resource)}")
         if isinstance(resource, Tokenizer | Comparison):
-            return show_outcome(fetch_outcome(client, id, None), as_json=False)
+            return show_result(fetch_result(client, id, None), as_json=False)
         if isinstance(resource, Job):
             for event in client.jobs.events(id):
                 show(f"  {local_time(event.created_at)}  {event.message}")
             if made := resource.tokenizer_id or resource.comparison_id:
                 show(f"It made {made}.")
     if isinstance(resource, Corpus):
-        show_what_was_read(resource)
+        show_corpus_summary(resource)
     if isinstance(resource, Corpus | Job):
         show_failure(resource.error)
     return show_warnings(resource.warnings)
 
 
 def download(
-    id: Annotated[str, Argument(metavar="ID", help="A tokenizer, a comparison, or the job that made one.")],
-    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="Where to write it.")],
+    id: Annotated[
+        str,
+        Argument(metavar="ID", help="Give the id of a tokenizer, a comparison, or the job that made one."),
+    ],
+    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="Write the files to this folder.")],
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Each of a tokenizer's files is checked against its checksum before any is written."""
+    """Each of a tokenizer's files is verified against its checksum before any is written."""
     with Client(url) as client, output_folder(out):
-        if kind_of(id) == "jobs":
-            id = _made_by(client.jobs.get(id))
-        if kind_of(id) not in ("tokenizers", "comparisons"):
+        if collection_of(id) == "jobs":
+            id = _result_id(client.jobs.get(id))
+        if collection_of(id) not in ("tokenizers", "comparisons"):
             raise SpecError(
                 f"{id} is not the id of a tokenizer, comparison or job.", "See `wholeword list tokenizers`."
             )
-        outcome = fetch_outcome(client, id, out)
-    show_outcome(outcome, as_json, with_summary=False)
+        result = fetch_result(client, id, out)
+    show_result(result, as_json, with_summary=False)
 
 
 def delete(
-    ids: Annotated[list[str], Argument(metavar="ID...", help="Of any kinds of resource.")],
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Give the ids of resources of any kind.")],
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """This cannot be undone. It says what was made from each and remains."""
+    """This cannot be undone. The command lists the resources that were made from each one and that remain."""
     with Client(url) as client:
         _require_all(client, ids)
         deletions = []
@@ -123,19 +129,19 @@ def delete(
                 show(f"Deleted {id}. {deletion.note}")
                 for job in deletion.cancelled_jobs:
                     show(f"  Cancelled: {job}")
-                for remnant in deletion.remaining:
-                    show(f"  Remains: {remnant.id}  {remnant.name}")
+                for kept in deletion.remaining:
+                    show(f"  Remains: {kept.id}  {kept.name}")
     if as_json:
         show_json(deletions)
 
 
 def _require_all(client: Client, ids: Sequence[str]) -> None:
-    """So that a mistyped id stops the command before it has deleted anything."""
+    """Check that every id exists, so that a mistyped one stops the command before it deletes anything."""
     for id in ids:
         _collection(client, id).get(id)
 
 
-def _made_by(job: Job) -> str:
+def _result_id(job: Job) -> str:
     if made := job.tokenizer_id or job.comparison_id:
         return made
     fix = (
@@ -147,7 +153,7 @@ def _made_by(job: Job) -> str:
 
 
 def _collection(client: Client, id: str) -> Collection[Any]:
-    if (kind := kind_of(id)) is None:
+    if (kind := collection_of(id)) is None:
         raise SpecError(f"{id} is not an id.", "`wholeword list` gives them.")
     collection: Collection[Any] = getattr(client, kind)
     return collection
