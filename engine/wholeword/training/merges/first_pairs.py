@@ -11,7 +11,7 @@ import numpy as np
 
 from wholeword.native.kernels import I32, Records, kernel, routine, step, usable_cores
 from wholeword.native.threads import run_on_threads
-from wholeword.training.merges.pair_bounds import set_floors
+from wholeword.training.merges.best_by_score import set_floors
 from wholeword.training.merges.pair_index import admit_pairs, meet
 from wholeword.training.merges.state import BEFORE, NEIGHBOUR, UNTRACKED, MergeState, kind_at
 

@@ -6,8 +6,8 @@ A pair's count is what merging it would replace, from the left and without overl
 import numpy as np
 
 from wholeword.native.kernels import I32, kernel, prefetch, routine, step
-from wholeword.training.merges.pair_bands import take_commonest
-from wholeword.training.merges.pair_bounds import raise_key, renew_floors, set_floors, take_best
+from wholeword.training.merges.best_by_count import take_commonest
+from wholeword.training.merges.best_by_score import raise_key, renew_floors, set_floors, take_best
 from wholeword.training.merges.pair_index import (
     LOOKAHEAD,
     admit_pairs,

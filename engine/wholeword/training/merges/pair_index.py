@@ -8,8 +8,8 @@ make the same pair again.
 import numpy as np
 
 from wholeword.native.kernels import I32, kernel, prefetch, routine, step
-from wholeword.training.merges.pair_bands import offer_in_band
-from wholeword.training.merges.pair_bounds import offer_with_bound, set_floors
+from wholeword.training.merges.best_by_count import offer_in_band
+from wholeword.training.merges.best_by_score import offer_with_bound, set_floors
 from wholeword.training.merges.scores import FREQUENCY
 from wholeword.training.merges.state import (
     BEFORE,
