@@ -1,7 +1,7 @@
-"""Finds the best pair under `frequency`, from a heap of the commonest pairs alone.
+"""Finds the best pair under `frequency`, from a heap of only the most frequent pairs.
 
-A count only falls, so an old key is still a bound, and a pair below the band cannot beat one within it. When
-the heap runs empty, the band is lowered and filled from all the pairs. Most pairs never enter it.
+A count can only fall, so an old key is still an upper bound, and a pair below the heap's threshold cannot
+beat one above it. An empty heap is refilled at a lower threshold. Most pairs never enter the heap.
 """
 
 from math import inf
@@ -12,46 +12,47 @@ from wholeword.native.kernels import prefetch, routine, step
 from wholeword.training.merges.pair_heap import BRANCHES, push, sift_down
 from wholeword.training.merges.state import TAKEN, UNTRACKED, MergeState
 
-_NEXT_BAND = 0.75
+_THRESHOLD_DECAY = 0.75
 
 
 @step
-def take_commonest(state: MergeState) -> tuple[int, float]:
-    """The pair with the highest count, which is never offered again, and that count; -inf if none is left."""
-    tally, heap = state.tally[0], state.heap
-    while tally.heap or _lower_band(state):
-        top, own = heap[0], state.pairs[heap[0].pair]
-        pair, count = top.pair, float(own.count)
+def take_most_frequent(state: MergeState) -> tuple[int, float]:
+    """Remove and return the pair with the highest count, and that count. It is -inf if no pair is left."""
+    counters, heap = state.counters[0], state.heap
+    while counters.heap or _refill_heap(state):
+        top, pair = heap[0], state.pairs[heap[0].pair]
+        pair_id, count = top.pair, float(pair.count)
         is_best = count == top.key
+        # The top entry either sinks with its current count as its key, or gives way to the last entry.
         source, key = 0, count
-        if is_best or count < tally.band:
-            tally.heap -= 1
-            source, key = tally.heap, heap[tally.heap].key
+        if is_best or count < counters.heap_threshold:
+            counters.heap -= 1
+            source, key = counters.heap, heap[counters.heap].key
         sift_down(state, 0, key, heap[source].parts, heap[source].pair)
-        for next_best in range(min(BRANCHES + 1, tally.heap)):
+        for next_best in range(min(BRANCHES + 1, counters.heap)):
             prefetch(state.pairs, heap[next_best].pair)
         if is_best:
-            own.level = TAKEN
-            return pair, count
+            pair.level = TAKEN
+            return pair_id, count
     return UNTRACKED, -inf
 
 
 @step
-def offer_in_band(state: MergeState, pair: int) -> None:
-    count = float(state.pairs[pair].count)
-    if count >= state.tally[0].band:
-        push(state, pair, count)
+def push_if_frequent(state: MergeState, pair_id: int) -> None:
+    count = float(state.pairs[pair_id].count)
+    if count >= state.counters[0].heap_threshold:
+        push(state, pair_id, count)
 
 
 @routine
-def _lower_band(state: MergeState) -> bool:
-    """False if no pair is left."""
-    tally = state.tally[0]
-    while not tally.heap and tally.band > 1:
-        tally.band = max(float(int(tally.band * _NEXT_BAND)), 1.0)
-        band = tally.band
-        for pair in range(UNTRACKED + 1, tally.pairs):
-            own = state.pairs[np.uint64(pair)]
-            if float(own.count) >= band and own.level != TAKEN:
-                push(state, pair, float(own.count))
-    return bool(tally.heap)
+def _refill_heap(state: MergeState) -> bool:
+    """Lower the threshold until the heap holds a pair. Return False if no pair is left."""
+    counters = state.counters[0]
+    while not counters.heap and counters.heap_threshold > 1:
+        counters.heap_threshold = max(float(int(counters.heap_threshold * _THRESHOLD_DECAY)), 1.0)
+        threshold = counters.heap_threshold
+        for pair_id in range(UNTRACKED + 1, counters.pairs):
+            pair = state.pairs[np.uint64(pair_id)]
+            if float(pair.count) >= threshold and pair.level != TAKEN:
+                push(state, pair_id, float(pair.count))
+    return bool(counters.heap)

@@ -1,8 +1,9 @@
 """Chooses the most valuable merges of a longer list, such that each one's parts are still made.
 
-A kept merge saves a token wherever it applied, whatever else is kept, so values simply add up. The catch is
-that a valuable word may need several merges of little value to reach it. Each entry is therefore charged a
-price, and passes what it is worth beyond the price to the later of its two parts.
+A kept merge saves a token wherever it applied, whatever else is kept, so values add up. However, a valuable
+word may need several merges of little value to reach it. Each entry is therefore charged a price, and passes
+its surplus to the later of its two parts. A binary search finds the price at which the entries fit the
+budget.
 
 Where the encoder looks whole words up first, a word can have its entry without the merges that lead to it.
 Those merges then lose what that word gave them, so words and merges are chosen in turn.
@@ -14,76 +15,77 @@ import numpy as np
 
 from wholeword.native.kernels import F64, I32, Mask, kernel, routine
 
-_TURNS = 2
+_ROUNDS = 2
 
 
 class Offers(NamedTuple):
-    """A row for each merge, in the order of learning."""
+    """Each array has a row for each merge, in the order of learning."""
 
     parts: I32
-    """(n, 2): the merges that made its parts, or a negative number for a letter."""
+    """The two columns give the merges that made its parts. A negative number stands for a letter."""
     values: F64
-    """Of the tokens that it saves. Merges of infinite value are kept; the caller has seen that they fit."""
+    """A merge's value is the tokens that it saves. All of infinite value are kept, so they must fit."""
     costs: F64
-    """The entries that it takes: 1, or 0 if its result has one anyway."""
+    """A merge costs one entry, or none if its result has an entry anyway."""
     bonuses: F64
-    """For having its result as an entry."""
+    """A merge earns its bonus if its result has an entry."""
     word_worth: F64
-    """Of a token saved in the word that its result spells, if that word can be looked up; else 0."""
+    """This is the expected frequency of the result as a whole word, or 0 if it cannot be looked up."""
 
 
 class Selection(NamedTuple):
     merges: Mask
     words: Mask
-    """The results that are looked up as words."""
+    """These results are looked up as whole words."""
     values: F64
-    """What each merge is worth in the other words."""
+    """This is each merge's value in the words that are not looked up."""
 
 
-def choose_merges(parts: I32, alphabet: int, values: F64, costs: F64, room: int) -> Mask:
-    """The plain case, with no word looked up. `parts` are symbols."""
-    nothing = np.zeros(len(parts))
-    return choose_entries(Offers(parts - alphabet, values, costs, nothing, nothing), room).merges
+def choose_merges(parts: I32, alphabet_size: int, values: F64, costs: F64, budget: int) -> Mask:
+    """Choose merges for an encoder that looks up no whole words. Here, `parts` holds symbol ids."""
+    zeros = np.zeros(len(parts))
+    return choose_entries(Offers(parts - alphabet_size, values, costs, zeros, zeros), budget).merges
 
 
-def choose_entries(offers: Offers, room: int) -> Selection:
+def choose_entries(offers: Offers, budget: int) -> Selection:
     size = len(offers.parts)
-    chosen, too_many = (
+    chosen, over_budget = (
         Selection(np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size)) for _ in range(2)
     )
-    scratch, turns = np.empty(size), _TURNS if offers.word_worth.any() else 0
-    cheap, dear = 1e-6, 1e18
+    scratch, rounds = np.empty(size), _ROUNDS if offers.word_worth.any() else 0
+    low, high = 1e-6, 1e18
     for _ in range(24):
-        price = (cheap * dear) ** 0.5
-        if _choose_at_price(offers, price, turns, too_many, scratch) > room:
-            cheap = price
+        price = (low * high) ** 0.5
+        if _choose_at_price(offers, price, rounds, over_budget, scratch) > budget:
+            low = price
         else:
-            dear = price
-    _choose_at_price(offers, cheap, turns, too_many, scratch)
-    used = _choose_at_price(offers, dear, turns, chosen, scratch)
-    left = _fill(offers, too_many, chosen, room - used)
-    too_many.merges[:] = True
-    _fill(offers, too_many, chosen, left)
+            high = price
+    _choose_at_price(offers, low, rounds, over_budget, scratch)
+    used = _choose_at_price(offers, high, rounds, chosen, scratch)
+    # Many entries can tie at the last price. They get the rest of the budget first, and then any merge does.
+    unspent = _fill_budget(offers, over_budget, chosen, budget - used)
+    over_budget.merges[:] = True
+    _fill_budget(offers, over_budget, chosen, unspent)
     return chosen
 
 
 def saved_by(selection: Selection, offers: Offers, lengths: F64) -> float:
-    """The worth of all the tokens saved. `lengths` has the letters in each result."""
+    """Return the expected number of tokens saved. `lengths` has the number of letters in each result."""
     in_words = offers.word_worth * (lengths - 1)
     return float(selection.values[selection.merges].sum() + in_words[selection.words].sum())
 
 
 @kernel
-def _choose_at_price(offers: Offers, price: float, turns: int, chosen: Selection, scratch: F64) -> float:
-    """Mark what is worth the price. Returns the entries that it takes. With no turns, no word is chosen."""
-    if not turns:
+def _choose_at_price(offers: Offers, price: float, rounds: int, chosen: Selection, scratch: F64) -> float:
+    """Choose what is worth the price, and return the entries used. With no rounds, no word is chosen."""
+    if not rounds:
         for merge in range(len(offers.parts)):
             chosen.values[merge] = offers.values[merge]
         return _choose_merges(offers, price, chosen, scratch)
     # With every merge kept, a word that lacks its entry is in two pieces.
     chosen.merges[:] = True
     used = 0.0
-    for _ in range(turns):
+    for _ in range(rounds):
         _choose_words(offers, price, chosen, scratch)
         used = _choose_merges(offers, price, chosen, scratch)
     return used
@@ -91,6 +93,7 @@ def _choose_at_price(offers: Offers, price: float, turns: int, chosen: Selection
 
 @routine
 def _choose_words(offers: Offers, price: float, chosen: Selection, scratch: F64) -> None:
+    """Choose the words to look up, given the merges, and take those words' share off the merges' values."""
     parts, pieces, looked_up = offers.parts, scratch, scratch
     for merge in range(len(parts)):
         pieces[merge] = 0.0
@@ -110,6 +113,7 @@ def _choose_words(offers: Offers, price: float, chosen: Selection, scratch: F64)
 
 @routine
 def _choose_merges(offers: Offers, price: float, chosen: Selection, surplus: F64) -> float:
+    """Choose the merges, given the words, and return the entries used."""
     parts, kept = offers.parts, chosen.merges
     for merge in range(len(parts)):
         for_entry = 0.0 if chosen.words[merge] else offers.bonuses[merge] - price * offers.costs[merge]
@@ -132,18 +136,18 @@ def _choose_merges(offers: Offers, price: float, chosen: Selection, surplus: F64
 
 
 @kernel
-def _fill(offers: Offers, wanted: Selection, chosen: Selection, room: float) -> float:
-    """Many tie at the last price. They fill what room is left in the order in which they were learned."""
+def _fill_budget(offers: Offers, wanted: Selection, chosen: Selection, budget: float) -> float:
+    """Spend the budget on wanted entries in the order of learning, and return what is left of it."""
     for merge in range(len(offers.parts)):
         left, right = offers.parts[merge, 0], offers.parts[merge, 1]
         has_parts = (left < 0 or chosen.merges[left]) and (right < 0 or chosen.merges[right])
         cost = 0.0 if chosen.merges[merge] or chosen.words[merge] else offers.costs[merge]
-        if cost > room:
+        if cost > budget:
             continue
         if has_parts and (wanted.merges[merge] or wanted.words[merge]):
             chosen.merges[merge] = True
-            room -= cost
+            budget -= cost
         elif wanted.words[merge]:
             chosen.words[merge] = True
-            room -= cost
-    return room
+            budget -= cost
+    return budget

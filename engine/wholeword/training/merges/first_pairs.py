@@ -1,8 +1,8 @@
-"""What `index_pairs` does, but sooner: for a small alphabet, before the first merge.
+"""Counts the pairs before the first merge. For a small alphabet, this is faster than `index_pairs`.
 
-A table has an entry for every pair of symbols, so the cells can be read in order, a stretch on each thread.
-Its row is the right symbol and its column the left. The edge has one of each, and the last column collects
-the places at which a pair of equal symbols overlaps itself.
+Each thread reads a chunk of the cells in order, and counts into a table of all possible pairs. The row is the
+right symbol and the column is the left symbol. The separator has a row and a column too. The last column
+takes the weight wherever a pair of equal symbols overlaps the one before it.
 """
 
 from itertools import pairwise
@@ -11,90 +11,91 @@ import numpy as np
 
 from wholeword.native.kernels import I32, Records, kernel, routine, step, usable_cores
 from wholeword.native.threads import run_on_threads
-from wholeword.training.merges.best_by_score import set_floors
-from wholeword.training.merges.pair_index import admit_pairs, meet
-from wholeword.training.merges.state import BEFORE, NEIGHBOUR, UNTRACKED, MergeState, kind_at
+from wholeword.training.merges.best_by_score import init_floors
+from wholeword.training.merges.pair_index import add_pairs, count_neighbour
+from wholeword.training.merges.state import BEFORE, NEIGHBOUR, UNTRACKED, MergeState, weight_class_at
 
 LARGEST_ALPHABET = 512
-"""Its table takes 4 MB."""
-_MOST_THREADS = 8
-_SPARE_A_THREAD = 32
-SPARE_PLACES = _MOST_THREADS * _SPARE_A_THREAD
-"""The first places take those of untracked pairs, which each thread writes to a cache line of its own."""
-_CELLS_WORTH_A_THREAD = 200_000
+"""The table for this alphabet takes 4 MB."""
+_MAX_THREADS = 8
+_SPARE_PER_THREAD = 32
+SPARE_POSITIONS = _MAX_THREADS * _SPARE_PER_THREAD
+"""`positions` starts with a spare cache line for each thread, which takes its writes for untracked pairs."""
+_CELLS_PER_THREAD = 200_000
 
 
 def index_first_pairs(state: MergeState) -> None:
-    threads = min(usable_cores(), _MOST_THREADS, len(state.cells) // _CELLS_WORTH_A_THREAD + 1)
-    alphabet = int(state.tally[0]["alphabet"])
-    tables = np.zeros((threads, alphabet + 1, alphabet + 2), NEIGHBOUR)
-    cuts = [len(state.cells) * part // threads for part in range(threads + 1)]
-    stretches = [(state, table, *cut) for table, cut in zip(tables, pairwise(cuts), strict=True)]
-    run_on_threads(_count_pairs, stretches)
-    tables["next_place"] = _SPARE_A_THREAD * np.arange(threads).reshape(-1, 1, 1)
-    state.tally["places"] = SPARE_PLACES
-    _admit_all(state, tables)
-    run_on_threads(_file_places, stretches)
+    threads = min(usable_cores(), _MAX_THREADS, len(state.cells) // _CELLS_PER_THREAD + 1)
+    alphabet_size = int(state.counters[0]["alphabet_size"])
+    tables = np.zeros((threads, alphabet_size + 1, alphabet_size + 2), NEIGHBOUR)
+    bounds = [len(state.cells) * part // threads for part in range(threads + 1)]
+    chunks = [(state, table, *ends) for table, ends in zip(tables, pairwise(bounds), strict=True)]
+    run_on_threads(_count_pairs, chunks)
+    tables["next_position"] = _SPARE_PER_THREAD * np.arange(threads).reshape(-1, 1, 1)
+    state.counters["positions"] = SPARE_POSITIONS
+    _add_counted_pairs(state, tables)
+    run_on_threads(_write_positions, chunks)
 
 
 @kernel
 def _count_pairs(state: MergeState, table: Records, start: int, stop: int) -> None:
-    cells, edge = state.cells, state.tally[0].alphabet
-    before, overlaps = edge, False
-    for at in range(_next_edge(cells, start), _next_edge(cells, stop)):
-        symbol = cells[np.uint64(at)] if cells[np.uint64(at)] >= 0 else edge
+    cells, separator = state.cells, state.counters[0].alphabet_size
+    before, overlaps = separator, False
+    for position in range(_next_separator(cells, start), _next_separator(cells, stop)):
+        symbol = cells[np.uint64(position)] if cells[np.uint64(position)] >= 0 else separator
         is_equal = symbol == before
-        row = table[np.uint64(symbol)]
-        row[np.uint64(edge + 1 if overlaps & is_equal else before)].count += kind_at(state, at).weight
-        row[np.uint64(before)].places += 1
+        row, column = table[np.uint64(symbol)], separator + 1 if overlaps & is_equal else before
+        row[np.uint64(column)].count += weight_class_at(state, position).weight
+        row[np.uint64(before)].position_count += 1
         before, overlaps = symbol, is_equal & (not overlaps)
 
 
 @kernel
-def _admit_all(state: MergeState, tables: Records) -> None:
-    alphabet = state.tally[0].alphabet
-    for symbol in range(alphabet):
+def _add_counted_pairs(state: MergeState, tables: Records) -> None:
+    alphabet_size = state.counters[0].alphabet_size
+    for symbol in range(alphabet_size):
         for thread in range(len(tables)):
-            for column in range(alphabet + 2):
+            for column in range(alphabet_size + 2):
                 state.symbols[symbol].count += tables[thread, symbol, column].count
-        set_floors(state, symbol)
-    for symbol in range(alphabet):
-        _admit_row(state, tables, symbol)
+        init_floors(state, symbol)
+    for symbol in range(alphabet_size):
+        _add_row(state, tables, symbol)
 
 
 @routine
-def _admit_row(state: MergeState, tables: Records, symbol: int) -> None:
-    met = 0
-    for before in range(state.tally[0].alphabet):
+def _add_row(state: MergeState, tables: Records, symbol: int) -> None:
+    """Add the pairs that end in a symbol, and tell each thread where to write their positions."""
+    seen = 0
+    for before in range(state.counters[0].alphabet_size):
         for thread in range(len(tables)):
             entry = tables[thread, symbol, before]
-            if entry.places:
-                met = meet(state, 2 * before + BEFORE, entry.count, met)
-                state.neighbours[2 * before + BEFORE].places += entry.places - 1
-    admit_pairs(state, symbol, met, 0, 0)
-    for neighbour in state.met[:met]:
-        place = state.neighbours[neighbour].next_place
-        for thread in range(len(tables) if place != UNTRACKED else 0):
-            entry = tables[thread, symbol, neighbour >> 1]
-            entry.next_place = place
-            place += entry.places
+            if entry.position_count:
+                seen = count_neighbour(state, 2 * before + BEFORE, entry.count, seen)
+                state.neighbours[2 * before + BEFORE].position_count += entry.position_count - 1
+    add_pairs(state, symbol, seen, 0, 0)
+    for neighbour_id in state.seen_neighbours[:seen]:
+        index = state.neighbours[neighbour_id].next_position
+        for thread in range(len(tables) if index != UNTRACKED else 0):
+            entry = tables[thread, symbol, neighbour_id >> 1]
+            entry.next_position = index
+            index += entry.position_count
 
 
 @kernel
-def _file_places(state: MergeState, table: Records, start: int, stop: int) -> None:
-    cells, edge = state.cells, state.tally[0].alphabet
-    before = edge
-    for at in range(_next_edge(cells, start), _next_edge(cells, stop)):
-        symbol = cells[np.uint64(at)] if cells[np.uint64(at)] >= 0 else edge
+def _write_positions(state: MergeState, table: Records, start: int, stop: int) -> None:
+    cells, separator = state.cells, state.counters[0].alphabet_size
+    before = separator
+    for position in range(_next_separator(cells, start), _next_separator(cells, stop)):
+        symbol = cells[np.uint64(position)] if cells[np.uint64(position)] >= 0 else separator
         entry = table[np.uint64(symbol), np.uint64(before)]
-        place = entry.next_place
-        state.places[np.uint64(place)] = at
-        entry.next_place, before = place + (place >= SPARE_PLACES), symbol
+        index = entry.next_position
+        state.positions[np.uint64(index)] = position
+        entry.next_position, before = index + (index >= SPARE_POSITIONS), symbol
 
 
 @step
-def _next_edge(cells: I32, at: int) -> int:
-    """Stretches meet between words."""
-    while at < len(cells) and cells[at] >= 0:
-        at += 1
-    return at
+def _next_separator(cells: I32, position: int) -> int:
+    """Skip to the next separator, so that chunks meet between words."""
+    while position < len(cells) and cells[position] >= 0:
+        position += 1
+    return position

@@ -1,179 +1,206 @@
-"""The merge loop for every rule and alphabet. `reference.py` is its slow twin.
+"""The merge loop, for every merge rule and alphabet. `reference.py` is its reference implementation.
 
-A pair's count is what merging it would replace, from the left and without overlap: two in `aaaaa`.
+A pair's count is the number of times that merging would replace it, from the left and without overlap. In
+`aaaaa`, that is two. Calls to `prefetch` and casts to `np.uint64` are only for speed.
 """
 
 import numpy as np
 
 from wholeword.native.kernels import I32, kernel, prefetch, routine, step
-from wholeword.training.merges.best_by_count import take_commonest
-from wholeword.training.merges.best_by_score import raise_key, renew_floors, set_floors, take_best
+from wholeword.training.merges.best_by_count import take_most_frequent
+from wholeword.training.merges.best_by_score import init_floors, raise_key, take_best, update_floors
 from wholeword.training.merges.pair_index import (
     LOOKAHEAD,
-    admit_pairs,
-    file_place,
+    add_pairs,
+    add_position,
+    count_neighbour,
     find_pair,
     hash_new_pairs,
     home_slot,
-    meet,
-    prefetch_place,
+    prefetch_position,
 )
 from wholeword.training.merges.scores import FREQUENCY
-from wholeword.training.merges.state import AFTER, BEFORE, UNTRACKED, MergeState, kind_at, symbol_at
+from wholeword.training.merges.state import AFTER, BEFORE, UNTRACKED, MergeState, symbol_at, weight_class_at
 
-_USUAL_CELLS = 4
-"""Of a symbol."""
+_TYPICAL_WIDTH = 4
 
 
 @kernel
-def merge_some(state: MergeState, until_merges: int, until_pairs: int) -> bool:
-    """Merge until there are so many merges, or so many pairs. False when no pair scores above the cutoff."""
-    tally = state.tally[0]
-    while tally.merges < until_merges and tally.pairs < until_pairs:
+def run_merges(state: MergeState, max_merges: int, max_pairs: int) -> bool:
+    """Merge until the merges or the pairs reach their limit. Return False if no pair is above the cutoff."""
+    counters = state.counters[0]
+    while counters.merges < max_merges and counters.pairs < max_pairs:
         hash_new_pairs(state)
-        pair, score = take_commonest(state) if tally.rule == FREQUENCY else take_best(state)
-        if score <= tally.cutoff:
+
+        # 1. Take the best pair. One that is too rare in the text is passed over for good.
+        pair_id, score = take_most_frequent(state) if counters.rule == FREQUENCY else take_best(state)
+        if score <= counters.cutoff:
             return False
-        if tally.min_frequency <= 1 or _occurrences(state, pair) >= tally.min_frequency:
-            _merge(state, pair, score)
+        if counters.min_frequency > 1 and _count_occurrences(state, pair_id) < counters.min_frequency:
+            continue
+        pair, likely_next = state.pairs[pair_id], state.pairs[state.heap[0].pair]
+
+        # 2. Record the merge, and create its symbol.
+        merge = state.merges[counters.merges]
+        merge.left, merge.right, merge.score = pair.left, pair.right, score
+        new_symbol = _create_symbol(state, pair_id)
+
+        # 3. Replace the pair at each of its positions, and count the neighbours there.
+        replaced, seen, merge.occurrences, merge.worth = _replace_pair(state, pair_id, new_symbol)
+        prefetch(state.positions, likely_next.first_position)
+        prefetch(state.symbols, likely_next.left)
+        prefetch(state.symbols, likely_next.right)
+
+        # 4. Lower the counts of the old pairs. Merging `a b` in `x a b y` removes `x a` and `b y`.
+        _lower_old_pairs(state, pair.left, pair.right, seen)
+        for index in range(min(likely_next.position_count, LOOKAHEAD)):
+            prefetch_position(state, likely_next.first_position + index, _TYPICAL_WIDTH, _TYPICAL_WIDTH)
+        pair.count = 0
+
+        # 5. Under `likelihood` and `ratio`, update the keys that depend on the counts of `a` and `b`.
+        if counters.rule != FREQUENCY:
+            update_floors(state, pair.left)
+            update_floors(state, pair.right)
+            init_floors(state, new_symbol)
+
+        # 6. Add the new pairs, `x ab` and `ab y`. They reuse the merged pair's slice of positions.
+        add_pairs(state, new_symbol, seen, pair.first_position, pair.first_position + pair.position_count)
+        _add_new_positions(state, new_symbol, replaced)
     return True
 
 
-@step
-def _merge(state: MergeState, pair: int, score: float) -> None:
-    tally, own, scratch = state.tally[0], state.pairs[pair], state.scratch
-    left, right, count = state.symbols[own.left], state.symbols[own.right], own.count
-    new = tally.alphabet + tally.merges
-    result = state.symbols[new]
-    result.cells, result.length = left.cells + right.cells, left.length + right.length
-    result.count = count
-    left.count -= count
-    right.count -= count
-    tally.total -= count
-    record = state.merges[tally.merges]
-    record.left, record.right, record.score = own.left, own.right, score
-    tally.merges += 1
+@routine
+def _count_occurrences(state: MergeState, pair_id: int) -> int:
+    """Count the pair in the text itself, without the weights."""
+    pair = state.pairs[pair_id]
+    occurrences, counted_up_to = 0, 0
+    for index in range(pair.first_position, pair.first_position + pair.position_count):
+        position = state.positions[index]
+        if _is_pair_at(state.cells, position, pair.left, pair.right) and position > counted_up_to:
+            occurrences += weight_class_at(state, position).occurrences
+            counted_up_to = position + state.symbols[pair.right].width
+    return occurrences
 
-    # The top of the heap is likely to merge next, so what that will read is fetched during this merge.
-    following = state.pairs[state.heap[0].pair]
-    replaced, met, record.occurrences, record.worth = _replace(state, pair, new)
-    prefetch(state.places, following.first_place)
-    prefetch(state.symbols, following.left)
-    prefetch(state.symbols, following.right)
-    _lower_old_pairs(state, own.left, own.right, met)
-    for index in range(following.first_place, following.first_place + min(following.places, LOOKAHEAD)):
-        prefetch_place(state, index, _USUAL_CELLS, _USUAL_CELLS)
-    own.count = 0
-    if tally.rule != FREQUENCY:
-        renew_floors(state, own.left)
-        renew_floors(state, own.right)
-        set_floors(state, new)
-    admit_pairs(state, new, met, own.first_place, own.first_place + own.places)
-    for index in range(replaced):
-        file_place(state, scratch[3 * index + 1], scratch[3 * index])
-        file_place(state, scratch[3 * index + 2], scratch[3 * index] + result.cells)
+
+@step
+def _is_pair_at(cells: I32, position: int, left: int, right: int) -> bool:
+    return bool((cells[np.uint64(position)] == right) & (symbol_at(cells, position - 1) == left))
+
+
+@step
+def _create_symbol(state: MergeState, pair_id: int) -> int:
+    """Move the pair's count from its two symbols to a new symbol, and return that symbol."""
+    counters, pair = state.counters[0], state.pairs[pair_id]
+    new_symbol = int(counters.alphabet_size + counters.merges)
+    left, right, merged = state.symbols[pair.left], state.symbols[pair.right], state.symbols[new_symbol]
+    merged.count = pair.count
+    merged.width, merged.length = left.width + right.width, left.length + right.length
+    left.count -= pair.count
+    right.count -= pair.count
+    counters.total -= pair.count
+    counters.merges += 1
+    return new_symbol
 
 
 @routine
-def _replace(state: MergeState, pair: int, new: int) -> tuple[int, int, int, int]:
-    """Write the new symbol wherever the pair stands, and list its start and two neighbours in `scratch`.
+def _replace_pair(state: MergeState, pair_id: int, new_symbol: int) -> tuple[int, int, int, int]:
+    """Write the new symbol wherever the pair stands, and list each start and its two neighbours in `scratch`.
 
-    Returns the number of those places and of the neighbours met, and the places' occurrences and worth.
+    Return the numbers of replacements and of distinct neighbours, and the total occurrences and worth.
     """
-    cells, scratch, own = state.cells, state.scratch, state.pairs[pair]
-    left, right, first, last = own.left, own.right, own.first_place, own.first_place + own.places
-    left_cells, right_cells = state.symbols[left].cells, state.symbols[right].cells
-    replaced = met = occurrences = worth = counted_up_to = 0
+    cells, scratch, pair = state.cells, state.scratch, state.pairs[pair_id]
+    left, right = pair.left, pair.right
+    left_width, right_width = state.symbols[left].width, state.symbols[right].width
+    first, last = pair.first_position, pair.first_position + pair.position_count
+    replaced = seen = occurrences = worth = counted_up_to = 0
     for index in range(first, min(first + LOOKAHEAD, last)):
-        prefetch_place(state, index, left_cells + 1, right_cells)
+        prefetch_position(state, index, left_width + 1, right_width)
     for index in range(first, last):
-        prefetch_place(state, min(index + LOOKAHEAD, last - 1), left_cells + 1, right_cells)
-        at = state.places[np.uint64(index)]
-        if not _stands_at(cells, at, left, right):
-            continue
-        start, stop, kind = at - left_cells, at + right_cells, kind_at(state, at)
+        prefetch_position(state, min(index + LOOKAHEAD, last - 1), left_width + 1, right_width)
+        position = state.positions[np.uint64(index)]
+        if not _is_pair_at(cells, position, left, right):
+            continue  # An earlier merge has changed this position.
+        start, stop, word = position - left_width, position + right_width, weight_class_at(state, position)
+
         before, after = symbol_at(cells, start - 1), symbol_at(cells, stop)
         if (before == left) | (after == right) | (after == left):
-            after = _mind_repeats(state, at, left, right, kind.weight)
-        overlaps = (before == new) & (start <= counted_up_to)
-        if before == new and not overlaps:
+            after = _correct_for_repeats(state, position, left, right, word.weight)
+        # In a run of the new symbol, every second pair overlaps the one before it and does not count.
+        overlaps = (before == new_symbol) & (start <= counted_up_to)
+        if before == new_symbol and not overlaps:
             counted_up_to = stop
-        met = meet(state, 2 * before + BEFORE, 0 if overlaps else kind.weight, met)
-        met = meet(state, 2 * after + AFTER, kind.weight, met)
-        cells[np.uint64(at)] = cells[np.uint64(stop - 1)] = ~new
-        cells[np.uint64(start)] = new
-        scratch[3 * replaced] = start
-        scratch[3 * replaced + 1], scratch[3 * replaced + 2] = 2 * before + BEFORE, 2 * after + AFTER
+        before_id, after_id = 2 * before + BEFORE, 2 * after + AFTER
+        seen = count_neighbour(state, before_id, 0 if overlaps else word.weight, seen)
+        seen = count_neighbour(state, after_id, word.weight, seen)
+
+        cells[np.uint64(position)] = cells[np.uint64(stop - 1)] = ~new_symbol
+        cells[np.uint64(start)] = new_symbol
+        row = 3 * replaced
+        scratch[row], scratch[row + 1], scratch[row + 2] = start, before_id, after_id
         replaced += 1
-        occurrences += kind.occurrences
-        worth += kind.worth
-    return replaced, met, occurrences, worth
-
-
-@step
-def _stands_at(cells: I32, at: int, left: int, right: int) -> bool:
-    return bool((cells[np.uint64(at)] == right) & (symbol_at(cells, at - 1) == left))
+        occurrences += word.occurrences
+        worth += word.worth
+    return replaced, seen, occurrences, worth
 
 
 @routine
-def _mind_repeats(state: MergeState, at: int, left: int, right: int, weight: int) -> int:
-    """The exceptions to `_lower_old_pairs`. Returns the symbol to count as following this place."""
-    cells, left_cells, right_cells = state.cells, state.symbols[left].cells, state.symbols[right].cells
-    after = symbol_at(cells, at + right_cells)
-    # A run of equal symbols of odd length loses no pair when it loses one end.
-    if symbol_at(cells, at - left_cells - 1) == left and _run_is_odd(cells, at - 1, -left_cells):
+def _correct_for_repeats(state: MergeState, position: int, left: int, right: int, weight: int) -> int:
+    """Handle the cases that `_lower_old_pairs` would get wrong. Return the symbol to count as following."""
+    cells, left_width, right_width = state.cells, state.symbols[left].width, state.symbols[right].width
+    after = symbol_at(cells, position + right_width)
+    # A run of equal symbols of odd length keeps its count when it loses one end, so the weight is given back.
+    if symbol_at(cells, position - left_width - 1) == left and _run_is_odd(cells, position - 1, -left_width):
         state.pairs[find_pair(state, left, left)].count += weight
-    if after == left and cells[at + right_cells + left_cells] == right:
-        # The pair stands here twice in a row, and its second place will count the two new symbols.
-        _lower(state, right, left, weight)
+    if after == left and cells[position + right_width + left_width] == right:
+        # The pair stands here twice in a row. Its second position will count the pair of new symbols, so this
+        # one counts the separator, which forms no pairs.
+        _lower_pair_count(state, right, left, weight)
         return len(state.symbols) - 1
-    if after == right and _run_is_odd(cells, at, right_cells):
+    if after == right and _run_is_odd(cells, position, right_width):
         state.pairs[find_pair(state, right, right)].count += weight
     return after
 
 
 @step
-def _run_is_odd(cells: I32, at: int, stride: int) -> bool:
-    symbol, is_odd = symbol_at(cells, at), False
-    while symbol_at(cells, at) == symbol:
-        at += stride
+def _run_is_odd(cells: I32, position: int, stride: int) -> bool:
+    symbol, is_odd = symbol_at(cells, position), False
+    while symbol_at(cells, position) == symbol:
+        position += stride
         is_odd = not is_odd
     return is_odd
 
 
 @step
-def _lower_old_pairs(state: MergeState, left: int, right: int, met: int) -> None:
-    """Whatever stands before the new symbol stood before `left`, and what follows it followed `right`."""
-    for index in range(met):
-        prefetch(state.pair_slots, home_slot(state, *_old_pair(state.met[index], left, right)))
-    for index in range(met):
-        prefetch(state.pairs, state.pair_slots[home_slot(state, *_old_pair(state.met[index], left, right))])
-    for index in range(met):
-        first, second = _old_pair(state.met[index], left, right)
-        _lower(state, first, second, state.neighbours[state.met[index]].count)
+def _lower_old_pairs(state: MergeState, left: int, right: int, seen: int) -> None:
+    """Subtract each neighbour's count from the pair that it formed with `left` or `right`."""
+    neighbour_ids, slots = state.seen_neighbours, state.pair_slots
+    for index in range(seen):
+        prefetch(slots, home_slot(state, *_old_pair(neighbour_ids[index], left, right)))
+    for index in range(seen):
+        prefetch(state.pairs, slots[home_slot(state, *_old_pair(neighbour_ids[index], left, right))])
+    for index in range(seen):
+        old_left, old_right = _old_pair(neighbour_ids[index], left, right)
+        _lower_pair_count(state, old_left, old_right, state.neighbours[neighbour_ids[index]].count)
 
 
 @step
-def _old_pair(neighbour: int, left: int, right: int) -> tuple[int, int]:
-    return (neighbour >> 1, left) if neighbour & 1 == BEFORE else (right, neighbour >> 1)
+def _old_pair(neighbour_id: int, left: int, right: int) -> tuple[int, int]:
+    return (neighbour_id >> 1, left) if neighbour_id & 1 == BEFORE else (right, neighbour_id >> 1)
 
 
 @step
-def _lower(state: MergeState, left: int, right: int, by: int) -> None:
-    pair = find_pair(state, left, right)
-    state.pairs[pair].count -= by
-    if state.tally[0].rule != FREQUENCY and pair != UNTRACKED:
-        raise_key(state, pair)
+def _lower_pair_count(state: MergeState, left: int, right: int, amount: int) -> None:
+    pair_id = find_pair(state, left, right)
+    state.pairs[pair_id].count -= amount
+    if state.counters[0].rule != FREQUENCY and pair_id != UNTRACKED:
+        raise_key(state, pair_id)
 
 
-@routine
-def _occurrences(state: MergeState, pair: int) -> int:
-    """The pair's count in the text itself, whatever the weights."""
-    own = state.pairs[pair]
-    occurrences, counted_up_to = 0, 0
-    for index in range(own.first_place, own.first_place + own.places):
-        at = state.places[index]
-        if _stands_at(state.cells, at, own.left, own.right) and at > counted_up_to:
-            occurrences += kind_at(state, at).occurrences
-            counted_up_to = at + state.symbols[own.right].cells
-    return occurrences
+@step
+def _add_new_positions(state: MergeState, new_symbol: int, replaced: int) -> None:
+    """Give the new pairs the positions that `_replace_pair` listed."""
+    scratch, width = state.scratch, state.symbols[new_symbol].width
+    for index in range(replaced):
+        start, before_id, after_id = scratch[3 * index], scratch[3 * index + 1], scratch[3 * index + 2]
+        add_position(state, before_id, start)
+        add_position(state, after_id, start + width)

@@ -1,4 +1,4 @@
-"""A heap of pairs, with the highest key on top, and of equal keys the one with the lowest parts."""
+"""A max-heap of pairs. Of two equal keys, the pair with the lower symbol ids comes first."""
 
 import numpy as np
 
@@ -10,10 +10,10 @@ BRANCHES = 4
 
 
 @step
-def push(state: MergeState, pair: int, key: float) -> None:
-    tally, own = state.tally[0], state.pairs[pair]
-    tally.heap += 1
-    sift_up(state, tally.heap - 1, key, own.left << 32 | own.right, pair)
+def push(state: MergeState, pair_id: int, key: float) -> None:
+    counters, pair = state.counters[0], state.pairs[pair_id]
+    counters.heap += 1
+    sift_up(state, counters.heap - 1, key, pair.left << 32 | pair.right, pair_id)
 
 
 @step
@@ -22,45 +22,45 @@ def precedes(key: float, parts: int, other_key: float, other_parts: int) -> bool
 
 
 @step
-def sift_up(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
+def sift_up(state: MergeState, index: int, key: float, parts: int, pair_id: int) -> None:
     while index:
-        above = (index - 1) // BRANCHES
-        parent = state.heap[above]
+        parent_index = (index - 1) // BRANCHES
+        parent = state.heap[parent_index]
         if not precedes(key, parts, parent.key, parent.parts):
             break
         _put(state, index, parent.key, parent.parts, parent.pair)
-        index = above
-    _put(state, index, key, parts, pair)
+        index = parent_index
+    _put(state, index, key, parts, pair_id)
 
 
 @step
-def sift_down(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
-    heap, last = state.heap, state.tally[0].heap - 1
+def sift_down(state: MergeState, index: int, key: float, parts: int, pair_id: int) -> None:
+    heap, last = state.heap, state.counters[0].heap - 1
     while BRANCHES * index < last:
         first = BRANCHES * index + 1
         for child in range(first, first + BRANCHES):
             prefetch(heap, BRANCHES * child + 2)
-        below = _better(heap, first, min(first + 1, last))
-        below = _better(heap, below, _better(heap, min(first + 2, last), min(first + 3, last)))
-        child = heap[below]
+        child_index = _better(heap, first, min(first + 1, last))
+        child_index = _better(heap, child_index, _better(heap, min(first + 2, last), min(first + 3, last)))
+        child = heap[child_index]
         if precedes(key, parts, child.key, child.parts):
             break
         _put(state, index, child.key, child.parts, child.pair)
-        index = below
-    _put(state, index, key, parts, pair)
+        index = child_index
+    _put(state, index, key, parts, pair_id)
 
 
 @step
 def _better(heap: Records, index: int, other: int) -> int:
-    """Without a branch, which the processor would guess wrong half of the time."""
+    """Return the index whose entry comes first. A branch here would be mispredicted half of the time."""
     one, another = heap[np.uint64(index)], heap[np.uint64(other)]
     return index + ((other - index) & -int(precedes(another.key, another.parts, one.key, one.parts)))
 
 
 @step
-def _put(state: MergeState, index: int, key: float, parts: int, pair: int) -> None:
+def _put(state: MergeState, index: int, key: float, parts: int, pair_id: int) -> None:
     entry = state.heap[index]
-    entry.key, entry.parts, entry.pair = key, parts, pair
+    entry.key, entry.parts, entry.pair = key, parts, pair_id
     # Only `raise_key` needs to find a pair's entry.
-    if state.tally[0].rule != FREQUENCY:
-        state.pairs[pair].heap_index = index
+    if state.counters[0].rule != FREQUENCY:
+        state.pairs[pair_id].heap_index = index

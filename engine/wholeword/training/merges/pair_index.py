@@ -1,23 +1,23 @@
-"""Which pairs are tracked, with their counts and places.
+"""Keeps the tracked pairs, with their counts and positions.
 
-Pairs are made for one symbol at a time: `meet` adds up its neighbours, `admit_pairs` makes a pair of each
-that is common enough, and `file_place` fills in the places. These are final, since no later merge can
-make the same pair again.
+Pairs are added for one symbol at a time. `count_neighbour` adds up the symbol's neighbours, `add_pairs` makes
+a pair with each neighbour that is frequent enough, and `add_position` fills in the positions. A pair never
+gains positions afterwards, since no later merge can make the same pair again.
 """
 
 import numpy as np
 
 from wholeword.native.kernels import I32, kernel, prefetch, routine, step
-from wholeword.training.merges.best_by_count import offer_in_band
-from wholeword.training.merges.best_by_score import offer_with_bound, set_floors
+from wholeword.training.merges.best_by_count import push_if_frequent
+from wholeword.training.merges.best_by_score import init_floors, push_with_bound
 from wholeword.training.merges.scores import FREQUENCY
 from wholeword.training.merges.state import (
     BEFORE,
     BLOCK_BITS,
     UNTRACKED,
     MergeState,
-    kind_at,
     symbol_at,
+    weight_class_at,
 )
 
 LOOKAHEAD = 24
@@ -25,112 +25,122 @@ LOOKAHEAD = 24
 
 @kernel
 def index_pairs(state: MergeState, bounds: I32) -> None:
-    """Count all symbols and pairs afresh. `bounds` is zeros, two more than there are symbols."""
-    tally, cells, places, scratch = state.tally[0], state.cells, state.places, state.scratch
-    tally.places = _sort_cells_by_symbol(cells, places, bounds)
-    for symbol in range(tally.alphabet + tally.merges):
-        own, first, last = state.symbols[symbol], bounds[symbol], bounds[symbol + 1]
-        count, met, counted_up_to = 0, 0, 0
+    """Count all symbols and pairs in the cells. `bounds` holds zeros, two more than there are symbols."""
+    counters, cells, positions, scratch = state.counters[0], state.cells, state.positions, state.scratch
+    counters.positions = _sort_positions_by_symbol(cells, positions, bounds)
+    for symbol in range(counters.alphabet_size + counters.merges):
+        first, last, width = bounds[symbol], bounds[symbol + 1], state.symbols[symbol].width
+        count, seen, counted_up_to = 0, 0, 0
         for index in range(first, last):
-            prefetch_place(state, min(index + LOOKAHEAD, last - 1), 1, 1)
-            at = places[index]
-            before, weight = symbol_at(cells, at - 1), kind_at(state, at).weight
+            prefetch_position(state, min(index + LOOKAHEAD, last - 1), 1, 1)
+            position = positions[index]
+            before, weight = symbol_at(cells, position - 1), weight_class_at(state, position).weight
             count += weight
-            if before == symbol and at <= counted_up_to:
-                weight = 0
+            if before == symbol and position <= counted_up_to:
+                weight = 0  # This pair overlaps the one before it.
             elif before == symbol:
-                counted_up_to = at + own.cells
-            met = meet(state, 2 * before + BEFORE, weight, met)
-            scratch[2 * (index - first)], scratch[2 * (index - first) + 1] = at, 2 * before + BEFORE
-        own.count = count
-        set_floors(state, symbol)
-        admit_pairs(state, symbol, met, first, last)
+                counted_up_to = position + width
+            seen = count_neighbour(state, 2 * before + BEFORE, weight, seen)
+            scratch[2 * (index - first)], scratch[2 * (index - first) + 1] = position, 2 * before + BEFORE
+        state.symbols[symbol].count = count
+        init_floors(state, symbol)
+        add_pairs(state, symbol, seen, first, last)
         for index in range(last - first):
-            file_place(state, scratch[2 * index + 1], scratch[2 * index])
+            add_position(state, scratch[2 * index + 1], scratch[2 * index])
 
 
 @step
-def _sort_cells_by_symbol(cells: I32, places: I32, bounds: I32) -> int:
-    """Symbol `i` then starts at `places[bounds[i]:bounds[i + 1]]`. Returns the end of the last slice."""
+def _sort_positions_by_symbol(cells: I32, positions: I32, bounds: I32) -> int:
+    """List where symbol `i` starts in `positions[bounds[i]:bounds[i + 1]]`. Return the last slice's end."""
     bounds[0] = UNTRACKED + 1
     for cell in cells:
         if cell >= 0:
             bounds[np.uint64(cell + 2)] += 1
     for symbol in range(1, len(bounds)):
         bounds[symbol] += bounds[symbol - 1]
-    for at in range(len(cells)):
-        if cells[at] >= 0:
-            following = np.uint64(cells[at] + 1)
-            places[np.uint64(bounds[following])] = at
-            bounds[following] += 1
+    for position in range(len(cells)):
+        if cells[position] >= 0:
+            next_symbol = np.uint64(cells[position] + 1)
+            positions[np.uint64(bounds[next_symbol])] = position
+            bounds[next_symbol] += 1
     return int(bounds[len(bounds) - 1])
 
 
 @step
-def prefetch_place(state: MergeState, index: int, cells_before: int, cells_after: int) -> None:
-    at = state.places[np.uint64(index)]
-    prefetch(state.cells, at - cells_before)
-    prefetch(state.cells, at + cells_after)
-    prefetch(state.blocks, at >> BLOCK_BITS)
+def prefetch_position(state: MergeState, index: int, cells_before: int, cells_after: int) -> None:
+    position = state.positions[np.uint64(index)]
+    prefetch(state.cells, position - cells_before)
+    prefetch(state.cells, position + cells_after)
+    prefetch(state.block_classes, position >> BLOCK_BITS)
 
 
 @step
-def meet(state: MergeState, neighbour: int, weight: int, met: int) -> int:
-    """Count one place of a neighbour. Returns how many neighbours have been met."""
-    own = state.neighbours[np.uint64(neighbour)]
-    state.met[np.uint64(met)] = neighbour
-    own.count += weight
-    own.places += 1
-    return met + int(own.places == 1)
+def count_neighbour(state: MergeState, neighbour_id: int, weight: int, seen: int) -> int:
+    """Count a neighbour at one position. Return the number of distinct neighbours seen so far."""
+    neighbour = state.neighbours[np.uint64(neighbour_id)]
+    state.seen_neighbours[np.uint64(seen)] = neighbour_id
+    neighbour.count += weight
+    neighbour.position_count += 1
+    return seen + int(neighbour.position_count == 1)
 
 
 @routine
-def admit_pairs(state: MergeState, symbol: int, met: int, spare: int, spare_end: int) -> None:
-    """Give the pairs of a symbol room for their places, between `spare` and `spare_end` while that lasts."""
-    tally, edge = state.tally[0], len(state.symbols) - 1
-    longest = tally.max_length - state.symbols[symbol].length
-    for index in range(met):
-        other, side = state.met[index] >> 1, state.met[index] & 1
-        neighbour = state.neighbours[state.met[index]]
-        count, places = neighbour.count, neighbour.places
-        neighbour.count, neighbour.places, neighbour.next_place = 0, 0, UNTRACKED
-        if count < tally.least_count or other == edge or state.symbols[other].length > longest:
+def add_pairs(state: MergeState, symbol: int, seen: int, free: int, free_end: int) -> None:
+    """Make a pair of the symbol and each counted neighbour, and reset the neighbours' counts.
+
+    A pair's slice of `positions` comes from between `free` and `free_end` if it fits, or else from the end.
+    """
+    counters, separator = state.counters[0], len(state.symbols) - 1
+    max_length = counters.max_length - state.symbols[symbol].length
+    for index in range(seen):
+        neighbour_id = state.seen_neighbours[index]
+        other, side, neighbour = neighbour_id >> 1, neighbour_id & 1, state.neighbours[neighbour_id]
+        count, position_count = neighbour.count, neighbour.position_count
+        neighbour.count, neighbour.position_count, neighbour.next_position = 0, 0, UNTRACKED
+        if (
+            count < counters.min_tracked_count
+            or other == separator
+            or state.symbols[other].length > max_length
+        ):
             continue
-        if spare + places <= spare_end:
-            neighbour.next_place = spare
-            spare += places
+        if free + position_count <= free_end:
+            neighbour.next_position = free
+            free += position_count
         else:
-            neighbour.next_place = tally.places
-            tally.places += places
-        pair = state.pairs[tally.pairs]
+            neighbour.next_position = counters.positions
+            counters.positions += position_count
+        pair = state.pairs[counters.pairs]
         pair.left, pair.right = (other, symbol) if side == BEFORE else (symbol, other)
-        pair.count, pair.first_place, pair.places = count, neighbour.next_place, places
-        pair.level = 0
-        if tally.rule == FREQUENCY:
-            offer_in_band(state, tally.pairs)
+        pair.first_position, pair.position_count = neighbour.next_position, position_count
+        pair.count, pair.level = count, 0
+        if counters.rule == FREQUENCY:
+            push_if_frequent(state, counters.pairs)
         else:
-            offer_with_bound(state, tally.pairs)
-        tally.pairs += 1
+            push_with_bound(state, counters.pairs)
+        counters.pairs += 1
 
 
 @step
-def file_place(state: MergeState, neighbour: int, at: int) -> None:
-    own = state.neighbours[np.uint64(neighbour)]
-    state.places[np.uint64(own.next_place)] = at
-    own.next_place += own.next_place != UNTRACKED
+def add_position(state: MergeState, neighbour_id: int, position: int) -> None:
+    """Append a position to the pair that `add_pairs` made with this neighbour."""
+    neighbour = state.neighbours[np.uint64(neighbour_id)]
+    state.positions[np.uint64(neighbour.next_position)] = position
+    neighbour.next_position += neighbour.next_position != UNTRACKED
 
 
 @step
 def hash_new_pairs(state: MergeState) -> None:
-    tally = state.tally[0]
-    for pair in range(tally.hashed_pairs, tally.pairs):
-        state.pair_slots[_slot(state, state.pairs[pair].left, state.pairs[pair].right)] = pair
-    tally.hashed_pairs = tally.pairs
+    """Put the pairs that were added since the last call into the hash table, for `find_pair`."""
+    counters = state.counters[0]
+    for pair_id in range(counters.hashed_pairs, counters.pairs):
+        state.pair_slots[_find_slot(state, state.pairs[pair_id].left, state.pairs[pair_id].right)] = pair_id
+    counters.hashed_pairs = counters.pairs
 
 
 @step
 def find_pair(state: MergeState, left: int, right: int) -> int:
-    return int(state.pair_slots[_slot(state, left, right)])
+    """Return the pair's id, or `UNTRACKED`."""
+    return int(state.pair_slots[_find_slot(state, left, right)])
 
 
 @step
@@ -139,7 +149,7 @@ def home_slot(state: MergeState, left: int, right: int) -> int:
 
 
 @step
-def _slot(state: MergeState, left: int, right: int) -> int:
+def _find_slot(state: MergeState, left: int, right: int) -> int:
     slot = home_slot(state, left, right)
     while state.pair_slots[slot] != UNTRACKED:
         pair = state.pairs[state.pair_slots[slot]]

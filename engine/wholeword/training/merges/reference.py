@@ -1,6 +1,6 @@
 """BPE and WordPiece in plain Python, to learn from and to test the kernels against.
 
-Left out: speed (every step recounts everything), alphabets, special tokens and the split into words.
+It leaves out alphabets, special tokens and pre-tokenization. It is slow, since each step counts everything.
 """
 
 from collections import Counter
@@ -49,7 +49,7 @@ def train(
 
 
 def score_pairs(words: Mapping[Word, int], rule: MergeRule) -> list[ReferenceMerge]:
-    """A pair counts as often as merging it would shorten the text: twice in `aaaaa`."""
+    """Score every pair. A pair counts as often as merging it would shorten the text, so twice in `aaaaa`."""
     symbols: Counter[int] = Counter()
     pairs: Counter[Pair] = Counter()
     for word, count in words.items():
@@ -65,7 +65,7 @@ def score_pairs(words: Mapping[Word, int], rule: MergeRule) -> list[ReferenceMer
 
 
 def replace(word: Word, pair: Pair, new: int) -> Word:
-    """From the left, without overlap."""
+    """Replace the pair with the new symbol, from the left and without overlap."""
     result: list[int] = []
     for symbol in word:
         if result and (result[-1], symbol) == pair:
@@ -76,14 +76,14 @@ def replace(word: Word, pair: Pair, new: int) -> Word:
 
 
 def encode_bpe(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
-    """BPE encodes by replaying its training."""
+    """Encode a word by applying the merges in the order in which they were learned."""
     for rank, pair in enumerate(merges):
         word = replace(word, pair, alphabet_size + rank)
     return word
 
 
 def encode_wordpiece(word: str, entries: Collection[str], unknown: str = "[UNK]") -> list[str]:
-    """WordPiece forgets its merges, and takes the longest entry that fits each time."""
+    """Encode a word by taking the longest entry that fits each time. WordPiece does not use its merges."""
     pieces: list[str] = []
     while word:
         marker = "##" if pieces else ""

@@ -1,4 +1,4 @@
-"""The merge rules. The kernel and the reference trainer share this arithmetic, so that they round alike."""
+"""Scores pairs by each merge rule. The kernel and the reference trainer share this, so they round alike."""
 
 from math import inf, log, log1p
 from typing import get_args
@@ -12,25 +12,29 @@ FREQUENCY, LIKELIHOOD, RATIO = RULE_CODES["frequency"], RULE_CODES["likelihood"]
 
 
 def merge_score(rule: int, pair: int, left: int, right: int, total: int, equal_parts: bool) -> float:
-    """From the counts of a pair, of its two parts and of all symbols. The highest score merges first."""
+    """Score a pair from the counts of the pair, its two parts and all symbols. The highest merges first."""
     if rule == FREQUENCY:
         return float(pair)
     if rule == RATIO:
         return float(pair) / (float(left) * float(right))
-    parts = _fall(left, 2 * pair) if equal_parts else _fall(left, pair) + _fall(right, pair)
-    return _fall(total, pair) + _fall(pair, pair) - parts
+    parts = (
+        _x_log_x_drop(left, 2 * pair)
+        if equal_parts
+        else _x_log_x_drop(left, pair) + _x_log_x_drop(right, pair)
+    )
+    return _x_log_x_drop(total, pair) + _x_log_x_drop(pair, pair) - parts
 
 
-def most_per_count(rule: int, total: int) -> float:
-    """No pair scores more than its count times this, now or after any merge."""
+def max_score_per_count(rule: int, total: int) -> float:
+    """Return a factor such that no pair scores more than its count times it, now or after any merge."""
     return {FREQUENCY: 1.0, LIKELIHOOD: log(total) + 1, RATIO: inf}[rule]
 
 
-def _fall(count: int, by: int) -> float:
-    """f(count) - f(count - by), where f(x) = x ln x, without subtracting two large numbers."""
+def _x_log_x_drop(count: int, by: int) -> float:
+    """Return f(count) - f(count - by), where f(x) = x ln x, without subtracting two large numbers."""
     rest = count - by
     return by * log(count) + (rest * log1p(by / rest) if rest else 0.0)
 
 
 register_jitable(merge_score)
-register_jitable(_fall)
+register_jitable(_x_log_x_drop)

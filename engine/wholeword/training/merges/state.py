@@ -1,4 +1,4 @@
-"""The arrays that the merge kernel works on. `docs/kernels.md` explains how they fit together."""
+"""The arrays that the merge loop works on. `docs/kernels.md` explains how they fit together."""
 
 from typing import Any, NamedTuple
 
@@ -6,101 +6,100 @@ import numpy as np
 
 from wholeword.native.kernels import I32, Records, step
 
-NONE = -1
 UNTRACKED = 0
-"""The pair, and the place, that stand in for all that are not tracked. What they hold changes nothing."""
+"""Pair 0 and position 0 take all writes for untracked pairs, which saves a branch."""
 TAKEN = -1
-"""The level of a pair that has been offered as the best."""
+"""A pair gets this level when it has been taken as the best, so that it is never taken again."""
 BLOCK_BITS = 5
 TOP_LEVEL = 4
 BEFORE, AFTER = 0, 1
+"""A neighbour is a symbol on one side of another symbol. Its id is `2 * symbol + side`."""
 
-KIND = np.dtype([("weight", "i8"), ("occurrences", "i8"), ("worth", "i8")])
+WEIGHT_CLASS = np.dtype([("weight", "i8"), ("occurrences", "i8"), ("worth", "i8")])
 SYMBOL = np.dtype(
     [
         ("count", "i8"),
-        ("cells", "i4"),
-        ("length", "i4"),  # Counts against `max_token_length`.
+        ("width", "i4"),  # The symbol covers this many cells.
+        ("length", "i4"),  # This counts against `max_token_length`.
     ]
 )
-FLOOR = np.dtype(
-    [
-        ("count", "i8"),  # Its watchers' keys hold while the symbol's count stays at or above this.
-        ("first_watcher", "i8"),  # Head of a list in `watchers`.
-    ]
-)
-NEIGHBOUR = np.dtype([("count", "i8"), ("places", "i4"), ("next_place", "i4")])
 PAIR = np.dtype(
     [
         ("count", "i8"),
-        ("first_place", "i4"),
-        ("places", "i4"),  # Some may be out of date; the cells know.
+        ("first_position", "i4"),  # The pair's slice of `positions` starts here.
+        ("position_count", "i4"),
         ("left", "i4"),
         ("right", "i4"),
         ("heap_index", "i4"),
-        ("level", "i4"),  # Of the floors that its key rests on.
+        ("level", "i4"),  # The pair's key assumes the floors of this level.
     ]
 )
+NEIGHBOUR = np.dtype([("count", "i8"), ("position_count", "i4"), ("next_position", "i4")])
 HEAP_ENTRY = np.dtype(
     [
-        ("key", "f8"),  # Never below the pair's score.
-        ("parts", "i8"),  # Left id, then right id: the lower wins a tie.
+        ("key", "f8"),  # The key is never below the pair's score.
+        ("parts", "i8"),  # This holds the left id above the right id. The lower value wins a tie.
         ("pair", "i4"),
     ],
     align=True,
 )
-WATCHER = np.dtype([("pair", "i4"), ("next", "i8")])
+FLOOR = np.dtype([("count", "i8"), ("first_dependent", "i8")])
+DEPENDENT = np.dtype([("pair", "i4"), ("next", "i8")])
 MERGE = np.dtype([("left", "i4"), ("right", "i4"), ("occurrences", "i8"), ("score", "f8"), ("worth", "i8")])
-TALLY = np.dtype(
+COUNTERS = np.dtype(
     [
-        *((setting, "i8") for setting in ("rule", "min_frequency", "max_length", "alphabet")),
-        *((used, "i8") for used in ("merges", "pairs", "hashed_pairs", "places", "heap", "watchers")),
-        ("total", "i8"),  # The count of all symbols.
-        ("least_count", "i8"),  # A new pair with a lower count is not tracked.
-        ("band", "f8"),  # Under `frequency`, the heap holds every pair with this count or more.
+        *((setting, "i8") for setting in ("rule", "min_frequency", "max_length", "alphabet_size")),
+        # These say how many items of each array are in use.
+        *((used, "i8") for used in ("merges", "pairs", "hashed_pairs", "positions", "heap", "dependents")),
+        ("total", "i8"),  # This is the sum of all symbols' counts.
+        ("min_tracked_count", "i8"),  # A new pair with a lower count is not tracked.
         ("cutoff", "f8"),  # No pair that is untracked for that reason can score more.
+        ("heap_threshold", "f8"),  # Under `frequency`, the heap holds every pair with this count or more.
     ]
 )
 
 
 class MergeState(NamedTuple):
-    tally: Records
-    """One TALLY."""
+    counters: Records
+    """One COUNTERS record holds the settings and the numbers that change."""
     cells: I32
-    """All words end to end, a cell for each starting symbol, with cells of the edge symbol between them.
+    """The words lie end to end, with one cell for each starting symbol and separators between them.
 
-    A symbol's first cell holds its id, and its last one the id's complement. Those between are negative.
+    A position is an index into this array. A symbol's first cell holds its id. If it covers more cells, they
+    are negative, and the last one holds the id's complement.
     """
-    blocks: I32
-    """For each `2 ** BLOCK_BITS` cells, the kind of their words."""
-    kinds: Records
+    block_classes: I32
+    """All words in a block of `2 ** BLOCK_BITS` cells have one weight class. This gives its index."""
+    weight_classes: Records
+    """Words with equal weight, occurrences and worth share a record, which keeps this array small."""
     symbols: Records
-    """The alphabet, each merge's result, and last the edge."""
+    """The alphabet comes first, then each merge's result, and last the separator."""
     pairs: Records
+    """This holds the pair counts. A pair's id is its index here."""
     pair_slots: I32
-    """A hash table of the pairs by their parts."""
-    places: I32
-    """For each pair a slice, ascending, of the cells where its right part starts."""
+    """This hash table finds a pair's id from its two symbols."""
+    positions: I32
+    """Each pair has an ascending slice of the positions where its right symbol starts. Some are stale."""
     neighbours: Records
-    """At `2 * symbol + side`, how often that symbol stands on that side of the one at hand."""
-    met: I32
-    """The neighbours in use."""
+    """This counts, by neighbour id, the neighbours of the symbol whose pairs are being added."""
+    seen_neighbours: I32
+    """This lists the neighbour ids that have been counted."""
     scratch: I32
     heap: Records
     floors: Records
-    """For each symbol, those of levels 1 to `TOP_LEVEL`."""
-    watchers: Records
-    """Linked lists of the pairs whose keys rest on a symbol's floor."""
+    """Each symbol has a lower bound on its count for each level from 1 to `TOP_LEVEL`."""
+    dependents: Records
+    """Each floor has a linked list of its dependent pairs, whose keys hold only while the floor does."""
     merges: Records
 
 
 @step
-def symbol_at(cells: I32, at: int) -> int:
-    """The symbol that starts or ends in a cell."""
-    cell = int(cells[np.uint64(at)])
+def symbol_at(cells: I32, position: int) -> int:
+    """Return the symbol that starts or ends at a position."""
+    cell = int(cells[np.uint64(position)])
     return max(cell, ~cell)
 
 
 @step
-def kind_at(state: MergeState, at: int) -> Any:
-    return state.kinds[np.uint64(state.blocks[np.uint64(at >> BLOCK_BITS)])]
+def weight_class_at(state: MergeState, position: int) -> Any:
+    return state.weight_classes[np.uint64(state.block_classes[np.uint64(position >> BLOCK_BITS)])]

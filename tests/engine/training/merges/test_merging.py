@@ -12,6 +12,8 @@ from wholeword.training.merges import first_pairs, learn, reference
 from wholeword.training.merges.learn import Words, learn_merges
 from wholeword.training.merges.scores import LIKELIHOOD, merge_score
 
+pytestmark = pytest.mark.kernel
+
 RULES = ["frequency", "likelihood", "ratio"]
 
 
@@ -53,7 +55,7 @@ def test_kernel_gives_the_reference_merges(rule, words, min_frequency, max_lengt
 
 @pytest.mark.parametrize("rule", RULES)
 def test_kernel_gives_the_reference_merges_on_text(rule):
-    """Counts are large and varied enough here for floors to lie below them and be renewed."""
+    """Counts are large and varied enough here for floors to lie below them and be updated."""
     rng = random.Random(1)
     counts = Counter(" ".join(clinical_notes(12)).split())
     words = {tuple(word.encode()): count * rng.choice([1, 1, 3, 40, 900]) for word, count in counts.items()}
@@ -63,10 +65,10 @@ def test_kernel_gives_the_reference_merges_on_text(rule):
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("threads", [0, 2, 5])
 def test_every_way_to_find_the_first_pairs_gives_the_reference_merges(rule, threads, monkeypatch):
-    """With no threads, the way for large alphabets."""
+    """Zero threads stands for the way that large alphabets take."""
     monkeypatch.setattr(first_pairs, "LARGEST_ALPHABET", 4 if threads else 0)
     monkeypatch.setattr(first_pairs, "usable_cores", lambda: threads)
-    monkeypatch.setattr(first_pairs, "_CELLS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(first_pairs, "_CELLS_PER_THREAD", 1)
     rng = random.Random(5)
     for _ in range(30):
         words = {
@@ -146,8 +148,8 @@ def test_kernel_gives_the_reference_merges_on_runs_and_repeats(rule):
 
 
 @pytest.mark.parametrize("rule", ["frequency", "likelihood"])
-def test_pairs_given_up_as_too_rare_are_found_again(rule, monkeypatch):
-    """Scores drop off a cliff once the common word is whole, far below any forecast."""
+def test_pairs_pruned_as_too_rare_are_found_again(rule, monkeypatch):
+    """Once the frequent word is one symbol, the scores fall far below any prediction."""
     indexed, index_pairs = [], learn.index_pairs
     monkeypatch.setattr(learn, "index_pairs", lambda *arguments: indexed.append(index_pairs(*arguments)))
     rng = random.Random(3)
@@ -158,8 +160,10 @@ def test_pairs_given_up_as_too_rare_are_found_again(rule, monkeypatch):
 
 
 def test_weights_that_share_a_hash_are_kept_apart():
-    """Words are grouped by 16 bits of a hash of their figures, and here are more figures than that."""
+    """Words are grouped by 16 bits of a hash of their weights, and here are more weights than hashes."""
     rng = random.Random(4)
     words = {divmod(index, 300): rng.randrange(1, 2**40) for index in range(70_000)}
-    commonest = sorted(words, key=words.get, reverse=True)[:2000]
-    assert kernel_merges(words, 300, 2000, "frequency") == [(*it, words[it], words[it]) for it in commonest]
+    most_frequent = sorted(words, key=words.get, reverse=True)[:2000]
+    assert kernel_merges(words, 300, 2000, "frequency") == [
+        (*it, words[it], words[it]) for it in most_frequent
+    ]
