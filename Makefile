@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint fuzz soak dev constraints
+.PHONY: run test test-bounds lint fuzz soak dev constraints
 
 # Options go in ARGS, as in `make run ARGS="--port 8080"` or `make test ARGS=tests/engine`.
 run: .venv/installed
@@ -12,6 +12,10 @@ run: .venv/installed
 test: dev
 	$(BIN)/python -c "import wholeword; wholeword.warm_up()"
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+# Kernels do not check their indexes, so their tests run again with Numba's checks compiled in.
+test-bounds: dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m kernel --numprocesses 2 --dist loadfile tests/engine $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

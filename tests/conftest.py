@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "kernel: compares a Numba kernel with a reference implementation.")
+    config.addinivalue_line("markers", "kernel: tests a Numba kernel; `make test-bounds` runs it again.")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,1 +1,1 @@
-"""Files -> documents -> word counts."""
+"""This package holds a corpus that has been read: its shards, languages, holdout and word counts."""

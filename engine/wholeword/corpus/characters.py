@@ -1,8 +1,8 @@
-"""Character classes exactly as the `tokenizers` library sees them.
+"""Classifies characters exactly as the `tokenizers` library does.
 
 Python, the `regex` package and `tokenizers` each follow another Unicode version, so the table is derived from
 the library that will encode, and shipped so that counts do not change with an upgrade.
-`python -m wholeword.corpus.characters` writes it anew; a test fails when the two differ.
+`python -m wholeword.corpus.characters` writes it again. A test fails when the table and the library differ.
 """
 
 from functools import cache
@@ -17,11 +17,11 @@ MARK = 2
 NUMBER = 4
 SPACE = 8
 PUNCTUATION = 16
-"""What BERT's pre-tokenizer makes a word of its own."""
+"""BERT's pre-tokenizer makes each such character a word of its own."""
 JOINER = 32
 LOWERCASE = 64
 UNSPACED = 128
-"""Of a script that is written without spaces between words."""
+"""The character belongs to a script that is written without spaces between words."""
 
 JOINERS = r"\x{200C}\x{200D}"
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -41,14 +41,14 @@ _REGEX_CLASSES = {
 
 @cache
 def character_classes() -> U8:
-    """The class flags of every code point."""
+    """Return the class flags of every code point."""
     runs = np.array([int(number, 16) for number in _RUNS_FILE.read_text().split()]).reshape(-1, 2)
     return np.repeat(runs[:, 1].astype(np.uint8), np.diff(runs[:, 0], append=_CODE_POINTS))
 
 
 @step
 def character_at(text: U8, at: int) -> tuple[int, int]:
-    """The code point that starts at a byte of valid UTF-8, and its length in bytes."""
+    """Return the code point that starts at a byte of valid UTF-8, and its length in bytes."""
     first = int(text[at])
     if first < 0x80:
         return first, 1

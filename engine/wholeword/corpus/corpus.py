@@ -1,4 +1,4 @@
-"""A corpus that has been read: its summary, and shards that can be loaded again and again."""
+"""A corpus that has been read has a summary, and shards that can be loaded any number of times."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Corpus:
     name: str
     summary: CorpusSummary
     load_shard: Callable[[int], Shard]
-    """Takes 0 to `summary.shards - 1`, and may be called from several threads."""
+    """This takes an index below `summary.shards`, and may be called from several threads."""
     domain: Preset | None = None
 
     def shards(self) -> Iterator[Shard]:

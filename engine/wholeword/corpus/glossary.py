@@ -1,4 +1,4 @@
-"""A glossary: the terms that a user wants kept whole."""
+"""A glossary lists the terms that a user wants kept whole."""
 
 from pydantic import BaseModel, ConfigDict
 
@@ -7,13 +7,13 @@ class Term(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     text: str
-    """NFC, trimmed, with single spaces inside."""
+    """The text is in NFC and trimmed, with single spaces inside."""
     category: str | None = None
 
 
 class Glossary(BaseModel):
     terms: list[Term]
-    """In the file's order, no two with the same text; they may differ in letter case alone."""
+    """The terms are in the file's order. No two have the same text, but they may differ only in case."""
     duplicates: int = 0
-    """Entries that repeated an earlier term."""
+    """This many entries repeated an earlier term."""
     warnings: list[str] = []

@@ -1,4 +1,4 @@
-"""Which documents are kept out of training, for the report: those with the lowest content hashes."""
+"""Holds out documents from training, for the report. Those with the lowest content hashes are chosen."""
 
 from collections.abc import Iterator
 
@@ -9,15 +9,15 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.shards import Document, Shard
 
 HOLDOUT_BYTES = 8 << 20
-"""More held-out text than this would slow the report without sharpening it."""
+"""More held-out text than this would slow the report without making it more precise."""
 
 
 def holdout_threshold(corpus: Corpus, share: float) -> int:
-    """Documents that hash below the result are held out. It is 0 for a corpus too small to split."""
+    """Return the hash below which documents are held out. It is 0 for a corpus that is too small to split."""
     summary = corpus.summary
     if summary.documents * share < 1:
         return 0
-    # A few very large documents must still yield some, whatever the cap.
+    # If the documents are very large, about five are still held out, whatever the cap.
     capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
     threshold = threshold_for(min(share, capped))
     lowest, highest = 2**64 - 1, 0
@@ -25,7 +25,7 @@ def holdout_threshold(corpus: Corpus, share: float) -> int:
         lowest, highest = int(shard.hashes.min(initial=lowest)), int(shard.hashes.max(initial=highest))
         if lowest < threshold <= highest:
             return threshold
-    # By chance all fell on one side. One document is still a fairer test than the training text.
+    # By chance, all hashes are on one side. One document is still a fairer test than the training text.
     return lowest + 1 if lowest < highest else 0
 
 

@@ -1,4 +1,4 @@
-"""A shard: a few megabytes of documents in one buffer, the unit in which text is stored and counted."""
+"""A shard is a few megabytes of documents in one buffer. Text is stored and counted shard by shard."""
 
 import json
 import struct
@@ -23,17 +23,17 @@ class Document(NamedTuple):
     text: str
     language: str = UNKNOWN_LANGUAGE
     record_id: str | None = None
-    """In a parallel corpus, what the translations of one sentence share."""
+    """In a parallel corpus, the translations of one sentence share this id."""
 
 
 @dataclass(frozen=True)
 class Shard:
     text: bytes
-    """Valid UTF-8: the documents end to end, with nothing between them."""
+    """The documents lie end to end in valid UTF-8, with nothing between them."""
     offsets: NDArray[np.int64]
     """Document `i` is `text[offsets[i]:offsets[i + 1]]`."""
     hashes: NDArray[np.uint64]
-    """`content_hash` of each document; it decides what is held out."""
+    """Each document's `content_hash` decides whether it is held out."""
     languages: Sequence[str]
     record_ids: Sequence[str | None] | None = None
 
@@ -64,14 +64,14 @@ class Shard:
         return self.stored_index() + self.text
 
     def stored_index(self) -> bytes:
-        """What `to_bytes` puts before the text."""
+        """Return the bytes that `to_bytes` puts before the text."""
         header = json.dumps({"languages": self.languages, "record_ids": self.record_ids}).encode()
         arrays = self.offsets.astype("<i8").tobytes(), self.hashes.astype("<u8").tobytes()
         return b"".join([_PREFIX.pack(_MAGIC, len(header)), header, *arrays])
 
     @classmethod
     def from_bytes(cls, stored: bytes, text: bytes | None = None) -> "Shard":
-        """From what `to_bytes` gave, or from `stored_index` and the text, which spares a copy."""
+        """Read the result of `to_bytes`, or that of `stored_index` with the text, which saves a copy."""
         try:
             magic, header_size = _PREFIX.unpack_from(stored)
             header = json.loads(stored[_PREFIX.size : _PREFIX.size + header_size])

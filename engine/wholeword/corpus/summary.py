@@ -1,4 +1,4 @@
-"""What reading a corpus found."""
+"""A summary records what was found when a corpus was read."""
 
 from pydantic import BaseModel, Field
 
@@ -9,7 +9,7 @@ class LanguageSize(BaseModel):
 
 
 class Note(BaseModel):
-    """Something in a file that was skipped, replaced or guessed. It never quotes the text."""
+    """A note reports something in a file that was skipped, replaced or guessed. It never quotes the text."""
 
     kind: str = Field(description="A stable name, such as `broken_record`.")
     message: str
@@ -26,8 +26,8 @@ class Note(BaseModel):
 class FileSummary(BaseModel):
     name: str = Field(description="For a member of an archive, `archive.zip/member.txt`.")
     format: str | None = None
-    encoding: str | None = Field(default=None, description="Null for a format that is not stored as text.")
-    separator: str | None = Field(default=None, description="Of CSV; null for a single column.")
+    encoding: str | None = Field(default=None, description="Null if the format is not text.")
+    separator: str | None = Field(default=None, description="The CSV separator, or null for one column.")
     text_field: str | None = None
     language_field: str | None = None
     document: str | None = Field(
@@ -49,17 +49,15 @@ class CorpusSummary(BaseModel):
     documents: int = Field(description="Documents kept.")
     bytes: int = Field(description="UTF-8 bytes of text kept.")
     shards: int
-    digest: str = Field(
-        description="The same for the same documents in the same order, whatever files they came in."
-    )
+    digest: str = Field(description="A hash of the documents in their order, whatever files they came in.")
     languages: dict[str, LanguageSize] = Field(description="Largest first; `und` is unknown.")
     detected: int = Field(default=0, description="Documents whose language was detected, not given.")
     duplicates: int = Field(default=0, description="Documents dropped as exact copies.")
-    folded: int = Field(default=0, description="Documents read that folding to NFC and LF changed.")
+    folded: int = Field(default=0, description="Documents that normalisation to NFC and LF changed.")
     parallel: bool = Field(default=False, description="Records share their ids across languages.")
     files_read: int = 0
     files_skipped: int = Field(default=0, description="Files in archives and folders that gave no text.")
-    litter: int = Field(default=0, description="Hidden and system files in archives and folders.")
+    litter: int = Field(default=0, description="Ignored hidden and system files in archives and folders.")
     files: list[FileSummary] = Field(
         default=[], description="The first 1,000 files, and up to 1,000 more that have something to report."
     )

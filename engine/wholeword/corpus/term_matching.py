@@ -1,4 +1,4 @@
-"""Where a glossary's terms occur: leftmost-longest, in any letter case, never inside a word.
+"""Finds a glossary's terms in text. Matches are leftmost-longest, in any case, and never inside a word.
 
 A word is a run of letters, marks and digits. Any other visible character is a word of its own, and so is each
 character of a script without spaces. A match starts and ends with a word, and its spacing is the term's.
@@ -21,12 +21,12 @@ _EMPTY, _PREFIX = -2, -1
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LAST_CASED = 0x1E943
-# The one letter whose lower case is two characters: `i` and a combining dot.
+# This is the only letter whose lower case is two characters: `i` and a combining dot.
 _DOTTED_CAPITAL_I, _COMBINING_DOT = 0x130, 0x307
 
 
 class Matches(NamedTuple):
-    """One item per occurrence, in the text's order. `start` and `end` are byte positions in `shard.text`."""
+    """Each array has one item per match, in order. `start` and `end` are byte positions in `shard.text`."""
 
     document: I64
     start: I64
@@ -37,37 +37,37 @@ class Matches(NamedTuple):
 class _Table(NamedTuple):
     hashes: U64
     terms: I32
-    """A term's index, `_PREFIX` for the first words of one, or `_EMPTY`."""
+    """A slot holds a term's index, `_PREFIX` for the first words of a term, or `_EMPTY`."""
     text: U8
-    """The terms in lower case, end to end."""
+    """The terms lie end to end, in lower case."""
     offsets: I64
 
 
 class TermMatcher:
-    """Terms that differ in letter case alone are found as the first of them. Safe to share among threads."""
+    """Terms that differ only in case are found as the first of them. Threads may share a matcher."""
 
     def __init__(self, terms: Sequence[str]) -> None:
         self.is_empty = not terms
         encoded = [fold_case(term.strip()).encode() for term in terms]
         text = np.frombuffer(b"".join(encoded), np.uint8)
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        hashes, owners = _hash_terms(text, offsets, character_classes(), _lower_case())
-        # Mostly empty, so that a word which starts no term is turned away at the first slot.
+        hashes, term_ids = _hash_terms(text, offsets, character_classes(), _lower_case())
+        # The table is mostly empty, so a word that starts no term is rejected at the first slot.
         slots = 1 << (4 * len(hashes) + 1024).bit_length()
         self._table = _Table(np.zeros(slots, np.uint64), np.full(slots, _EMPTY, np.int32), text, offsets)
-        _fill(self._table, hashes, owners, _lower_case())
+        _fill_table(self._table, hashes, term_ids, _lower_case())
 
     def find(self, shard: Shard) -> Matches:
         text = np.frombuffer(shard.text, np.uint8)
         # A match takes a byte at least, and pages that are never written cost nothing.
         found = np.empty((len(text), 3), np.int64)
-        count = _find(text, shard.offsets, self._table, character_classes(), _lower_case(), found)
+        count = _find_terms(text, shard.offsets, self._table, character_classes(), _lower_case(), found)
         start, end, term = found[:count].T.copy()
         return Matches(np.searchsorted(shard.offsets, start, "right") - 1, start, end, term)
 
 
 def fold_case(text: str) -> str:
-    """Spellings that are one term to the matcher have the same result."""
+    """Return the same string for all spellings that the matcher treats as one term."""
     return text.lower().replace("ς", "σ")
 
 
@@ -95,7 +95,7 @@ def _continues_a_word(flags: int) -> bool:
 def _hash_word(
     text: U8, at: int, end: int, value: np.uint64, classes: U8, lower: I32
 ) -> tuple[int, np.uint64]:
-    """Add any spaces and one word to a hash; also gives where the word ends."""
+    """Add any spaces and one word to a hash. Return the word's end and the new hash."""
     in_word = False
     while at < end:
         point, size = character_at(text, at)
@@ -111,7 +111,7 @@ def _hash_word(
 
 
 @step
-def _spells(text: U8, at: int, end: int, table: _Table, term: int, lower: I32) -> bool:
+def _equals_term(text: U8, at: int, end: int, table: _Table, term: int, lower: I32) -> bool:
     position, stop = table.offsets[term], table.offsets[term + 1]
     while at < end and position < stop:
         point, size = character_at(text, at)
@@ -129,14 +129,14 @@ def _spells(text: U8, at: int, end: int, table: _Table, term: int, lower: I32) -
 
 @step
 def _look_up(text: U8, start: int, end: int, value: np.uint64, table: _Table, lower: I32) -> tuple[int, int]:
-    """The term that the text spells, else `_PREFIX` or `_EMPTY`; and the slot where the search ended."""
+    """Return the term that the text spells, or `_PREFIX` or `_EMPTY`, and the slot where the search ended."""
     last = len(table.hashes) - 1
     slot = np.int64(value >> np.uint64(32)) & last
     result = _EMPTY
     while table.terms[slot] != _EMPTY:
         if table.hashes[slot] == value:
             term = table.terms[slot]
-            if term != _PREFIX and _spells(text, start, end, table, term, lower):
+            if term != _PREFIX and _equals_term(text, start, end, table, term, lower):
                 return int(term), int(slot)
             result = _PREFIX
         slot = (slot + 1) & last
@@ -145,23 +145,23 @@ def _look_up(text: U8, start: int, end: int, value: np.uint64, table: _Table, lo
 
 @kernel
 def _hash_terms(text: U8, offsets: I64, classes: U8, lower: I32) -> tuple[U64, I32]:
-    """A hash at each word's end, with the term's index where that is its last word."""
-    hashes, owners = np.empty(len(text), np.uint64), np.empty(len(text), np.int32)
+    """Return a hash for each word's end, with the term's index for a last word and `_PREFIX` for others."""
+    hashes, term_ids = np.empty(len(text), np.uint64), np.empty(len(text), np.int32)
     count = 0
     for term in range(len(offsets) - 1):
         at, value = offsets[term], _SEED
         while at < offsets[term + 1]:
             at, value = _hash_word(text, at, offsets[term + 1], value, classes, lower)
             hashes[count] = value
-            owners[count] = term if at == offsets[term + 1] else _PREFIX
+            term_ids[count] = term if at == offsets[term + 1] else _PREFIX
             count += 1
-    return hashes[:count], owners[:count]
+    return hashes[:count], term_ids[:count]
 
 
 @kernel
-def _fill(table: _Table, hashes: U64, owners: I32, lower: I32) -> None:
+def _fill_table(table: _Table, hashes: U64, term_ids: I32, lower: I32) -> None:
     for index in range(len(hashes)):
-        term = owners[index]
+        term = term_ids[index]
         start, end = (0, 0) if term == _PREFIX else (table.offsets[term], table.offsets[term + 1])
         known, slot = _look_up(table.text, start, end, hashes[index], table, lower)
         if known == _EMPTY or (known == _PREFIX and term != _PREFIX):
@@ -169,7 +169,7 @@ def _fill(table: _Table, hashes: U64, owners: I32, lower: I32) -> None:
 
 
 @kernel
-def _find(text: U8, offsets: I64, table: _Table, classes: U8, lower: I32, found: I64) -> int:
+def _find_terms(text: U8, offsets: I64, table: _Table, classes: U8, lower: I32, found: I64) -> int:
     """Write (start, end, term) rows to `found`, and return how many."""
     count = 0
     for document in range(len(offsets) - 1):

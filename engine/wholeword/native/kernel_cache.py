@@ -26,7 +26,7 @@ _SHARED_CODE = Path(__file__).with_name("kernels.py")
 
 
 def cache_folders() -> list[Path]:
-    """Kernels are looked for in all of these, and saved in the first that can be written to."""
+    """List the folders to search for kernels. A new kernel is saved in the first writable one."""
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     users = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "wholeword", "kernels")
     folders = [_PACKAGE / "__pycache__" / "kernels", *([users] if users.is_absolute() else [])]
@@ -34,7 +34,7 @@ def cache_folders() -> list[Path]:
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """A file for each signature, named after everything that its machine code depends on."""
+    """Keeps one file for each signature, named by a hash of everything that its machine code depends on."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -55,22 +55,22 @@ class KernelCache(NullCache):  # type: ignore[misc]
         for folder in cache_folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
-                draft = folder / f"{name}.{os.urandom(8).hex()}"
-                draft.write_bytes(hashlib.sha256(compiled).digest() + compiled)
-                draft.replace(folder / name)
+                temporary = folder / f"{name}.{os.urandom(8).hex()}"
+                temporary.write_bytes(hashlib.sha256(compiled).digest() + compiled)
+                temporary.replace(folder / name)
                 return
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         types = [(str(each), getattr(each, "fields", None)) for each in signature]
         setting = (sys.version_info[:2], numba.__version__, np.__version__, codegen.magic_tuple(), types)
         digest = hashlib.sha256(repr((setting, numba.config.BOUNDSCHECK)).encode())
-        for ingredient in (_SHARED_CODE.read_bytes(), *_ingredients(self._function, set())):
-            digest.update(ingredient)
+        for dependency in (_SHARED_CODE.read_bytes(), *_dependencies(self._function, set())):
+            digest.update(dependency)
         return f"{self._function.__module__}.{self._function.__name__}-{digest.hexdigest()[:32]}"
 
 
 def _read(file: Path) -> bytes | None:
-    """None for a file that is missing or damaged, so that the kernel compiles again."""
+    """Return None for a file that is missing or damaged, so that the kernel compiles again."""
     try:
         stored = file.read_bytes()
     except OSError:
@@ -78,19 +78,19 @@ def _read(file: Path) -> bytes | None:
     return stored[32:] if hashlib.sha256(stored[32:]).digest() == stored[:32] else None
 
 
-def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[bytes]:
-    """A function's code, with that of the functions it calls and the constants they read."""
+def _dependencies(value: Any, seen: set[FunctionType]) -> Iterator[bytes]:
+    """Yield a function's code, the code of the functions that it calls, and the constants that they read."""
     value = getattr(value, "py_func", value)
     if isinstance(value, FunctionType) and value not in seen:
         seen.add(value)
         named = [value.__globals__.get(name) for name in value.__code__.co_names]
-        yield from _ingredients((value.__code__, value.__defaults__, *named), seen)
+        yield from _dependencies((value.__code__, value.__defaults__, *named), seen)
     elif isinstance(value, CodeType):
         yield value.co_code
-        yield from _ingredients((value.co_names, value.co_consts), seen)
+        yield from _dependencies((value.co_names, value.co_consts), seen)
     elif isinstance(value, tuple | frozenset):
         for each in value if isinstance(value, tuple) else sorted(value):
-            yield from _ingredients(each, seen)
+            yield from _dependencies(each, seen)
     elif isinstance(value, np.ndarray):
         yield value.dtype.str.encode() + value.tobytes()
     elif isinstance(value, int | float | str | bytes | np.generic | np.dtype):

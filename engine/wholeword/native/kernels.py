@@ -1,4 +1,4 @@
-"""What all Numba kernels share: the decorators, array types and a few machine instructions."""
+"""Defines the decorators, array types and machine instructions that all Numba kernels share."""
 
 import inspect
 import os
@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.core.cgutils import do_boundscheck, false_bit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -39,17 +40,17 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """A part of a kernel. It may not allocate, which spares it the reference counting of its arrays."""
+    """Compile a part of a kernel. It may not allocate, so its arrays need no reference counting."""
     return cast(Function, _with_wide_integers(njit(**_ONLY_FOR_KERNELS)(function)))
 
 
 def step(function: Function) -> Function:
-    """A routine so small or so hot that it is always inlined."""
+    """Compile a routine that is always inlined, because it is small or is called very often."""
     return cast(Function, _with_wide_integers(njit(forceinline=True, **_ONLY_FOR_KERNELS)(function)))
 
 
 def _with_wide_integers(dispatcher: Any) -> Any:
-    """Pass what is declared `int` as 64 bits. Numba would compile anew for each width and constant."""
+    """Pass what is declared `int` as 64 bits. Otherwise Numba compiles for each width and constant."""
     template_for = dispatcher.get_call_template
 
     def widened(arguments: Any, keywords: Any) -> Any:
@@ -71,14 +72,18 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]])
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, accessed: int = 0) -> Any:
+    """Return the address of `array[index]`. With bounds checks on, check the `accessed` elements from it."""
+    array, index = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    if accessed and context.enable_boundscheck:
+        for checked in (index, builder.add(index, index.type(accessed - 1))):
+            do_boundscheck(context, builder, checked, array.nitems)
+    return builder.gep(array.data, [index])
 
 
 def _load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _element_address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, accessed=8)
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(array, types.int64), generate
@@ -86,7 +91,7 @@ def _load_eight_bytes(_: Any, array: Any, index: Any) -> Any:
 
 def _store_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _element_address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, accessed=8)
         builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.void(array, types.int64, types.uint64), generate
@@ -95,44 +100,33 @@ def _store_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
 def _bytes_within(_: Any, array: Any, index: Any, lowest: Any, highest: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 64)
-        address = _element_address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, accessed=64)
         loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
 
-        def everywhere(byte: Any) -> Any:
+        def broadcast(byte: Any) -> Any:
             in_first = builder.insert_element(vector(None), byte, ir.IntType(32)(0))
             return builder.shuffle_vector(in_first, in_first, ir.VectorType(ir.IntType(32), 64)(None))
 
-        start, span = everywhere(arguments[2]), everywhere(builder.sub(arguments[3], arguments[2]))
+        start, span = broadcast(arguments[2]), broadcast(builder.sub(arguments[3], arguments[2]))
         return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(loaded, start), span), ir.IntType(64))
 
     return types.int64(array, types.int64, types.uint8, types.uint8), generate
 
 
-def _leading_zeros(_: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctlz(arguments[0], ir.Constant(ir.IntType(1), 0))
+def _bit_count(instruction: Callable[[Any, Any], Any]) -> Any:
+    def signature_and_code(_: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return instruction(builder, arguments[0])
 
-    return types.int64(types.uint64), generate
+        return types.int64(types.uint64), generate
 
-
-def _trailing_zeros(_: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
-
-    return types.int64(types.uint64), generate
-
-
-def _set_bits(_: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
+    return intrinsic(signature_and_code)
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
-        address = builder.bitcast(_element_address(context, builder, signature, arguments), pointer)
+        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
         shape = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
         instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
         for_writing, keep_close, data_cache = int32(1), int32(3), int32(1)
@@ -142,19 +136,18 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 load_eight_bytes: Callable[[U8, int], np.uint64] = intrinsic(_load_eight_bytes)
-"""The bytes from an index on as one little-endian number. The caller makes sure that eight are there."""
+"""Read eight bytes from an index as one little-endian number. The caller makes sure that they exist."""
 
 store_eight_bytes: Callable[[U8, int, np.uint64], None] = intrinsic(_store_eight_bytes)
 
 bytes_within: Callable[[U8, int, int, int], int] = intrinsic(_bytes_within)
-"""Of 64 bytes from an index on, a bit for each that lies between two values. It takes a few vector steps."""
+"""Test 64 bytes from an index at once, and return a bit for each that lies between two values."""
 
-leading_zeros: Callable[[np.uint64 | int], int] = intrinsic(_leading_zeros)
+leading_zeros: Callable[[np.uint64 | int], int] = _bit_count(lambda code, bits: code.ctlz(bits, false_bit))
+trailing_zeros: Callable[[np.uint64 | int], int] = _bit_count(lambda code, bits: code.cttz(bits, false_bit))
+"""Count the zero bits below the lowest set bit. The result for zero is 64."""
 
-trailing_zeros: Callable[[np.uint64 | int], int] = intrinsic(_trailing_zeros)
-"""The number of zero bits below the lowest set bit; 64 for zero."""
-
-set_bits: Callable[[np.uint64 | int], int] = intrinsic(_set_bits)
+popcount: Callable[[np.uint64 | int], int] = _bit_count(lambda code, bits: code.ctpop(bits))
 
 prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
-"""Start loading an element of a flat array into the cache. Harmless out of bounds."""
+"""Start loading an element of a flat array into the cache. The index may be out of bounds."""

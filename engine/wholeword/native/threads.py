@@ -23,12 +23,12 @@ class ThreadedFold(Generic[Item, Total]):
         self._running: set[Future[None]] = set()
 
     def put(self, item: Item) -> None:
-        """One item may wait for a thread. With more, the caller waits, so that they do not pile up."""
+        """Queue an item. If one is already waiting for a thread, block, so that items do not pile up."""
         self._wait_until(self._threads)
         self._running.add(self._pool.submit(self._add_to_own_total, item))
 
     def take_totals(self) -> list[Total]:
-        """Those of all items so far; one at least. Later items go to new totals."""
+        """Wait for all items, and return the threads' totals, at least one. Later items go to new totals."""
         self._wait_until(0)
         totals, self._totals = list(self._totals.values()), {}
         return totals or [self._start()]
@@ -50,7 +50,7 @@ class ThreadedFold(Generic[Item, Total]):
 
 
 def run_on_threads(function: Callable[..., None], calls: Sequence[Sequence[Any]]) -> None:
-    """Each call's arguments get a thread. The first call takes this one."""
+    """Call the function once for each list of arguments, in parallel. The first call uses this thread."""
     with ThreadPoolExecutor(len(calls)) as pool:
         others = [pool.submit(function, *arguments) for arguments in calls[1:]]
         function(*calls[0])
@@ -64,7 +64,7 @@ def fold_on_threads(
     add: Callable[[Total, Item], None],
     on_progress: Callable[[float], None],
 ) -> list[Total]:
-    """`on_progress` is called on the caller's thread; if it raises, items not yet begun are left."""
+    """Return the threads' totals. `on_progress` runs on this thread, and can cancel the work by raising."""
     with closing(ThreadedFold(start, add)) as fold:
         for begun, item in enumerate(items):
             fold.put(item)

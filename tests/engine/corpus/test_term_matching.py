@@ -7,6 +7,8 @@ from support.measuring import term_places
 from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 
+pytestmark = pytest.mark.kernel
+
 
 def found(terms, *texts):
     shard = Shard.of(map(Document, texts))
@@ -53,7 +55,7 @@ def test_agrees_with_trying_every_term_everywhere(terms, data):
 def test_a_hash_alone_makes_no_match():
     matcher, shard = TermMatcher(["naloxone"]), Shard.of([Document("naloxone")])
     assert len(matcher.find(shard).term) == 1
-    # The table now files another text under the same hash.
+    # The table now holds another text under the same hash.
     table = matcher._table._replace(text=np.frombuffer(b"naloxine", np.uint8))
     matcher._table = table
     assert len(matcher.find(shard).term) == 0

@@ -1,4 +1,4 @@
-"""Documents -> word counts, on all cores, with the same result however the work is shared out."""
+"""Counts the words of documents on all cores, with the same result however the work is divided."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.normalizing import prepare_text
-from wholeword.corpus.counting.pre_tokenizer import PATTERN_CODES
+from wholeword.corpus.counting.split_patterns import PATTERN_CODES
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.holdout import is_held_out
@@ -19,17 +19,17 @@ from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Normalization, SplitPattern
 
 Tables = dict[str, WordTable]
-"""By language."""
+"""Each language has its own table."""
 
 _COUNTS_VERSION = 1
-"""Part of the cache key. Raise it when the same plan would give other counts, or other stored bytes."""
-_WORDS_A_SHARD_MAY_HOLD = 500_000
+"""This is part of the cache key. Raise it when the same plan would give other counts or stored bytes."""
+_MAX_WORDS_PER_SHARD = 500_000
 _MAX_GROUP_SHARDS = 32
 
 
 @dataclass(frozen=True)
 class CountPlan:
-    """Everything but the corpus that decides its counts."""
+    """A plan holds every setting that affects the counts of a corpus."""
 
     split_pattern: SplitPattern
     normalization: Normalization = "none"
@@ -38,7 +38,7 @@ class CountPlan:
     holdout_threshold: int = 0
     max_distinct_words: int = 20_000_000
     leading_space: bool = False
-    """Whether the tokenizer puts a space before each text, and after each special token."""
+    """If this is set, the tokenizer puts a space before each text, and after each special token."""
 
     @property
     def key(self) -> str:
@@ -54,14 +54,14 @@ class CountPlan:
 
 
 Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
-"""`count_corpus`, or another way to the same counts."""
+"""This is the type of `count_corpus`, and of other functions that give the same counts."""
 
 
 class CountTotal:
     """Adds up the counts of `shard_groups`. They come in order, which fixes the words that are dropped.
 
-    The rarest are dropped from each group, and from the total after each. Until then the total stays in its
-    tables, so that a group costs no more time when the total is large.
+    The rarest words are dropped from each group, and from the total after each group. While it is within the
+    limit, the total stays in its hash tables, so that adding a group takes no longer when the total is large.
     """
 
     def __init__(self, plan: CountPlan) -> None:
@@ -79,10 +79,10 @@ class CountTotal:
             self._cap_total()
 
     def add_tables(self, threads: list[Tables]) -> None:
-        """One group's. They are used up."""
+        """Add the tables in which the threads counted one group. They cannot be used afterwards."""
         # The list alone holds the group, so that its tables are freed before the total is capped.
         threads.append(_add_up(threads))
-        if _words(threads[0]) > self._limit:
+        if _distinct_words(threads[0]) > self._limit:
             self.add_counts(WordCounts.from_tables(threads.pop()))
         else:
             self._total = _add_up([self._tables(), threads.pop()])
@@ -100,7 +100,7 @@ class CountTotal:
         return self._total
 
     def _cap_total(self) -> None:
-        if _words(self._tables()) > self._limit:
+        if _distinct_words(self._tables()) > self._limit:
             self._total = WordCounts.from_tables(self._tables())
             self._total = self._capped(self._total)
 
@@ -117,13 +117,13 @@ def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -
 
 
 def shard_groups(shards: int, plan: CountPlan) -> list[range]:
-    """The units of work. Each is counted exactly, and is small enough to respect `max_distinct_words`."""
-    size = shards_in_a_group(plan)
+    """Divide the shards into groups that are small enough to count exactly within `max_distinct_words`."""
+    size = shards_per_group(plan)
     return [range(first, min(first + size, shards)) for first in range(0, shards, size)]
 
 
-def shards_in_a_group(plan: CountPlan) -> int:
-    return min(max(plan.max_distinct_words // _WORDS_A_SHARD_MAY_HOLD, 1), _MAX_GROUP_SHARDS)
+def shards_per_group(plan: CountPlan) -> int:
+    return min(max(plan.max_distinct_words // _MAX_WORDS_PER_SHARD, 1), _MAX_GROUP_SHARDS)
 
 
 def count_shards(
@@ -151,8 +151,8 @@ def _count_on_threads(
 
 
 def _add_up(parts: list[Tables]) -> Tables:
-    """It empties the list, so that each table is freed when it has been added."""
-    parts.sort(key=_words)
+    """Add up the tables. The list is emptied, so that each table is freed when it has been added."""
+    parts.sort(key=_distinct_words)
     total = parts.pop()
     while parts:
         for language, table in parts.pop().items():
@@ -161,19 +161,19 @@ def _add_up(parts: list[Tables]) -> Tables:
     return total
 
 
-def _words(tables: Tables) -> int:
+def _distinct_words(tables: Tables) -> int:
     return sum(map(len, tables.values()))
 
 
 def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
-    text, stretches = prepare_text(
+    text, segments = prepare_text(
         shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
     )
-    stretches = stretches[~is_held_out(shard, plan.holdout_threshold)[stretches[:, 2]]]
+    segments = segments[~is_held_out(shard, plan.holdout_threshold)[segments[:, 2]]]
     codes = {language: code for code, language in enumerate(dict.fromkeys(shard.languages))}
-    stretch_codes = np.array([codes[language] for language in shard.languages], np.int64)[stretches[:, 2]]
+    segment_codes = np.array([codes[language] for language in shard.languages], np.int64)[segments[:, 2]]
     for language, code in codes.items():
-        if len(own := stretches[stretch_codes == code]):
+        if len(own := segments[segment_codes == code]):
             if language not in tables:
                 tables[language] = WordTable()
             tables[language].count(text, own, PATTERN_CODES[plan.split_pattern])

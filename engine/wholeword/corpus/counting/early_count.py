@@ -7,7 +7,7 @@ from wholeword.corpus.counting.count import (
     Tables,
     count_corpus,
     count_shard,
-    shards_in_a_group,
+    shards_per_group,
 )
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.shards import Shard
@@ -16,30 +16,33 @@ from wholeword.progress import Progress
 
 
 class EarlyCount:
-    """What is held out depends on the whole corpus, so `plan` is a forecast. It decides only the time."""
+    """Counts by a predicted plan, since the holdout depends on the whole corpus.
 
-    def __init__(self, plan: CountPlan, most_bytes: float) -> None:
-        """Past `most_bytes` of text the forecast is nearly always wrong, and counting stops."""
-        self._plan, self._bytes_left = plan, most_bytes
+    If the prediction is wrong, the corpus is counted again, so it affects only the speed.
+    """
+
+    def __init__(self, plan: CountPlan, max_bytes: float) -> None:
+        """Counting stops after `max_bytes` of text, where the prediction is nearly always wrong."""
+        self._plan, self._bytes_left = plan, max_bytes
         self._fold = ThreadedFold[Shard, Tables](dict, lambda tables, shard: count_shard(shard, plan, tables))
         self._total = CountTotal(plan)
         self._corpus: Corpus | None = None
 
     def add(self, index: int, shard: Shard) -> None:
-        """Takes the shards in order."""
+        """Count a shard. The shards must come in order."""
         self._bytes_left -= len(shard.text)
         if self._bytes_left < 0:
             return
-        if index and index % shards_in_a_group(self._plan) == 0:
+        if index and index % shards_per_group(self._plan) == 0:
             self._total.add_tables(self._fold.take_totals())
         self._fold.put(shard)
 
     def end(self, corpus: Corpus) -> None:
-        """Call when all the shards of this corpus have been added."""
+        """Record that all the shards of this corpus have been added."""
         self._corpus = corpus
 
     def count(self, corpus: Corpus, plan: CountPlan, progress: Progress) -> WordCounts:
-        """Gives what `count_corpus` gives, for any corpus."""
+        """Return what `count_corpus` would, for any corpus."""
         if corpus is self._corpus:
             self._corpus = None
             if plan == self._plan and self._bytes_left >= 0:

@@ -1,4 +1,4 @@
-"""What the exported tokenizer does to text before it splits it, done the same way for counting."""
+"""Removes special tokens and normalises text for counting, as the exported tokenizer does."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from wholeword.spec import Normalization
 
 # No normaliser looks across an ASCII character, but marks can compose with the one before them.
 _BEYOND_ASCII = re.compile(rb"[\x00-\x7f]?[\x80-\xff]+")
-_USUAL_OPENINGS = 4096
+_INITIAL_CANDIDATES = 4096
 
 
 def prepare_text(
@@ -24,24 +24,27 @@ def prepare_text(
     lowercase: bool,
     leading_space: bool = False,
 ) -> tuple[bytes, I64]:
-    """The text, and its stretches between special tokens as rows of start, end and document."""
-    stretches = np.stack([shard.offsets[:-1], shard.offsets[1:], np.arange(len(shard))], axis=1)
-    if cuts := _find_special_tokens(shard, tuple(special_tokens)):
-        cut_starts, cut_ends = np.array(cuts).T
-        starts, ends = np.sort(np.r_[stretches[:, 0], cut_ends]), np.sort(np.r_[stretches[:, 1], cut_starts])
-        stretches = np.stack([starts, ends, np.searchsorted(shard.offsets, starts, "right") - 1], axis=1)
-        stretches = stretches[starts < ends]
-    # Reading has folded the text to NFC already.
+    """Return the text, and its segments between special tokens as rows of start, end and document."""
+    segments = np.stack([shard.offsets[:-1], shard.offsets[1:], np.arange(len(shard))], axis=1)
+    if spans := _find_special_tokens(shard, tuple(special_tokens)):
+        token_starts, token_ends = np.array(spans).T
+        starts, ends = (
+            np.sort(np.r_[segments[:, 0], token_ends]),
+            np.sort(np.r_[segments[:, 1], token_starts]),
+        )
+        segments = np.stack([starts, ends, np.searchsorted(shard.offsets, starts, "right") - 1], axis=1)
+        segments = segments[starts < ends]
+    # Reading has normalised the text to NFC already.
     is_normalized = normalization != "nfkc" and not lowercase
     if is_normalized and not leading_space:
-        return shard.text, stretches
-    parts = [shard.text[start:end] for start, end, _ in stretches.tolist()]
+        return shard.text, segments
+    parts = [shard.text[start:end] for start, end, _ in segments.tolist()]
     if not is_normalized:
         parts = [normalize(part, normalization, lowercase) for part in parts]
     if leading_space:
         parts = [b" " + part for part in parts]
     offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
-    return b"".join(parts), np.stack([offsets[:-1], offsets[1:], stretches[:, 2]], axis=1)
+    return b"".join(parts), np.stack([offsets[:-1], offsets[1:], segments[:, 2]], axis=1)
 
 
 def normalize(text: bytes, normalization: Normalization, lowercase: bool) -> bytes:
@@ -59,36 +62,36 @@ def _normalize_run(run: bytes, normalization: Normalization, lowercase: bool) ->
 
 
 def _find_special_tokens(shard: Shard, tokens: tuple[str, ...]) -> list[tuple[int, int]]:
-    """Leftmost-longest, as `tokenizers` matches them. A kernel finds the few places worth a look."""
+    """Match special tokens leftmost-longest, as `tokenizers` does. A kernel finds the candidate positions."""
     if not tokens:
         return []
-    any_token, is_opening, lowest, highest = _token_finder(tokens)
-    text, starts = np.frombuffer(shard.text, np.uint8), np.empty(_USUAL_OPENINGS, np.int64)
-    while (found := _find_openings(text, is_opening, lowest, highest, starts)) > len(starts):
+    any_token, is_prefix, lowest, highest = _token_finder(tokens)
+    text, starts = np.frombuffer(shard.text, np.uint8), np.empty(_INITIAL_CANDIDATES, np.int64)
+    while (found := _find_prefixes(text, is_prefix, lowest, highest, starts)) > len(starts):
         starts = np.empty(found, np.int64)
     starts = starts[:found]
     document_ends = shard.offsets[np.searchsorted(shard.offsets, starts, "right")]
-    cuts: list[tuple[int, int]] = []
+    spans: list[tuple[int, int]] = []
     for start, end in zip(starts.tolist(), document_ends.tolist(), strict=True):
-        if (not cuts or start >= cuts[-1][1]) and (match := any_token.match(shard.text, start, end)):
-            cuts.append(match.span())
-    return cuts
+        if (not spans or start >= spans[-1][1]) and (match := any_token.match(shard.text, start, end)):
+            spans.append(match.span())
+    return spans
 
 
 @lru_cache(maxsize=16)
 def _token_finder(tokens: tuple[str, ...]) -> tuple[re.Pattern[bytes], Mask, int, int]:
-    """A pattern for any of the tokens, a table of their first two bytes, and the range of their first."""
+    """Return a pattern for the tokens, a table of their first two bytes, and their first byte's range."""
     longest_first = sorted((token.encode() for token in tokens), key=len, reverse=True)
-    is_opening = np.zeros((256, 256), np.bool_)
+    is_prefix = np.zeros((256, 256), np.bool_)
     for token in longest_first:
-        is_opening[token[0], token[1]] = True
+        is_prefix[token[0], token[1]] = True
     any_token = re.compile(b"|".join(map(re.escape, longest_first)))
-    return any_token, is_opening, min(longest_first)[0], max(longest_first)[0]
+    return any_token, is_prefix, min(longest_first)[0], max(longest_first)[0]
 
 
 @kernel
-def _find_openings(text: U8, is_opening: Mask, lowest: int, highest: int, starts: I64) -> int:
-    """Returns how many there are, also if `starts` cannot hold them all."""
+def _find_prefixes(text: U8, is_prefix: Mask, lowest: int, highest: int, starts: I64) -> int:
+    """List where a token's first two bytes occur. Return the full count, even if `starts` is too small."""
     found, end = 0, len(text) - 1
     for window in range(0, end, WINDOW):
         is_whole = window + WINDOW <= end
@@ -96,7 +99,7 @@ def _find_openings(text: U8, is_opening: Mask, lowest: int, highest: int, starts
         while firsts:
             at = window + trailing_zeros(firsts)
             firsts &= firsts - 1
-            if is_opening[text[at], text[at + 1]]:
+            if is_prefix[text[at], text[at + 1]]:
                 starts[min(found, len(starts) - 1)] = at
                 found += 1
     return found

@@ -1,8 +1,8 @@
-"""Cuts UTF-8 into words exactly as the patterns of `splitting.py` do, without a regular expression engine.
+"""Splits UTF-8 into words exactly as `split_patterns.py` says, without a regular expression engine.
 
-Every function takes `text` (uint8, with `PADDING` spare bytes at its end), the byte `at` which to start, the
-`end` that it must not pass, and the table of `character_classes`. It returns where its match ends, which is
-`at` when there is none.
+Each matching function takes `text` (uint8, with `PADDING` spare bytes at its end), the byte `at` which to
+start, the `end` that it must not pass, and the table of `character_classes`. It returns where its match ends,
+which is `at` when there is none.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from wholeword.corpus.characters import (
     character_at,
     character_classes,
 )
-from wholeword.corpus.counting.ascii_words import WINDOW, plain_words
+from wholeword.corpus.counting.ascii_words import WINDOW, split_ascii_window
 from wholeword.corpus.counting.split_patterns import (
     BERT,
     CAPPED_BERT,
@@ -26,8 +26,8 @@ from wholeword.corpus.counting.split_patterns import (
     LEGAL,
     MAX_WORD_LETTERS,
     MEDICAL,
+    PATTERN_CODES,
 )
-from wholeword.corpus.counting.split_patterns import PATTERN_CODES as PATTERN_CODES
 from wholeword.native.kernels import I64, U8, Records, kernel, load_eight_bytes, step, trailing_zeros
 from wholeword.spec import SplitPattern
 
@@ -38,7 +38,7 @@ _ATTACHED = MARK | JOINER
 _IN_WORD = LETTER | _ATTACHED
 _NOT_SYMBOL = SPACE | LETTER | NUMBER
 _ANY_LENGTH = 1 << 62
-_BLANK, _LINE_FEED, _RETURN, _APOSTROPHE, _HYPHEN, _STOP = b" \n\r'-."
+_BLANK, _LINE_FEED, _RETURN, _APOSTROPHE, _HYPHEN, _FULL_STOP = b" \n\r'-."
 _A, _Z, _a, _z, _ZERO, _NINE = b"AZaz09"
 _d, _e, _l, _m, _r, _s, _t, _v = b"delmrstv"
 _RIGHT_QUOTE, _LONG_S = ord("’"), ord("ſ")
@@ -52,8 +52,8 @@ def padded(text: bytes | memoryview) -> U8:
     return buffer
 
 
-def unwritable(text: U8) -> U8:
-    """Numba compiles once for arrays that can be written to and once for others, such as those of `bytes`."""
+def read_only(text: U8) -> U8:
+    """Return a read-only view, like that of `bytes`. Numba would compile again for a writable array."""
     view = text.view()
     view.flags.writeable = False
     return view
@@ -65,28 +65,30 @@ def split_words(text: str, pattern: SplitPattern) -> list[str]:
     return [encoded[start:stop].decode() for start, stop, _ in words.tolist()]
 
 
-def scan_stretches(text: U8, stretches: I64, pattern: SplitPattern) -> I64:
-    """The words of each stretch (start and end), as rows of start, end and the stretch's index."""
-    text, spans, counts, found = unwritable(text), np.empty(len(text), SPAN), [], 0
-    for start, end in stretches[:, :2].tolist():
-        counts.append(scan(text, start, end, character_classes(), PATTERN_CODES[pattern], spans[found:])[0])
-        found += counts[-1]
+def scan_stretches(text: U8, segments: I64, pattern: SplitPattern) -> I64:
+    """Split each segment (start and end) into words. Return rows of start, end and the segment's index."""
+    text, spans, counts, found = read_only(text), np.empty(len(text), SPAN), [], 0
+    for start, end in segments[:, :2].tolist():
+        count, _ = pre_tokenize(text, start, end, character_classes(), PATTERN_CODES[pattern], spans[found:])
+        counts.append(count)
+        found += count
     words = spans[:found]
     return np.column_stack([words["start"], words["stop"], np.repeat(np.arange(len(counts)), counts)])
 
 
 @kernel
-def scan(text: U8, at: int, end: int, classes: U8, pattern: int, spans: Records) -> tuple[int, int]:
-    """Fill `spans` with the next words. Returns how many, and where to go on.
+def pre_tokenize(text: U8, at: int, end: int, classes: U8, pattern: int, spans: Records) -> tuple[int, int]:
+    """Fill `spans` with the next words. Return their number, and the position to continue from.
 
-    `spans` needs a SPAN for each byte, or else `WINDOW` at least.
+    `spans` needs one record for each byte, or else at least `WINDOW` records.
     """
-    found, doubt = 0, at - 1
+    found, special_case = 0, at - 1
     while at < end and found < len(spans):
-        if doubt < at <= end - WINDOW:
+        # The fast path is used except up to a byte that it has marked as a special case.
+        if special_case < at <= end - WINDOW:
             if found + WINDOW > len(spans):
                 break
-            found, at, doubt = plain_words(text, at, pattern, spans, found)
+            found, at, special_case = split_ascii_window(text, at, pattern, spans, found)
             continue
         if pattern in (BERT, CAPPED_BERT):
             at = _run_of(text, at, end, classes, SPACE, _ANY_LENGTH)
@@ -115,7 +117,7 @@ def _wholeword_word(text: U8, at: int, end: int, classes: U8, pattern: int) -> i
             return _run_of(text, stop, end, classes, _ATTACHED, _ANY_LENGTH)
         if pattern == MEDICAL and _HYPHEN <= text[stop] <= _NINE:
             return max(stop, _gene_name(text, first, end, classes))
-        if pattern == LEGAL and text[stop] == _STOP:
+        if pattern == LEGAL and text[stop] == _FULL_STOP:
             return max(stop, _citation(text, first, end))
         return stop
     if flags & NUMBER:
@@ -154,7 +156,7 @@ def _gpt4_word(text: U8, at: int, end: int, classes: U8) -> int:
         stop = _contraction(text, at + 1, end, _a - _A)
         if stop > at + 1:
             return stop
-        if character_at(text, at + 1)[0] == _LONG_S:  # Unicode folds it to `s`.
+        if character_at(text, at + 1)[0] == _LONG_S:  # Unicode's case folding makes it `s`.
             return at + 3
     if classes[character] & NUMBER:
         return _run_of(text, at, end, classes, NUMBER, 3)
@@ -200,7 +202,7 @@ def _gene_name(text: U8, at: int, end: int, classes: U8) -> int:
 @step
 def _decimal(text: U8, at: int, end: int, classes: U8) -> int:
     point = _bytes_between(text, at, min(end, at + 3), _ZERO, _NINE)
-    if point == at or text[point] != _STOP:
+    if point == at or text[point] != _FULL_STOP:
         return at
     stop = _bytes_between(text, point + 1, min(end, point + 4), _ZERO, _NINE)
     return at if stop == point + 1 or _next_is(text, stop, end, classes, NUMBER) else stop
@@ -220,12 +222,12 @@ def _citation(text: U8, at: int, end: int) -> int:
 @step
 def _abbreviation(text: U8, at: int, end: int) -> int:
     stop = _bytes_between(text, at + 1, min(end, at + 4), _a, _z)
-    return stop + 1 if _A <= text[at] <= _Z and stop < end and text[stop] == _STOP else at
+    return stop + 1 if _A <= text[at] <= _Z and stop < end and text[stop] == _FULL_STOP else at
 
 
 @step
 def _contraction(text: U8, at: int, end: int, case_bit: int) -> int:
-    """`s|t|m|d|re|ve|ll`, after the apostrophe. `case_bit` is 32 to ignore letter case, else 0."""
+    """Match `s|t|m|d|re|ve|ll` after the apostrophe. `case_bit` is 32 to ignore letter case, else 0."""
     first, second = text[at] | case_bit, text[at + 1] | case_bit
     if at < end and first in (_s, _t, _m, _d):
         return at + 1
@@ -236,7 +238,7 @@ def _contraction(text: U8, at: int, end: int, case_bit: int) -> int:
 
 @step
 def _whitespace(text: U8, at: int, end: int, classes: U8) -> int:
-    """A run of whitespace, which leaves its last character to a word that follows."""
+    """Match a run of whitespace, but leave its last character to a word that follows."""
     last = stop = at
     while _next_is(text, stop, end, classes, SPACE):
         last = stop
@@ -252,7 +254,7 @@ def _letters(text: U8, at: int, end: int, classes: U8, flags: int, limit: int) -
 
 @step
 def _ascii_letters(text: U8, at: int, end: int) -> int:
-    """Tests eight bytes at a time: each sum carries into a byte's top bit when it reaches a bound."""
+    """Match ASCII letters, eight at a time. A sum carries into a byte's top bit when it reaches a bound."""
     while at < end:
         chunk = load_eight_bytes(text, at)
         lower = chunk & np.uint64(0x7F * _EACH_BYTE) | np.uint64(0x20 * _EACH_BYTE)

@@ -1,17 +1,17 @@
-"""The split patterns, as the exported file states them. `scanner.py` is their fast twin."""
+"""Defines the split patterns as the exported file states them. `pre_tokenizer.py` implements them in code."""
 
 from typing import get_args
 
 from wholeword.spec import SplitPattern
 
 PATTERN_CODES: dict[SplitPattern, int] = {name: code for code, name in enumerate(get_args(SplitPattern))}
-"""How kernels know the patterns."""
+"""Kernels refer to the patterns by these numbers."""
 MEDICAL, LEGAL = PATTERN_CODES["wholeword-medical"], PATTERN_CODES["wholeword-legal"]
 GPT2, GPT4 = PATTERN_CODES["gpt2"], PATTERN_CODES["gpt4"]
 BERT, CAPPED_BERT = PATTERN_CODES["bert"], PATTERN_CODES["wholeword-bert"]
 
 MAX_WORD_LETTERS = 64
-"""Longer runs are cut, so that text without spaces costs time in proportion to its length."""
+"""Longer runs are split, so that text without spaces costs time in proportion to its length."""
 
 MARK = r"[\p{M}\x{200C}\x{200D}]"
 LETTER = r"[\p{L}\p{M}\x{200C}\x{200D}]"
@@ -34,7 +34,7 @@ REGEXES: dict[SplitPattern, str] = {
     "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     rf"| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|\s*[\r\n]+|{_WHITESPACE}",
 }
-"""The patterns that keep every character. The two others are BERT's split, which drops whitespace."""
+"""These patterns keep every character. The two others are BERT's split, which drops whitespace."""
 
 
 def keeps_spaces(pattern: SplitPattern) -> bool:
@@ -42,7 +42,7 @@ def keeps_spaces(pattern: SplitPattern) -> bool:
 
 
 def phrase_regex(pattern: SplitPattern) -> str:
-    """One of our own patterns, with runs of words left together for multi-word tokens."""
+    """Return a variant of one of our own patterns that keeps runs of words together, for phrases."""
     first = REGEXES[pattern].removesuffix(_GENERAL)
     unless_first = f"(?!{first.removesuffix('|')})" if first else ""
     return f"{first} ?{LETTERS}(?:,?{unless_first} {LETTERS})*|{_NOT_LETTERS}"

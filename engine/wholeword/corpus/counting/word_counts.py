@@ -1,4 +1,4 @@
-"""Word counts: all that most algorithms need to know of a corpus."""
+"""Word counts are all that most algorithms need to know about a corpus."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from wholeword.corpus.characters import JOINER, LETTER, MARK, UNSPACED, character_at, character_classes
 from wholeword.corpus.counting.pre_tokenizer import PADDING, padded
 from wholeword.corpus.counting.word_table import WordTable, copy_bytes
-from wholeword.corpus.shards import UNKNOWN_LANGUAGE
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
 from wholeword.native.kernels import I32, I64, U8, kernel, store_eight_bytes
 
 _ARRAYS = ("text", "offsets", "language", "occurrences", "documents")
@@ -18,22 +18,22 @@ _ARRAYS = ("text", "offsets", "language", "occurrences", "documents")
 
 @dataclass(frozen=True)
 class WordCounts:
-    """One row for each distinct word of each language, in an order that depends on the words alone."""
+    """Each distinct word of each language has a row. The rows' order depends only on the words."""
 
     text: U8
-    """The words end to end, then `PADDING` bytes. A word has its leading space if the split keeps spaces."""
+    """The words lie end to end, before `PADDING` bytes. They have leading spaces if the split keeps them."""
     offsets: I64
     language: I32
-    """Each row's index in `languages`, ascending."""
+    """This gives each row's index in `languages`, in ascending order."""
     occurrences: I64
     documents: I64
     languages: tuple[str, ...]
     dropped_words: int = 0
-    """How many times a rare word was dropped to stay within `max_distinct_words`."""
+    """A rare word was dropped this many times, to stay within `max_distinct_words`."""
 
     @classmethod
     def of(cls, occurrences: Mapping[str, int], language: str = UNKNOWN_LANGUAGE) -> "WordCounts":
-        """Counts of the given words, in their order, as if each occurrence were in a document of its own."""
+        """Make counts of these words, in their order, as if each occurrence were in its own document."""
         encoded = [word.encode() for word in occurrences]
         counts = np.array(list(occurrences.values()), np.int64)
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
@@ -71,7 +71,7 @@ class WordCounts:
         return np.stack([self.offsets[:-1], self.offsets[1:]], axis=1)
 
     def take(self, rows: I64) -> "WordCounts":
-        """Only these rows, which are in ascending order."""
+        """Return only these rows, which must be in ascending order."""
         offsets = np.concatenate([[0], np.cumsum(np.diff(self.offsets)[rows])])
         text = np.zeros(offsets[-1] + PADDING, np.uint8)
         _copy_words(self.text, self.offsets, rows, text)
@@ -81,17 +81,17 @@ class WordCounts:
     def most_frequent(self, limit: int) -> "WordCounts":
         if len(self) <= limit:
             return self
-        least = np.partition(self.occurrences, -limit)[-limit]
-        is_kept, tied = self.occurrences > least, np.flatnonzero(self.occurrences == least)
+        min_count = np.partition(self.occurrences, -limit)[-limit]
+        is_kept, tied = self.occurrences > min_count, np.flatnonzero(self.occurrences == min_count)
         # The first rows of a tie would favour one language, and their hashes would crowd the next table.
-        room = limit - int(is_kept.sum())
-        is_kept[tied[np.arange(room) * len(tied) // room]] = True
+        budget = limit - int(is_kept.sum())
+        is_kept[tied[np.arange(budget) * len(tied) // budget]] = True
         return replace(
             self.take(np.flatnonzero(is_kept)), dropped_words=self.dropped_words + len(self) - limit
         )
 
     def in_one_language(self) -> "WordCounts":
-        """One row for each word, whatever its language."""
+        """Add up the languages, so that each word has one row."""
         if len(self.languages) == 1:
             return self
         table = WordTable()
@@ -99,19 +99,19 @@ class WordCounts:
         return replace(WordCounts.from_tables({UNKNOWN_LANGUAGE: table}), dropped_words=self.dropped_words)
 
     def row_finder(self) -> Callable[[U8, I64], I64]:
-        """For counts in one language: a function from padded text and spans to rows, -1 for other words."""
+        """Return a function from padded text and spans to rows, or -1. The counts must have one language."""
         table, rows = WordTable(), np.arange(len(self))
         table.add(self.text, self.spans(), rows + 1, rows)
         return lambda text, spans: table.occurrences(text, spans) - 1
 
     def characters(self) -> tuple[I32, I64]:
-        """The words' code points end to end, and each word's offset among them."""
+        """Return the words' code points end to end, and each word's offset among them."""
         points, offsets = np.empty(self.offsets[-1], np.int32), np.zeros(len(self) + 1, np.int64)
         _decode_words(self.text, self.offsets, points, offsets)
         return points[: offsets[-1]], offsets
 
     def letters(self) -> I64:
-        """Each word's letters and marks; 0 if it holds anything else, or a script written without spaces."""
+        """Count each word's letters and marks. The count is 0 if it has others, or an unspaced script."""
         points, offsets = self.characters()
         flags = character_classes()[points]
         is_letter = (flags & (LETTER | MARK | JOINER) != 0) & (flags & UNSPACED == 0)
@@ -145,7 +145,7 @@ class WordCounts:
 
 
 def add_counts(parts: Sequence[WordCounts]) -> WordCounts:
-    """The counts of separate sets of documents, together."""
+    """Add up the counts of separate sets of documents."""
     if len(parts) == 1:
         return parts[0]
     tables: dict[str, WordTable] = {}

@@ -1,15 +1,15 @@
 """A hash table from words to their counts, in flat arrays.
 
-A slot is four uint64: two of key, the occurrences, and the documents (low half) with the last document seen
-(high half). A word of up to 15 bytes is its own key, with its length in the last byte, so counting it touches
-one cache line. A longer word's key is its hash and its place in `arena`, where its bytes are compared: a
-collision costs time and never changes a count.
+A slot is four uint64 values. Two hold the key, and one the occurrences. The last holds the number of
+documents in its low half, and the last document seen in its high half. A word of up to 15 bytes is its
+found_slot key, with its length in the last byte, so counting it touches one cache line. A longer word's key
+is its hash and its offset in `arena`, where its bytes are compared, so a collision never changes a count.
 """
 
 import numpy as np
 
 from wholeword.corpus.characters import character_classes
-from wholeword.corpus.counting.pre_tokenizer import PADDING, SPAN, padded, scan, unwritable
+from wholeword.corpus.counting.pre_tokenizer import PADDING, SPAN, padded, pre_tokenize, read_only
 from wholeword.native.arrays import mapped_zeros
 from wholeword.native.kernels import (
     I64,
@@ -41,7 +41,7 @@ _OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
 
 
 class WordTable:
-    """For one thread at a time."""
+    """Only one thread may use a table at a time."""
 
     def __init__(self) -> None:
         self._slots = np.zeros(4 * _BATCH * _SLOT, np.uint64)
@@ -51,20 +51,20 @@ class WordTable:
     def __len__(self) -> int:
         return int(self._used[_WORDS])
 
-    def count(self, text: bytes, stretches: I64, pattern: int) -> None:
-        """Count the words of `stretches` (n, 3): start, end and document, with a document's rows together."""
-        self._reserve(_BATCH, int((stretches[:, 1] - stretches[:, 0]).sum()))
-        numbered = stretches.copy()
-        is_new_document = np.diff(stretches[:, 2], prepend=-1) != 0
+    def count(self, text: bytes, segments: I64, pattern: int) -> None:
+        """Count the words in rows of start, end and document. A document's rows must be adjacent."""
+        self._reserve(_BATCH, int((segments[:, 1] - segments[:, 0]).sum()))
+        numbered = segments.copy()
+        is_new_document = np.diff(segments[:, 2], prepend=-1) != 0
         numbered[:, 2] = self._used[_LAST_DOCUMENT] + np.cumsum(is_new_document)
         self._used[_LAST_DOCUMENT] += is_new_document.sum()
-        # For all but the last stretches, the text that follows them serves as padding.
-        inner = int(stretches[:, 1].searchsorted(len(text) - PADDING, "right"))
+        # For all but the last segments, the text that follows them serves as padding.
+        inner = int(segments[:, 1].searchsorted(len(text) - PADDING, "right"))
         self._count_padded(np.frombuffer(text, np.uint8), numbered[:inner], pattern)
-        if inner < len(stretches):
-            start = int(stretches[inner, 0])
+        if inner < len(segments):
+            start = int(segments[inner, 0])
             numbered[inner:, :2] -= start
-            self._count_padded(unwritable(padded(memoryview(text)[start:])), numbered[inner:], pattern)
+            self._count_padded(read_only(padded(memoryview(text)[start:])), numbered[inner:], pattern)
 
     def _count_padded(self, text: U8, remaining: I64, pattern: int) -> None:
         batch = np.empty(_BATCH, SPAN), np.empty(_BATCH, _KEY)
@@ -81,7 +81,7 @@ class WordTable:
         _add(self._slots, self._arena, self._used, text, spans, occurrences, documents)
 
     def absorb(self, other: "WordTable") -> None:
-        """Add the counts of other documents. The other table is used up."""
+        """Add the counts of other documents. The other table cannot be used afterwards."""
         new_words = len(other)
         # Both have much the same words, so the table grows only for those that turn out to be new.
         if len(self) + new_words > len(self._slots) * _WORDS_PER_ELEMENT:
@@ -90,13 +90,13 @@ class WordTable:
         _absorb(self._slots, self._arena, self._used, other._slots, other._arena, True)
 
     def occurrences(self, text: U8, spans: I64) -> I64:
-        """Of each of these words; 0 for one that the table lacks."""
+        """Return the occurrences of each of these words, or 0 for one that is not in the table."""
         occurrences = np.empty(len(spans), np.int64)
         _look_up(self._slots, self._arena, text, spans, occurrences)
         return occurrences
 
     def rows(self) -> tuple[U8, I64, I64, I64]:
-        """Text, offsets, occurrences and documents, ordered by the words' hashes and then their bytes."""
+        """Return text, offsets, occurrences and documents, ordered by the words' hashes and then bytes."""
 
         def read(slots: I64) -> tuple[U8, I64, I64, I64]:
             size = self._used[_ARENA_BYTES] + _INLINE_BYTES * len(slots) + PADDING
@@ -135,22 +135,22 @@ def _count(
     arena: U8,
     used: I64,
     text: U8,
-    stretches: I64,
+    segments: I64,
     classes: U8,
     pattern: int,
     spans: Records,
     keys: Records,
 ) -> int:
-    """Count until the table is full. Returns the stretches done, and moves the next one's start."""
-    for index in range(len(stretches)):
-        at, end, seen_now = stretches[index, 0], stretches[index, 1], np.uint64(stretches[index, 2] << 32)
+    """Count until the table is full. Return the number of segments done, and advance the next one's start."""
+    for index in range(len(segments)):
+        at, end, seen_now = segments[index, 0], segments[index, 1], np.uint64(segments[index, 2] << 32)
         while at < end:
             if used[_WORDS] + _BATCH > len(slots) * _WORDS_PER_ELEMENT:
-                stretches[index, 0] = at
+                segments[index, 0] = at
                 return index
-            found, at = scan(text, at, end, classes, pattern, spans)
+            found, at = pre_tokenize(text, at, end, classes, pattern, spans)
             _count_batch(slots, arena, used, text, spans, found, keys, seen_now)
-    return len(stretches)
+    return len(segments)
 
 
 @routine
@@ -160,23 +160,24 @@ def _count_batch(
     # Asking for all the slots first lets their cache misses overlap.
     for word in range(found):
         head, tail = _key(text, spans[word].start, spans[word].stop)
-        key, home = keys[word], _home(slots, head, tail)
+        key, home = keys[word], _home_slot(slots, head, tail)
         key.head, key.tail, key.home = head, tail, home
         prefetch(slots, home)
     for word in range(found):
         # Numba indexes faster with unsigned numbers, which cannot count from the end.
         head, tail, slot = keys[word].head, keys[word].tail, keys[word].home
         if (slots[slot] != head) | (slots[slot + np.uint64(_TAIL)] != tail):
-            own = _find_or_insert(slots, arena, used, text, spans[word].start, spans[word].stop, head, tail)
-            slot = np.uint64(_move_home_if_commoner(slots, own, int(np.int64(slot))))
+            start, stop = spans[word].start, spans[word].stop
+            found_slot = _find_or_insert(slots, arena, used, text, start, stop, head, tail)
+            slot = np.uint64(_promote(slots, found_slot, int(np.int64(slot))))
         slots[slot + np.uint64(_OCCURRENCES)] += np.uint64(1)
         seen = slots[slot + np.uint64(_DOCUMENTS)]
         slots[slot + np.uint64(_DOCUMENTS)] = (seen & _LOW_HALF) + seen_now + np.uint64(seen < seen_now)
 
 
 @step
-def _move_home_if_commoner(slots: U64, slot: int, home: int) -> int:
-    """Keeps common words at the first try. The other word is still found, since no slot between is empty."""
+def _promote(slots: U64, slot: int, home: int) -> int:
+    """Swap a more frequent word into its home slot. The other is still found, as no slot between is empty."""
     if slots[slot + _OCCURRENCES] <= slots[home + _OCCURRENCES]:
         return slot
     for field in range(_SLOT):
@@ -189,12 +190,12 @@ def _add(slots: U64, arena: U8, used: I64, text: U8, spans: I64, occurrences: I6
     for word in range(len(spans)):
         head, tail = _key(text, spans[word, 0], spans[word, 1])
         slot = _find_or_insert(slots, arena, used, text, spans[word, 0], spans[word, 1], head, tail)
-        _add_figures(slots, slot, np.uint64(occurrences[word]), np.uint64(documents[word]))
+        _add_counts(slots, slot, np.uint64(occurrences[word]), np.uint64(documents[word]))
 
 
 @kernel
 def _absorb(slots: U64, arena: U8, used: I64, others: U64, their_arena: U8, may_insert: bool) -> int:
-    """Move words over, and empty their slots in `others`. Returns how many are left there."""
+    """Move words over, and empty their slots in `others`. Return how many are left there."""
     left = 0
     for theirs in range(0, len(others), _SLOT):
         head, tail = others[theirs], others[theirs + _TAIL]
@@ -202,14 +203,14 @@ def _absorb(slots: U64, arena: U8, used: I64, others: U64, their_arena: U8, may_
             continue
         start = stop = 0
         if tail >= _LONG:
-            start, tail = _place(tail), _LONG
+            start, tail = _arena_offset(tail), _LONG
             stop = start + _length_at(their_arena, start)
         if may_insert:
             slot = _find_or_insert(slots, arena, used, their_arena, start, stop, head, tail)
         else:
             slot = _find(slots, arena, their_arena, start, stop, head, tail)
         if slots[slot + _TAIL]:
-            _add_figures(slots, slot, others[theirs + _OCCURRENCES], others[theirs + _DOCUMENTS] & _LOW_HALF)
+            _add_counts(slots, slot, others[theirs + _OCCURRENCES], others[theirs + _DOCUMENTS] & _LOW_HALF)
             others[theirs + _TAIL] = 0
         else:
             left += 1
@@ -217,7 +218,7 @@ def _absorb(slots: U64, arena: U8, used: I64, others: U64, their_arena: U8, may_
 
 
 @step
-def _add_figures(slots: U64, slot: int, occurrences: np.uint64, documents: np.uint64) -> None:
+def _add_counts(slots: U64, slot: int, occurrences: np.uint64, documents: np.uint64) -> None:
     slots[slot + _OCCURRENCES] += occurrences
     slots[slot + _DOCUMENTS] = min((slots[slot + _DOCUMENTS] & _LOW_HALF) + documents, _LOW_HALF)
 
@@ -250,19 +251,19 @@ def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
 
 
 @step
-def _home(slots: U64, head: np.uint64, tail: np.uint64) -> int:
-    """The slot to try first. The hash's top bits choose it, so the table is nearly in hash order."""
+def _home_slot(slots: U64, head: np.uint64, tail: np.uint64) -> int:
+    """Return the first slot to probe. The hash's top bits choose it, so the table is nearly sorted."""
     shift = leading_zeros(len(slots) // _SLOT) + 1
     return int(np.int64(_mix(head, tail) >> np.uint64(shift))) * _SLOT
 
 
 @step
 def _find(slots: U64, arena: U8, text: U8, start: int, stop: int, head: np.uint64, tail: np.uint64) -> int:
-    """The word's slot, or the empty one where it belongs."""
-    slot = _home(slots, head, tail)
+    """Return the word's slot, or the empty one where it belongs."""
+    slot = _home_slot(slots, head, tail)
     while slots[slot + _TAIL]:
         if (slots[slot] == head and min(slots[slot + _TAIL], _LONG) == tail) and (
-            tail != _LONG or _is_stored(arena, _place(slots[slot + _TAIL]), text, start, stop)
+            tail != _LONG or _is_stored(arena, _arena_offset(slots[slot + _TAIL]), text, start, stop)
         ):
             break
         slot = (slot + _SLOT) & (len(slots) - 1)
@@ -277,49 +278,49 @@ def _find_or_insert(
     if slots[slot + _TAIL]:
         return slot
     if tail == _LONG:
-        place = used[_ARENA_BYTES] + 8
-        store_eight_bytes(arena, place - 8, np.uint64(stop - start))
-        copy_bytes(text, start, stop - start, arena, place)
-        used[_ARENA_BYTES] = place + stop - start
-        tail |= np.uint64(place)
+        offset = used[_ARENA_BYTES] + 8
+        store_eight_bytes(arena, offset - 8, np.uint64(stop - start))
+        copy_bytes(text, start, stop - start, arena, offset)
+        used[_ARENA_BYTES] = offset + stop - start
+        tail |= np.uint64(offset)
     slots[slot], slots[slot + _TAIL] = head, tail
     used[_WORDS] += 1
     return slot
 
 
 @step
-def copy_bytes(source: U8, start: int, length: int, target: U8, place: int) -> None:
-    """Eight at a time, so up to seven more are read and overwritten."""
+def copy_bytes(source: U8, start: int, length: int, target: U8, offset: int) -> None:
+    """Copy eight bytes at a time, so up to seven extra bytes are read and overwritten."""
     for at in range(0, length, 8):
-        store_eight_bytes(target, place + at, load_eight_bytes(source, start + at))
+        store_eight_bytes(target, offset + at, load_eight_bytes(source, start + at))
 
 
 @step
-def _place(tail: np.uint64) -> int:
+def _arena_offset(tail: np.uint64) -> int:
     return int(np.int64(tail & ~_LONG))
 
 
 @step
-def _length_at(arena: U8, place: int) -> int:
-    return int(np.int64(load_eight_bytes(arena, place - 8)))
+def _length_at(arena: U8, offset: int) -> int:
+    return int(np.int64(load_eight_bytes(arena, offset - 8)))
 
 
 @step
-def _is_stored(arena: U8, place: int, text: U8, start: int, stop: int) -> bool:
+def _is_stored(arena: U8, offset: int, text: U8, start: int, stop: int) -> bool:
     length = stop - start
-    if _length_at(arena, place) != length:
+    if _length_at(arena, offset) != length:
         return False
     for at in range(0, length - 8, 8):
-        if load_eight_bytes(arena, place + at) != load_eight_bytes(text, start + at):
+        if load_eight_bytes(arena, offset + at) != load_eight_bytes(text, start + at):
             return False
-    return bool(load_eight_bytes(arena, place + length - 8) == load_eight_bytes(text, stop - 8))
+    return bool(load_eight_bytes(arena, offset + length - 8) == load_eight_bytes(text, stop - 8))
 
 
 @kernel
 def _move_slots(slots: U64, larger: U64) -> None:
     for old in range(0, len(slots), _SLOT):
         if slots[old + _TAIL]:
-            new = _home(larger, slots[old], min(slots[old + _TAIL], _LONG))
+            new = _home_slot(larger, slots[old], min(slots[old + _TAIL], _LONG))
             while larger[new + _TAIL]:
                 new = (new + _SLOT) & (len(larger) - 1)
             for field in range(_SLOT):
@@ -328,19 +329,19 @@ def _move_slots(slots: U64, larger: U64) -> None:
 
 @kernel
 def _sort_slots(slots: U64, filled: I64, hashes: U64) -> None:
-    """List the filled slots by their hashes. They are nearly in order, which suits insertion."""
+    """List the filled slots by their hashes. They are nearly in order, which suits insertion sort."""
     slot = word = 0
     while word < len(filled):
         filled[word] = slot
         word += slots[slot + _TAIL] != 0
         slot += _SLOT
     for word in range(len(filled)):
-        slot, place = filled[word], word
+        slot, index = filled[word], word
         digest = _mix(slots[slot], min(slots[slot + _TAIL], _LONG))
-        while place and hashes[place - 1] > digest:
-            filled[place], hashes[place] = filled[place - 1], hashes[place - 1]
-            place -= 1
-        filled[place], hashes[place] = slot, digest
+        while index and hashes[index - 1] > digest:
+            filled[index], hashes[index] = filled[index - 1], hashes[index - 1]
+            index -= 1
+        filled[index], hashes[index] = slot, digest
 
 
 @kernel
@@ -349,12 +350,12 @@ def _read_rows(
 ) -> None:
     for word in range(len(filled)):
         ahead = slots[filled[min(word + _LOOKAHEAD, len(filled) - 1)] + _TAIL]
-        prefetch(arena, _place(ahead) if ahead >= _LONG else 0)
+        prefetch(arena, _arena_offset(ahead) if ahead >= _LONG else 0)
         slot, start = filled[word], offsets[word]
         tail = slots[slot + _TAIL]
         if tail >= _LONG:
-            length = _length_at(arena, _place(tail))
-            copy_bytes(arena, _place(tail), length, text, start)
+            length = _length_at(arena, _arena_offset(tail))
+            copy_bytes(arena, _arena_offset(tail), length, text, start)
         else:
             length = int(np.int64(tail >> np.uint64(56)))
             store_eight_bytes(text, start, slots[slot])

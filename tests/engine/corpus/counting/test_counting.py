@@ -1,6 +1,6 @@
 import random
 import re
-import tracemalloc
+import weakref
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tokenizers import normalizers
 
 from support.corpora import clinical_notes, corpus_of
-from wholeword.corpus.counting import count, word_table
+from wholeword.corpus.counting import count, word_counts, word_table
 from wholeword.corpus.counting.count import (
     CountPlan,
     combine_counts,
@@ -26,6 +26,8 @@ from wholeword.corpus.counting.word_counts import WordCounts, add_counts
 from wholeword.corpus.shards import Document, content_hash
 from wholeword.native import threads
 
+pytestmark = pytest.mark.kernel
+
 PLAN = CountPlan("wholeword")
 PIECES = [
     *["a", " a", "B", " ", "\n", "\0", ".", "12", "É", "İ", "Σ", "ﬁ", "⁹", "患者", "<s>", "<s>>", "<", "s>"],
@@ -34,11 +36,11 @@ PIECES = [
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=25).map("".join)
 
 
-def plain_counts(documents, plan=PLAN):
-    """The slow twin: (language, word) -> (occurrences, documents)."""
+def reference_counts(documents, plan=PLAN):
+    """Map each language and word to its occurrences and documents, in plain Python."""
     special = "|".join(map(re.escape, sorted(plan.special_tokens, key=len, reverse=True)))
     steps = [normalizers.NFKC()] * (plan.normalization == "nfkc") + [normalizers.Lowercase()] * plan.lowercase
-    occurrences, spread = Counter(), Counter()
+    occurrences, document_counts = Counter(), Counter()
     for document in (Document(each) if isinstance(each, str) else each for each in documents):
         if content_hash(document.text.encode()) >= plan.holdout_threshold:
             parts = re.split(special, document.text) if special else [document.text]
@@ -49,14 +51,14 @@ def plain_counts(documents, plan=PLAN):
                 (document.language, it) for part in parts for it in split_words(part, plan.split_pattern)
             ]
             occurrences.update(words)
-            spread.update(set(words))
-    return {word: (count, spread[word]) for word, count in occurrences.items()}
+            document_counts.update(set(words))
+    return {word: (count, document_counts[word]) for word, count in occurrences.items()}
 
 
 def rows(counts):
     words = zip((counts.languages[index] for index in counts.language), counts.words(), strict=True)
-    figures = zip(counts.occurrences.tolist(), counts.documents.tolist(), strict=True)
-    return list(zip(words, figures, strict=True))
+    totals = zip(counts.occurrences.tolist(), counts.documents.tolist(), strict=True)
+    return list(zip(words, totals, strict=True))
 
 
 def assert_counted(counts, expected):
@@ -87,11 +89,11 @@ def use_threads(monkeypatch):
     ),
 )
 def test_counts_are_those_of_a_plain_counter(documents, shard_size, plan):
-    assert_counted(count_corpus(corpus_of(documents, shard_size), plan), plain_counts(documents, plan))
+    assert_counted(count_corpus(corpus_of(documents, shard_size), plan), reference_counts(documents, plan))
 
 
 def test_threads_shards_and_groups_change_nothing(use_threads):
-    """Enough words for the tables to grow in the middle of a document."""
+    """There are enough words for the tables to grow in the middle of a document."""
     rng = random.Random(0)
     words = random_words(rng, 30_000)
     documents = [*clinical_notes(60), *("".join(rng.choices(words, k=1500)) for _ in range(40))]
@@ -101,12 +103,12 @@ def test_threads_shards_and_groups_change_nothing(use_threads):
         rng.shuffle(documents)
         results.append(count_corpus(corpus_of(documents, shard_size), PLAN))
     assert len(shard_groups(len(documents), PLAN)) > 1
-    assert_counted(results[0], plain_counts(documents))
+    assert_counted(results[0], reference_counts(documents))
     assert all(rows(result) == rows(results[0]) for result in results)
 
 
 def words_of_one_hash():
-    """Two words of 16 letters: the second half of one makes up for the difference in their first halves."""
+    """Return two words of 16 letters, whose second halves cancel the difference in their first halves."""
 
     def after_first_half(halves):
         mixed = np.full(1, 16, np.uint64) * word_table._ODD + halves
@@ -165,7 +167,7 @@ def test_a_limit_drops_the_same_rare_words_wherever_it_runs(use_threads):
 
 @pytest.mark.parametrize("limit", [30, 150, 400, 10_000])
 def test_the_rarest_words_go_from_each_group_and_then_from_the_total(limit, monkeypatch):
-    monkeypatch.setattr(count, "_WORDS_A_SHARD_MAY_HOLD", 50)
+    monkeypatch.setattr(count, "_MAX_WORDS_PER_SHARD", 50)
     rng, plan = random.Random(limit), replace(PLAN, max_distinct_words=limit)
     words = random_words(rng, 600)
     texts = ["".join(rng.choices(words, k=rng.choice([3, 40, 200]))) for _ in range(16)]
@@ -183,20 +185,20 @@ def test_the_rarest_words_go_from_each_group_and_then_from_the_total(limit, monk
         assert (rows(found), found.dropped_words) == (rows(expected), expected.dropped_words)
 
 
-def counted_early(corpus, forecast, plan, most_bytes=10**9, may_load=False):
+def counted_early(corpus, predicted, plan, max_bytes=10**9, may_load=False):
     asked = corpus if may_load else replace(corpus, load_shard=None)
-    with closing(EarlyCount(forecast, most_bytes)) as early:
+    with closing(EarlyCount(predicted, max_bytes)) as early:
         for index, shard in enumerate(corpus.shards()):
             early.add(index, shard)
         early.end(asked)
         return early.count(asked, plan, lambda *_: None)
 
 
-@pytest.mark.parametrize(("threshold", "most_bytes"), [(2**63, 10**9), (0, 5000)])
-def test_an_early_count_that_is_of_no_use_is_made_again(threshold, most_bytes):
+@pytest.mark.parametrize(("threshold", "max_bytes"), [(2**63, 10**9), (0, 5000)])
+def test_an_early_count_that_is_of_no_use_is_made_again(threshold, max_bytes):
     notes, plan = clinical_notes(40), replace(PLAN, holdout_threshold=threshold)
-    counts = counted_early(corpus_of(notes, shard_size=3), PLAN, plan, most_bytes, may_load=True)
-    assert_counted(counts, plain_counts(notes, plan))
+    counts = counted_early(corpus_of(notes, shard_size=3), PLAN, plan, max_bytes, may_load=True)
+    assert_counted(counts, reference_counts(notes, plan))
 
 
 def test_a_tie_at_the_limit_is_cut_evenly_across_languages_and_hashes():
@@ -208,18 +210,28 @@ def test_a_tie_at_the_limit_is_cut_evenly_across_languages_and_hashes():
     assert is_kept.reshape(10, -1).sum(axis=1).tolist() == [20] * 10
 
 
-def test_a_limit_bounds_what_counting_allocates():
-    def peak(shards, limit):
-        rng = random.Random(0)
-        corpus = corpus_of(["".join(random_words(rng, 2000)) for _ in range(shards)], shard_size=1)
-        tracemalloc.start()
-        count_corpus(corpus, replace(PLAN, max_distinct_words=limit))
-        _, most = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        return most
+def test_a_limit_bounds_the_words_that_are_held_at_once(monkeypatch, use_threads):
+    live_tables, held, count_shard = weakref.WeakSet(), [], count.count_shard
 
-    peak(2, 500)
-    assert peak(30, 500) < 1.5 * peak(3, 500) < peak(30, 20_000_000) / 2
+    class WatchedTable(word_table.WordTable):
+        def __init__(self):
+            super().__init__()
+            live_tables.add(self)
+
+    def count_and_watch(*arguments):
+        count_shard(*arguments)
+        held.append(sum(map(len, live_tables)))
+
+    use_threads(1)
+    monkeypatch.setattr(count, "count_shard", count_and_watch)
+    monkeypatch.setattr(count, "WordTable", WatchedTable)
+    monkeypatch.setattr(word_counts, "WordTable", WatchedTable)
+    rng = random.Random(0)
+    corpus = corpus_of(["".join(random_words(rng, 2000)) for _ in range(30)], shard_size=1)
+    count_corpus(corpus, replace(PLAN, max_distinct_words=500))
+    assert max(held) <= 2000 + 500, "only one shard's words and the total may be held"
+    count_corpus(corpus, PLAN)
+    assert max(held) > 40_000
 
 
 def test_counts_add_up_beyond_32_bits():

@@ -7,21 +7,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wholeword.corpus.characters import character_classes, derive_classes
-from wholeword.corpus.counting.pre_tokenizer import PATTERN_CODES, padded, scan_stretches, split_words
-from wholeword.corpus.counting.split_patterns import keeps_spaces
+from wholeword.corpus.characters import character_classes
+from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches, split_words
+from wholeword.corpus.counting.split_patterns import PATTERN_CODES, keeps_spaces
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword.training.byte_level import read_bytes
 from wholeword.training.vocabulary import Vocabulary
 
+pytestmark = pytest.mark.kernel
+
 PLAIN = [
     *["a", "I", "the", "Dose", "mg", "thrombocytopenia", "ABCDEFGH", "z" * 61],
     *["5", "42", "500", "1983", "2.5", "IL-6", "HbA1c", "BRCA1", "U.S.C.", "F.3d", "Ct.", "d"],
     *[" ", "  ", "\n", "\n\n", " \n", ".", ",", "-", "(", ")", "...", "_", "@", "[", "`", "{", "/", ":", "~"],
 ]
-AWKWARD = [
+SPECIAL_CASES = [
     *["'", "’", "'s", "'S", "'re", "'LL", "'ve", "’t", "'ſ", "'m", "'d"],
     *"\t\r\x0b\x0c\x1c\x1f\x00\x7f\x85\xa0\u2028\u3000\u200b\u200c\u200d\ufeff",
     *["é", "\u0301", "µ", "⁹", "½", "٣", "§", "—", "。", "हिन्दी", "ผู้ป่วย", "مُحَمَّد", "患" * 63, "𝒳", "🩺"],
@@ -30,7 +32,7 @@ AWKWARD = [
 
 @cache
 def exported_split(pattern):
-    """The pre-tokenizer of the very file that training exports."""
+    """Return the pre-tokenizer of the file that training exports."""
     spec = fill_defaults(
         Spec(algorithm="bpe" if keeps_spaces(pattern) else "wordpiece", split_pattern=pattern)
     )
@@ -42,15 +44,17 @@ def exported_split(pattern):
 
 
 def generated_text(rng, pieces):
-    """From dense with hard places to almost all plain, with few kinds of piece so that they meet."""
-    pool = rng.sample(PLAIN, rng.randint(2, 12)) + rng.sample(AWKWARD, rng.choice([0, 1, 2, 9]))
+    """Return text with anything from many special cases to none. It has few kinds of piece, so they meet."""
+    pool = rng.sample(PLAIN, rng.randint(2, 12)) + rng.sample(SPECIAL_CASES, rng.choice([0, 1, 2, 9]))
     pool += [" ", " word"] * rng.choice([0, 1, 8])
     return "".join(rng.choices(pool, k=pieces))
 
 
 @pytest.mark.parametrize("pattern", PATTERN_CODES)
 @settings(max_examples=120)
-@given(st.lists(st.sampled_from(PLAIN + AWKWARD) | st.characters(codec="utf-8"), max_size=30).map("".join))
+@given(
+    st.lists(st.sampled_from(PLAIN + SPECIAL_CASES) | st.characters(codec="utf-8"), max_size=30).map("".join)
+)
 def test_any_text_is_split_as_the_exported_file_splits_it(pattern, text):
     assert split_words(text, pattern) == exported_split(pattern)(text)
 
@@ -75,12 +79,12 @@ def test_every_kind_of_character_amid_plain_words(pattern):
 
 
 @pytest.mark.parametrize("pattern", PATTERN_CODES)
-def test_a_stretch_is_split_as_if_nothing_stood_around_it(pattern):
+def test_a_segment_is_split_as_if_nothing_stood_around_it(pattern):
     rng = random.Random(1)
     for _ in range(300):
         text = generated_text(rng, 120)
-        cuts = [0, *sorted(rng.choices(range(len(text)), k=8)), len(text)]
-        parts = [text[start:end] for start, end in pairwise(cuts)]
+        bounds = [0, *sorted(rng.choices(range(len(text)), k=8)), len(text)]
+        parts = [text[start:end] for start, end in pairwise(bounds)]
         offsets, encoded = np.cumsum([0, *(len(part.encode()) for part in parts)]), text.encode()
         rows = scan_stretches(padded(encoded), np.stack([offsets[:-1], offsets[1:]], axis=1), pattern)
         assert [(index, encoded[start:end].decode()) for start, end, index in rows.tolist()] == [
@@ -100,7 +104,3 @@ def test_a_stretch_is_split_as_if_nothing_stood_around_it(pattern):
 )
 def test_worked_examples(pattern, text, words):
     assert split_words(text, pattern) == words
-
-
-def test_the_shipped_character_table_is_that_of_the_tokenizers_library():
-    assert np.flatnonzero(character_classes() != derive_classes()).tolist() == []
