@@ -1,1 +1,1 @@
-"""Measurements of speed, memory and quality. Run one as `python -m benchmarks.<name> FILES...`."""
+"""These modules measure speed, memory and quality. Run one as `python -m benchmarks.<name> FILES...`."""

@@ -1,4 +1,4 @@
-"""A service with its default settings, on the servers that the tests start, for benchmarks on loopback."""
+"""Starts a service for a benchmark, with default settings, on the same local servers that the tests use."""
 
 import sys
 from collections.abc import Iterator
@@ -16,13 +16,13 @@ from wholeword_service.startup import migrate
 
 __all__ = ["SET_UPS", "Service", "running"]
 
-# Those that the tests change.
+# The tests change these settings, so a benchmark must restore their defaults.
 _DEFAULTS = {name: Settings.model_fields[name].default for name in ("offline", "warm_up", "job_niceness")}
 
 
 @contextmanager
 def running(set_up: str) -> Iterator[Service]:
-    """`wholeword serve`, or an API and a worker on PostgreSQL, Redis and S3. The API is `processes[0]`."""
+    """Run `wholeword serve`, or an API and a worker with their servers. The API is `processes[0]`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         if set_up == "embedded":

@@ -1,4 +1,4 @@
-"""Extend a tokenizer, beside `bpe-continue`: quality on held-out text, training time, and encoding time.
+"""Compare extending with `bpe-continue` in quality and training time, and time the result's encoding.
 
     python -m benchmarks.extending TRAIN HELD_OUT [--base NAME] [--new-tokens N] [--peer-python PYTHON]
 
@@ -93,26 +93,26 @@ def _compare_training(
     print_table(["Tokenizer", "Entries", "Tokens", "Jargon whole", "Seconds", "CPU seconds"], rows)
 
 
-def _lengths(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
+def _token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
     return list(map(len, tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)))
 
 
 def _jargon(base: Tokenizer, texts: list[str]) -> dict[str, int]:
-    """Lower-case words of four letters or more, after a space, that the base cuts in three or more."""
+    """Count the lower-case words of four or more letters that the base splits into three or more tokens."""
     words = Counter(f" {word}" for text in texts for word in _WORD.findall(text) if word.islower())
-    lengths = _lengths(base, list(words))
-    return {word: words[word] for word, length in zip(words, lengths, strict=True) if length >= 3}
+    token_counts = _token_counts(base, list(words))
+    return {word: words[word] for word, length in zip(words, token_counts, strict=True) if length >= 3}
 
 
 def _quality(tokenizer: Tokenizer, texts: list[str], jargon: dict[str, int]) -> list[object]:
-    lengths = _lengths(tokenizer, list(jargon))
-    whole = sum(count for count, length in zip(jargon.values(), lengths, strict=True) if length == 1)
+    token_counts = _token_counts(tokenizer, list(jargon))
+    whole = sum(count for count, length in zip(jargon.values(), token_counts, strict=True) if length == 1)
     share = whole / max(1, sum(jargon.values()))
-    return [tokenizer.get_vocab_size(), sum(_lengths(tokenizer, texts)), f"{share:.3f}"]
+    return [tokenizer.get_vocab_size(), sum(_token_counts(tokenizer, texts)), f"{share:.3f}"]
 
 
 def _compare_encoding(folder: Path, texts: list[str], runs: int) -> None:
-    """In turn, and each time from a new load, so that the library's cache of words starts empty."""
+    """Time the two tokenizers in turn. Each run loads its file again, so that the word cache starts empty."""
 
     def encode(path: Path) -> float:
         tokenizer = Tokenizer.from_file(str(path))

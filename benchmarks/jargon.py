@@ -1,8 +1,8 @@
-"""Jargon kept whole, and what it costs in tokens, beside Hugging Face's and SentencePiece's trainers.
+"""Measure jargon kept whole and its cost in tokens, against Hugging Face's and SentencePiece's trainers.
 
     python -m benchmarks.jargon CORPUS.jsonl.gz [--terms GLOSSARY.txt] [--vocab-size 32000]
 
-Every tenth document is kept for scoring. Of a glossary, the terms with five or more uses in the rest count.
+Every tenth document is held out for scoring. A glossary term counts if the training text uses it five times.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.presets import GPT2
 
-LEAST_USES = 5
+MIN_OCCURRENCES = 5
 RUNS: dict[str, dict[str, Any]] = {
     "bpe, plain": {"focus": 0},
     "bpe": {},
@@ -39,13 +39,13 @@ RUNS: dict[str, dict[str, Any]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--terms", type=Path, help="a term a line")
+    parser.add_argument("--terms", type=Path, help="A file with one term on each line.")
     parser.add_argument("--vocab-size", type=int, default=32_000)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folder, size = Path(scratch), arguments.vocab_size
         train, test = split(arguments.corpus, folder)
-        terms = attested_terms(arguments.terms, train, folder / "terms.txt") if arguments.terms else None
+        terms = frequent_terms(arguments.terms, train, folder / "terms.txt") if arguments.terms else None
         files = train_ours(train, terms, size, folder) | train_peers(train, size, folder)
         print(f"{corpus_name(arguments.corpus)}, {size:,} entries\n")
         print_scores(files, test, terms)
@@ -59,12 +59,12 @@ def split(corpus: Path, folder: Path) -> tuple[Path, Path]:
     return paths
 
 
-def attested_terms(glossary: Path, train: Path, target: Path) -> Path:
+def frequent_terms(glossary: Path, train: Path, target: Path) -> Path:
     terms = sorted({line.strip().lower() for line in glossary.read_text("utf-8").splitlines()} - {""})
     matches = TermMatcher(terms).find(Shard.of([Document(text) for text in read_texts(train)]))
     uses = Counter(matches.term.tolist())
     target.write_text(
-        "".join(f"{term}\n" for at, term in enumerate(terms) if uses[at] >= LEAST_USES), "utf-8"
+        "".join(f"{term}\n" for at, term in enumerate(terms) if uses[at] >= MIN_OCCURRENCES), "utf-8"
     )
     return target
 
@@ -81,7 +81,7 @@ def train_ours(train: Path, terms: Path | None, size: int, folder: Path) -> dict
 
 
 def train_peers(train: Path, size: int, folder: Path) -> dict[str, Path]:
-    """Each as its own documentation shows, but for settings that would lose text."""
+    """Train each peer as its documentation shows, except for settings that would lose text."""
     bpe = Tokenizer(models.BPE())
     bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     every_byte = pre_tokenizers.ByteLevel.alphabet()

@@ -1,11 +1,11 @@
-"""What each language pays, Unigram beside SentencePiece's own, and how training scales without spaces.
+"""Measure each language's token cost, Unigram against SentencePiece's, and scaling on text without spaces.
 
     python -m benchmarks.languages parity CORPUS.jsonl.gz PARALLEL.jsonl.gz [--algorithm bpe ...]
     python -m benchmarks.languages unigram CORPUS.jsonl.gz ...
     python -m benchmarks.languages unspaced CORPUS.jsonl.gz [--language ja]
 
-Training leaves out every tenth document. Of the parallel sentences, the half with the lower ids calibrates
-and the other half is scored.
+Every tenth document is held out. The parallel sentences with the lower half of the ids are used to calibrate,
+and the others to score.
 """
 
 import argparse
@@ -31,9 +31,9 @@ from benchmarks.measuring import (
 Row = dict[str, Any]
 
 ALGORITHMS = ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"]
-_OURS = "import json, sys, wholeword; wholeword.train(*sys.argv[1:3], **json.loads(sys.argv[3]))"
-_THEIRS = "import json, sys, sentencepiece as s; s.SentencePieceTrainer.Train(**json.loads(sys.argv[1]))"
-_AS_OURS = {
+_TRAIN_WHOLEWORD = "import json, sys, wholeword; wholeword.train(*sys.argv[1:3], **json.loads(sys.argv[3]))"
+_TRAIN_PEER = "import json, sys, sentencepiece as s; s.SentencePieceTrainer.Train(**json.loads(sys.argv[1]))"
+_PEER_SETTINGS = {
     "byte_fallback": True,
     "normalization_rule_name": "identity",
     "remove_extra_whitespaces": False,
@@ -51,17 +51,29 @@ def main() -> None:
     parser.add_argument("--algorithm", nargs="+", choices=ALGORITHMS, default=ALGORITHMS)
     parser.add_argument("--language", default="ja")
     parser.add_argument("--vocab-size", type=int, default=32_000)
-    given = parser.parse_args()
-    if given.table == "parity" and len(given.files) != 2:
+    arguments = parser.parse_args()
+    if arguments.table == "parity" and len(arguments.files) != 2:
         parser.error("parity takes a corpus and a parallel corpus")
-    print(f"{given.vocab_size:,} entries; {hardware()}\n")
+    print(f"{arguments.vocab_size:,} entries; {hardware()}\n")
     with TemporaryDirectory() as scratch:
-        if given.table == "parity":
-            print_parity(given.files[0], given.files[1], given.algorithm, given.vocab_size, Path(scratch))
-        elif given.table == "unigram":
-            print_unigram(given.files, given.vocab_size, Path(scratch))
+        if arguments.table == "parity":
+            print_parity(
+                arguments.files[0],
+                arguments.files[1],
+                arguments.algorithm,
+                arguments.vocab_size,
+                Path(scratch),
+            )
+        elif arguments.table == "unigram":
+            print_unigram(arguments.files, arguments.vocab_size, Path(scratch))
         else:
-            print_scaling(given.files[0], given.language, given.algorithm, given.vocab_size, Path(scratch))
+            print_scaling(
+                arguments.files[0],
+                arguments.language,
+                arguments.algorithm,
+                arguments.vocab_size,
+                Path(scratch),
+            )
 
 
 def print_parity(corpus: Path, parallel: Path, algorithms: list[str], size: int, folder: Path) -> None:
@@ -75,7 +87,7 @@ def print_parity(corpus: Path, parallel: Path, algorithms: list[str], size: int,
     middle = ids[len(ids) // 2]
     calibration = write_rows((row for row in sentences if row["id"] < middle), folder / "calibration.jsonl")
     scored = [row for row in sentences if row["id"] >= middle]
-    rows = [["XLM-R, 250k", *prices(Tokenizer.from_pretrained(XLM_ROBERTA), scored), ""]]
+    rows = [["XLM-R, 250k", *language_costs(Tokenizer.from_pretrained(XLM_ROBERTA), scored), ""]]
     for algorithm in algorithms:
         for balance in ("none", "equal", "parity"):
             fields = {"algorithm": algorithm, "balance": balance, "vocab_size": size}
@@ -83,11 +95,13 @@ def print_parity(corpus: Path, parallel: Path, algorithms: list[str], size: int,
                 train, folder, parallel=str(calibration) if balance == "parity" else None, **fields
             )
             tokenizer = Tokenizer.from_file(str(folder / "out" / "tokenizer.json"))
-            rows.append([f"{algorithm}, {balance}", *prices(tokenizer, scored), cost.seconds])
-    print_table(["Run", "Gini", "Worst over best", "Mean tokens", "Unknown", "Lossy", "Seconds"], rows)
+            rows.append([f"{algorithm}, {balance}", *language_costs(tokenizer, scored), cost.seconds])
+    print_table(
+        ["Run", "Gini", "Most expensive / cheapest", "Mean tokens", "Unknown", "Lossy", "Seconds"], rows
+    )
 
 
-def prices(tokenizer: Any, sentences: list[Row]) -> list[object]:
+def language_costs(tokenizer: Any, sentences: list[Row]) -> list[object]:
     import numpy as np
 
     from wholeword.evaluation.metrics.languages import gini
@@ -114,8 +128,13 @@ def print_unigram(corpora: list[Path], size: int, folder: Path) -> None:
     for corpus in corpora:
         train, test = split(corpus, folder)
         lines = write_plain_text([train], folder / "train.txt")
-        settings = {**_AS_OURS, "input": str(lines), "model_prefix": str(folder / "own"), "vocab_size": size}
-        theirs = run_process([sys.executable, "-c", _THEIRS, json.dumps(settings)])
+        settings = {
+            **_PEER_SETTINGS,
+            "input": str(lines),
+            "model_prefix": str(folder / "own"),
+            "vocab_size": size,
+        }
+        theirs = run_process([sys.executable, "-c", _TRAIN_PEER, json.dumps(settings)])
         ours = train_ours(train, folder, algorithm="unigram", focus=0, balance="none", vocab_size=size)
         their_tokens, our_tokens = (
             sum(map(len, SentencePieceProcessor(str(folder / model)).encode(list(read_texts(test)))))
@@ -125,11 +144,14 @@ def print_unigram(corpora: list[Path], size: int, folder: Path) -> None:
         rows.append(
             [corpus_name(corpus), their_tokens, our_tokens, ratio, theirs.cpu_seconds, ours.cpu_seconds]
         )
-    print_table(["Corpus", "Its tokens", "Ours", "Ours over its", "Its CPU seconds", "Ours"], rows)
+    print_table(
+        ["Corpus", "Tokens: SentencePiece", "Wholeword", "Ratio", "CPU seconds: SentencePiece", "Wholeword"],
+        rows,
+    )
 
 
 def print_scaling(corpus: Path, language: str, algorithms: list[str], size: int, folder: Path) -> None:
-    """The language's text as one line without any whitespace: an eighth, a quarter, half and all."""
+    """Train on an eighth, a quarter, half and all of the language's text, as one line without whitespace."""
     text = "".join("".join(row["text"].split()) for row in read_rows(corpus) if row.get("lang") == language)
     parts = [text[: len(text) // share] for share in (8, 4, 2, 1)]
     files = [write_rows([{"text": part}], folder / f"{index}.jsonl") for index, part in enumerate(parts)]
@@ -146,9 +168,9 @@ def print_scaling(corpus: Path, language: str, algorithms: list[str], size: int,
 
 
 def train_ours(corpus: Path, folder: Path, **fields: object) -> ProcessCost:
-    """The whole process, from the file to the exports in `out`."""
+    """Measure a whole process that reads the corpus, trains, and writes the exports to `out`."""
     settings = json.dumps({"holdout": 0, "report": False, **fields})
-    return run_process([sys.executable, "-c", _OURS, corpus, folder / "out", settings])
+    return run_process([sys.executable, "-c", _TRAIN_WHOLEWORD, corpus, folder / "out", settings])
 
 
 def split(corpus: Path, folder: Path) -> tuple[Path, Path]:

@@ -1,4 +1,4 @@
-"""How long a user waits for a default job, beside Hugging Face's bare training on the same text.
+"""Measure how long a user waits for a default job, against Hugging Face's trainer alone on the same text.
 
     python -m benchmarks.latency CORPUS.jsonl.gz [--runs 3]
 

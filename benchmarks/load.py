@@ -1,9 +1,9 @@
-"""The service under load: 50 clients while it is idle and while it trains, then 100 jobs at once.
+"""Load the service with 50 clients, while it is idle and while it trains, and then with 100 jobs at once.
 
     python -m benchmarks.load CORPUS.jsonl.gz [--set-up production] [--only clients] [--seconds 15]
 
-Clients read jobs, reports and tables, and encode passages of the corpus. They run twice: without a
-pause, which saturates the API, and pausing for half a second on average, which shows single answers.
+Clients read jobs, reports and tables, and encode passages of the corpus. They run twice. Without pauses,
+they saturate the API. With pauses of half a second on average, they show the latency of single requests.
 """
 
 import argparse
@@ -31,14 +31,14 @@ Request = tuple[str, str, str | None]
 NextRequest = Callable[[random.Random], Request]
 
 
-class Answers(NamedTuple):
+class LoadResult(NamedTuple):
     per_second: int
-    milliseconds_95: float
+    p95_milliseconds: float
     errors: int
 
 
 def requests_for(job: dict[str, Any], passages: list[str]) -> NextRequest:
-    """Half encode; the rest read."""
+    """Return a function that draws requests, of which half encode and half read."""
     tokenizer = f"/v1/tokenizers/{job['tokenizer_id']}"
     reads = ["/v1/jobs?limit=1", f"/v1/jobs/{job['id']}", tokenizer, f"{tokenizer}/report"]
     reads += [f"{tokenizer}/{table}?limit=50" for table in ("terms", "vocabulary")]
@@ -51,12 +51,12 @@ def requests_for(job: dict[str, Any], passages: list[str]) -> NextRequest:
     return choose
 
 
-def run_clients(service: Service, next_request: NextRequest, pause: float, seconds: float) -> Answers:
+def run_clients(service: Service, next_request: NextRequest, pause: float, seconds: float) -> LoadResult:
     end = time.monotonic() + seconds
 
     def client(seed: int) -> list[tuple[float, bool]]:
         rng, answers = random.Random(seed), []
-        # httpx would take as much of the machine as the API does.
+        # This uses http.client, because httpx would need as much CPU time as the API does.
         with closing(HTTPConnection("127.0.0.1", service.settings.port, timeout=60)) as connection:
             while time.monotonic() < end:
                 time.sleep(rng.uniform(0, 2 * pause))
@@ -69,7 +69,7 @@ def run_clients(service: Service, next_request: NextRequest, pause: float, secon
         times, answered = zip(
             *(each for own in threads.map(client, range(CLIENTS)) for each in own), strict=True
         )
-    return Answers(round(len(times) / seconds), quantiles(times, n=20)[-1] * 1000, answered.count(False))
+    return LoadResult(round(len(times) / seconds), quantiles(times, n=20)[-1] * 1000, answered.count(False))
 
 
 def _send(connection: HTTPConnection, request: Request) -> bool:
@@ -84,11 +84,11 @@ def _send(connection: HTTPConnection, request: Request) -> bool:
 
 @contextmanager
 def training(service: Service, corpora: list[Any], seconds: float) -> Iterator[None]:
-    """Keeps both short slots busy. Each job has its own holdout, so that each counts the corpus anew."""
+    """Keep both short slots busy. Each job has its own holdout, so that each counts the corpus again."""
     api = service.http
     specs = ({"corpora": corpora, "holdout": random.uniform(0.02, 0.05)} for _ in range(8 + int(2 * seconds)))
     jobs = [api.json("POST", "/v1/jobs", json=spec) for spec in specs]
-    # By then both slots have their processes.
+    # Once two jobs have ended, both slots have started their processes.
     for job in jobs[:2]:
         api.succeeded(job)
     yield
@@ -111,13 +111,13 @@ def measure_clients(service: Service, corpus: Path, seconds: float) -> Iterator[
     with training(service, job["spec"]["corpora"], seconds):
         busy = [run_clients(service, next_request, pause, seconds) for pause in _PAUSES]
     for pause, before, during in zip(_PAUSES, idle, busy, strict=True):
-        percentiles = before.milliseconds_95, during.milliseconds_95
+        percentiles = before.p95_milliseconds, during.p95_milliseconds
         rates, errors = f"{before.per_second}, {during.per_second}", before.errors + during.errors
         yield [f"{pause:g} s", rates, *percentiles, percentiles[1] / percentiles[0], errors]
 
 
 def measure_jobs(service: Service, corpus: Path) -> list[object]:
-    """Each uploads its own hundredth of the corpus, and trains 8,000 entries with all else at its default."""
+    """Submit all jobs at once. Each uploads its own part of the corpus and trains 8,000 entries."""
     lines = [json.dumps({"text": text}) + "\n" for text in read_texts(corpus)]
     parts = ["".join(lines[index::JOBS]).encode() for index in range(JOBS)]
     together = threading.Barrier(JOBS)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: clocks, peak memory, corpora as plain text, and tables.
+"""The benchmarks share these helpers for timing, peak memory, plain-text corpora and tables.
 
 Only the standard library is imported, so that a peer's environment can use this too.
 """
@@ -29,12 +29,12 @@ class ProcessCost(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_bytes: int
-    """Never below the calling process's own peak, which Linux hands on: call from a small process."""
+    """On Linux this is never below the parent's own peak, so measure from a small process."""
     stdout: str
 
 
 def timed(work: Callable[[], object], runs: int = 1) -> Timing:
-    """The medians of so many runs in this process."""
+    """Run the work in this process, and return the median times."""
     timings = []
     for _ in range(runs):
         start, cpu_start = time.perf_counter(), time.process_time()
@@ -44,7 +44,7 @@ def timed(work: Callable[[], object], runs: int = 1) -> Timing:
 
 
 def run_process(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> ProcessCost:
-    """Run a command to its end, with `environment` added to ours. Raises if it fails."""
+    """Run a command with `environment` added to ours, and raise if it fails."""
     start = time.perf_counter()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env={**os.environ, **(environment or {})}
@@ -59,14 +59,14 @@ def run_process(command: Sequence[str | Path], environment: Mapping[str, str] | 
 
 
 def peak_bytes() -> int:
-    """The most memory that this process has held so far."""
-    if peak := _system_fact("/proc/self/status", "VmHWM"):
+    """Return the most memory that this process has held so far."""
+    if peak := _proc_field("/proc/self/status", "VmHWM"):
         return int(peak.split()[0]) * 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT
 
 
 def read_texts(path: Path) -> Iterator[str]:
-    """The `text` of each record of JSON Lines, or each line of another file. Either may be gzipped."""
+    """Yield the `text` of each JSON Lines record, or each line of another file. Either may be gzipped."""
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         for line in lines:
             if ".jsonl" not in path.suffixes:
@@ -88,7 +88,7 @@ def corpus_name(path: Path) -> str:
 
 
 def hardware() -> str:
-    processor = _system_fact("/proc/cpuinfo", "model name") or platform.machine()
+    processor = _proc_field("/proc/cpuinfo", "model name") or platform.machine()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
     software = f"{platform.system()}, Python {platform.python_version()}"
@@ -96,7 +96,7 @@ def hardware() -> str:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, ready for the docs. Floats get two decimals, and whole numbers get commas."""
+    """Print a Markdown table for the docs. Floats get two decimals, and integers get commas."""
     lines = [list(header), ["---"] * len(header), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -110,6 +110,6 @@ def _cell(value: object) -> str:
     return f"{value:,}" if type(value) is int else str(value)
 
 
-def _system_fact(file: str, name: str) -> str | None:
+def _proc_field(file: str, name: str) -> str | None:
     lines = Path(file).read_text().splitlines() if Path(file).exists() else []
     return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), None)

@@ -1,4 +1,4 @@
-"""Each trainer as its own documentation calls it, from a text file to saved files.
+"""Runs one trainer from a text file to saved files, as its own documentation shows.
 
 `speed.py` runs this module once for each measurement, in the environment that has the trainer.
 """
@@ -38,7 +38,7 @@ def _gigabpe(text: str, out: str, size: int) -> None:
 
 
 def _rustbpe(text: str, out: str, size: int) -> None:
-    """It has no file format, so nothing is saved."""
+    """rustbpe has no file format, so nothing is saved."""
     import rustbpe  # type: ignore[import-not-found]
 
     with open(text, encoding="utf-8") as lines:
@@ -46,7 +46,7 @@ def _rustbpe(text: str, out: str, size: int) -> None:
 
 
 def _ffbpe(text: str, out: str, size: int) -> None:
-    """Its default split is GPT-2's."""
+    """ffbpe splits by GPT-2's pattern by default."""
     import ffbpe  # type: ignore[import-not-found]
 
     with open(text, encoding="utf-8") as lines:
@@ -62,7 +62,7 @@ def _tokenizers(text: str, out: str, size: int) -> None:
 
 
 def _tokenizers_wordpiece(text: str, out: str, size: int) -> None:
-    """With no normaliser, as ours gets text that is already folded. It merges by frequency."""
+    """This trainer merges by frequency. It gets no normaliser, since ours trains on normalised text."""
     from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
     tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
@@ -73,7 +73,7 @@ def _tokenizers_wordpiece(text: str, out: str, size: int) -> None:
 
 
 def _sentencepiece(text: str, out: str, size: int) -> None:
-    """It takes no split pattern, and starts from characters."""
+    """SentencePiece takes no split pattern, and starts from characters."""
     import sentencepiece
 
     sentencepiece.SentencePieceTrainer.train(
@@ -116,7 +116,7 @@ TRAINERS = {**OURS, **BPE_PEERS, "tokenizers WordPiece": _tokenizers_wordpiece}
 
 
 def main(name: str, text: str, out: str, size: str, warm_up_text: str | None = None) -> None:
-    """With a text to warm up on, print the figures of a run that leaves imports and loading out."""
+    """Train once. Given a warm-up text, train on that first, and print the figures of the second run."""
     if not warm_up_text:
         TRAINERS[name](text, out, int(size))
         return

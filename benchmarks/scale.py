@@ -1,10 +1,10 @@
-"""One large upload and a default job on it: each step's time and memory, and what is stored.
+"""Upload one large corpus and run a default job, measuring each step's time and memory, and what is stored.
 
     python -m benchmarks.scale CORPUS.jsonl.gz [--gigabytes 2] [--set-up production] [--upload-only]
     python -m benchmarks.scale --unique-words 45 [--max-distinct-words 20000000]
 
-The corpus is repeated to that size, each document numbered so that none is a duplicate; so it has only the
-words of the original. `--unique-words` is the other extreme: so many million words, nearly all different.
+The corpus is repeated to that size, with the documents numbered so that none is a duplicate. So it has few
+distinct words. `--unique-words` is the other extreme: that many million random words, nearly all different.
 """
 
 import argparse
@@ -29,8 +29,8 @@ from wholeword.corpus.counting.count import CountPlan, CountTotal
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import TokenizerRow
 
-_WORDS_A_DOCUMENT, _LETTERS_A_WORD = 250, 8
-_WORDS_A_PART = 200_000
+_WORDS_PER_DOCUMENT, _LETTERS_PER_WORD = 250, 8
+_WORDS_PER_PART = 200_000
 
 
 def write_repeated(corpus: Path, size: float, target: Path) -> None:
@@ -46,15 +46,15 @@ def write_unique_words(millions: int, target: Path) -> None:
     rng = np.random.default_rng(0)
     with target.open("wb") as file:
         for _ in range(millions):
-            words = rng.integers(ord("a"), ord("z"), (10**6, _LETTERS_A_WORD + 1), np.uint8, endpoint=True)
+            words = rng.integers(ord("a"), ord("z"), (10**6, _LETTERS_PER_WORD + 1), np.uint8, endpoint=True)
             words[:, 0] = ord(" ")
-            documents = words.reshape(10**6 // _WORDS_A_DOCUMENT, -1)
+            documents = words.reshape(10**6 // _WORDS_PER_DOCUMENT, -1)
             file.writelines(b'{"text": "%b"}\n' % document.tobytes() for document in documents)
 
 
 @contextmanager
 def watching_memory(service: Service) -> Iterator[list[tuple[float, int]]]:
-    """Samples of the time, and of the memory of the largest process that the worker has."""
+    """Yield a list that fills with samples of the time and the memory of the worker's largest process."""
     samples: list[tuple[float, int]] = []
     worker, stopped = psutil.Process(service.processes[-1].popen.pid), threading.Event()
 
@@ -73,7 +73,7 @@ def watching_memory(service: Service) -> Iterator[list[tuple[float, int]]]:
 
 
 def api_peak_bytes(service: Service) -> int:
-    """Since it started, by the kernel's own record."""
+    """Return the API's peak memory since it started, as Linux records it."""
     status = Path(f"/proc/{service.processes[0].popen.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
@@ -86,7 +86,7 @@ def upload(service: Service, path: Path, is_multipart: bool) -> dict[str, Any]:
 
 
 def run_job(service: Service, spec: dict[str, Any]) -> tuple[dict[str, Any], list[tuple[str, float]]]:
-    """The job, and when each of its steps began. The last is its end."""
+    """Run a job, and return it with the start time of each step. The last item is the job's end."""
     api = service.http
     job = api.json("POST", "/v1/jobs", json=spec)
     while job["finished_at"] is None:
@@ -138,10 +138,10 @@ def print_stored(service: Service, job: dict[str, Any]) -> None:
 
 
 def print_adding(total: WordCounts) -> None:
-    """A job adds the parts up alone, however many workers count them."""
-    part = total.take(np.arange(0, len(total), len(total) // _WORDS_A_PART + 1))
+    """Time adding one part to the total. A job does this alone, however many workers count."""
+    part = total.take(np.arange(0, len(total), len(total) // _WORDS_PER_PART + 1))
     running = CountTotal(CountPlan("wholeword", max_distinct_words=len(total)))
-    # The second part puts the total into its tables, where it stays.
+    # Adding a second part moves the total into its hash tables, so the timed call does not include that.
     running.add_counts(total)
     running.add_counts(part)
     seconds = timed(lambda: running.add_counts(part)).seconds

@@ -1,9 +1,9 @@
-"""Training time and memory, beside other trainers on the same text.
+"""Measure training time and memory against other trainers on the same text.
 
     python -m venv .venvs/peers && .venvs/peers/bin/pip install -r benchmarks/peers.txt
     python -m benchmarks.speed CORPUS... [--parts bpe process ...] [--peers gigabpe ...]
 
-Every run is a process of its own. The trainers take turns, so that a busy moment falls on all alike.
+Every run is a process of its own. The trainers take turns, so that a busy machine slows all of them alike.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from benchmarks.peers import BPE_PEERS, OURS
 
 Figures = dict[str, float]
 
-_SECONDS_A_TRAINER = 12
+_SECONDS_PER_TRAINER = 12
 """Once its runs on one text have taken this long, a trainer is not run on it again."""
 _SAMPLE_BYTES = 20_000
 _STAGES = ("reading", "counting", "training", "exporting")
@@ -31,7 +31,7 @@ _TEXTBOOK_FLAGS = ("--focus", "0", "--holdout", "0", "--balance", "none", "--no-
 
 
 @dataclass(frozen=True)
-class Bench:
+class Runner:
     folder: Path
     texts: list[Path]
     joined: Path
@@ -53,11 +53,11 @@ class Bench:
     def in_turn(
         self, measure: Callable[[str, Path], Figures], names: Sequence[str], text: Path
     ) -> dict[str, Figures]:
-        """Each trainer's medians."""
+        """Run the trainers in turn, and return each one's medians."""
         runs: dict[str, list[Figures]] = {name: [] for name in names}
         for _ in range(self.runs):
             for name, done in runs.items():
-                if sum(run["seconds"] for run in done) < _SECONDS_A_TRAINER:
+                if sum(run["seconds"] for run in done) < _SECONDS_PER_TRAINER:
                     done.append(measure(name, text))
         return {
             name: {key: median(run[key] for run in done) for key in done[0]} for name, done in runs.items()
@@ -65,7 +65,7 @@ class Bench:
 
     @property
     def env(self) -> dict[str, str]:
-        """All keep their bytecode, as they do when pip has installed them."""
+        """Let every trainer cache its bytecode, as it does after an installation by pip."""
         return {"PYTHONPYCACHEPREFIX": str(self.folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def _trainer(self, name: str, text: Path) -> list[str | Path]:
@@ -83,27 +83,28 @@ class Bench:
         return self.folder / "out"
 
 
-def compare_bpe(bench: Bench) -> None:
+def compare_bpe(runner: Runner) -> None:
     ours = ["Wholeword", "Wholeword, own split"]
-    names = [*ours, *bench.peers, "reading the file"]
-    results = [bench.in_turn(bench.in_process, names, text) for text in bench.texts]
+    names = [*ours, *runner.peers, "reading the file"]
+    results = [runner.in_turn(runner.in_process, names, text) for text in runner.texts]
     ratios = [
-        [f"fastest peer / {name}", *(_lead(result, name, bench.peers) for result in results)] for name in ours
+        [f"fastest peer / {name}", *(_speedup(result, name, runner.peers) for result in results)]
+        for name in ours
     ]
-    _print("BPE in process, seconds", bench.texts, [*_rows(results, "seconds"), *ratios])
+    _print("BPE in process, seconds", runner.texts, [*_rows(results, "seconds"), *ratios])
     stages = [[stage, *(result["Wholeword"][stage] for result in results)] for stage in _STAGES]
-    _print("Wholeword's stages, seconds", bench.texts, stages)
+    _print("Wholeword's stages, seconds", runner.texts, stages)
     memory = [[name, *(_memory(result[name]) for result in results)] for name in names[:-1]]
-    _print("MB above a warmed-up process (peak)", bench.texts, memory)
+    _print("MB above a warmed-up process (peak)", runner.texts, memory)
 
 
-def compare_processes(bench: Bench) -> None:
-    names = ["Wholeword", "Wholeword, own split", *bench.peers]
+def compare_processes(runner: Runner) -> None:
+    names = ["Wholeword", "Wholeword, own split", *runner.peers]
     for name in names:
-        bench.whole_process(name, bench.sample)  # Leaves bytecode and kernels for the timed runs.
-    results = bench.in_turn(bench.whole_process, names, bench.joined)
+        runner.whole_process(name, runner.sample)  # This run fills the bytecode and kernel caches.
+    results = runner.in_turn(runner.whole_process, names, runner.joined)
     print_table(
-        [f"Whole process, {_label(bench.joined)}", "Seconds", "Times Wholeword's", "Peak MB"],
+        [f"Whole process, {_label(runner.joined)}", "Seconds", "Times Wholeword's", "Peak MB"],
         [
             [name, it["seconds"], it["seconds"] / results["Wholeword"]["seconds"], _megabytes(it["peak"])]
             for name, it in results.items()
@@ -111,42 +112,42 @@ def compare_processes(bench: Bench) -> None:
     )
 
 
-def compare_wordpiece(bench: Bench) -> None:
+def compare_wordpiece(runner: Runner) -> None:
     ours, peer = "Wholeword WordPiece", "tokenizers WordPiece"
-    results = [bench.in_turn(bench.in_process, [ours, peer], text) for text in bench.texts]
-    ratios = ["ratio", *(_lead(result, ours, [peer]) for result in results)]
-    _print("WordPiece in process, seconds", bench.texts, [*_rows(results, "seconds"), ratios])
+    results = [runner.in_turn(runner.in_process, [ours, peer], text) for text in runner.texts]
+    ratios = ["ratio", *(_speedup(result, ours, [peer]) for result in results)]
+    _print("WordPiece in process, seconds", runner.texts, [*_rows(results, "seconds"), ratios])
 
 
-def time_defaults(bench: Bench) -> None:
-    """With focus and the report. The default reference and baseline are fetched once, and kept."""
-    results = [bench.in_turn(bench.in_process, ["Wholeword, defaults"], text) for text in bench.texts]
-    _print("In process, seconds", bench.texts, _rows(results, "seconds"))
+def time_defaults(runner: Runner) -> None:
+    """Time training with focus and the report. The default reference and baseline are fetched only once."""
+    results = [runner.in_turn(runner.in_process, ["Wholeword, defaults"], text) for text in runner.texts]
+    _print("In process, seconds", runner.texts, _rows(results, "seconds"))
 
 
-def measure_scaling(bench: Bench) -> None:
-    """More text with more distinct words, and more text with none."""
-    tenth, repeated = bench.folder / "every tenth line.txt", bench.folder / "the first ten times.txt"
-    with bench.joined.open("rb") as lines, tenth.open("wb") as target:
+def measure_scaling(runner: Runner) -> None:
+    """Time ten times the text, first with more distinct words and then with the same ones."""
+    tenth, repeated = runner.folder / "every tenth line.txt", runner.folder / "the first ten times.txt"
+    with runner.joined.open("rb") as lines, tenth.open("wb") as target:
         target.writelines(islice(lines, 0, None, 10))
-    write_plain_text(bench.texts[:1] * 10, repeated)
+    write_plain_text(runner.texts[:1] * 10, repeated)
     name, rows = "Wholeword, copies kept", []
-    for texts in ((tenth, bench.joined), (bench.texts[0], repeated)):
-        small, large = (bench.in_turn(bench.in_process, [name], text)[name] for text in texts)
+    for texts in ((tenth, runner.joined), (runner.texts[0], repeated)):
+        small, large = (runner.in_turn(runner.in_process, [name], text)[name] for text in texts)
         rows.append([_label(texts[0]), small["seconds"], "", _memory(small)])
         rows.append([_label(texts[1]), large["seconds"], large["seconds"] / small["seconds"], _memory(large)])
     print_table(["Text", "Seconds", "Ratio", "MB above a warmed-up process (peak)"], rows)
 
 
-def time_compiling(bench: Bench) -> None:
-    """On a copy of the package, which has no kernels yet."""
+def time_compiling(runner: Runner) -> None:
+    """Time the first runs of a copy of the package, which has no compiled kernels yet."""
     package = find_spec("wholeword")
     assert package and package.origin
-    copy = bench.folder / "installation"
+    copy = runner.folder / "installation"
     shutil.copytree(Path(package.origin).parent, copy / "wholeword", ignore=lambda *_: ["__pycache__"])
     fresh = {"PYTHONPATH": str(copy), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(copy)}
-    first, second = (bench.whole_process("Wholeword", bench.sample, fresh)["seconds"] for _ in range(2))
-    rest = run_process([sys.executable, "-c", "import wholeword; wholeword.warm_up()"], bench.env | fresh)
+    first, second = (runner.whole_process("Wholeword", runner.sample, fresh)["seconds"] for _ in range(2))
+    rest = run_process([sys.executable, "-c", "import wholeword; wholeword.warm_up()"], runner.env | fresh)
     rows = [["first `wholeword train`", first], ["second", second], ["then `warm_up()`", rest.seconds]]
     print_table([f"New installation, {_SAMPLE_BYTES // 1000} kB of text", "Seconds"], rows)
 
@@ -161,7 +162,7 @@ PARTS = {
 }
 
 
-def _lead(result: dict[str, Figures], name: str, peers: Sequence[str]) -> float:
+def _speedup(result: dict[str, Figures], name: str, peers: Sequence[str]) -> float:
     return min(result[peer]["seconds"] for peer in peers) / result[name]["seconds"]
 
 
@@ -193,22 +194,22 @@ def main() -> None:
     parser.add_argument("--peers-python", type=Path, default=Path(".venvs/peers/bin/python"))
     parser.add_argument("--vocab-size", type=int, default=32_000)
     parser.add_argument("--runs", type=int, default=15, help="at most; slow trainers run once")
-    given = parser.parse_args()
-    if not given.peers_python.exists():
-        parser.error(f"{given.peers_python} does not exist. --help says how to install the peers.")
+    arguments = parser.parse_args()
+    if not arguments.peers_python.exists():
+        parser.error(f"{arguments.peers_python} does not exist. --help says how to install the peers.")
     print(hardware(), end="\n\n")
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         texts = []
-        for index, path in enumerate(given.corpora):
+        for index, path in enumerate(arguments.corpora):
             (folder / str(index)).mkdir()
             texts.append(write_plain_text([path], folder / str(index) / f"{corpus_name(path)}.txt"))
         joined, sample = write_plain_text(texts, folder / "joined.txt"), folder / "sample.txt"
         with texts[0].open(encoding="utf-8") as first:
             sample.write_text(first.read(_SAMPLE_BYTES), encoding="utf-8")
-        settings = given.peers, given.peers_python, given.vocab_size, given.runs
-        for part in given.parts:
-            PARTS[part](Bench(folder, texts, joined, sample, *settings))
+        settings = arguments.peers, arguments.peers_python, arguments.vocab_size, arguments.runs
+        for part in arguments.parts:
+            PARTS[part](Runner(folder, texts, joined, sample, *settings))
 
 
 if __name__ == "__main__":

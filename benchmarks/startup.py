@@ -1,4 +1,4 @@
-"""How long `wholeword --help` takes, against importing Numba and FastAPI.
+"""Time `wholeword --help` against importing Numba and FastAPI.
 
 python -m benchmarks.startup
 """
@@ -17,7 +17,7 @@ COMMANDS = {
 
 
 def main() -> None:
-    # In turns, so that a busy moment slows both.
+    # The commands take turns, so that a busy machine slows both alike.
     rounds = [[run_process(command) for command in COMMANDS.values()] for _ in range(RUNS)]
     seconds = [median(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True)]
     cpu_seconds = [median(cost.cpu_seconds for cost in costs) for costs in zip(*rounds, strict=True)]

@@ -88,9 +88,9 @@ def main() -> None:
     parser.add_argument("tokenizers", nargs="+", help="ids or Hugging Face names")
     parser.add_argument("--url", default="http://127.0.0.1:8000")
     parser.add_argument("--terms", type=int, default=100_000)
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     with (
-        comparison(given.url, given.corpus, given.tokenizers, given.terms) as url,
+        comparison(arguments.url, arguments.corpus, arguments.tokenizers, arguments.terms) as url,
         sync_playwright() as driver,
     ):
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
