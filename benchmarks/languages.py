@@ -52,28 +52,17 @@ def main() -> None:
     parser.add_argument("--language", default="ja")
     parser.add_argument("--vocab-size", type=int, default=32_000)
     arguments = parser.parse_args()
-    if arguments.table == "parity" and len(arguments.files) != 2:
+    files, algorithms, size = arguments.files, arguments.algorithm, arguments.vocab_size
+    if arguments.table == "parity" and len(files) != 2:
         parser.error("parity takes a corpus and a parallel corpus")
-    print(f"{arguments.vocab_size:,} entries; {hardware()}\n")
+    print(f"{size:,} entries; {hardware()}\n")
     with TemporaryDirectory() as scratch:
         if arguments.table == "parity":
-            print_parity(
-                arguments.files[0],
-                arguments.files[1],
-                arguments.algorithm,
-                arguments.vocab_size,
-                Path(scratch),
-            )
+            print_parity(files[0], files[1], algorithms, size, Path(scratch))
         elif arguments.table == "unigram":
-            print_unigram(arguments.files, arguments.vocab_size, Path(scratch))
+            print_unigram(files, size, Path(scratch))
         else:
-            print_scaling(
-                arguments.files[0],
-                arguments.language,
-                arguments.algorithm,
-                arguments.vocab_size,
-                Path(scratch),
-            )
+            print_scaling(files[0], arguments.language, algorithms, size, Path(scratch))
 
 
 def print_parity(corpus: Path, parallel: Path, algorithms: list[str], size: int, folder: Path) -> None:
