@@ -19,10 +19,10 @@ from wholeword.formats.exports.manifest import RunFacts, add_documents
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.arrays import seldom_collecting
-from wholeword.operations.trained import Trained
+from wholeword.operations.operation import Trained
 from wholeword.presets import SENTENCEPIECE_ALGORITHMS, fill_defaults
 from wholeword.progress import Progress, part_of, silent
-from wholeword.references import OpenTokenizer, References, open_references
+from wholeword.inputs.references import OpenTokenizer, References, open_references
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
 from wholeword.training.special_tokens import missing_roles
@@ -117,7 +117,7 @@ def _train(references: References, inputs: Inputs, count: Count, progress: Progr
 def _extend(
     references: References, base: LoadedTokenizer, inputs: Inputs, count: Count, progress: Progress
 ) -> Trained:
-    from wholeword.operations.extend import extend_tokenizer
+    from wholeword.operations.extension.extend import extend_tokenizer
 
     spec, reference = references.spec, references.focus_reference
     return extend_tokenizer(

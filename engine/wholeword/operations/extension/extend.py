@@ -20,7 +20,7 @@ from wholeword.operations.extension.inputs import Lesson
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
 from wholeword.operations.extension.segments import ModelWords, segment
 from wholeword.operations.extension.terms import TermWords, still_cut, term_words
-from wholeword.operations.trained import Trained
+from wholeword.operations.operation import Trained
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Spec
 from wholeword.training.glossary.surface_forms import find_spellings, rank_forms

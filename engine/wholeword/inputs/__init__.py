@@ -1,0 +1,1 @@
+"""This package opens what a spec or a comparison names: corpora, glossaries and tokenizers."""
