@@ -1,52 +1,31 @@
-"""Documents -> word counts -> vocabulary -> files -> report. The library and the workers both run this."""
+"""This module runs training from documents to files and a report. The library and the workers both run it."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import islice
 
-from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting.count import Count, CountPlan, count_corpus
+from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.counting.word_counts import add_counts
-from wholeword.corpus.glossary import Glossary
-from wholeword.corpus.holdout import held_out_documents, holdout_threshold
+from wholeword.corpus.holdout import held_out_documents
 from wholeword.corpus.shards import Document
-from wholeword.corpus.summary import LanguageSize
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation, Report
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.manifest import RunFacts, add_documents
-from wholeword.formats.exports.tokenizer_json import build_tokenizer
-from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.native.arrays import seldom_collecting
-from wholeword.operations.operation import Trained
-from wholeword.presets import SENTENCEPIECE_ALGORITHMS, fill_defaults
-from wholeword.progress import Progress, part_of, silent
-from wholeword.inputs.references import OpenTokenizer, References, open_references
+from wholeword.inputs.opener import Inputs
+from wholeword.inputs.references import References, open_references
+from wholeword.operations import operation_for
+from wholeword.operations.operation import OperationInputs, Trained
+from wholeword.presets import fill_defaults, total_languages
+from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
-from wholeword.training.special_tokens import missing_roles
-from wholeword.training.train import TrainingText, train_vocabulary
+from wholeword.training.text import TrainingText
 
-__all__ = ["Inputs", "TrainingResult", "count_plan", "needs_running_text", "run_training"]
+__all__ = ["Inputs", "TrainingResult", "run_training"]
 
 _DOCUMENTS_TO_VERIFY_ON = 200
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What a spec's references stand for."""
-
-    corpora: Sequence[Corpus]
-    open_tokenizer: OpenTokenizer
-    glossary: Glossary | None = None
-    parallel: Corpus | None = None
-    evaluate_on: Sequence[Corpus] = ()
-    warnings: Sequence[str] = ()
-    """From reading these, for the report to repeat."""
-
-
-@seldom_collecting()
 def run_training(
     spec: Spec,
     inputs: Inputs,
@@ -55,24 +34,38 @@ def run_training(
     count: Count = count_corpus,
     report: bool = True,
 ) -> TrainingResult:
-    """`spec` is as the user gave it: a default tokenizer may be left out, and one that they named may not."""
+    """Run the operation that the spec asks for. Pass the spec as the user gave it, without its defaults."""
     if not inputs.corpora:
         raise SpecError("There is no text to train on.", "Name at least one corpus.")
-    filled = fill_defaults(spec, inputs.corpora[0].domain, _languages(inputs.corpora))
+
+    # 1. Fill in the defaults, and open the tokenizers that the spec then names.
+    summaries = [corpus.summary for corpus in inputs.corpora]
+    filled = fill_defaults(spec, inputs.corpora[0].domain, total_languages(summaries))
     references = open_references(spec, filled, inputs.open_tokenizer, report)
-    trained = _train(references, inputs, count, progress)
+
+    # 2. Count the words, and make the tokenizer.
+    operation = operation_for(spec)
+    opened = OperationInputs(
+        inputs.corpora, inputs.glossary, inputs.parallel, references.base, references.focus_reference, count
+    )
+    trained = operation.run(references.spec, opened, progress)
+
+    # 3. Write its files, and verify each with the library that reads it.
     progress("exporting", 0.0)
     sample = [document.text for document in islice(_unseen_text(trained.texts[0]), _DOCUMENTS_TO_VERIFY_ON)]
     bundle = export_bundle(trained.tokenizer, sample, base=references.base)
     progress("exporting", 1.0)
-    warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings, *bundle.warnings]
-    if not filled.extend:
-        warnings += missing_roles(filled.algorithm or "bpe", filled.special_tokens or [])
+
+    # 4. Measure it, and describe the run in the manifest and the model card.
+    warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
+    warnings += [*bundle.warnings, *trained.warnings]
     evaluation = _evaluate(trained, references, inputs, warnings, progress) if report else None
     facts = RunFacts(
         trained.spec,
-        [corpus.summary for corpus in inputs.corpora],
+        summaries,
         references.checksums(),
+        participle=operation.participle,
+        base_field=operation.base_field,
         verdict=evaluation.report.verdict if evaluation else "",
         results=_card_rows(evaluation.report) if evaluation else [],
     )
@@ -88,96 +81,16 @@ def run_training(
     )
 
 
-def _train(references: References, inputs: Inputs, count: Count, progress: Progress) -> Trained:
-    spec, reference = references.spec, references.focus_reference
-    if references.base:
-        return _extend(references, references.base, inputs, count, progress)
-    # Parsing a large tokenizer takes as long as counting a corpus, which needs no GIL.
-    with ThreadPoolExecutor(1) as pool:
-        parsed = pool.submit(lambda: reference.tokenizer if reference else None)
-        texts = _count(spec, inputs.corpora, count, progress)
-    vocabulary = train_vocabulary(
-        spec,
-        texts,
-        inputs.glossary,
-        parsed.result(),
-        inputs.parallel,
-        progress,
-        build=lambda draft: build_tokenizer(draft, spec).tokenizer,
-    )
-    return Trained(
-        spec,
-        build_tokenizer(vocabulary, spec),
-        vocabulary,
-        texts,
-        smaller=lambda size: build_tokenizer(vocabulary.cut_to(size), spec),
-    )
-
-
-def _extend(
-    references: References, base: LoadedTokenizer, inputs: Inputs, count: Count, progress: Progress
-) -> Trained:
-    from wholeword.operations.extension.extend import extend_tokenizer
-
-    spec, reference = references.spec, references.focus_reference
-    return extend_tokenizer(
-        base,
-        spec,
-        [
-            (corpus, weight, holdout_threshold(corpus, spec.holdout))
-            for corpus, weight in _weighted(spec, inputs.corpora)
-        ],
-        inputs.glossary,
-        reference.tokenizer if reference else None,
-        inputs.parallel,
-        count=count,
-        progress=progress,
-    )
-
-
-def _weighted(spec: Spec, corpora: Sequence[Corpus]) -> list[tuple[Corpus, float]]:
-    weights = [listed.weight for listed in spec.corpora] or [1.0] * len(corpora)
-    return list(zip(corpora, weights, strict=True))
-
-
-def count_plan(spec: Spec, threshold: int) -> CountPlan:
-    """`spec` has its defaults filled in, and extends no tokenizer."""
-    return CountPlan(
-        split_pattern=spec.split_pattern or "wholeword",
-        normalization=spec.normalization or "none",
-        lowercase=spec.lowercase,
-        special_tokens=tuple(spec.special_tokens or ()),
-        holdout_threshold=threshold,
-        max_distinct_words=spec.max_distinct_words,
-        leading_space=spec.algorithm in SENTENCEPIECE_ALGORITHMS,
-    )
-
-
-def needs_running_text(spec: Spec, report: bool) -> bool:
-    """Otherwise a run needs only each corpus's counts, and its first shard to verify the files on."""
-    return bool(report or spec.holdout or spec.glossary or spec.phrases or spec.extend)
-
-
-def _count(spec: Spec, corpora: Sequence[Corpus], count: Count, progress: Progress) -> list[TrainingText]:
-    texts = []
-    for index, (corpus, weight) in enumerate(_weighted(spec, corpora)):
-        progress("counting", index / len(corpora))
-        plan = count_plan(spec, holdout_threshold(corpus, spec.holdout))
-        counts = count(corpus, plan, part_of(progress, index, len(corpora)))
-        texts.append(TrainingText(corpus, weight, plan.holdout_threshold, counts))
-    return texts
-
-
 def _evaluate(
     trained: Trained, references: References, inputs: Inputs, warnings: list[str], progress: Progress
 ) -> Evaluation:
-    # Imported here, so that a run without a report does not pay for it.
+    # A run without a report does not pay for this import.
     from wholeword.evaluation.evaluate import TrainingFacts, evaluate
 
     first, *others = trained.texts
     counts = add_counts([text.counts for text in trained.texts])
     facts = TrainingFacts(
-        spec=trained.spec,
+        spec=trained.resolved,
         threshold=first.threshold,
         counts=counts,
         vocabulary=trained.vocabulary,
@@ -198,17 +111,6 @@ def _evaluate(
         parallel=inputs.parallel,
         progress=progress,
     )
-
-
-def _languages(corpora: Sequence[Corpus]) -> dict[str, LanguageSize]:
-    sizes: dict[str, LanguageSize] = {}
-    for corpus in corpora:
-        for code, size in corpus.summary.languages.items():
-            before = sizes.get(code) or LanguageSize(documents=0, bytes=0)
-            sizes[code] = LanguageSize(
-                documents=before.documents + size.documents, bytes=before.bytes + size.bytes
-            )
-    return sizes
 
 
 def _unseen_text(text: TrainingText) -> Iterable[Document]:

@@ -1,13 +1,15 @@
-"""The job spec: everything that decides what a training run produces.
+"""This module defines the spec, which is everything that decides what a training run produces.
 
-A reference to a corpus, glossary or tokenizer is a string: an id in the service, a path in the library, or,
-for a tokenizer, a Hugging Face repository name in both. `None` stands for a default that
-`wholeword.presets.fill_defaults` works out.
+A reference to a corpus, glossary or tokenizer is a string. It is an id in the service and a path in the
+library, and a tokenizer may be a Hugging Face repository name in both.
+
+A spec goes through three stages. In the user's `Spec`, `None` asks for a default. `presets.fill_defaults`
+gives the `Spec` that is recorded. The operation then makes the `ResolvedSpec` that training reads.
 """
 
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -22,7 +24,10 @@ SplitPattern = Literal[
     "wholeword", "wholeword-medical", "wholeword-legal", "wholeword-bert", "gpt2", "gpt4", "bert"
 ]
 
+SENTENCEPIECE_ALGORITHMS = ("sentencepiece-bpe", "unigram")
 MAX_VOCAB_SIZE = 2_000_000
+NO_REFERENCE = "none"
+"""As the `focus_reference`, this means that word length decides what is jargon."""
 
 Reference = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]+$")]
 SpecialToken = Annotated[str, Field(min_length=2, max_length=200, pattern=r"^[^\s\x00]+$")]
@@ -135,6 +140,44 @@ class Spec(BaseModel):
     )
 
 
+class ResolvedSpec(BaseModel):
+    """These are the settings that training reads. None is optional, so no reader restates a default."""
+
+    model_config = ConfigDict(frozen=True)
+
+    algorithm: Algorithm
+    merge_rule: MergeRule
+    vocab_size: int
+    new_tokens: int
+    special_tokens: list[str]
+    lowercase: bool
+    normalization: Normalization
+    split_pattern: SplitPattern
+    min_frequency: int
+    min_documents: int
+    max_token_length: int
+    character_coverage: float
+    byte_fallback: bool
+    max_distinct_words: int
+    focus: float
+    glossary_share: float
+    word_entries: bool
+    phrases: float
+    balance: Balance
+    holdout: float
+    hidden_size: int
+
+    @classmethod
+    def of(cls, filled: Spec, **remaining: Any) -> Self:
+        """Resolve a spec whose defaults are filled in. `remaining` gives the fields that are still `None`."""
+        return cls.model_validate(dict(with_defaults(filled, **remaining)))
+
+
+def with_defaults(spec: Spec, **defaults: Any) -> Spec:
+    """Return the spec with these values in the fields that are `None`."""
+    return spec.model_copy(update={name: it for name, it in defaults.items() if getattr(spec, name) is None})
+
+
 def parse_spec(fields: Mapping[str, Any]) -> Spec:
     """Validate fields that a user wrote, naming each one that is wrong."""
     try:
@@ -158,13 +201,13 @@ def _explain(fault: Mapping[str, Any]) -> str:
 
 
 def with_listed_values(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Where a field takes several names, a Python caller may give one."""
+    """Put a single name in a list, where a Python caller gave one for a field that takes several."""
     lists = ("corpora", "special_tokens", "baselines", "evaluate_on")
     return {name: [it] if name in lists and isinstance(it, str) else it for name, it in fields.items()}
 
 
 def with_plain_paths(value: Any) -> Any:
-    """Fields as a Python caller gives them, with every `Path` made a string."""
+    """Return a Python caller's fields with every `Path` turned into a string."""
     if isinstance(value, Mapping):
         return {key: with_plain_paths(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

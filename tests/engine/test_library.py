@@ -1,5 +1,6 @@
 """`wholeword.train` and `compare`, on files."""
 
+import gc
 import io
 import json
 import re
@@ -29,7 +30,7 @@ def no_hub(monkeypatch):
     def fetch(name, offline):
         raise wholeword.FetchError(f"{name} is out of reach.", "Upload it.")
 
-    monkeypatch.setattr("wholeword.api.fetch_tokenizer", fetch)
+    monkeypatch.setattr("wholeword.inputs.local.fetch_tokenizer", fetch)
 
 
 def test_every_public_name_imports():
@@ -63,9 +64,7 @@ def test_counting_while_reading_changes_no_file(fields, notes, tmp_path, monkeyp
     monkeypatch.setattr(collecting, "SHARD_BYTES", 20_000)
     fields = {**ALONE, "holdout": 0, "report": False, **fields}
     early = wholeword.train(notes, **fields)
-    monkeypatch.setattr(
-        "wholeword.api._Opener.counted_corpus", lambda self, paths, *_: (self.corpus(paths), count_corpus)
-    )
+    monkeypatch.setattr("wholeword.inputs.local.LocalOpener.count_while_reading", lambda *_: count_corpus)
     assert wholeword.train(notes, **fields).files == early.files
 
 
@@ -253,7 +252,7 @@ def test_a_default_that_cannot_be_loaded_is_left_out_too(notes, monkeypatch):
     def fetch(name, offline):
         raise wholeword.TokenizerError(f"{name} took too long to load.", "Try again.")
 
-    monkeypatch.setattr("wholeword.api.fetch_tokenizer", fetch)
+    monkeypatch.setattr("wholeword.inputs.local.fetch_tokenizer", fetch)
     result = wholeword.train(notes, vocab_size=700, report=False)
     assert result.spec.focus_reference == "none"
     assert "took too long to load" in result.warnings[0]
@@ -264,3 +263,9 @@ def test_transformers_knows_a_special_token_that_has_no_role(notes, tmp_path):
     wholeword.train(notes, tmp_path / "out", special_tokens=["<|endoftext|>", "<PHI>"], report=False, **ALONE)
     loaded = transformers.AutoTokenizer.from_pretrained(tmp_path / "out")
     assert set(loaded.all_special_tokens) == {"<|endoftext|>", "<PHI>"}
+
+
+def test_the_library_leaves_the_collector_alone(notes):
+    usual, seen = gc.get_threshold(), set()
+    wholeword.train(notes, progress=lambda *_: seen.add(gc.get_threshold()), **ALONE)
+    assert seen == {usual}

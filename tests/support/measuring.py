@@ -7,6 +7,8 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.fresh import resolve
+from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword.training.vocabulary import Vocabulary
 
@@ -67,4 +69,10 @@ def facts_of(loaded, *, spec=None, threshold=0, counts=None, terms=(), term_reas
     """As if training had made a `wordpiece(...)`."""
     entries = sorted(loaded.layout.vocab, key=loaded.layout.vocab.get)
     vocabulary = Vocabulary(entries, WORDPIECE_ALPHABET, terms=list(terms), term_reasons=term_reasons or {})
-    return TrainingFacts(Spec(**spec or {}), threshold, counts or WordCounts.of({}), vocabulary, **others)
+    return TrainingFacts(
+        resolve(fill_defaults(Spec(**spec or {}))),
+        threshold,
+        counts or WordCounts.of({}),
+        vocabulary,
+        **others,
+    )

@@ -40,7 +40,6 @@ from wholeword.evaluation.text.sampling import (
     choose_documents,
 )
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.native.arrays import seldom_collecting
 from wholeword.native.kernels import usable_cores
 from wholeword.progress import Progress, silent
 
@@ -74,7 +73,7 @@ def evaluate(
     def advance(done: float) -> None:
         progress("evaluating", done)
 
-    with seldom_collecting(), _threads() as pool:
+    with _threads() as pool:
         advance(0)
         bench = Bench(subjects, baselines, glossary, training.reference if training else None, pool)
         chosen, survey, others = _choose_text(corpus, training, evaluate_on, advance)

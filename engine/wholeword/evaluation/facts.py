@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class TrainingFacts:
-    spec: Spec
-    """With defaults filled in."""
+    spec: ResolvedSpec
     threshold: int
     """The first corpus's, as `corpus.holdout` gives it; 0 when nothing was held out."""
     counts: WordCounts

@@ -1,58 +1,62 @@
-"""Opens the tokenizers that a spec refers to: baselines, the focus reference and a base to extend."""
+"""This module opens the tokenizers that a spec names: its base, its focus reference and its baselines."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.presets import NO_REFERENCE
-from wholeword.spec import Spec
-
-OpenTokenizer = Callable[[str], LoadedTokenizer]
+from wholeword.operations import operation_for
+from wholeword.spec import NO_REFERENCE, Spec
 
 
 @dataclass(frozen=True)
 class References:
     spec: Spec
-    """Without the defaults that could not be fetched."""
+    """This spec leaves out the default tokenizers that could not be fetched."""
     baselines: list[LoadedTokenizer]
     focus_reference: LoadedTokenizer | None
     base: LoadedTokenizer | None
     warnings: list[str]
 
     def checksums(self) -> dict[str, str]:
-        """Of those that decide the result."""
-        fields = {"focus_reference": self.focus_reference, "extend": self.base}
-        return {field: tokenizer.sha256 for field, tokenizer in fields.items() if tokenizer}
+        """Return the SHA-256 of each tokenizer that decides the result, by its field in the spec."""
+        fields = {"focus_reference": self.focus_reference, operation_for(self.spec).base_field: self.base}
+        return {field: tokenizer.sha256 for field, tokenizer in fields.items() if field and tokenizer}
 
 
-def open_references(given: Spec, filled: Spec, open_tokenizer: OpenTokenizer, report: bool) -> References:
-    """One that the user named must open. A default that does not is left out, with a warning."""
+def named_tokenizers(spec: Spec) -> list[str]:
+    """Return the names of all the tokenizers in a spec."""
+    reference = None if spec.focus_reference == NO_REFERENCE else spec.focus_reference
+    return list(filter(None, [operation_for(spec).base_of(spec), reference, *(spec.baselines or [])]))
+
+
+def open_references(
+    given: Spec, filled: Spec, open_tokenizer: Callable[[str], LoadedTokenizer], report: bool
+) -> References:
+    """A tokenizer that the user named must open. A default that does not is left out, with a warning."""
+    base, listed = operation_for(filled).base_of(filled), filled.baselines or []
     reference = filled.focus_reference if filled.focus and filled.focus_reference != NO_REFERENCE else None
-    baselines = (
-        list(dict.fromkeys(filter(None, [filled.extend, *(filled.baselines or [])]))) if report else []
-    )
-    named = {given.extend, given.focus_reference, *(given.baselines or [])}
-    opened: dict[str, LoadedTokenizer] = {}
+    baselines = list(dict.fromkeys(filter(None, [base, *listed]))) if report else []
+    opened: dict[str | None, LoadedTokenizer] = {}
     warnings = []
-    for name in dict.fromkeys(filter(None, [filled.extend, reference, *baselines])):
+    for name in dict.fromkeys(filter(None, [base, reference, *baselines])):
         try:
             opened[name] = open_tokenizer(name)
         except TokenizerError as error:
-            if name in named:
+            if name in named_tokenizers(given):
                 raise
             warnings.append(
                 _left_out(name, error, is_baseline=name in baselines, is_reference=name == reference)
             )
     recorded = {
         "focus_reference": reference if reference in opened else NO_REFERENCE,
-        "baselines": [name for name in filled.baselines or [] if name in opened or not report],
+        "baselines": [name for name in listed if name in opened or not report],
     }
     return References(
         spec=filled.model_copy(update=recorded),
         baselines=[opened[name] for name in baselines if name in opened],
-        focus_reference=opened.get(reference or ""),
-        base=opened.get(filled.extend or ""),
+        focus_reference=opened.get(reference),
+        base=opened.get(base),
         warnings=warnings,
     )
 

@@ -1,20 +1,77 @@
-"""A tokenizer that was just trained or extended, with what it was made from."""
+"""This module defines the interface of an operation, with what it takes and what it gives.
 
-from collections.abc import Callable
+The API checks specs and never loads Numba, so an operation imports its kernels inside its methods.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
-from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.spec import Spec
-from wholeword.training.text import TrainingText
-from wholeword.training.vocabulary import Vocabulary
+if TYPE_CHECKING:
+    from wholeword.corpus.corpus import Corpus
+    from wholeword.corpus.counting.count import Count, CountPlan
+    from wholeword.corpus.glossary import Glossary
+    from wholeword.formats.loaded import LoadedTokenizer
+    from wholeword.progress import Progress
+    from wholeword.spec import ResolvedSpec, Spec, SplitPattern
+    from wholeword.training.text import TrainingText
+    from wholeword.training.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class OperationInputs:
+    """These are the things that a spec names, already opened."""
+
+    corpora: Sequence[Corpus]
+    glossary: Glossary | None
+    parallel: Corpus | None
+    base: LoadedTokenizer | None
+    focus_reference: LoadedTokenizer | None
+    count: Count
+    """The caller says how words are counted, since it may have counts already, or other machines."""
 
 
 @dataclass(frozen=True)
 class Trained:
+    """This is the tokenizer that an operation made, with what the exports and the report need to know."""
+
     spec: Spec
-    """In an extension, with `algorithm` and `merge_rule` as the base decided them."""
+    """This is the spec to record. It includes what the base decided, such as `algorithm`."""
+    resolved: ResolvedSpec
     tokenizer: LoadedTokenizer
     vocabulary: Vocabulary
     texts: list[TrainingText]
     smaller: Callable[[int], LoadedTokenizer]
-    """The same tokenizer cut to fewer entries in all, but never below its base."""
+    """This returns the same tokenizer with fewer entries in all, but never fewer than its base has."""
+    warnings: Sequence[str] = ()
+
+
+class Operation(ABC):
+    base_field: ClassVar[str | None] = None
+    """This field of the spec asks for the operation, and names the tokenizer that it starts from."""
+    participle: ClassVar[str]
+    """Pages and model cards say that the tokenizer was this, as in "extended"."""
+
+    def base_of(self, spec: Spec) -> str | None:
+        return getattr(spec, self.base_field) if self.base_field else None
+
+    @abstractmethod
+    def fill_defaults(self, spec: Spec, split_pattern: SplitPattern) -> Spec:
+        """Fill in the operation's own defaults, and raise `SpecError` for fields that cannot work together.
+
+        `split_pattern` is that of the preset. The other methods take the spec that this one returns.
+        """
+
+    @abstractmethod
+    def label(self, spec: Spec) -> str:
+        """Return a few characters for a default name, such as "bpe 32k"."""
+
+    def count_plan(self, spec: Spec) -> CountPlan | None:
+        """Return how words will be counted, if the spec alone decides that. Counting can then start early."""
+        return None
+
+    @abstractmethod
+    def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained: ...

@@ -17,7 +17,7 @@ from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import count_holders, end_to_end, find_matches, spell_merges
 from wholeword.training.alphabets import BYTES
 from wholeword.training.merges.learn import Words, learn_merges
@@ -41,7 +41,7 @@ def add_phrases(
     vocabulary: Vocabulary,
     counts: WordCounts,
     corpora: Sequence[tuple[Corpus, int, float]],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
@@ -79,11 +79,11 @@ def add_phrases(
 
 
 def _runs(
-    maker: "_RunMaker", corpora: Sequence[tuple[Corpus, int, float]], spec: Spec, progress: Progress
+    maker: "_RunMaker", corpora: Sequence[tuple[Corpus, int, float]], spec: ResolvedSpec, progress: Progress
 ) -> _Runs:
     symbols, sizes, weights = [], [], []
     for text, stretches, weight in _training_text(corpora, spec):
-        spans = scan_stretches(text, stretches, spec.split_pattern or "wholeword")
+        spans = scan_stretches(text, stretches, spec.split_pattern)
         ids, by_word = maker.symbols(text, spans)
         by_document = np.bincount(stretches[spans[:, 2], 2], by_word).astype(np.int64)
         symbols.append(ids)
@@ -102,15 +102,13 @@ def _in_enough_documents(parts: I32, letters: int, runs: _Runs, least: int) -> l
 
 
 def _training_text(
-    corpora: Sequence[tuple[Corpus, int, float]], spec: Spec
+    corpora: Sequence[tuple[Corpus, int, float]], spec: ResolvedSpec
 ) -> Iterator[tuple[U8, I64, float]]:
     share = min(1.0, SAMPLE_BYTES / sum(corpus.summary.bytes for corpus, _, _ in corpora))
     for corpus, threshold, weight in corpora:
         last_hash = threshold + int((2**64 - 1 - threshold) * share) if share < 1 else 2**64 - 1
         for shard in corpus.shards():
-            text, stretches = prepare_text(
-                shard, spec.special_tokens or (), spec.normalization or "none", spec.lowercase
-            )
+            text, stretches = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
             hashes = shard.hashes[stretches[:, 2]]
             is_sampled = (hashes >= np.uint64(threshold)) & (hashes <= np.uint64(last_hash))
             yield padded(text), stretches[is_sampled], weight

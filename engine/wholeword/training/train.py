@@ -12,7 +12,7 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary
 from wholeword.errors import SpecError
 from wholeword.progress import Progress, part_of
-from wholeword.spec import Algorithm, Spec
+from wholeword.spec import SENTENCEPIECE_ALGORITHMS, Algorithm, ResolvedSpec
 from wholeword.training.algorithms.bpe import train_byte_bpe, train_character_bpe
 from wholeword.training.algorithms.sentencepiece_bpe import train_sentencepiece_bpe
 from wholeword.training.algorithms.unigram import train_unigram
@@ -29,7 +29,7 @@ from wholeword.training.weighting.weights import WeightedWords, blend
 
 __all__ = ["TrainingText", "train_vocabulary"]
 
-Trainer = Callable[[Alphabet, WeightedWords, Sequence[TermForm], Spec, int, Progress], Vocabulary]
+Trainer = Callable[[Alphabet, WeightedWords, Sequence[TermForm], ResolvedSpec, int, Progress], Vocabulary]
 """Takes the room that special tokens and alphabet leave. Its vocabulary starts with the alphabet."""
 
 _QUICK_UNIGRAM_BYTES = 4 << 20
@@ -44,7 +44,7 @@ _TRAINERS: dict[Algorithm, Trainer] = {
 
 
 def train_vocabulary(
-    spec: Spec,
+    spec: ResolvedSpec,
     texts: Sequence[TrainingText],
     glossary: Glossary | None,
     reference: Tokenizer | None,
@@ -52,8 +52,8 @@ def train_vocabulary(
     progress: Progress,
     build: Callable[[Vocabulary], Tokenizer],
 ) -> Vocabulary:
-    """`spec` has its defaults filled in. `build` makes a vocabulary's tokenizer, for `parity` to measure."""
-    spaced, forms = keeps_spaces(spec.split_pattern or "wholeword"), []
+    """`build` makes a vocabulary's tokenizer, for `parity` to measure."""
+    spaced, forms = keeps_spaces(spec.split_pattern), []
     if glossary and spec.glossary_share:
         spellings = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
         forms = rank_forms(glossary, spellings, spec, spaced)
@@ -69,7 +69,7 @@ def train_vocabulary(
         words = with_focus(words, reference, spaced)
     runs, run = 1 + calibration_rounds(spec, parallel), count()
 
-    def learn(weights: Mapping[str, float], spec: Spec) -> Vocabulary:
+    def learn(weights: Mapping[str, float], spec: ResolvedSpec) -> Vocabulary:
         scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
         return _learn(spec, replace(words, scale=scale), forms, texts, part_of(progress, next(run), runs))
 
@@ -80,16 +80,16 @@ def train_vocabulary(
     return replace(vocabulary, language_weights=balanced.weights, warnings=warnings)
 
 
-def _calibration_spec(spec: Spec, words: WeightedWords) -> Spec:
+def _calibration_spec(spec: ResolvedSpec, words: WeightedWords) -> ResolvedSpec:
     """Where Unigram is slow, the BPE that it starts from foretells its costs: less exactly, far sooner."""
     is_slow = spec.algorithm == "unigram" and len(words.counts.text) > _QUICK_UNIGRAM_BYTES
     return spec.model_copy(update={"algorithm": "sentencepiece-bpe"}) if is_slow else spec
 
 
 def _counts_around_terms(
-    spec: Spec, texts: Sequence[TrainingText], forms: Sequence[TermForm]
+    spec: ResolvedSpec, texts: Sequence[TrainingText], forms: Sequence[TermForm]
 ) -> list[tuple[WordCounts, float]]:
-    likely_to_fit = forms[: int(spec.glossary_share * (spec.vocab_size or 0))]
+    likely_to_fit = forms[: int(spec.glossary_share * spec.vocab_size)]
     terms = [form.text for form in likely_to_fit if is_unspaced(form.text)]
     return [
         (cut_at_terms(text.counts, terms, spec.min_documents) if terms else text.counts, text.weight)
@@ -98,18 +98,18 @@ def _counts_around_terms(
 
 
 def _learn(
-    spec: Spec,
+    spec: ResolvedSpec,
     words: WeightedWords,
     forms: Sequence[TermForm],
     texts: Sequence[TrainingText],
     progress: Progress,
 ) -> Vocabulary:
-    size, special_tokens = spec.vocab_size or 0, spec.special_tokens or []
+    size, special_tokens = spec.vocab_size, spec.special_tokens
     alphabet = _alphabet(spec, words, forms, size - len(special_tokens))
     room = size - len(special_tokens) - len(alphabet.entries)
     for_phrases = min(room, int(spec.phrases * size))
     steps = 2 if for_phrases else 1
-    train = _TRAINERS[spec.algorithm or "bpe"]
+    train = _TRAINERS[spec.algorithm]
     vocabulary = train(alphabet, words, forms, spec, room - for_phrases, part_of(progress, 0, steps))
     if for_phrases:
         corpora = [(text.corpus, text.threshold, text.weight) for text in texts]
@@ -126,14 +126,14 @@ def _learn(
     return _with_special_tokens(vocabulary, spec, warnings)
 
 
-def _alphabet(spec: Spec, words: WeightedWords, forms: Sequence[TermForm], room: int) -> Alphabet:
-    if spec.algorithm in (None, "bpe"):
+def _alphabet(spec: ResolvedSpec, words: WeightedWords, forms: Sequence[TermForm], room: int) -> Alphabet:
+    if spec.algorithm == "bpe":
         return BYTES
     required = "".join(sorted({letter for form in forms for letter in form.text if not letter.isspace()}))
-    coverage = spec.character_coverage or 1.0
-    if spec.algorithm in ("sentencepiece-bpe", "unigram"):
-        return sentencepiece_alphabet(words, coverage, room, required, bool(spec.byte_fallback))
-    return character_alphabet(spec.algorithm or "bpe", words, coverage, room, required)
+    coverage = spec.character_coverage
+    if spec.algorithm in SENTENCEPIECE_ALGORITHMS:
+        return sentencepiece_alphabet(words, coverage, room, required, spec.byte_fallback)
+    return character_alphabet(spec.algorithm, words, coverage, room, required)
 
 
 def _with_unspaced_terms_isolated(
@@ -145,8 +145,8 @@ def _with_unspaced_terms_isolated(
     return replace(vocabulary, isolated=isolated)
 
 
-def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]) -> Vocabulary:
-    special_tokens, size = spec.special_tokens or [], spec.vocab_size or 0
+def _with_special_tokens(vocabulary: Vocabulary, spec: ResolvedSpec, warnings: list[str]) -> Vocabulary:
+    special_tokens, size = spec.special_tokens, spec.vocab_size
     for token in set(special_tokens).intersection(vocabulary.entries):
         raise SpecError(
             f"The special token {token} is also an ordinary entry.", "Use a name such as <|note|>."
@@ -166,7 +166,7 @@ def _with_special_tokens(vocabulary: Vocabulary, spec: Spec, warnings: list[str]
     )
 
 
-def _bounds(spec: Spec) -> str:
+def _bounds(spec: ResolvedSpec) -> str:
     """The fields that may have kept a vocabulary short."""
     bounds = ["`min_frequency`", *["`min_documents`"] * (spec.min_documents > 1), "`max_token_length`"]
     bounds += ["the share that `phrases` sets aside"] * bool(spec.phrases)

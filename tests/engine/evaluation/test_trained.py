@@ -10,6 +10,7 @@ from support.measuring import cuts_at, term_places
 from wholeword.corpus.shards import content_hash
 from wholeword.evaluation.text import stretches
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
+from wholeword.operations.fresh import resolve
 
 NOTES = clinical_notes(300)
 TERMS = [*JARGON.split(), "heart failure", "2.5 mg", "blood pressure", "Sjögren"]
@@ -65,7 +66,7 @@ def test_smaller_sizes_equal_the_files_cut_short(train, fields):
     jargon = [word for word in {*" ".join(documents).replace(".", " ").split()} if len(word) >= 11]
     assert len(points) > 4
     for point in points[1::4]:
-        smaller = build_tokenizer(result.vocabulary.cut_to(point.vocab_size), result.spec)
+        smaller = build_tokenizer(result.vocabulary.cut_to(point.vocab_size), resolve(result.spec))
         whole = [
             is_whole
             for text in documents

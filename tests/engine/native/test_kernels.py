@@ -1,13 +1,10 @@
 """Kernels compile once. Each run here is a new process, since that is where the cache matters."""
 
-import gc
 import os
 import subprocess
 import sys
 
 import pytest
-
-from wholeword.native.arrays import seldom_collecting
 
 PART = """
 from wholeword.native.kernels import step
@@ -88,13 +85,3 @@ def test_folders_that_cannot_be_written_to_are_passed_over(run, tmp_path):
 
 def test_nothing_is_left_to_compile_after_warming_up():
     assert python("-c", AFTER_WARMING).stdout.strip() == "True []"
-
-
-def test_the_collector_is_left_as_it_was_found():
-    usual = gc.get_threshold()
-    with pytest.raises(KeyError), seldom_collecting():
-        with seldom_collecting():
-            pass
-        assert gc.get_threshold()[0] > usual[0]
-        raise KeyError
-    assert gc.get_threshold() == usual

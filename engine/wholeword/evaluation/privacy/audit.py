@@ -19,7 +19,7 @@ from wholeword.evaluation.metrics.figures import Reading
 from wholeword.evaluation.report import Audit, AuditFlag, EntryKind, EntryRow
 from wholeword.evaluation.text.spans import bounds
 from wholeword.native.kernels import I64, U8, U64, kernel, step
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 
 FEW_DOCUMENTS = 2
 SHORTEST_TELLING = 4
@@ -119,11 +119,13 @@ def most_documents(texts: Sequence[bytes], counts: WordCounts) -> list[int]:
     return _sum_over_holders(texts, counts.text, counts.offsets, counts.documents)
 
 
-def _rare_phrases(phrases: list[bytes], shards: Iterable[tuple[Shard, int]], spec: Spec) -> dict[bytes, int]:
+def _rare_phrases(
+    phrases: list[bytes], shards: Iterable[tuple[Shard, int]], spec: ResolvedSpec
+) -> dict[bytes, int]:
     """Counts of words cannot tell, since a rare name is often two common ones. So this reads the text."""
     rare = dict.fromkeys(phrases, 0)
     for shard, threshold in shards:
-        text, documents = prepare_text(shard, (), spec.normalization or "none", spec.lowercase)
+        text, documents = prepare_text(shard, (), spec.normalization, spec.lowercase)
         offsets, trained_on = np.append(0, documents[:, 1]), ~is_held_out(shard, threshold)
         more = _sum_over_holders(list(rare), padded(text), offsets, trained_on.astype(np.int64))
         totals = ((phrase, count + added) for (phrase, count), added in zip(rare.items(), more, strict=True))

@@ -35,6 +35,10 @@ class RunFacts:
     """In the order of `spec.corpora`."""
     inputs: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of other inputs, by their field in the spec, such as `extend` and `focus_reference`."""
+    participle: str = "trained"
+    """The card says that the tokenizer was this."""
+    base_field: str | None = None
+    """This field of the spec names the tokenizer that the run started from."""
     verdict: str = ""
     results: Sequence[Mapping[str, str | int | float | None]] = ()
     """The rows of the card's table, one for each tokenizer, keyed by column heading."""
@@ -77,7 +81,7 @@ def _published_spec(facts: RunFacts) -> dict[str, Any]:
     spec = facts.spec.model_dump(mode="json")
     for corpus, summary in zip(spec["corpora"], facts.corpora, strict=False):
         corpus["id"] = summary.digest
-    for key in ("glossary", "parallel", "extend", "focus_reference"):
+    for key in filter(None, ("glossary", "parallel", facts.base_field, "focus_reference")):
         spec[key] = spec[key] and shorten(spec[key])
     for key in ("baselines", "evaluate_on"):
         spec[key] = spec[key] and [shorten(reference) for reference in spec[key]]
@@ -87,7 +91,7 @@ def _published_spec(facts: RunFacts) -> dict[str, Any]:
 def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> str:
     spec = _published_spec(facts)
     documents, size = (sum(getattr(each, key) for each in facts.corpora) for key in ("documents", "bytes"))
-    origin = f"extended from {_plain(spec['extend'])}" if spec["extend"] else "trained"
+    origin = facts.participle + (f" from {_plain(spec[facts.base_field])}" if facts.base_field else "")
     checks = [
         {"Files": ", ".join(it.files), "Status": it.status, "Loaded by": it.loaded_by, "Note": it.note}
         for it in bundle.checks

@@ -18,7 +18,7 @@ from wholeword.formats import space_marking
 from wholeword.formats.listing import Listing
 from wholeword.formats.loaded import LoadedTokenizer, from_parts
 from wholeword.formats.term_pattern import escape, term_patterns
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
 from wholeword.training.vocabulary import MergeList, Vocabulary
@@ -28,13 +28,13 @@ Json = dict[str, Any]
 _LONGEST_BERT_WORD = 100
 
 
-def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword") -> LoadedTokenizer:
-    special_tokens = spec.special_tokens or []
+def build_tokenizer(vocabulary: Vocabulary, spec: ResolvedSpec, name: str = "wholeword") -> LoadedTokenizer:
+    special_tokens = spec.special_tokens
     roles = special_token_roles(special_tokens)
     # WordPiece is learned by merging too, but its file lists no merges.
     entries, merges = vocabulary.entries, MergeList() if spec.algorithm == "wordpiece" else vocabulary.merges
     listing = Listing(entries, range(len(entries)), merges.lefts, merges.rights, merges.results)
-    build_stages = _STAGES[spec.algorithm or "bpe"]
+    build_stages = _STAGES[spec.algorithm]
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     document = {
         "version": "1.0",
@@ -49,7 +49,7 @@ def build_tokenizer(vocabulary: Vocabulary, spec: Spec, name: str = "wholeword")
     return from_parts(name, document, listing, config)
 
 
-def normalizers(spec: Spec) -> list[Json]:
+def normalizers(spec: ResolvedSpec) -> list[Json]:
     form = [] if spec.normalization in (None, "none") else [{"type": str(spec.normalization).upper()}]
     return form + ([{"type": "Lowercase"}] if spec.lowercase else [])
 
@@ -70,8 +70,8 @@ def bpe_model(listing: Listing, **options: Any) -> Json:
     return {"type": "BPE", **defaults, **flags, **options, **lists}
 
 
-def _byte_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
-    pattern = spec.split_pattern or "wholeword"
+def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]) -> Json:
+    pattern = spec.split_pattern
     is_stock = pattern == "gpt2" and not vocabulary.isolated
     byte_level = {
         "type": "ByteLevel",
@@ -89,7 +89,9 @@ def _byte_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mappi
     }
 
 
-def _character_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
+def _character_bpe(
+    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
+) -> Json:
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
         "post_processor": None,
@@ -98,7 +100,9 @@ def _character_bpe(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: 
     }
 
 
-def _wordpiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
+def _wordpiece(
+    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
+) -> Json:
     first, last = roles["cls_token"], roles["sep_token"]
 
     def part(kind: str, name: str, type_id: int) -> Json:
@@ -126,9 +130,11 @@ def _wordpiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapp
     }
 
 
-def _sentencepiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: Mapping[str, str]) -> Json:
+def _sentencepiece(
+    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
+) -> Json:
     """Only steps that a SentencePiece `.model` has, or that change no id."""
-    unknown, fallback = roles["unk_token"], bool(spec.byte_fallback)
+    unknown, fallback = roles["unk_token"], spec.byte_fallback
     if vocabulary.scores is None:
         flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
         model = bpe_model(listing, unk_token=unknown, **flags)
@@ -146,12 +152,12 @@ def _sentencepiece(vocabulary: Vocabulary, spec: Spec, listing: Listing, roles: 
         "normalizer": sequence("normalizers", [*normalizers(spec), *space_marking.NORMALIZERS]),
         "pre_tokenizer": sequence("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
         "post_processor": None,
-        "decoder": space_marking.decoder(spec.special_tokens or []),
+        "decoder": space_marking.decoder(spec.special_tokens),
         "model": model,
     }
 
 
-def _bert_split(vocabulary: Vocabulary, spec: Spec) -> Json | None:
+def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Json | None:
     is_capped = spec.split_pattern != "bert"
     if not vocabulary.isolated:
         cap = _splits(CAPPED_WORD, []) if is_capped else []

@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count as count_up
+from typing import cast
 
 from tokenizers import Tokenizer
 
-from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting.count import Count, CountPlan, count_corpus
+from wholeword.corpus.counting.count import CountPlan
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
+from wholeword.operations.counting import count_corpora
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.characters import missing_characters
 from wholeword.operations.extension.growing import Addition, grow, next_id
@@ -20,9 +21,9 @@ from wholeword.operations.extension.inputs import Lesson
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
 from wholeword.operations.extension.segments import ModelWords, segment
 from wholeword.operations.extension.terms import TermWords, still_cut, term_words
-from wholeword.operations.operation import Trained
-from wholeword.progress import Progress, part_of, silent
-from wholeword.spec import Spec
+from wholeword.operations.operation import OperationInputs, Trained
+from wholeword.progress import Progress, part_of
+from wholeword.spec import ResolvedSpec, Spec, with_defaults
 from wholeword.training.glossary.surface_forms import find_spellings, rank_forms
 from wholeword.training.text import TrainingText
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
@@ -32,23 +33,15 @@ from wholeword.training.weighting.weights import WeightedWords, blend
 
 
 def extend_tokenizer(
-    tokenizer: LoadedTokenizer,
-    spec: Spec,
-    corpora: Sequence[tuple[Corpus, float, int]],
-    glossary: Glossary | None = None,
-    reference: Tokenizer | None = None,
-    parallel: Corpus | None = None,
-    *,
-    count: Count = count_corpus,
-    progress: Progress = silent,
+    tokenizer: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress
 ) -> Trained:
-    """`spec` has its defaults filled in. Each corpus comes with its weight and its holdout threshold."""
-    base = Base(tokenizer)
-    spec = _fitted(spec, base)
-    texts = [
-        _count(base, spec, corpus, weight, threshold, count, part_of(progress, index, len(corpora)))
-        for index, (corpus, weight, threshold) in enumerate(corpora)
-    ]
+    base, glossary, parallel = Base(tokenizer), inputs.glossary, inputs.parallel
+    reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
+    recorded, spec = _resolve(filled, base)
+    plan = CountPlan(
+        spec.split_pattern, special_tokens=base.special_tokens, max_distinct_words=spec.max_distinct_words
+    )
+    texts = count_corpora(filled, inputs, plan, progress, base.as_counted)
     terms = _terms(base, spec, texts, glossary, progress)
     progress("training", 0.0)
     parts = [(text.counts, text.weight) for text in texts]
@@ -65,6 +58,7 @@ def extend_tokenizer(
     extended = base.grown(additions)
     reasons = still_cut(extended, terms.forms) | reasons | terms.reasons
     return Trained(
+        recorded,
         spec,
         extended,
         _vocabulary(base, extended, additions, reasons, spec, balanced),
@@ -74,7 +68,11 @@ def extend_tokenizer(
 
 
 def _terms(
-    base: Base, spec: Spec, texts: Sequence[TrainingText], glossary: Glossary | None, progress: Progress
+    base: Base,
+    spec: ResolvedSpec,
+    texts: Sequence[TrainingText],
+    glossary: Glossary | None,
+    progress: Progress,
 ) -> TermWords:
     if not (glossary and spec.glossary_share):
         return TermWords([], {})
@@ -83,7 +81,7 @@ def _terms(
 
 
 def _words(
-    base: Base, parts: Sequence[tuple[WordCounts, float]], spec: Spec, reference: Tokenizer | None
+    base: Base, parts: Sequence[tuple[WordCounts, float]], spec: ResolvedSpec, reference: Tokenizer | None
 ) -> WeightedWords:
     words = blend(parts, {}, spec.min_documents)
     if not len(words.counts):
@@ -94,34 +92,32 @@ def _words(
     return with_focus(words, reference, bool(base.space)) if spec.focus else words
 
 
-def _fitted(spec: Spec, base: Base) -> Spec:
-    if spec.algorithm not in (None, base.layout.algorithm):
+def _resolve(filled: Spec, base: Base) -> tuple[Spec, ResolvedSpec]:
+    """Return the spec to record and the spec to train by, with what the base decides."""
+    algorithm = base.layout.algorithm
+    if filled.algorithm not in (None, algorithm):
         raise SpecError(
-            f"{base.tokenizer.name} is {base.layout.algorithm}, and cannot be extended as {spec.algorithm}.",
+            f"{base.tokenizer.name} is {algorithm}, and cannot be extended as {filled.algorithm}.",
             "Leave out `algorithm`.",
         )
-    return spec.model_copy(
-        update={"algorithm": base.layout.algorithm, "merge_rule": spec.merge_rule or "frequency"}
+    recorded = with_defaults(filled, algorithm=algorithm, merge_rule="frequency")
+    # The base's own normaliser, special tokens and alphabet stay, so training adds none of these.
+    return recorded, ResolvedSpec.of(
+        recorded,
+        vocab_size=next_id(base.tokenizer) + cast(int, filled.new_tokens),
+        split_pattern=base.split_pattern,
+        normalization="none",
+        special_tokens=[],
+        character_coverage=1.0,
+        byte_fallback=base.layout.byte_fallback,
+        word_entries=False,
     )
 
 
-def _count(
-    base: Base, spec: Spec, corpus: Corpus, weight: float, threshold: int, count: Count, progress: Progress
-) -> TrainingText:
-    plan = CountPlan(
-        base.split_pattern,
-        special_tokens=base.special_tokens,
-        holdout_threshold=threshold,
-        max_distinct_words=spec.max_distinct_words,
-    )
-    counted = base.as_counted(corpus)
-    # The caller's `count` may cache by corpus, or read the stored shards, so it gets no altered text.
-    counts = (count if counted is corpus else count_corpus)(counted, plan, progress)
-    return TrainingText(counted, weight, threshold, counts)
-
-
-def _learn(base: Base, counted: WeightedWords, terms: TermWords, spec: Spec, progress: Progress) -> Learned:
-    tokenizer, room, words = base.tokenizer, spec.new_tokens or 0, ModelWords.of(base, counted)
+def _learn(
+    base: Base, counted: WeightedWords, terms: TermWords, spec: ResolvedSpec, progress: Progress
+) -> Learned:
+    tokenizer, room, words = base.tokenizer, spec.new_tokens, ModelWords.of(base, counted)
     with library_faults(f"{tokenizer.name} fails on the corpus"):
         segments = segment(tokenizer, words.words, part_of(progress, 0, 2))
     needed = [form.text for form in terms.forms]
@@ -143,14 +139,14 @@ def _vocabulary(
     extended: LoadedTokenizer,
     additions: list[Addition],
     reasons: dict[str, str],
-    spec: Spec,
+    spec: ResolvedSpec,
     balanced: Balanced,
 ) -> Vocabulary:
     layout, fixed = extended.layout, next_id(base.tokenizer)
     by_id = {index: entry for entry, index in layout.vocab.items()}
     old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
     warnings = list(balanced.warnings)
-    if len(additions) < (spec.new_tokens or 0):
+    if len(additions) < spec.new_tokens:
         warnings.append(
             f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
             "the text holds no more that it would use. Add text, or ask for fewer."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wholeword.operations.extension.segments import ModelWords
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.glossary.surface_forms import TermForm
 
 
@@ -12,7 +12,7 @@ from wholeword.training.glossary.surface_forms import TermForm
 class Lesson:
     words: ModelWords
     forms: Sequence[TermForm]
-    spec: Spec
+    spec: ResolvedSpec
     room: int
     term_room: int
     allowance: float

@@ -13,7 +13,7 @@ from wholeword.formats.parsed import Layout
 from wholeword.native.kernels import F64, I32, I64, Mask
 from wholeword.operations.extension.inputs import Lesson
 from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments, segment
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.merges.candidates import Candidates
 from wholeword.training.merges.choice import choose_merges
@@ -45,13 +45,13 @@ def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
 
 
 def join_pieces(
-    layout: Layout, alphabet: Alphabet, words: ModelWords, segments: Segments, limit: int, spec: Spec
+    layout: Layout, alphabet: Alphabet, words: ModelWords, segments: Segments, limit: int, spec: ResolvedSpec
 ) -> Candidates:
     symbols = np.where(np.isin(segments.ids, _lone_digits(layout)), BARRIER, segments.ids).astype(np.int32)
     lengths = np.ones(len(alphabet.entries), np.int32)
     for index in np.unique(symbols[symbols != BARRIER]).tolist():
         lengths[index] = _length(layout, alphabet.entries[index])
-    unit, rule = unit_for(words.weights), spec.merge_rule or "frequency"
+    unit, rule = unit_for(words.weights), spec.merge_rule
     weights, worth = to_whole_numbers(words.weights, unit), to_whole_numbers(words.worth, unit)
     records = learn_merges(
         Words(symbols, segments.offsets, weights, words.occurrences, worth),

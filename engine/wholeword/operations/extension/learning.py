@@ -10,7 +10,7 @@ from wholeword.operations.extension.inputs import Lesson
 from wholeword.operations.extension.joining import choose_candidates, join_pieces, piece_alphabet
 from wholeword.operations.extension.segments import ModelWords, Segments, segment
 from wholeword.progress import Progress, part_of
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.glossary.surface_forms import NO_ROOM
 from wholeword.training.glossary.term_merges import append_term_merges
 from wholeword.training.merges.candidates import Candidates
@@ -99,7 +99,7 @@ def _how_many(room: int, per_entry: float) -> int:
     return int(room * per_entry) + 100
 
 
-def _values(candidates: Candidates, spec: Spec) -> F64:
+def _values(candidates: Candidates, spec: ResolvedSpec) -> F64:
     """Without focus the order of learning decides."""
     return candidates.worth if spec.focus else np.arange(len(candidates), 0, -1, dtype=np.float64)
 

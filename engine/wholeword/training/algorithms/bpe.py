@@ -7,7 +7,7 @@ import numpy as np
 from wholeword.corpus.counting.pre_tokenizer import padded
 from wholeword.native.kernels import F64
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.byte_level import read_bytes
 from wholeword.training.glossary.surface_forms import TermForm, words_within
@@ -30,7 +30,7 @@ def train_byte_bpe(
     alphabet: Alphabet,
     words: WeightedWords,
     forms: Sequence[TermForm],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
@@ -41,7 +41,7 @@ def train_byte_bpe(
     allowance = token_allowance(spec.focus, words) * left_for_jargon
     # A phrase can only take in a word that merges lead to.
     if terms.forms and not spec.phrases:
-        words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))
+        words = words.without(words_within(terms.forms.values(), spec.split_pattern))
     candidates = learn_candidates(alphabet, words, _how_many(room, spec), spec, progress)
     merges, learned = _keep(
         candidates, _values(candidates, spec), words, alphabet, terms.forms, spec, room, allowance
@@ -62,7 +62,7 @@ def train_character_bpe(
     alphabet: Alphabet,
     words: WeightedWords,
     forms: Sequence[TermForm],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
@@ -76,11 +76,11 @@ def train_character_bpe(
     return Vocabulary([*alphabet.entries, *learned], len(alphabet.entries), merges, term_reasons=reasons)
 
 
-def _how_many(room: int, spec: Spec) -> int:
+def _how_many(room: int, spec: ResolvedSpec) -> int:
     return room * CANDIDATES_PER_ENTRY if spec.focus else room
 
 
-def _values(candidates: Candidates, spec: Spec) -> F64:
+def _values(candidates: Candidates, spec: ResolvedSpec) -> F64:
     """Without focus the order of learning decides, as in the textbook."""
     return candidates.worth if spec.focus else np.arange(len(candidates), 0, -1, dtype=np.float64)
 
@@ -91,7 +91,7 @@ def _keep(
     words: WeightedWords,
     alphabet: Alphabet,
     term_entries: Collection[str],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     allowance: float,
 ) -> tuple[MergeList, dict[str, None]]:

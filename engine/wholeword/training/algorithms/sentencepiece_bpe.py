@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.bpe import train_character_bpe
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.glossary.surface_forms import TermForm
@@ -18,12 +18,12 @@ def train_sentencepiece_bpe(
     alphabet: Alphabet,
     words: WeightedWords,
     forms: Sequence[TermForm],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
     """Merges lead to terms that spaces guard. The others are user-defined symbols, cut out first."""
-    size = spec.vocab_size or 1
+    size = spec.vocab_size
     share = min(room, int(spec.glossary_share * size))
     their_room = sum(is_unspaced(form.text) for form in forms[:share])
     symbols = fit_pieces([form for form in forms if is_unspaced(form.text)], alphabet, spec, their_room)

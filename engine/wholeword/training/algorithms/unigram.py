@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wholeword.progress import Progress, part_of
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.unigram_choice import choose_pieces
 from wholeword.training.algorithms.unigram_library import learn_pieces
 from wholeword.training.algorithms.viterbi import on_grid
@@ -28,14 +28,14 @@ def train_unigram(
     alphabet: Alphabet,
     words: WeightedWords,
     forms: Sequence[TermForm],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
     terms = fit_pieces(forms, alphabet, spec, room)
     allowance = token_allowance(spec.focus, words)
     if terms.forms:
-        words = words.without(words_within(terms.forms.values(), spec.split_pattern or "wholeword"))
+        words = words.without(words_within(terms.forms.values(), spec.split_pattern))
     scores = _learn(alphabet, words, spec, room, part_of(progress, 0, 2))
     if spec.focus or terms.forms:
         choosing = part_of(progress, 1, 2)
@@ -54,7 +54,7 @@ def train_unigram(
 
 
 def _learn(
-    alphabet: Alphabet, words: WeightedWords, spec: Spec, room: int, progress: Progress
+    alphabet: Alphabet, words: WeightedWords, spec: ResolvedSpec, room: int, progress: Progress
 ) -> dict[str, float]:
     """Starts from BPE's entries: the library's own seeds ignore weights, and so balance and focus."""
     merges = learn_candidates(

@@ -9,7 +9,7 @@ import numpy as np
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I64, Mask
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import Matches, find_matches
 from wholeword.training.algorithms.viterbi import count_uses, favour_whole, on_grid
 from wholeword.training.alphabets import Alphabet
@@ -34,7 +34,7 @@ def choose_pieces(
     words: WeightedWords,
     learned: Mapping[str, float],
     terms: Collection[str],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     allowance: float,
     progress: Progress,

@@ -10,7 +10,7 @@ import numpy as np
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I32, I64, Mask
 from wholeword.progress import Progress
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import (
     count_holders,
     count_replacements,
@@ -40,14 +40,14 @@ def train_wordpiece(
     alphabet: Alphabet,
     words: WeightedWords,
     forms: Sequence[TermForm],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     progress: Progress,
 ) -> Vocabulary:
     terms = fit_term_entries(forms, alphabet, spec, room)
     allowance = token_allowance(spec.focus, words)
     if terms.forms:
-        words = words.without(words_within(terms.forms.values(), spec.split_pattern or "bert"))
+        words = words.without(words_within(terms.forms.values(), spec.split_pattern))
     limit = room * CANDIDATES_PER_ENTRY if spec.focus else room
     candidates = learn_candidates(alphabet, words, limit, spec, progress)
     if spec.focus:
@@ -71,7 +71,7 @@ def _choose_entries(
     candidates: Candidates,
     words: WeightedWords,
     terms: Collection[str],
-    spec: Spec,
+    spec: ResolvedSpec,
     room: int,
     allowance: float,
 ) -> list[str]:

@@ -19,7 +19,7 @@ from wholeword.corpus.shards import UNKNOWN_LANGUAGE, Shard
 from wholeword.corpus.term_matching import TermMatcher, fold_case
 from wholeword.native.threads import fold_on_threads
 from wholeword.progress import Progress
-from wholeword.spec import Spec, SplitPattern
+from wholeword.spec import ResolvedSpec, SplitPattern
 
 NO_ROOM = (
     "More frequent terms filled the glossary's share of the vocabulary. Raise `glossary_share` or the size."
@@ -81,7 +81,7 @@ def _add_spellings(
         table.add(text, own, np.ones(len(own), np.int64), np.zeros(len(own), np.int64))
 
 
-def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -> list[TermForm]:
+def rank_forms(glossary: Glossary, found: Spellings, spec: ResolvedSpec, spaced: bool) -> list[TermForm]:
     """Every spelling, at the start of a line and, if entries hold spaces, after one. Most useful first."""
     terms: dict[str, list[str]] = {}
     for term in glossary.terms:
@@ -93,7 +93,7 @@ def rank_forms(glossary: Glossary, found: Spellings, spec: Spec, spaced: bool) -
         bare = seen.removeprefix(" ")
         owners = tuple(terms.get(fold_case(bare), [bare]))
         term_occurrences[owners] += count
-        text = normalize(bare.encode(), spec.normalization or "none", spec.lowercase).decode()
+        text = normalize(bare.encode(), spec.normalization, spec.lowercase).decode()
         touches = seen in found.touching or any(character_classes()[ord(it)] & UNSPACED for it in text)
         for space in (" ", "") if spaced else ("",):
             form = forms.get(space + text) or TermForm(space + text, owners, 0, is_given, False)
@@ -154,8 +154,8 @@ def describe_losses(
     return f"Glossary terms without an entry: {listed}. {cause}"
 
 
-def special_token_reason(form: TermForm, spec: Spec) -> str | None:
-    if any(token in form.text for token in spec.special_tokens or ()):
+def special_token_reason(form: TermForm, spec: ResolvedSpec) -> str | None:
+    if any(token in form.text for token in spec.special_tokens):
         return "It holds a special token, which is always cut out first."
     return None
 

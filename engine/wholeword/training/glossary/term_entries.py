@@ -5,7 +5,7 @@ from typing import NamedTuple
 from unicodedata import category
 
 from wholeword.corpus.counting.split_patterns import keeps_spaces
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import CONTINUATION, Alphabet
 from wholeword.training.glossary.surface_forms import (
     NO_ROOM,
@@ -22,9 +22,11 @@ class TermEntries(NamedTuple):
     reasons: dict[str, str]
 
 
-def fit_term_entries(forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, room: int) -> TermEntries:
+def fit_term_entries(
+    forms: Sequence[TermForm], alphabet: Alphabet, spec: ResolvedSpec, room: int
+) -> TermEntries:
     """`room` is what the special tokens and the alphabet leave."""
-    share, letters = min(room, int(spec.glossary_share * (spec.vocab_size or 0))), set(alphabet.entries)
+    share, letters = min(room, int(spec.glossary_share * spec.vocab_size)), set(alphabet.entries)
     entries: dict[str, TermForm] = {}
 
     def admit(form: TermForm) -> str | None:
@@ -42,7 +44,9 @@ def fit_term_entries(forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, 
     return TermEntries(entries, fit_forms(forms, admit)[1])
 
 
-def spellings_to_isolate(forms: Collection[TermForm], spec: Spec, also: Collection[str] = ()) -> list[str]:
+def spellings_to_isolate(
+    forms: Collection[TermForm], spec: ResolvedSpec, also: Collection[str] = ()
+) -> list[str]:
     """A form without its space would be found after one too, so the form with the space must go with it."""
     needed = {*also, *(form.text for form in forms if needs_isolating(form, spec))}
     if needed:
@@ -51,9 +55,9 @@ def spellings_to_isolate(forms: Collection[TermForm], spec: Spec, also: Collecti
     return [form.text for form in forms if form.text in needed or form.text.removeprefix(" ") in needed]
 
 
-def needs_isolating(form: TermForm, spec: Spec) -> bool:
+def needs_isolating(form: TermForm, spec: ResolvedSpec) -> bool:
     """Whether the split pattern alone might cut the form, or leave it joined to its neighbours."""
-    pattern = spec.split_pattern or "wholeword"
+    pattern = spec.split_pattern
     # A sign such as `§` joins the punctuation around it, and under gpt4 so does a word without its space.
     is_sign = keeps_spaces(pattern) and not any(map(str.isalnum, form.text))
     joins_punctuation = is_sign or (pattern == "gpt4" and form.text[0] != " ")

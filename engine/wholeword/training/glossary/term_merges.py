@@ -8,7 +8,7 @@ import numpy as np
 
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import Mask
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.glossary.surface_forms import (
     NO_ROOM,
@@ -30,17 +30,17 @@ class TermMerges(NamedTuple):
 
 
 def append_term_merges(
-    learned: Candidates, forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, room: int
+    learned: Candidates, forms: Sequence[TermForm], alphabet: Alphabet, spec: ResolvedSpec, room: int
 ) -> TermMerges:
     """Each term is cut with the merges added before it, which could otherwise get in its way."""
-    chains = _Chains(learned, alphabet, room, int(spec.glossary_share * (spec.vocab_size or 0)))
+    chains = _Chains(learned, alphabet, room, int(spec.glossary_share * spec.vocab_size))
     symbols, offsets = alphabet.symbols_of(WordCounts.of({form.text: 1 for form in forms}))
     spelled = {form: symbols[start:end] for form, (start, end) in zip(forms, pairwise(offsets), strict=True)}
 
     def admit(form: TermForm) -> str | None:
         if reason := special_token_reason(form, spec):
             return reason
-        if spec.algorithm == "char-bpe" and not is_one_word(form, spec.split_pattern or "bert"):
+        if spec.algorithm == "char-bpe" and not is_one_word(form, spec.split_pattern):
             return "char-bpe ends a word at every space and punctuation mark. Use bpe or wordpiece."
         if spelled[form].min() < 0:
             return "It holds a character that the alphabet lacks. Raise `vocab_size`."

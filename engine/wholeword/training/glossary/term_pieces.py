@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.glossary.surface_forms import TermForm, fit_forms
 from wholeword.training.glossary.term_entries import TermEntries, fit_term_entries
@@ -21,7 +21,7 @@ def spellable_forms(forms: Sequence[TermForm], alphabet: Alphabet) -> tuple[list
     return fit_forms(forms, admit)
 
 
-def fit_pieces(forms: Sequence[TermForm], alphabet: Alphabet, spec: Spec, room: int) -> TermEntries:
+def fit_pieces(forms: Sequence[TermForm], alphabet: Alphabet, spec: ResolvedSpec, room: int) -> TermEntries:
     spellable, reasons = spellable_forms(forms, alphabet)
     terms = fit_term_entries(spellable, alphabet, spec, room)
     return TermEntries(terms.forms, reasons | terms.reasons)

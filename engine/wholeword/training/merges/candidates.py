@@ -8,7 +8,7 @@ import numpy as np
 
 from wholeword.native.kernels import F64, I32, Mask, Records
 from wholeword.progress import Progress
-from wholeword.spec import MergeRule, Spec
+from wholeword.spec import MergeRule, ResolvedSpec
 from wholeword.training.alphabets import BYTES, Alphabet
 from wholeword.training.merges.learn import Words, learn_merges
 from wholeword.training.vocabulary import MergeList
@@ -52,9 +52,9 @@ class Candidates:
 
 
 def learn_candidates(
-    alphabet: Alphabet, words: WeightedWords, limit: int, spec: Spec, progress: Progress
+    alphabet: Alphabet, words: WeightedWords, limit: int, spec: ResolvedSpec, progress: Progress
 ) -> Candidates:
-    weights, rule = words.weights(), spec.merge_rule or "frequency"
+    weights, rule = words.weights(), spec.merge_rule
     unit = unit_for(weights)
     set_aside = np.rint(words.set_aside() * unit).astype(np.int64)
     # Bytes are their own symbols, and a copy would be four times their size.

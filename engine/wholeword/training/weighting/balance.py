@@ -14,7 +14,7 @@ from wholeword.corpus.parallel import complete_sentences
 from wholeword.corpus.shards import UNKNOWN_LANGUAGE, Document
 from wholeword.errors import SpecError
 from wholeword.native.kernels import F64
-from wholeword.spec import Spec
+from wholeword.spec import ResolvedSpec
 from wholeword.training.text import TrainingText
 
 Train = Callable[[Mapping[str, float]], Tokenizer]
@@ -43,7 +43,7 @@ class Balanced(NamedTuple):
 
 
 def balance_languages(
-    spec: Spec,
+    spec: ResolvedSpec,
     texts: Sequence[TrainingText],
     parallel: Corpus | None,
     train: Train,
@@ -69,7 +69,7 @@ def balance_languages(
     return Balanced(_parity_weights(weights, sentences, train), warnings)
 
 
-def calibration_rounds(spec: Spec, parallel: Corpus | None) -> int:
+def calibration_rounds(spec: ResolvedSpec, parallel: Corpus | None) -> int:
     """The most times that `balance_languages` will train."""
     return CALIBRATION_ROUNDS if parallel and spec.balance not in ("none", "equal") else 0
 

@@ -1,0 +1,109 @@
+"""This module opens inputs that are files on this machine, and tokenizers from the Hugging Face Hub."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.count import Count, CountPlan
+from wholeword.corpus.counting.early_count import EarlyCount
+from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
+from wholeword.errors import ReadError, TokenizerError
+from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.inputs.opener import Opener
+from wholeword.inputs.paths import path_name
+from wholeword.limits import Limits
+from wholeword.output import was_trained_on
+from wholeword.progress import Progress
+from wholeword.reading.local import open_corpus
+from wholeword.reading.options import ReadOptions
+from wholeword.reading.source import Source
+from wholeword.reading.streams.unpacking import printable
+
+
+def open_local_tokenizer(name: str, offline: bool) -> LoadedTokenizer:
+    from wholeword.formats.imports.load import load_tokenizer
+
+    if Path(path_name(name)).exists():
+        return load_tokenizer(Path(name))
+    if not is_repository_name(name):
+        raise TokenizerError(
+            f"There is no tokenizer at {name}.", "Give a file, a folder or a repository name."
+        )
+    return fetch_tokenizer(name, offline=offline)
+
+
+@dataclass
+class LocalOpener(Opener):
+    cleanup: ExitStack
+    """Closing it deletes the temporary copies of the corpora."""
+    main_paths: Sequence[Path]
+    """Together these files and folders are the main corpus."""
+    options: ReadOptions
+    term_field: str | None
+    term_encoding: str | None
+    limits: Limits
+    offline: bool
+    progress: Progress
+    _early_count: EarlyCount | None = field(default=None, init=False)
+    _keep_text: bool = field(default=True, init=False)
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+    def count_while_reading(self, plan: CountPlan, holdout: float, keep_text: bool) -> Count:
+        """Have the main corpus counted as it is read, and return the `Count` that uses the result."""
+        forecast = replace(plan, holdout_threshold=threshold_for(holdout))
+        early = EarlyCount(forecast, HOLDOUT_BYTES / holdout if holdout else inf)
+        self._early_count, self._keep_text = self.cleanup.enter_context(closing(early)), keep_text
+        return early.count
+
+    def load_corpus(self, name: str, is_main: bool) -> Corpus:
+        if not is_main:
+            # The main corpus's columns, encoding and language say nothing about another corpus.
+            shared = self.options.model_dump(include={"strict", "detect_languages"})
+            return self._read([Path(path_name(name))], ReadOptions(**shared))
+        if not (early := self._early_count):
+            return self._read(self.main_paths, self.options)
+        corpus = self._read(self.main_paths, self.options, watch=early.add, keep_text=self._keep_text)
+        early.end(corpus)
+        return corpus
+
+    def _read(self, paths: Sequence[Path], options: ReadOptions, **keeping: Any) -> Corpus:
+        return self.cleanup.enter_context(open_corpus(paths, options, self.limits, self.progress, **keeping))
+
+    def load_glossary(self, name: str) -> Glossary:
+        from wholeword.reading.glossaries import read_glossary
+
+        def renamed(advice: str) -> str:
+            return advice.replace("`encoding`", "`term_encoding`")
+
+        path = Path(path_name(name))
+        try:
+            glossary = read_glossary(
+                Source(path.name, path), self.limits, self.term_encoding, self.term_field
+            )
+        except ReadError as error:
+            raise ReadError(renamed(error.message), renamed(error.fix)) from None
+        return glossary.model_copy(update={"warnings": list(map(renamed, glossary.warnings))})
+
+    def load_tokenizer(self, name: str) -> LoadedTokenizer:
+        return open_local_tokenizer(name, self.offline)
+
+    def tokenizers(self, names: Sequence[str]) -> list[LoadedTokenizer]:
+        """Name tokenizers by their paths where they would share a name, as `old/out` and `new/out` do."""
+        opened = super().tokenizers(names)
+        return [
+            replace(each, name=printable(name))
+            if any(other.name == each.name and other.definition != each.definition for other in opened)
+            else each
+            for each, name in zip(opened, names, strict=True)
+        ]
+
+    def was_trained_on(self, name: str, tokenizer: LoadedTokenizer, corpus: Corpus) -> bool:
+        return was_trained_on(Path(name), tokenizer.sha256, corpus.summary.digest)

@@ -1,0 +1,33 @@
+"""This module counts the words of an operation's corpora, without the documents that are held out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.count import CountPlan, count_corpus
+from wholeword.corpus.holdout import holdout_threshold
+from wholeword.operations.operation import OperationInputs
+from wholeword.progress import Progress, part_of
+from wholeword.spec import Spec
+from wholeword.training.text import TrainingText
+
+
+def count_corpora(
+    spec: Spec,
+    inputs: OperationInputs,
+    plan: CountPlan,
+    progress: Progress,
+    rewrite: Callable[[Corpus], Corpus] = lambda corpus: corpus,
+) -> list[TrainingText]:
+    """Count each corpus by `plan`, with its own holdout threshold. `rewrite` may change its text first."""
+    weights = [listed.weight for listed in spec.corpora] or [1.0] * len(inputs.corpora)
+    texts = []
+    for index, (corpus, weight) in enumerate(zip(inputs.corpora, weights, strict=True)):
+        step = part_of(progress, index, len(weights))
+        step("counting", 0.0)
+        threshold, rewritten = holdout_threshold(corpus, spec.holdout), rewrite(corpus)
+        # The caller's `count` may use stored counts or stored shards, so it cannot count rewritten text.
+        count = inputs.count if rewritten is corpus else count_corpus
+        counts = count(rewritten, replace(plan, holdout_threshold=threshold), step)
+        texts.append(TrainingText(rewritten, weight, threshold, counts))
+    return texts
