@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.transformers_config import special_token_roles
 from wholeword.training.byte_level import spell_bytes
 
@@ -53,11 +53,11 @@ def id_map_file(base: LoadedTokenizer, mapped: Mapping[int, list[int]]) -> bytes
     return (json.dumps(content) + "\n").encode()
 
 
-def _spelling(layout: Layout) -> tuple[object, ...]:
+def _spelling(layout: ParsedTokenizer) -> tuple[object, ...]:
     return layout.byte_level, layout.space_mark, layout.prefix, layout.suffix
 
 
-def _with_its_space(layout: Layout, entry: str) -> bytes:
+def _with_its_space(layout: ParsedTokenizer, entry: str) -> bytes:
     """An entry's bytes, with a space before one that starts a word, whichever way its family marks that."""
     if layout.prefix:
         is_inside = entry.startswith(layout.prefix) and entry != layout.prefix
@@ -90,7 +90,7 @@ def _encode_part(old: LoadedTokenizer, raw: bytes) -> list[int]:
     return inside or library.encode(text, add_special_tokens=False).ids
 
 
-def _match_inside(layout: Layout, rest: str) -> list[int]:
+def _match_inside(layout: ParsedTokenizer, rest: str) -> list[int]:
     """WordPiece's longest matches, for text that continues a word."""
     ids = []
     while rest:

@@ -10,7 +10,7 @@ import orjson
 from tokenizers import Tokenizer
 
 from wholeword.formats.listing import Listing
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class LoadedTokenizer:
         return self._loader.load()
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.definition, self._loader.load)
+    def layout(self) -> ParsedTokenizer:
+        return ParsedTokenizer(self.definition, self._loader.load)
 
     @cached_property
     def _loader(self) -> "_Loader":
@@ -50,7 +50,7 @@ def from_parts(
     """`settings` is the whole document, with the lists as `orjson.Fragment`. Nobody may change it later."""
     # orjson's own result keeps a buffer of up to twenty times its size.
     loaded = LoadedTokenizer(name, bytes(memoryview(orjson.dumps(settings))), config)
-    vars(loaded)["layout"] = Layout(loaded.definition, loaded._loader.load, settings, listing)
+    vars(loaded)["layout"] = ParsedTokenizer(loaded.definition, loaded._loader.load, settings, listing)
     return loaded
 
 

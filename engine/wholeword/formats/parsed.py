@@ -14,7 +14,7 @@ Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
 
 
-class Layout:
+class ParsedTokenizer:
     def __init__(
         self,
         definition: bytes,

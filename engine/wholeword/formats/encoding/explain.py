@@ -10,7 +10,7 @@ from wholeword.errors import LimitError
 from wholeword.formats.encoding.pieces import Piece, check_text, encode, entry_bytes, show_bytes
 from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.formats.untrusted.vetting import guarded
 
@@ -90,7 +90,7 @@ def _merges(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
         yield step
 
 
-def _first_symbols(layout: Layout, word: str) -> list[str]:
+def _first_symbols(layout: ParsedTokenizer, word: str) -> list[str]:
     unknown = layout.model.get("unk_token")
     symbols: list[str] = []
     for at, character in enumerate(word):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.formats.untrusted.vetting import check_growth, guarded
 from wholeword.training.byte_level import read_bytes
@@ -39,7 +39,7 @@ def piece_bytes(tokenizer: LoadedTokenizer, token_id: int) -> bytes:
     return entry.encode() if token_id in layout.added else entry_bytes(layout, entry)
 
 
-def entry_bytes(layout: Layout, entry: str) -> bytes:
+def entry_bytes(layout: ParsedTokenizer, entry: str) -> bytes:
     if layout.byte_level:
         return read_bytes(entry)
     if layout.byte_fallback and (byte := BYTE_ENTRY.fullmatch(entry)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from wholeword.formats.encoding.pieces import BYTE_ENTRY
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 
 _UNKNOWN = -1
 _UNKNOWN_PENALTY = 10.0
@@ -31,10 +31,10 @@ class _Pieces(NamedTuple):
     lowest: float
 
 
-_pieces: WeakKeyDictionary[Layout, _Pieces] = WeakKeyDictionary()
+_pieces: WeakKeyDictionary[ParsedTokenizer, _Pieces] = WeakKeyDictionary()
 
 
-def cut_with_dropout(layout: Layout, word: str, dropout: float, rng: Random) -> list[Token]:
+def cut_with_dropout(layout: ParsedTokenizer, word: str, dropout: float, rng: Random) -> list[Token]:
     """An entry that is looked up as a whole word counts as one merge."""
     if layout.ignore_merges and word in layout.vocab and rng.random() >= dropout:
         return [Token(layout.vocab[word], 0, len(word))]
@@ -45,7 +45,7 @@ def cut_with_dropout(layout: Layout, word: str, dropout: float, rng: Random) -> 
     return _with_unknowns_spelled(layout, word, tokens, bool(layout.model.get("fuse_unk")))
 
 
-def _merge(layout: Layout, symbols: list[str], dropout: float, rng: Random) -> list[int]:
+def _merge(layout: ParsedTokenizer, symbols: list[str], dropout: float, rng: Random) -> list[int]:
     """Join each merge into its left symbol, and empty the right. Returns where each symbol ends."""
     ranks, length = layout.merge_ranks, len(symbols)
     before, ends = list(range(-1, length)), list(range(1, length + 1))
@@ -76,7 +76,7 @@ def _merge(layout: Layout, symbols: list[str], dropout: float, rng: Random) -> l
     return ends
 
 
-def sample_path(layout: Layout, word: str, alpha: float, rng: Random) -> list[Token]:
+def sample_path(layout: ParsedTokenizer, word: str, alpha: float, rng: Random) -> list[Token]:
     """Sum the weights of all cuts of each ending of the word, then draw piece by piece from its start."""
     pieces = _pieces.get(layout) or _pieces.setdefault(layout, _scored_pieces(layout))
     totals = [0.0] * (len(word) + 1)
@@ -93,7 +93,7 @@ def sample_path(layout: Layout, word: str, alpha: float, rng: Random) -> list[To
     return _with_unknowns_spelled(layout, word, path, fuse=True)
 
 
-def _scored_pieces(layout: Layout) -> _Pieces:
+def _scored_pieces(layout: ParsedTokenizer) -> _Pieces:
     real = {
         entry: (index, score)
         for index, (entry, score) in enumerate(layout.model["vocab"])
@@ -113,7 +113,9 @@ def _pieces_at(pieces: _Pieces, word: str, start: int) -> Iterable[tuple[Token, 
             yield Token(found[0], start, end), found[1]
 
 
-def _with_unknowns_spelled(layout: Layout, word: str, tokens: Iterable[Token], fuse: bool) -> list[Token]:
+def _with_unknowns_spelled(
+    layout: ParsedTokenizer, word: str, tokens: Iterable[Token], fuse: bool
+) -> list[Token]:
     """A character that has no entry becomes its bytes, or else the unknown token, or else nothing."""
     spelled: list[Token] = []
     for token in tokens:

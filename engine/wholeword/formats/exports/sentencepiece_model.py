@@ -9,7 +9,7 @@ from wholeword.formats import space_marking
 from wholeword.formats.encoding.pieces import BYTE_ENTRY
 from wholeword.formats.exports.verification import Export, Format, Withheld
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.transformers_config import special_token_roles
 
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _BYTE = 1, 2, 3, 4, 6
@@ -84,7 +84,7 @@ def _model_proto(tokenizer: LoadedTokenizer, foldings: tuple[str, ...]) -> Any:
     return proto
 
 
-def _piece_type(layout: Layout, entry: str, index: int, symbols: set[str]) -> int:
+def _piece_type(layout: ParsedTokenizer, entry: str, index: int, symbols: set[str]) -> int:
     if index == layout.unknown_id:
         return _UNKNOWN
     if layout.byte_fallback and BYTE_ENTRY.fullmatch(entry):
@@ -94,7 +94,7 @@ def _piece_type(layout: Layout, entry: str, index: int, symbols: set[str]) -> in
     return _USER_DEFINED if entry in symbols else _NORMAL
 
 
-def _scores(layout: Layout) -> dict[str, float]:
+def _scores(layout: ParsedTokenizer) -> dict[str, float]:
     """SentencePiece's BPE joins the neighbours that make the piece of the highest score."""
     if layout.kind == "Unigram":
         return dict(layout.model["vocab"])
@@ -104,7 +104,7 @@ def _scores(layout: Layout) -> dict[str, float]:
     }
 
 
-def _user_defined(layout: Layout) -> set[str]:
+def _user_defined(layout: ParsedTokenizer) -> set[str]:
     """The entries that the split makes words of their own."""
     splits = [it["pattern"].get("Regex") for it in layout.pre_tokenizers if it.get("behavior") == "Isolated"]
     if not splits or not splits[0]:

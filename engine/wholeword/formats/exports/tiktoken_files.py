@@ -15,7 +15,7 @@ from wholeword.formats.exports.stock_exports import json_file, unmerged_entries
 from wholeword.formats.exports.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
 from wholeword.formats.imports.ranks import merges_from_ranks
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.tiktoken_patterns import for_oniguruma, for_tiktoken
 from wholeword.formats.untrusted.known_patterns import CL100K, GPT2, O200K
 from wholeword.training.byte_level import read_bytes, spell_bytes
@@ -107,7 +107,7 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     return Export(contents, encode, note, probes)
 
 
-def _ranks_file(layout: Layout) -> bytes:
+def _ranks_file(layout: ParsedTokenizer) -> bytes:
     # Imported here, since the API reads these files too and does without Numba.
     from wholeword.formats.exports.numbered_lines import spelled_ranks
 
@@ -120,7 +120,7 @@ def _ranks_file(layout: Layout) -> bytes:
     return spelled_ranks(entries, ids) or write_ranks(dict(zip(map(read_bytes, entries), ids, strict=True)))
 
 
-def _single_pattern(layout: Layout) -> str:
+def _single_pattern(layout: ParsedTokenizer) -> str:
     match layout.pre_tokenizers:
         case [{"type": "ByteLevel", "add_prefix_space": False} as only] if only.get("use_regex", True):
             return GPT2

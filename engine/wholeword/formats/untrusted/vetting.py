@@ -19,7 +19,7 @@ from pydantic_core import to_jsonable_python
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout, Step
+from wholeword.formats.parsed import ParsedTokenizer, Step
 from wholeword.formats.untrusted.cheap_patterns import is_cheap_pattern
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
 from wholeword.processes import Answer, qualified_name
@@ -31,7 +31,7 @@ MAX_GROWTH = 1024
 """Tokens for each character, characters for each token, and the length of an entry. Llama 3 reaches 256."""
 
 _FIX = "Use the file as its publisher saved it, or choose another tokenizer."
-_verdicts: WeakKeyDictionary[Layout, bool] = WeakKeyDictionary()
+_verdicts: WeakKeyDictionary[ParsedTokenizer, bool] = WeakKeyDictionary()
 
 
 def guarded(function: Callable[..., Result], tokenizer: LoadedTokenizer, *arguments: Any) -> Result:
@@ -50,13 +50,13 @@ def _call(definition: IO[bytes], function: str, arguments: list[Any]) -> Iterato
     yield Answer(to_jsonable_python(result))
 
 
-def is_cheap(layout: Layout) -> bool:
+def is_cheap(layout: ParsedTokenizer) -> bool:
     if layout not in _verdicts:
         _verdicts[layout] = _has_only_cheap_parts(layout)
     return _verdicts[layout]
 
 
-def _has_only_cheap_parts(layout: Layout) -> bool:
+def _has_only_cheap_parts(layout: ParsedTokenizer) -> bool:
     return (
         all(map(is_cheap_pattern, layout.patterns))
         and len(layout.steps) <= 16
@@ -99,7 +99,7 @@ def vet(tokenizer: LoadedTokenizer) -> None:
         raise TokenizerError(f"The tokenizer's template gives the id {missing[0]}, which it lacks.", _FIX)
 
 
-def _check_ids(layout: Layout) -> None:
+def _check_ids(layout: ParsedTokenizer) -> None:
     entries = layout.model["vocab"]
     if not entries:
         raise TokenizerError("The tokenizer has no entries.", _FIX)
@@ -108,7 +108,7 @@ def _check_ids(layout: Layout) -> None:
         raise TokenizerError(f"The tokenizer has {len(entries):,} entries, but ids up to {highest:,}.", _FIX)
 
 
-def _runs(layout: Layout) -> list[str]:
+def _runs(layout: ParsedTokenizer) -> list[str]:
     """Long runs of one character with another after them, on which careless patterns backtrack."""
     if all(map(is_cheap_pattern, layout.patterns)):
         return []

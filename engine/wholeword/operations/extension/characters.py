@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.operations.extension.growing import Addition, lowest_score
 from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments
 
@@ -34,7 +34,7 @@ def missing_characters(
     return [Addition(it, score=lowest) for it in dict.fromkeys(needed + entries) if it not in added]
 
 
-def _missing(layout: Layout, word: str) -> Iterator[str]:
+def _missing(layout: ParsedTokenizer, word: str) -> Iterator[str]:
     for at, character in enumerate(word):
         entry = (layout.prefix if at else "") + character + (layout.suffix if at == len(word) - 1 else "")
         # What falls back on a single byte has a trained row, and would be no shorter as an entry.

@@ -9,7 +9,7 @@ import numpy as np
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import Layout
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.native.kernels import F64, I32, I64, Mask
 from wholeword.operations.extension.inputs import Lesson
 from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments, segment
@@ -45,7 +45,12 @@ def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
 
 
 def join_pieces(
-    layout: Layout, alphabet: Alphabet, words: ModelWords, segments: Segments, limit: int, spec: ResolvedSpec
+    layout: ParsedTokenizer,
+    alphabet: Alphabet,
+    words: ModelWords,
+    segments: Segments,
+    limit: int,
+    spec: ResolvedSpec,
 ) -> Candidates:
     symbols = np.where(np.isin(segments.ids, _lone_digits(layout)), BARRIER, segments.ids).astype(np.int32)
     lengths = np.ones(len(alphabet.entries), np.int32)
@@ -95,14 +100,14 @@ def _is_barred(candidates: Candidates, barred: Collection[str]) -> list[bool]:
     return flags[first:]
 
 
-def _lone_digits(layout: Layout) -> list[int]:
+def _lone_digits(layout: ParsedTokenizer) -> list[int]:
     """Llama was trained on single digits, though nothing in its file says so. They should stay single."""
     if not layout.space_mark or any(re.fullmatch("▁?[0-9]{2}", entry) for entry in layout.vocab):
         return []
     return [layout.vocab[it] for digit in "0123456789" for it in (digit, f"▁{digit}") if it in layout.vocab]
 
 
-def _length(layout: Layout, entry: str) -> int:
+def _length(layout: ParsedTokenizer, entry: str) -> int:
     """In characters; a partial one counts where it starts."""
     bare = entry.removeprefix(layout.prefix).removesuffix(layout.suffix) or entry
     return sum(byte & 0xC0 != 0x80 for byte in entry_bytes(layout, bare))
