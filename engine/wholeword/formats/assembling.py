@@ -9,23 +9,20 @@ from wholeword.formats.parsed import Step
 
 
 def assemble(model: dict[str, Any], special: Mapping[str, int], **steps: Step | None) -> bytes:
+    """Return a whole `tokenizer.json`. `special` maps each special token to its id."""
+    flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
+    added = [{"id": special[it], "content": it, **flags} for it in sorted(special, key=special.__getitem__)]
     document = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [
-            added_token(token, special[token]) for token in sorted(special, key=special.__getitem__)
-        ],
+        "added_tokens": added,
         **dict.fromkeys(("normalizer", "pre_tokenizer", "post_processor", "decoder")),
         **steps,
         "model": model,
     }
-    return orjson.dumps(document)
-
-
-def added_token(content: str, index: int) -> dict[str, Any]:
-    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    return {"id": index, "content": content, **flags, "special": True}
+    # The result is copied, because orjson's own keeps a buffer of up to twenty times its size.
+    return bytes(memoryview(orjson.dumps(document)))
 
 
 def byte_level(use_regex: bool) -> Step:
@@ -50,19 +47,18 @@ def space_mark_decoder(strips_prefix: bool) -> Step:
     return sequence("decoders", steps + strip)
 
 
-def template(before: list[str], after: list[str], ids: Mapping[str, int]) -> Step:
-    """Puts the same special tokens around each text."""
+def template(before: list[str], after: list[str], ids: Mapping[str, int], before_second: list[str]) -> Step:
+    """Put special tokens around each text. The second text of a pair starts with `before_second`."""
 
-    def around(text: str, type_id: int) -> list[Step]:
+    def around(start: list[str], text: str, type_id: int) -> list[Step]:
         first, last = (
-            [{"SpecialToken": {"id": token, "type_id": type_id}} for token in side]
-            for side in (before, after)
+            [{"SpecialToken": {"id": it, "type_id": type_id}} for it in side] for side in (start, after)
         )
         return [*first, {"Sequence": {"id": text, "type_id": type_id}}, *last]
 
     return {
         "type": "TemplateProcessing",
-        "single": around("A", 0),
-        "pair": around("A", 0) + around("B", 1),
+        "single": around(before, "A", 0),
+        "pair": around(before, "A", 0) + around(before_second, "B", 1),
         "special_tokens": {it: {"id": it, "ids": [ids[it]], "tokens": [it]} for it in before + after},
     }

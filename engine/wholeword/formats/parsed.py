@@ -1,64 +1,44 @@
 """What a `tokenizer.json` says, with the differences between its old and new spellings ironed out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from tokenizers import AddedToken, Tokenizer
 
-from wholeword.formats.listing import MERGES_HEADER, Listing
 from wholeword.spec import Algorithm
 
 Step = dict[str, Any]
 """One normaliser, pre-tokenizer or decoder, as JSON."""
 
+MERGES_HEADER = "#version"
+"""The library skips any line of merges that starts with this text."""
+
+
+class Listing(NamedTuple):
+    entries: list[str]
+    """The model's entries, in the order of their ids."""
+    merged_ids: list[int]
+    """The id of the entry that each merge makes, or -1 if that entry is missing."""
+
 
 class ParsedTokenizer:
-    def __init__(
-        self,
-        definition: bytes,
-        load: Callable[[], Tokenizer],
-        settings: dict[str, Any] | None = None,
-        listing: Listing | None = None,
-    ) -> None:
-        """Whoever wrote the definition can give its settings and lists, which spares parsing it."""
-        self._definition, self._load, self._listing = definition, load, listing
-        self.settings = settings or self.document
-        """The document, for all but its model's entries and merges."""
-        model = self.settings["model"]
-        # Older files have no `model.type`, so the library is asked what it made of them.
-        self.kind: str = model.get("type") or type(load().model).__name__
-        self.normalizers = list(_steps(self.settings.get("normalizer")))
-        self.pre_tokenizers = list(_steps(self.settings.get("pre_tokenizer")))
-        self.decoders = list(_steps(self.settings.get("decoder")))
-        self.prefix: str = model.get("continuing_subword_prefix") or ""
-        self.suffix: str = model.get("end_of_word_suffix") or ""
-        self.byte_fallback = bool(model.get("byte_fallback"))
-        self.ignore_merges = bool(model.get("ignore_merges"))
-
-    @cached_property
-    def document(self) -> dict[str, Any]:
-        parsed: dict[str, Any] = orjson.loads(self._definition)
-        return parsed
-
-    @property
-    def model(self) -> dict[str, Any]:
-        model: dict[str, Any] = self.document["model"]
-        return model
-
-    @cached_property
-    def added(self) -> dict[int, AddedToken]:
-        by_id: dict[int, AddedToken] = self._load().get_added_tokens_decoder()
-        return by_id
-
-    @cached_property
-    def steps(self) -> list[Step]:
-        return [*self.normalizers, *self.pre_tokenizers, *self.decoders]
-
-    @cached_property
-    def byte_level(self) -> bool:
-        return any(step.get("type") == "ByteLevel" for step in self.steps)
+    def __init__(self, definition: bytes, library: Tokenizer) -> None:
+        self.document: dict[str, Any] = orjson.loads(definition)
+        self.model: dict[str, Any] = self.document["model"]
+        # Older files have no `model.type`, so the library says which model it loaded.
+        self.kind: str = self.model.get("type") or type(library.model).__name__
+        self.added: dict[int, AddedToken] = library.get_added_tokens_decoder()
+        self.normalizers = list(_steps(self.document.get("normalizer")))
+        self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
+        self.decoders = list(_steps(self.document.get("decoder")))
+        self.steps = [*self.normalizers, *self.pre_tokenizers, *self.decoders]
+        self.byte_level = any(step.get("type") == "ByteLevel" for step in self.steps)
+        self.prefix: str = self.model.get("continuing_subword_prefix") or ""
+        self.suffix: str = self.model.get("end_of_word_suffix") or ""
+        self.byte_fallback = bool(self.model.get("byte_fallback"))
+        self.ignore_merges = bool(self.model.get("ignore_merges"))
 
     @property
     def algorithm(self) -> Algorithm | None:
@@ -94,12 +74,8 @@ class ParsedTokenizer:
 
     @cached_property
     def listing(self) -> Listing:
-        if self._listing:
-            return self._listing
-        entries = sorted(self.vocab, key=self.vocab.__getitem__)
-        lefts, rights = ([pair[side] for pair in self.merges] for side in range(2))
-        results = list(map(self.joined, lefts, rights))
-        return Listing(entries, sorted(self.vocab.values()), lefts, rights, results)
+        merged_ids = [self.vocab.get(self.joined(*pair), -1) for pair in self.merges]
+        return Listing(sorted(self.vocab, key=self.vocab.__getitem__), merged_ids)
 
     @cached_property
     def merge_ranks(self) -> dict[tuple[str, str], int]:

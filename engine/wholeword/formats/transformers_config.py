@@ -111,7 +111,7 @@ def _content(token: Any) -> str:
 
 
 def _input_names(tokenizer: LoadedTokenizer) -> list[str]:
-    processor = tokenizer.layout.settings.get("post_processor") or {}
+    processor = tokenizer.layout.document.get("post_processor") or {}
     template = [part for item in processor.get("pair", []) for part in item.values()]
     has_segments = processor.get("type") == "BertProcessing" or any(part["type_id"] for part in template)
     # Decoder models refuse `token_type_ids`, and their templates number a pair's second text too.

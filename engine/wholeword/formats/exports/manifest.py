@@ -60,8 +60,8 @@ def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -
         "inputs": dict(sorted(facts.inputs.items())),
         "spec": _published_spec(facts),
         "special_tokens": special_token_roles(tokenizer),
-        "normalizer": layout.settings.get("normalizer"),
-        "pre_tokenizer": layout.settings.get("pre_tokenizer"),
+        "normalizer": layout.document.get("normalizer"),
+        "pre_tokenizer": layout.document.get("pre_tokenizer"),
         "checks": [check.model_dump() for check in bundle.checks],
     }
     return Bundle(files | {"manifest.json": json_file(manifest)}, bundle.checks, bundle.warnings)

@@ -7,15 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import orjson
 from tokenizers import Tokenizer, models
 
 from wholeword.formats.exports.verification import Encoder, Export, Format, Withheld, encode_each
-from wholeword.formats.listing import MERGES_HEADER
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import MERGES_HEADER
 from wholeword.formats.transformers_config import ROLES, transformers_config
 
-_PLAIN_ASCII = b"\n" + bytes(range(0x20, 0x7F))
-_ODD_SPACE = re.compile(r"\s")
 _NEEDS_SPLIT = "carries no split pattern or normaliser: use those in manifest.json, or ids will differ."
 
 
@@ -57,7 +56,7 @@ def _encoder_around(model: models.Model, tokenizer: LoadedTokenizer) -> Encoder:
 
 
 def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
-    settings = tokenizer.layout.settings
+    settings = tokenizer.layout.document
     # The service runs this very file, but for these two settings.
     differs = settings.get("truncation") or settings.get("padding")
     loaded = Tokenizer.from_buffer(tokenizer.definition) if differs else tokenizer.tokenizer
@@ -82,12 +81,14 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
             f"{len(unmerged):,} entries, such as glossary terms, are whole words that no merge leads to "
             "(ignore_merges), which a list of merges cannot express. Use tokenizer.json."
         )
-    lines = layout.listing.merge_lines
-    if lines is None or _ODD_SPACE.search(lines.translate(None, _PLAIN_ASCII).decode()):
+    has_space = re.search(r"\s", "".join(map("".join, layout.merges)))
+    if has_space or any(left.startswith(MERGES_HEADER) for left, _ in layout.merges):
         raise Withheld("Some merges hold white space or look like the header, so lines cannot list them.")
-    contents = [layout.listing.vocab_json, b"%s: 0.2%s\n" % (MERGES_HEADER.encode(), lines)]
+    lines = [f"{MERGES_HEADER}: 0.2", *map(" ".join, layout.merges), ""]
+    vocab = {entry: layout.vocab[entry] for entry in layout.listing.entries}
+    contents = [orjson.dumps(vocab), "\n".join(lines).encode()]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
-    options = {key: value for key in keys if (value := layout.settings["model"].get(key))}
+    options = {key: value for key in keys if (value := layout.model.get(key))}
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in MERGES.files]
         for path, content in zip(paths, contents, strict=True):
@@ -105,16 +106,15 @@ def _export_codes(tokenizer: LoadedTokenizer) -> Export:
 
 def _export_vocab_txt(tokenizer: LoadedTokenizer) -> Export:
     layout = tokenizer.layout
-    entries, ids = layout.listing.entries, layout.listing.ids
-    content = "\n".join([*entries, ""]).encode()
+    content = "\n".join([*layout.listing.entries, ""]).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "vocab.txt")
         path.write_bytes(content)
         vocab = models.WordPiece.read_file(str(path))
-    if vocab != dict(zip(entries, ids, strict=True)):
+    if vocab != layout.vocab:
         raise Withheld("Some entries hold a line break or end in a space, or the ids have gaps.")
     keys = ("unk_token", "continuing_subword_prefix", "max_input_chars_per_word")
-    model = models.WordPiece(vocab, **{key: layout.settings["model"][key] for key in keys})
+    model = models.WordPiece(vocab, **{key: layout.model[key] for key in keys})
     return Export([content], _encoder_around(model, tokenizer), f"This file {_NEEDS_SPLIT}")
 
 

@@ -2,12 +2,9 @@
 
 import json
 from binascii import a2b_base64, b2a_base64
-from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
-
-import orjson
 
 from wholeword.errors import TokenizerError
 from wholeword.formats import assembling
@@ -57,13 +54,6 @@ def _read_ranks(content: bytes) -> dict[bytes, int]:
     return ranks
 
 
-def _read_own_ranks(content: bytes) -> dict[bytes, int]:
-    """Quicker, for a file that we wrote, whose faults need no line number."""
-    listed = content.replace(b" ", b'",').replace(b"\n", b',"').removesuffix(b',"')
-    fields = iter(orjson.loads(b'["%s]' % listed) if listed else ())
-    return dict(zip(map(a2b_base64, fields), fields, strict=True))
-
-
 def _missing_bytes(ranks: Mapping[bytes, int]) -> int:
     return sum(bytes([byte]) not in ranks for byte in range(256))
 
@@ -83,20 +73,20 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         raise Withheld("The tokenizer normalises text, which tiktoken cannot do.")
     special = {token.content: index for index, token in sorted(layout.added.items())}
     pattern = for_tiktoken(_single_pattern(layout))
-    contents = [_ranks_file(layout), write_settings(pattern, special)]
-    ranks, merged_ids = _read_own_ranks(contents[0]), layout.listing.merged_ids
+    ranks = {read_bytes(entry): index for entry, index in layout.vocab.items() if special.get(entry) != index}
     if missing := _missing_bytes(ranks):
         raise Withheld(f"tiktoken needs an entry for every byte, and {missing} have none.")
     if b"" in ranks:
         raise Withheld("An entry is empty, which a line of tiktoken's file cannot hold.")
-    if not layout.ignore_merges and merged_ids != sorted(merged_ids):
+    if not layout.ignore_merges and layout.listing.merged_ids != sorted(layout.listing.merged_ids):
         raise Withheld(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
         )
     # tiktoken joins any two neighbours that spell an entry, also inside a longer word.
     risky = [entry for entry, pieces in unmerged_entries(tokenizer).items() if pieces == 2]
     probes = [read_bytes(entry).decode(errors="ignore") + "q" for entry in risky[:200]]
-    encode = _encoder(ranks, json.loads(contents[1]))
+    contents = [write_ranks(ranks), write_settings(pattern, special)]
+    encode = _encoder(_read_ranks(contents[0]), json.loads(contents[1]))
     expected = tokenizer.tokenizer.encode_batch_fast(probes, add_special_tokens=False)
     if encode(probes) != [each.ids for each in expected]:
         raise Withheld(
@@ -105,19 +95,6 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         )
     note = "Pass the ranks to tiktoken.Encoding, with the pattern and special tokens in tiktoken.json."
     return Export(contents, encode, note, probes)
-
-
-def _ranks_file(layout: ParsedTokenizer) -> bytes:
-    # Imported here, since the API reads these files too and does without Numba.
-    from wholeword.formats.exports.numbered_lines import spelled_ranks
-
-    entries, ids = list(layout.listing.entries), list(layout.listing.ids)
-    for index, token in layout.added.items():
-        for at in range(bisect_left(ids, index), bisect_right(ids, index)):
-            if entries[at] == token.content:
-                del entries[at], ids[at]
-                break
-    return spelled_ranks(entries, ids) or write_ranks(dict(zip(map(read_bytes, entries), ids, strict=True)))
 
 
 def _single_pattern(layout: ParsedTokenizer) -> str:

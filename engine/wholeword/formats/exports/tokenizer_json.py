@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from orjson import Fragment
 
 from wholeword.corpus.characters import PUNCTUATION, character_classes
 from wholeword.corpus.counting.split_patterns import (
@@ -14,14 +13,14 @@ from wholeword.corpus.counting.split_patterns import (
     REGEXES,
     phrase_regex,
 )
-from wholeword.formats import space_marking
-from wholeword.formats.listing import Listing
-from wholeword.formats.loaded import LoadedTokenizer, from_parts
+from wholeword.formats import assembling, space_marking
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import MERGES_HEADER, Step
 from wholeword.formats.term_pattern import escape, term_patterns
 from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
-from wholeword.training.vocabulary import MergeList, Vocabulary
+from wholeword.training.vocabulary import Vocabulary
 
 Json = dict[str, Any]
 
@@ -29,155 +28,119 @@ _LONGEST_BERT_WORD = 100
 
 
 def build_tokenizer(vocabulary: Vocabulary, spec: ResolvedSpec, name: str = "wholeword") -> LoadedTokenizer:
-    special_tokens = spec.special_tokens
-    roles = special_token_roles(special_tokens)
-    # WordPiece is learned by merging too, but its file lists no merges.
-    entries, merges = vocabulary.entries, MergeList() if spec.algorithm == "wordpiece" else vocabulary.merges
-    listing = Listing(entries, range(len(entries)), merges.lefts, merges.rights, merges.results)
-    build_stages = _STAGES[spec.algorithm]
-    flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
-    document = {
-        "version": "1.0",
-        "truncation": None,
-        "padding": None,
-        "added_tokens": [{"id": entries.index(token), "content": token, **flags} for token in special_tokens],
-        "normalizer": sequence("normalizers", normalizers(spec)),
-        **build_stages(vocabulary, spec, listing, roles),
-    }
-    others = [token for token in special_tokens if token not in roles.values()]
+    roles = special_token_roles(spec.special_tokens)
+    special = {token: vocabulary.entries.index(token) for token in spec.special_tokens}
+    parts = _BUILDERS[spec.algorithm](vocabulary, spec, roles)
+    definition = assembling.assemble(special=special, **{"normalizer": _normalizer(spec), **parts})
+    others = [token for token in special if token not in roles.values()]
     config = {**roles, **({"additional_special_tokens": others} if others else {})}
-    return from_parts(name, document, listing, config)
+    return LoadedTokenizer(name, definition, config)
 
 
-def normalizers(spec: ResolvedSpec) -> list[Json]:
+def _normalizer(spec: ResolvedSpec, *last_steps: Step) -> Step | None:
     form = [] if spec.normalization in (None, "none") else [{"type": str(spec.normalization).upper()}]
-    return form + ([{"type": "Lowercase"}] if spec.lowercase else [])
+    lowercase = [{"type": "Lowercase"}] if spec.lowercase else []
+    return _chain("normalizers", [*form, *lowercase, *last_steps])
 
 
-def sequence(kind: str, steps: list[Json]) -> Json | None:
-    return {"type": "Sequence", kind: steps} if len(steps) > 1 else next(iter(steps), None)
+def _chain(key: str, steps: list[Step]) -> Step | None:
+    return assembling.sequence(key, steps) if len(steps) > 1 else next(iter(steps), None)
 
 
-def bpe_model(listing: Listing, **options: Any) -> Json:
-    defaults = {
-        "dropout": None,
-        "unk_token": None,
-        "continuing_subword_prefix": None,
-        "end_of_word_suffix": None,
-    }
-    flags = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
-    lists = {"vocab": Fragment(listing.vocab_json), "merges": Fragment(listing.merges_json)}
-    return {"type": "BPE", **defaults, **flags, **options, **lists}
+def _ids(vocabulary: Vocabulary) -> dict[str, int]:
+    return {entry: index for index, entry in enumerate(vocabulary.entries)}
 
 
-def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]) -> Json:
-    pattern = spec.split_pattern
-    is_stock = pattern == "gpt2" and not vocabulary.isolated
-    byte_level = {
-        "type": "ByteLevel",
-        "add_prefix_space": False,
-        "trim_offsets": False,
-        "use_regex": is_stock,
-    }
-    regex = phrase_regex(pattern) if spec.phrases else REGEXES[pattern]
-    splits = [] if is_stock else _splits(regex, vocabulary.isolated)
+def _bpe_model(vocabulary: Vocabulary, **options: Any) -> Json:
+    """Write merges as lines unless one would be misread. Pairs load more slowly, in twice the memory."""
+    lines = list(map(" ".join, vocabulary.merges.pairs()))
+    is_ambiguous = any(it.count(" ") > 1 or "\n" in it or it.startswith(MERGES_HEADER) for it in lines)
     return {
-        "pre_tokenizer": sequence("pretokenizers", [*splits, byte_level]),
+        "type": "BPE",
+        **dict.fromkeys(("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")),
+        **dict.fromkeys(("fuse_unk", "byte_fallback", "ignore_merges"), False),
+        **options,
+        "vocab": _ids(vocabulary),
+        "merges": list(vocabulary.merges.pairs()) if is_ambiguous else lines,
+    }
+
+
+def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
+    pattern = spec.split_pattern
+    is_built_in = pattern == "gpt2" and not vocabulary.isolated
+    byte_level = assembling.byte_level(use_regex=is_built_in) | {"trim_offsets": False}
+    regex = phrase_regex(pattern) if spec.phrases else REGEXES[pattern]
+    splits = [] if is_built_in else _splits(regex, vocabulary.isolated)
+    return {
+        "pre_tokenizer": _chain("pretokenizers", [*splits, byte_level]),
         "post_processor": byte_level,
         "decoder": byte_level,
-        "model": bpe_model(listing, ignore_merges=vocabulary.has_unmerged_entries()),
+        "model": _bpe_model(vocabulary, ignore_merges=vocabulary.has_unmerged_entries()),
     }
 
 
-def _character_bpe(
-    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
-) -> Json:
+def _character_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
-        "post_processor": None,
         "decoder": {"type": "BPEDecoder", "suffix": END_OF_WORD},
-        "model": bpe_model(listing, unk_token=roles["unk_token"], end_of_word_suffix=END_OF_WORD),
+        "model": _bpe_model(vocabulary, unk_token=roles["unk_token"], end_of_word_suffix=END_OF_WORD),
     }
 
 
-def _wordpiece(
-    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
-) -> Json:
-    first, last = roles["cls_token"], roles["sep_token"]
-
-    def part(kind: str, name: str, type_id: int) -> Json:
-        return {kind: {"id": name, "type_id": type_id}}
-
-    single = [part("SpecialToken", first, 0), part("Sequence", "A", 0), part("SpecialToken", last, 0)]
+def _wordpiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
+    ids, before, after = _ids(vocabulary), [roles["cls_token"]], [roles["sep_token"]]
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
-        "post_processor": {
-            "type": "TemplateProcessing",
-            "single": single,
-            "pair": [*single, part("Sequence", "B", 1), part("SpecialToken", last, 1)],
-            "special_tokens": {
-                it: {"id": it, "ids": [listing.entries.index(it)], "tokens": [it]} for it in (first, last)
-            },
-        },
+        "post_processor": assembling.template(before, after, ids, before_second=[]),
         "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
         "model": {
             "type": "WordPiece",
             "unk_token": roles["unk_token"],
             "continuing_subword_prefix": CONTINUATION,
             "max_input_chars_per_word": max([_LONGEST_BERT_WORD, *map(len, vocabulary.terms)]),
-            "vocab": Fragment(listing.vocab_json),
+            "vocab": ids,
         },
     }
 
 
-def _sentencepiece(
-    vocabulary: Vocabulary, spec: ResolvedSpec, listing: Listing, roles: Mapping[str, str]
-) -> Json:
-    """Only steps that a SentencePiece `.model` has, or that change no id."""
+def _sentencepiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
+    """Use only steps that a SentencePiece `.model` also has, or that change no id."""
     unknown, fallback = roles["unk_token"], spec.byte_fallback
     if vocabulary.scores is None:
         flags = {"fuse_unk": True, "byte_fallback": fallback, "ignore_merges": bool(vocabulary.isolated)}
-        model = bpe_model(listing, unk_token=unknown, **flags)
+        model = _bpe_model(vocabulary, unk_token=unknown, **flags)
     else:
         scored = list(zip(vocabulary.entries, vocabulary.scores, strict=True))
-        model = {
-            "type": "Unigram",
-            "unk_id": listing.entries.index(unknown),
-            "vocab": scored,
-            "byte_fallback": fallback,
-        }
+        unknown_id = vocabulary.entries.index(unknown)
+        model = {"type": "Unigram", "unk_id": unknown_id, "vocab": scored, "byte_fallback": fallback}
     learned = vocabulary.entries[vocabulary.fixed :]
     symbols = [term.replace(" ", SPACE_MARK) for term in vocabulary.isolated]
     return {
-        "normalizer": sequence("normalizers", [*normalizers(spec), *space_marking.NORMALIZERS]),
-        "pre_tokenizer": sequence("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
-        "post_processor": None,
+        "normalizer": _normalizer(spec, *space_marking.NORMALIZERS),
+        "pre_tokenizer": _chain("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
         "decoder": space_marking.decoder(spec.special_tokens),
         "model": model,
     }
 
 
-def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Json | None:
+def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Step | None:
     is_capped = spec.split_pattern != "bert"
     if not vocabulary.isolated:
         cap = _splits(CAPPED_WORD, []) if is_capped else []
-        return sequence("pretokenizers", [{"type": "BertPreTokenizer"}, *cap])
+        return _chain("pretokenizers", [{"type": "BertPreTokenizer"}, *cap])
     # BERT's own pre-tokenizer would cut the terms up again, so it is restated as a pattern.
     punctuation = _punctuation_ranges()
     length = f"{{1,{MAX_WORD_LETTERS}}}{MARK}*" if is_capped else "+"
     find_terms, split = _splits(rf"[^\s{punctuation}]{length}|[{punctuation}]", vocabulary.isolated)
-    return sequence("pretokenizers", [find_terms, split | {"behavior": "Removed", "invert": True}])
+    return _chain("pretokenizers", [find_terms, split | {"behavior": "Removed", "invert": True}])
 
 
-def _splits(regex: str, isolated: list[str]) -> list[Json]:
+def _splits(regex: str, isolated: list[str]) -> list[Step]:
     """Terms are cut out first. The second split then sees each alone, and must leave it so."""
-    regexes = [regex]
-    if isolated:
-        in_text, alone = term_patterns(isolated)
-        regexes = [in_text, f"{alone}|{regex}"]
-    return [
-        {"type": "Split", "pattern": {"Regex": it}, "behavior": "Isolated", "invert": False} for it in regexes
-    ]
+    if not isolated:
+        return [assembling.split_by(regex)]
+    in_text, alone = term_patterns(isolated)
+    return [assembling.split_by(in_text), assembling.split_by(f"{alone}|{regex}")]
 
 
 def _punctuation_ranges() -> str:
@@ -185,7 +148,7 @@ def _punctuation_ranges() -> str:
     return "".join(f"{escape(chr(first))}-{escape(chr(end - 1))}" for first, end in edges.tolist())
 
 
-_STAGES = {
+_BUILDERS = {
     "bpe": _byte_bpe,
     "char-bpe": _character_bpe,
     "wordpiece": _wordpiece,

@@ -44,7 +44,7 @@ def import_sentencepiece(
         special,
         normalizer=_normalizer(proto.normalizer_spec),
         pre_tokenizer=_user_defined_split(proto),
-        post_processor=assembling.template(before, after, special) if before or after else None,
+        post_processor=assembling.template(before, after, special, before) if before or after else None,
         decoder=assembling.space_mark_decoder(proto.normalizer_spec.add_dummy_prefix),
     )
     return definition, roles, _compare(LoadedTokenizer("", definition), processor, proto)

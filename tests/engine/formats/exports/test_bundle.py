@@ -3,8 +3,6 @@ import io
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from subword_nmt.apply_bpe import BPE
 
 from support.bases import base, edited, run_spec, small
@@ -12,12 +10,13 @@ from support.corpora import clinical_notes, corpus_of
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.manifest import RunFacts, add_documents
-from wholeword.formats.exports.numbered_lines import spelled_ranks
 from wholeword.formats.exports.tiktoken_files import write_ranks
+from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.formats.exports.verification import AWKWARD_TEXTS, Export, Format, encode_each, verify_formats
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
-from wholeword.training.byte_level import spell_bytes
+from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 
 NOTES = clinical_notes(20, seed=5)
 JSON_FILES = {"tokenizer.json", "tokenizer_config.json"}
@@ -77,15 +76,6 @@ def test_a_term_that_tiktoken_would_use_inside_other_words_withholds_it():
     assert "inside other words" in withheld(export_bundle(with_whole_word("Ġpatientz"), []))["tiktoken"]
 
 
-@given(
-    st.lists(st.binary(min_size=1, max_size=8), unique=True),
-    st.sampled_from([0, 7, 95, 99_995, 2**32]),
-)
-def test_the_kernel_writes_the_ranks_that_its_twin_does(entries, first):
-    ranks = {entry: rank for rank, entry in enumerate(entries, first)}
-    assert spelled_ranks(list(map(spell_bytes, ranks)), list(ranks.values())) == write_ranks(ranks)
-
-
 @pytest.mark.parametrize("entry", ["患者", "a\nb", "🦠"])
 def test_an_entry_outside_the_byte_alphabet_is_ranked_as_its_own_text(entry):
     odd = edited(small("bpe"), lambda document: document["model"]["vocab"].update({entry: 600}))
@@ -113,13 +103,14 @@ def test_a_merge_that_looks_like_the_header_is_kept_as_a_pair():
     assert "look like the header" in withheld(result)["merges"]
 
 
-@pytest.mark.parametrize("algorithm", ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"])
-def test_the_exports_come_from_what_tokenizer_json_says(algorithm):
-    """A new tokenizer exports the lists that its file was written from, and does not parse the file."""
-    result = run_spec(NOTES, algorithm=algorithm, vocab_size=450, focus=0, holdout=0)
-    reopened = LoadedTokenizer("", result.files["tokenizer.json"], result.tokenizer.config)
-    assert export_bundle(result.tokenizer, NOTES) == export_bundle(reopened, NOTES)
-    assert result.tokenizer.layout.listing.merged_ids == reopened.layout.listing.merged_ids
+@pytest.mark.parametrize(("left", "is_line"), [('a"\\', True), ("a\t", True), ("a b", False), ("a\n", False)])
+def test_merges_are_written_as_lines_unless_a_line_would_be_misread(left, is_line):
+    spec = fill_defaults(Spec(algorithm="bpe"))
+    merges = MergeList.of([Merge(left, "q", f"{left}q", 1, 1.0)])
+    vocabulary = Vocabulary([*spec.special_tokens, left, "q", f"{left}q"], fixed=4, merges=merges)
+    parsed = build_tokenizer(vocabulary, spec).layout
+    assert parsed.model["merges"] == [f"{left} q" if is_line else [left, "q"]]
+    assert (parsed.merges, parsed.listing.merged_ids) == ([(left, "q")], [len(vocabulary.entries) - 1])
 
 
 def test_an_entry_that_a_line_cannot_hold_withholds_vocab_txt():
