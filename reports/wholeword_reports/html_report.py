@@ -12,7 +12,7 @@ from wholeword.evaluation.report import Report, TermRow
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
 from wholeword_reports.rendering import create_environment
-from wholeword_reports.views.outcome import example_gains
+from wholeword_reports.views.summary import example_gains
 
 MOST_TERMS = 2000
 
@@ -29,7 +29,7 @@ def render_report(
     total_terms: int | None = None,
 ) -> str:
     """`total_terms` is for a caller who passes only some of the terms."""
-    style, script = _static("style.css"), _static("reading.js") + _static("report.js")
+    style, script = _static("style.css"), _static("common.js") + _static("report.js")
     kept = telling_terms(terms)
     return _environment.get_template("report.html").render(
         name=name,

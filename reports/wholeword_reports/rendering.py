@@ -5,7 +5,7 @@ Every value is escaped, except the markup that `chips` and `formatting` build.
 
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
-from wholeword_reports.views import charts, chips, columns, figures, formatting, outcome
+from wholeword_reports.views import charts, chips, columns, figures, formatting, summary
 
 _FILTERS = (
     formatting.algorithm_name,
@@ -34,7 +34,7 @@ _FUNCTIONS = (
     figures.figure_groups,
     figures.language_groups,
     formatting.spec_json,
-    outcome.outcome_of,
+    summary.outcome_of,
 )
 
 TEMPLATES = PackageLoader(__package__)

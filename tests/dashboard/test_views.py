@@ -22,9 +22,9 @@ from wholeword_reports.views import formatting
 from wholeword_reports.views.charts import axis
 from wholeword_reports.views.chips import Token, chips_of, draw_pieces
 from wholeword_reports.views.figures import Cell, cell
-from wholeword_reports.views.outcome import outcome_of
+from wholeword_reports.views.summary import outcome_of
 from wholeword_service.dashboard.views.fields import chosen_values
-from wholeword_service.dashboard.views.flow import flow
+from wholeword_service.dashboard.views.text_layout import flow
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import Request, Response
 
 from wholeword.spec import Spec
+from wholeword_service.dashboard.pages.choices import Stock
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.dashboard.pages.stock import Stock
 from wholeword_service.dashboard.views.fields import chosen_values, form_fields
 from wholeword_service.jobs.queries import get_job
 from wholeword_service.schemas import ComparisonSpec, CorpusOptions, GlossaryOptions, ImportOptions

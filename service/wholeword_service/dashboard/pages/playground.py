@@ -8,9 +8,9 @@ from pydantic import Field
 
 from wholeword.formats.encoding.pieces import Piece
 from wholeword_reports.views.figures import Cell, cell
+from wholeword_service.dashboard.pages.choices import NEWEST
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.dashboard.pages.stock import NEWEST
-from wholeword_service.dashboard.views.flow import Line, flow
+from wholeword_service.dashboard.views.text_layout import Line, flow
 from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
 from wholeword_service.schemas.common import RequestModel
 from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
@@ -92,7 +92,7 @@ def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Respo
         panels.append(
             Panel(tokenizer, count, delta, unknown, drawn, flow(trial.text, drawn), bool(can_sample))
         )
-    return page(request, "fragments/cuts", panels=panels, sample=trial.sample)
+    return page(request, "fragments/segmentations", panels=panels, sample=trial.sample)
 
 
 @router.post("/playground/explain")

@@ -3,11 +3,11 @@
 from fastapi import Request, Response
 
 from wholeword_reports.views.columns import columns_of
-from wholeword_reports.views.outcome import GAINS_CONSIDERED, example_gains
+from wholeword_reports.views.summary import GAINS_CONSIDERED, example_gains
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
+from wholeword_service.dashboard.pages.choices import Stock
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.dashboard.pages.stock import Stock
 from wholeword_service.dashboard.views.settings import compare_settings
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
 from wholeword_service.tables.queries import get_report, select_terms

@@ -1,6 +1,6 @@
 // What every page has: local times, renaming and deleting, buttons that post, and regions that stay fresh.
 
-import "./reading.js";
+import "./common.js";
 import { attempt, element, fetchHtml, pause, send } from "./api.js";
 
 const POLL_MILLISECONDS = 800;

@@ -1,7 +1,7 @@
 // The playground. The server draws the tokens; this asks for them, and links what covers the same text.
 
 import { attempt, fetchHtml, refresher, tickedInOrder } from "./api.js";
-import { showTip } from "./reading.js";
+import { showTip } from "./common.js";
 
 function lightUp(cuts, event) {
   const token = event.target.closest("[data-id]");
