@@ -1,4 +1,4 @@
-"""Tables as files to download."""
+"""Write tables as CSV or as plain text, in chunks."""
 
 import csv
 import io
@@ -9,27 +9,27 @@ from typing import Any
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n\r"}
-_ROWS_A_CHUNK = 2000
+_ROWS_PER_CHUNK = 2000
 
 
 def spreadsheet_safe(value: Any) -> Any:
-    """Text that a spreadsheet would run gets a leading apostrophe. Numbers stay numbers."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
     if isinstance(value, list):
         value = " ".join(value)
     if not isinstance(value, str):
         return value
-    # A NUL cuts the line short in most readers.
+    # Control characters become visible symbols, since most readers end the line at a NUL.
     shown = value.translate(_CONTROL_PICTURES)
     return f"'{shown}" if _FORMULA.match(shown) else shown
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    # Without the mark Excel reads UTF-8 as the local code page.
+    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
     yield "\ufeff".encode()
     lines = chain([header], rows)
-    while batch := list(islice(lines, _ROWS_A_CHUNK)):
+    while batch := list(islice(lines, _ROWS_PER_CHUNK)):
         buffer = io.StringIO()
-        # Quoted, since a spreadsheet that splits at semicolons would find a formula in `a;=1`.
+        # Text is quoted, since a spreadsheet that splits at semicolons would find a formula in `a;=1`.
         csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(
             map(spreadsheet_safe, row) for row in batch
         )
@@ -37,7 +37,8 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator
 
 
 def text_chunks(texts: Iterator[str]) -> Iterator[bytes]:
-    while batch := list(islice(texts, _ROWS_A_CHUNK)):
+    """Yield one line for each text, with visible symbols in place of its own line breaks."""
+    while batch := list(islice(texts, _ROWS_PER_CHUNK)):
         yield "".join(text.replace("\n", "␊").replace("\r", "␍") + "\n" for text in batch).encode()
 
 

@@ -1,4 +1,4 @@
-"""The files in which a report reaches the user's folder."""
+"""Render the report's three files, and write them into the user's folder."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ from wholeword.evaluation.report import Evaluation
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE, check_folder
 from wholeword.spec import Spec
+from wholeword_reports.export import csv_chunks, term_cells, term_header
 
 REPORT_FILES = (REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE)
 
@@ -15,9 +16,8 @@ REPORT_FILES = (REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE)
 def render_report_files(
     evaluation: Evaluation, name: str, spec: Spec | None = None, checks: Sequence[ExportCheck] = ()
 ) -> dict[str, bytes]:
-    """With the service's own functions, so that they are what it would send."""
-    # Imported here, so that a run without a report does not pay for them.
-    from wholeword_reports.export import csv_chunks, term_cells, term_header
+    """Return the files by name. They are made by the same functions as those that the service sends."""
+    # This is imported here, so that a run without a report does not load Jinja.
     from wholeword_reports.html_report import render_report
 
     report, terms = evaluation.report, evaluation.terms

@@ -1,4 +1,4 @@
-"""A report as one HTML file that loads nothing, to send to a colleague."""
+"""Render a report as one HTML file that loads nothing else, so that it can be sent to a colleague."""
 
 import base64
 import hashlib
@@ -14,7 +14,7 @@ from wholeword.spec import Spec
 from wholeword_reports.rendering import create_environment
 from wholeword_reports.views.summary import example_gains
 
-MOST_TERMS = 2000
+MAX_TERMS = 2000
 
 _environment = create_environment()
 
@@ -28,9 +28,9 @@ def render_report(
     checks: Sequence[ExportCheck] = (),
     total_terms: int | None = None,
 ) -> str:
-    """`total_terms` is for a caller who passes only some of the terms."""
+    """Return the page. If `terms` holds only some of the terms, `total_terms` gives their full number."""
     style, script = _static("style.css"), _static("common.js") + _static("report.js")
-    kept = telling_terms(terms)
+    kept = select_report_terms(terms)
     return _environment.get_template("report.html").render(
         name=name,
         report=report,
@@ -46,17 +46,24 @@ def render_report(
     )
 
 
-def telling_terms(terms: Sequence[TermRow]) -> list[TermRow]:
-    """The largest losses and the largest gains, a quarter of the places each; then the commonest."""
-    places = range(len(terms))
+def select_report_terms(terms: Sequence[TermRow]) -> list[TermRow]:
+    """Choose at most `MAX_TERMS` terms for the page.
+
+    The largest losses and the largest gains each get up to a quarter of the rows, and the most frequent terms
+    fill the rest.
+    """
+    indexes = range(len(terms))
     kept: set[int] = set()
     for change in ("worse", "better"):
-        changed = [at for at in places if terms[at].change == change]
-        kept.update(heapq.nlargest(MOST_TERMS // 4, changed, key=lambda at: abs(terms[at].tokens_saved or 0)))
-    rest = (at for at in places if at not in kept)
-    kept.update(heapq.nlargest(MOST_TERMS - len(kept), rest, key=lambda at: terms[at].occurrences))
+        changed = [index for index in indexes if terms[index].change == change]
+        kept.update(
+            heapq.nlargest(MAX_TERMS // 4, changed, key=lambda index: abs(terms[index].tokens_saved or 0))
+        )
+    rest = (index for index in indexes if index not in kept)
+    kept.update(heapq.nlargest(MAX_TERMS - len(kept), rest, key=lambda index: terms[index].occurrences))
     return sorted(
-        (terms[at] for at in sorted(kept)), key=lambda it: (-(it.tokens_saved or 0), -it.occurrences)
+        (terms[index] for index in sorted(kept)),
+        key=lambda each: (-(each.tokens_saved or 0), -each.occurrences),
     )
 
 

@@ -20,7 +20,7 @@ _FILTERS = (
     formatting.score,
     formatting.size,
     chips.draw_chip,
-    chips.draw_cut,
+    chips.draw_segmentation,
     chips.draw_pieces,
 )
 _FUNCTIONS = (
@@ -34,7 +34,7 @@ _FUNCTIONS = (
     figures.figure_groups,
     figures.language_groups,
     formatting.spec_json,
-    summary.outcome_of,
+    summary.summarize,
 )
 
 TEMPLATES = PackageLoader(__package__)

@@ -17,14 +17,14 @@ from wholeword.evaluation.report import TermCut, TermRow
 from wholeword.formats.encoding.pieces import encode, show_bytes
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
-from wholeword_reports.html_report import MOST_TERMS, render_report, telling_terms
+from wholeword_reports.html_report import MAX_TERMS, render_report, select_report_terms
 from wholeword_reports.views import formatting
 from wholeword_reports.views.charts import axis
-from wholeword_reports.views.chips import Token, chips_of, draw_pieces
+from wholeword_reports.views.chips import Token, draw_pieces, group_into_chips
 from wholeword_reports.views.figures import Cell, cell
-from wholeword_reports.views.summary import outcome_of
+from wholeword_reports.views.summary import summarize
 from wholeword_service.dashboard.views.fields import chosen_values
-from wholeword_service.dashboard.views.text_layout import flow
+from wholeword_service.dashboard.views.text_layout import lay_out
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def compared(folder, *names):
 )
 def test_the_headline_follows_the_figures(folder, names, headline, change):
     evaluation = compared(folder, *names)
-    assert outcome_of(evaluation.report).change == change
+    assert summarize(evaluation.report).change == change
     assert f"<h2>{headline}" in render_report(evaluation.report, evaluation.terms, name="Notes")
 
 
@@ -76,7 +76,7 @@ def test_the_top_of_a_report_names_the_terms_and_the_text_that_cost_more(folder)
     theirs, ours = (
         len(Tokenizer.from_file(str(each)).encode(other.read_text()).ids) for each in reversed(tokenizers)
     )
-    assert outcome_of(evaluation.report).costlier == [("drugs.txt", f"{ours / theirs - 1:.1%}")]
+    assert summarize(evaluation.report).costlier == [("drugs.txt", f"{ours / theirs - 1:.1%}")]
     page = render_report(evaluation.report, evaluation.terms, name="Notes")
     where_not = re.sub("<[^>]*>", "", page.partition("Where it is not")[2].partition("</section>")[0])
     assert "drugs.txt" in where_not
@@ -98,9 +98,9 @@ def test_the_headline_claims_no_win_that_is_tainted(folder):
     with_unknowns.corpus.measurements[0].unknown_rate = 0.02
     flattered.corpus.measured_on = "training_text"
     longer.corpus.savings[0].tokens *= -1
-    assert outcome_of(with_unknowns).headline.startswith("A trade-off")
-    assert outcome_of(longer).headline.startswith("A trade-off")
-    assert "only its own training text" in outcome_of(flattered).headline
+    assert summarize(with_unknowns).headline.startswith("A trade-off")
+    assert summarize(longer).headline.startswith("A trade-off")
+    assert "only its own training text" in summarize(flattered).headline
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_share_never_rounds_to_all_or_none():
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda value: round(value, 6)), max_size=5))
 def test_an_axis_holds_zero_and_every_value(values):
     scale = axis("", values, str)
-    assert all(0 <= scale.place(value) <= 100 for value in [0, *values])
+    assert all(0 <= scale.position(value) <= 100 for value in [0, *values])
     assert 2 <= len(scale.ticks) <= 8
 
 
@@ -137,19 +137,19 @@ def test_chips_spell_the_text_wherever_its_bytes_are_cut(text, cuts):
     raw = text.encode()
     edges = [0, *sorted(cut for cut in cuts if cut < len(raw)), len(raw)]
     pieces = [show_bytes(raw[start:end]) for start, end in pairwise(edges)]
-    chips = chips_of(map(Token, pieces))
+    chips = group_into_chips(map(Token, pieces))
     assert "".join(chip.text for chip in chips) == text
     assert [token.text for chip in chips for token in chip.tokens] == pieces
 
 
 @given(st.lists(st.text(st.sampled_from("a1 <#\n"), max_size=4), max_size=4))
 def test_the_short_cut_for_ascii_draws_the_same(pieces):
-    assert draw_pieces(pieces) == draw_pieces(pieces, made=len(pieces))
+    assert draw_pieces(pieces) == draw_pieces(pieces, highlighted=len(pieces))
 
 
 def test_arabic_letters_keep_their_joined_shapes():
     # Reh does not join the letter after it; meem does.
-    chips = chips_of(map(Token, ["م", "ر", "يض"]))
+    chips = group_into_chips(map(Token, ["م", "ر", "يض"]))
     assert [(chip.joins_before, chip.joins_after) for chip in chips] == [
         (False, True),
         (True, False),
@@ -166,7 +166,7 @@ def test_pieces_show_what_is_invisible_and_run_nothing():
 @given(text=st.text(st.sampled_from("the \n\t1.مر患छु"), max_size=40))
 def test_the_playground_draws_every_token_once_and_in_order(base, text):
     encoded = encode(base, text)
-    words = [word for line in flow(text, encoded.pieces) for _, run in line.runs for word in run]
+    words = [word for line in lay_out(text, encoded.pieces) for _, run in line.runs for word in run]
     assert [token.id for word in words for chip in word.chips for token in chip.tokens] == encoded.ids
     assert all(word.text in text for word in words)
 
@@ -183,10 +183,10 @@ def test_a_report_keeps_rare_losses_among_many_common_gains():
             change="better" if saved > 0 else "worse", cuts=[TermCut(pieces=[name], mean_pieces=1, whole=1)],
         )  # fmt: skip
 
-    kept = telling_terms(
+    kept = select_report_terms(
         [*(term(f"gain{at}", 100 + at, 100 + at) for at in range(5000)), term("loss", 1, -1)]
     )
-    assert (len(kept), kept[0].term, kept[-1].term) == (MOST_TERMS, "gain4999", "loss")
+    assert (len(kept), kept[0].term, kept[-1].term) == (MAX_TERMS, "gain4999", "loss")
 
 
 def test_the_report_needs_no_web_or_database_library():

@@ -1,4 +1,5 @@
-// What pages and the single-file report share: exact values, arrow keys, copying. It imports nothing.
+// The dashboard and the HTML report share this module, which handles tooltips, arrow keys and copying.
+// It must import nothing, because the report embeds it.
 
 const tip = Object.assign(document.createElement("div"), { className: "tip", hidden: true });
 tip.setAttribute("aria-hidden", "true");
@@ -8,12 +9,12 @@ export function showTip(text, x, y) {
   tip.textContent = text;
   tip.hidden = false;
   const { width, height } = tip.getBoundingClientRect();
-  const room = document.documentElement.clientWidth - width - 8;
-  tip.style.left = `${Math.max(8, Math.min(x - width / 2, room)) + scrollX}px`;
+  const maxLeft = document.documentElement.clientWidth - width - 8;
+  tip.style.left = `${Math.max(8, Math.min(x - width / 2, maxLeft)) + scrollX}px`;
   tip.style.top = `${(y - height - 12 > 0 ? y - height - 12 : y + 24) + scrollY}px`;
 }
 
-function followTip(event) {
+function updateTip(event) {
   const owner = event.target.closest?.("[data-tip]");
   tip.hidden = !owner;
   if (!owner) return;
@@ -21,8 +22,8 @@ function followTip(event) {
   showTip(owner.getAttribute("aria-label"), event.clientX ?? box.left + box.width / 2, event.clientY ?? box.top);
 }
 
-// Captured, so that a page's own handler can show a tip afterwards.
-for (const type of ["pointermove", "pointerdown", "focusin"]) document.addEventListener(type, followTip, true);
+// The events are captured, so that a page's own handler can show a tip afterwards.
+for (const type of ["pointermove", "pointerdown", "focusin"]) document.addEventListener(type, updateTip, true);
 document.addEventListener("focusout", () => (tip.hidden = true));
 
 // A chart or a text is one stop for Tab, and the arrows move within it.
@@ -33,8 +34,8 @@ document.addEventListener("keydown", (event) => {
   const group = event.target.closest?.("[data-arrows]");
   if (!group || !(event.key in ARROW_STEPS) || event.altKey || event.metaKey) return;
   const items = [...group.querySelectorAll("[tabindex]")];
-  const place = items.indexOf(event.target) + ARROW_STEPS[event.key];
-  const next = items[Math.max(0, Math.min(place, items.length - 1))];
+  const index = items.indexOf(event.target) + ARROW_STEPS[event.key];
+  const next = items[Math.max(0, Math.min(index, items.length - 1))];
   event.preventDefault();
   event.target.tabIndex = -1;
   next.tabIndex = 0;
@@ -49,7 +50,7 @@ document.addEventListener("click", async (event) => {
     await navigator.clipboard.writeText(code.textContent);
     button.textContent = "Copied";
   } catch {
-    // Over plain HTTP, only loopback has a clipboard.
+    // Over plain HTTP, browsers offer the clipboard only to a loopback address.
     getSelection().selectAllChildren(code);
     button.textContent = "Selected";
   }

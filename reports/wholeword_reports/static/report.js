@@ -1,6 +1,6 @@
-// The term grid of the single-file report, searched and sorted in the browser.
+// This script searches and sorts the HTML report's table of terms in the browser.
 
-const ROWS_A_STEP = 100;
+const ROWS_PER_PAGE = 100;
 const SORT_KEYS = {
   saved: (row) => -row.dataset.saved,
   lost: (row) => +row.dataset.saved,
@@ -13,7 +13,7 @@ function startGrid(filters) {
   const rows = [...body.rows];
   const chosen = (name) => filters.querySelector(`[name=${name}]:checked`)?.value;
 
-  function show(limit = ROWS_A_STEP) {
+  function show(limit = ROWS_PER_PAGE) {
     const text = filters.querySelector("[data-search]").value.normalize().toLowerCase();
     const key = SORT_KEYS[filters.querySelector("[name=sort]").value];
     const matching = rows
@@ -22,12 +22,12 @@ function startGrid(filters) {
       .sort((one, other) => key(one) - key(other));
     body.replaceChildren(...matching.slice(0, limit));
     more.hidden = matching.length <= limit;
-    const counted = `${body.rows.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`;
-    document.getElementById("term-count").textContent = matching.length ? counted : "Nothing matches.";
+    const range = `${body.rows.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`;
+    document.getElementById("term-count").textContent = matching.length ? range : "Nothing matches.";
   }
 
   filters.addEventListener("input", () => show());
-  more.addEventListener("click", () => show(body.rows.length + ROWS_A_STEP));
+  more.addEventListener("click", () => show(body.rows.length + ROWS_PER_PAGE));
   for (const link of document.querySelectorAll("[data-show]")) {
     link.addEventListener("click", () => {
       filters.querySelector(`[name=change][value=${link.dataset.show}]`).checked = true;

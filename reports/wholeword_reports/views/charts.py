@@ -1,4 +1,7 @@
-"""The geometry of charts. Positions are percentages, so a plot stretches while its text keeps its size."""
+"""Compute the geometry of charts.
+
+Positions are percentages, so that a plot can stretch while its text keeps its size.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +19,7 @@ from wholeword_reports.views.formatting import (
     signed,
 )
 
-MOST_LANGUAGES = 60
+MAX_LANGUAGES = 60
 _BAR_GROUP_FILL = 0.76
 
 
@@ -27,12 +30,14 @@ class Axis:
     high: float
     ticks: list[tuple[float, str]]
 
-    def place(self, value: float) -> float:
+    def position(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 @dataclass(frozen=True)
 class Mark:
+    """A mark is one bar or one dot."""
+
     x: float
     y: float = 0
     width: float = 0
@@ -41,13 +46,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Item:
-    """What is hovered or focused as one: a group of columns, a point or a row."""
+    """An item is hovered or focused as one unit. It is a group of bars, a point or a row."""
 
     label: str
     tip: str
     marks: list[Mark]
     span: tuple[float, float] | None = None
-    """A whisker, the line between a row's dots, or the part of the plot that answers to the pointer."""
+    """This is a whisker, the line between a row's dots, or the part of the plot that the pointer selects."""
     note: str = ""
     value: str = ""
 
@@ -63,7 +68,7 @@ class Chart:
 
 
 def axis(title: str, values: Iterable[float], show: Callable[[float], str]) -> Axis:
-    """Includes zero, and ends on round numbers."""
+    """Make an axis that includes zero and every value, and that ends on round numbers."""
     low, high = min(all_values := [0, *values]), max(all_values)
     rough = (high - low or 1) / 5
     power = 10 ** math.floor(math.log10(rough))
@@ -71,7 +76,8 @@ def axis(title: str, values: Iterable[float], show: Callable[[float], str]) -> A
     first = math.floor(low / step)
     last = max(math.ceil(round(high / step, 9)), first + 1)
     ticks = [
-        (round(100 * (at - first) / (last - first), 2), show(at * step)) for at in range(first, last + 1)
+        (round(100 * (index - first) / (last - first), 2), show(index * step))
+        for index in range(first, last + 1)
     ]
     return Axis(title, first * step, last * step, ticks)
 
@@ -82,26 +88,37 @@ def _round_percent(share: float) -> str:
 
 def pieces_chart(report: Report, term_set: str, noun: str) -> Chart | None:
     columns = columns_of(report)
-    sets: list[TermFigures] = [getattr(report.corpus.measurements[it.index], term_set) for it in columns]
+    sets: list[TermFigures] = [getattr(report.corpus.measurements[each.index], term_set) for each in columns]
     if not sets[0] or not sets[0].terms:
         return None
     total, bins = sets[0].terms, len(sets[0].histogram)
-    y = axis(f"Share of {noun}s", [max(it.histogram) / total for it in sets], _round_percent)
+    y = axis(f"Share of {noun}s", [max(each.histogram) / total for each in sets], _round_percent)
     group, items = 100 / bins, []
     width = group * _BAR_GROUP_FILL / len(columns)
-    for at in range(bins):
-        left, amounts = group * (at + (1 - _BAR_GROUP_FILL) / 2), [it.histogram[at] for it in sets]
-        heading = plural(at + 1, "piece") + " or more" * (at == bins - 1)
+    for index in range(bins):
+        left, amounts = group * (index + (1 - _BAR_GROUP_FILL) / 2), [each.histogram[index] for each in sets]
+        heading = plural(index + 1, "piece") + " or more" * (index == bins - 1)
         lines = [
-            f"{it.name}: {count(n)} ({percent(n / total)})" for it, n in zip(columns, amounts, strict=True)
+            f"{each.name}: {count(n)} ({percent(n / total)})"
+            for each, n in zip(columns, amounts, strict=True)
         ]
         marks = [
-            Mark(round(left + width * place, 2), y.place(amount / total), round(width * 0.9, 2), it.colour)
-            for place, (it, amount) in enumerate(zip(columns, amounts, strict=True))
+            Mark(
+                round(left + width * position, 2),
+                y.position(amount / total),
+                round(width * 0.9, 2),
+                each.colour,
+            )
+            for position, (each, amount) in enumerate(zip(columns, amounts, strict=True))
         ]
-        label = f"{at + 1}{'+' * (at == bins - 1)}"
-        items.append(Item(label, "\n".join([heading, *lines]), marks, (group * at, group * (at + 1))))
-    x = Axis("Pieces (1 is whole)", 0, 100, [(group * (at + 0.5), it.label) for at, it in enumerate(items)])
+        label = f"{index + 1}{'+' * (index == bins - 1)}"
+        items.append(Item(label, "\n".join([heading, *lines]), marks, (group * index, group * (index + 1))))
+    x = Axis(
+        "Pieces (1 is whole)",
+        0,
+        100,
+        [(group * (index + 0.5), each.label) for index, each in enumerate(items)],
+    )
     return Chart(
         f"Pieces per {noun}",
         f"{plural(total, noun)}, each counted once. Further left is better.",
@@ -118,7 +135,7 @@ def size_charts(report: Report) -> list[Chart]:
     points, suggested = report.sizes.points, report.sizes.suggested_size
     base = report.tokenizers[0].vocab_size - report.extension.entries_added if report.extension else 0
     x_title = "Entries added" if report.extension else "Vocabulary entries"
-    x = axis(x_title, [it.vocab_size - base for it in points], compact)
+    x = axis(x_title, [each.vocab_size - base for each in points], compact)
 
     def chart(title: str, caption: str, y_title: str, values: list[float]) -> Chart:
         y = axis(y_title, values, _round_percent)
@@ -126,16 +143,16 @@ def size_charts(report: Report) -> list[Chart]:
             Item(
                 count(point.vocab_size - base),
                 _size_tip(point),
-                [Mark(x.place(point.vocab_size - base), y.place(value))],
+                [Mark(x.position(point.vocab_size - base), y.position(value))],
                 note="suggested" * (point.vocab_size == suggested),
             )
             for point, value in zip(points, values, strict=True)
         ]
         return Chart(title, caption, x, items, y)
 
-    extra = [it.extra_tokens for it in points]
+    extra = [each.extra_tokens for each in points]
     charts = [chart("Size against tokens", "Lower is better.", "Tokens beyond those at full size", extra)]
-    whole = [it.jargon_whole for it in points if it.jargon_whole is not None]
+    whole = [each.jargon_whole for each in points if each.jargon_whole is not None]
     if len(whole) == len(points):
         charts.append(chart("Size against jargon", "Higher is better.", "Jargon kept whole", whole))
     return charts
@@ -155,11 +172,11 @@ def language_charts(report: Report) -> list[Chart]:
 
 
 def _corpus_languages(report: Report) -> Chart:
-    costs, shown = {}, languages_of(report)[:MOST_LANGUAGES]
+    costs, shown = {}, languages_of(report)[:MAX_LANGUAGES]
     for language in shown:
-        lengths = [it.characters_per_token for it in language.measurements]
-        is_flattered = language.measured_on == "training_text" != report.corpus.measured_on
-        name = language_name(language.language) + "*" * is_flattered
+        lengths = [each.characters_per_token for each in language.measurements]
+        is_on_training_text = language.measured_on == "training_text" != report.corpus.measured_on
+        name = language_name(language.language) + "*" * is_on_training_text
         costs[name] = [100 / length if length else 0 for length in lengths]
     caption = "On this corpus. A character says more in some scripts, so compare within a row."
     if len(shown) < len(report.languages):
@@ -182,37 +199,37 @@ def _parallel_languages(report: Report) -> Chart:
 def _cost_chart(report: Report, title: str, caption: str, unit: str, costs: dict[str, list[float]]) -> Chart:
     columns, items = columns_of(report), []
     x = axis(f"{unit} (fewer is better)", [cost for each in costs.values() for cost in each], compact)
-    for name, its in sorted(costs.items(), key=lambda item: -item[1][0]):
-        marks = [Mark(x.place(its[it.index]), colour=it.colour) for it in columns]
-        lines = [f"{it.name}: {decimal(its[it.index], 1)}" for it in columns]
-        span = min(it.x for it in marks), max(it.x for it in marks)
+    for name, values in sorted(costs.items(), key=lambda item: -item[1][0]):
+        marks = [Mark(x.position(values[each.index]), colour=each.colour) for each in columns]
+        lines = [f"{each.name}: {decimal(values[each.index], 1)}" for each in columns]
+        span = min(each.x for each in marks), max(each.x for each in marks)
         tip = "\n".join([f"{name}, {unit.lower()}", *lines])
-        items.append(Item(name, tip, marks, span, value=decimal(its[0], 1)))
+        items.append(Item(name, tip, marks, span, value=decimal(values[0], 1)))
     return Chart(title, caption, x, items, legend=columns)
 
 
 def savings_chart(report: Report) -> Chart | None:
-    rows = [(corpus, it) for corpus in (report.corpus, *report.other_corpora) for it in corpus.savings]
+    rows = [(corpus, each) for corpus in (report.corpus, *report.other_corpora) for each in corpus.savings]
     if not rows:
         return None
-    ends = [end for _, it in rows for end in (it.share, it.low, it.high) if end is not None]
+    ends = [end for _, each in rows for end in (each.share, each.low, each.high) if end is not None]
     x = axis("Tokens saved", ends, _round_percent)
-    has_whiskers = any(it.low is not None for _, it in rows)
+    has_whiskers = any(each.low is not None for _, each in rows)
     caption = "Further right is better." + " A whisker is the 95% interval over documents." * has_whiskers
     return Chart("Savings per corpus", caption, x, [_saving_item(report, *row, x) for row in rows])
 
 
 def _saving_item(report: Report, corpus: CorpusReport, saving: Saving, x: Axis) -> Item:
     names = short_names(report)
-    has_one_subject = len({it.tokenizer for it in corpus.savings}) == 1
+    has_one_subject = len({each.tokenizer for each in corpus.savings}) == 1
     pair = f"{names[saving.tokenizer]} against {names[saving.baseline]}"
     amount = f"{percent(abs(saving.share))} {'fewer' if saving.tokens >= 0 else 'more'}"
     lines, whisker = [corpus.name, pair, f"{amount} tokens ({count(abs(saving.tokens))})"], None
     if saving.low is not None and saving.high is not None:
-        whisker = x.place(saving.low), x.place(saving.high)
+        whisker = x.position(saving.low), x.position(saving.high)
         low, high = (signed(percent(abs(end)), end) for end in (saving.low, saving.high))
         lines.append(f"95% interval of the saving: {low} to {high}")
-    left, right = sorted((x.place(0), x.place(saving.share)))
+    left, right = sorted((x.position(0), x.position(saving.share)))
     bar = Mark(
         left, width=round(right - left, 2), colour="series-0" if saving.tokens >= 0 else "series-worse"
     )

@@ -1,4 +1,4 @@
-"""The tokenizers and languages of a report, as every table and chart orders and colours them."""
+"""Give a report's tokenizers and languages the same order and colours in every table and chart."""
 
 import re
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ _REPOSITORY = re.compile(r"[\w.-]+/([\w.-]+)")
 @dataclass(frozen=True)
 class Column:
     index: int
-    """Into `Report.tokenizers`."""
+    """This is an index into `Report.tokenizers`."""
     name: str
     vocab_size: int
     is_baseline: bool
     colour: str
-    """A class of the stylesheet."""
+    """This is a class in the stylesheet."""
 
 
 def columns_of(report: Report) -> list[Column]:
-    """The baseline comes first."""
+    """Return one column for each tokenizer, with the baseline first."""
     order = sorted(range(len(report.tokenizers)), key=lambda index: index != report.baseline)
     others = [index for index in order if index != report.baseline]
     names = short_names(report)
@@ -39,13 +39,13 @@ def columns_of(report: Report) -> list[Column]:
 
 
 def languages_of(report: Report) -> list[LanguageReport]:
-    """None for a corpus in one language, even if that of a few documents was not recognised."""
+    """Return the languages to show. A corpus with only one recognised language has none."""
     known = [each for each in report.languages if each.language != UNKNOWN_LANGUAGE]
     return report.languages if len(known) > 1 else []
 
 
 def short_names(report: Report) -> list[str]:
-    """A repository loses its owner, unless two tokenizers would then have one name."""
+    """Drop the owner from each repository name, unless two tokenizers would then have the same name."""
     names = [each.name for each in report.tokenizers]
     short = [found[1] if (found := _REPOSITORY.fullmatch(name)) else name for name in names]
     return [name if short.count(brief) > 1 else brief for name, brief in zip(names, short, strict=True)]

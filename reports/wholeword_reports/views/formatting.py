@@ -1,4 +1,4 @@
-"""Numbers, times and names as people read them."""
+"""Format numbers, times and names for people to read."""
 
 import json
 import re
@@ -30,12 +30,12 @@ def decimal(value: float | None, places: int = 2) -> str:
 
 
 def score(value: float | None) -> str:
-    """A merge's score is a count, a gain in likelihood, or a tiny ratio."""
+    """Format a merge's score, which may be a count, a gain in likelihood or a tiny ratio."""
     return count(value) if value is None or abs(value) >= 1000 else f"{value:.4g}".replace("-", "−")
 
 
 def percent(share: float | None, places: int = 1) -> str:
-    """Never rounds to all or to none."""
+    """Format a share as a percentage. Only exactly none or all is shown as 0% or 100%."""
     if share is None:
         return MISSING
     least = 10.0**-places
@@ -47,7 +47,7 @@ def percent(share: float | None, places: int = 1) -> str:
 
 
 def signed(shown: str, value: float) -> str:
-    """`shown` is the size of `value`, without its sign."""
+    """Put the sign of `value` before `shown`, which is its formatted absolute value."""
     if shown.startswith("<"):
         return shown
     return ("+" if value > 0 else "−" if value < 0 else "") + shown
@@ -79,13 +79,13 @@ def duration(seconds: float) -> str:
 
 
 def moment(when: datetime) -> Markup:
-    """In UTC; the page's script turns it into the reader's own time."""
+    """Format a time in UTC. The page's script converts it to the reader's time zone."""
     when = when.astimezone(UTC)
     return Markup('<time datetime="{}">{}</time>').format(when.isoformat(), f"{when:%d %b %Y, %H:%M} UTC")
 
 
 def prose(message: str) -> Markup:
-    """Messages set the names of options in backticks."""
+    """Escape a message, and show the names that it has in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
@@ -105,7 +105,7 @@ def _language_names() -> dict[str | None, str]:
 
 
 def spec_json(spec: BaseModel) -> str:
-    """One field a line."""
+    """Format a spec as JSON, with one field on each line."""
     fields = spec.model_dump(mode="json", exclude_none=True).items()
     lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
     return "{\n" + ",\n".join(lines) + "\n}"

@@ -1,4 +1,4 @@
-"""The top of a report: whether the first tokenizer is better for this text, and where it is not."""
+"""Compute the top of a report, which says whether the first tokenizer is better, and where it is not."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures, TermRow
 from wholeword.evaluation.verdict import NOTABLE_LOSS
 from wholeword_reports.views.columns import languages_of, short_names
-from wholeword_reports.views.figures import Cell, Good, Unit, cell
+from wholeword_reports.views.figures import Better, Cell, Unit, cell
 from wholeword_reports.views.formatting import count, language_name, percent, signed
 
 GAINS_CONSIDERED, _GAINS_SHOWN = 25, 5
 _NOTABLE_GLOSSARY, _NOTABLE_JARGON = 0.01, 0.1
-"""Jargon is often what the baseline cuts up, so nearly any other keeps a little more of it whole."""
+"""Jargon is often defined as what the baseline splits, so almost any other tokenizer gains a little."""
 _NOTABLE_LANGUAGE_COST = 0.01
 
 
@@ -24,22 +24,22 @@ class Tile:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Summary:
     headline: str
     change: Change
     tiles: list[Tile]
     costlier: list[tuple[str, str]]
-    """Other corpora and languages that take more tokens than under the baseline, and how many more."""
+    """These other corpora and languages need more tokens than under the baseline, by the given share."""
 
 
-def outcome_of(report: Report) -> Outcome:
-    headline, change = _judge(report)
+def summarize(report: Report) -> Summary:
+    headline, change = _headline(report)
     costs = sorted(_costlier(report), key=lambda cost: -cost[1])
-    return Outcome(headline, change, _tiles(report), [(name, percent(more)) for name, more in costs])
+    return Summary(headline, change, _tiles(report), [(name, percent(more)) for name, more in costs])
 
 
 def example_gains(terms: Iterable[TermRow]) -> list[TermRow]:
-    """The largest. A term that lies inside a longer token goes last, since it puzzles at a glance."""
+    """Pick the largest gains to show. A term inside a longer token goes last, since it confuses at first."""
     gains = (term for term in terms if term.change == "better")
     largest = heapq.nlargest(GAINS_CONSIDERED, gains, key=lambda term: term.tokens_saved or 0)
     return sorted(largest, key=_lies_in_a_longer_token)[:_GAINS_SHOWN]
@@ -49,13 +49,13 @@ def _lies_in_a_longer_token(term: TermRow) -> bool:
     return any(len(piece.strip().removesuffix("</w>")) > len(term.term) for piece in term.cuts[0].pieces)
 
 
-def _judge(report: Report) -> tuple[str, Change]:
+def _headline(report: Report) -> tuple[str, Change]:
     if report.baseline is None:
         return "No baseline to compare with", "same"
     baseline = short_names(report)[report.baseline]
     ours, theirs = (report.corpus.measurements[index] for index in (0, report.baseline))
     signs = {
-        _clear_sign(report.corpus.savings[0]),
+        _significant_sign(report.corpus.savings[0]),
         _whole_sign(ours.glossary, theirs.glossary, _NOTABLE_GLOSSARY)
         or _whole_sign(ours.jargon, theirs.jargon, _NOTABLE_JARGON),
         -(ours.unknown_rate >= theirs.unknown_rate + NOTABLE_LOSS),
@@ -70,41 +70,45 @@ def _judge(report: Report) -> tuple[str, Change]:
     return f"Cuts this text better than {baseline}", "better"
 
 
-def _clear_sign(saving: Saving) -> int:
+def _significant_sign(saving: Saving) -> int:
+    """Return the sign of a saving, or 0 if its confidence interval includes zero."""
     if saving.low is not None and saving.high is not None and saving.low < 0 < saving.high:
         return 0
     return (saving.tokens > 0) - (saving.tokens < 0)
 
 
 def _whole_sign(ours: TermFigures | None, theirs: TermFigures | None, notable: float) -> int:
+    """Return the sign of the gain in terms kept whole, or 0 if the gain is smaller than `notable`."""
     gain = (ours.whole or 0) - (theirs.whole or 0) if ours and theirs else 0
     return (gain >= notable) - (gain <= -notable)
 
 
 def _tiles(report: Report) -> list[Tile]:
-    """The three most telling figures that were measured, and the size that bought them."""
+    """Return the three most informative figures that were measured, followed by the vocabulary size."""
     measurements = report.corpus.measurements
-    spread = [it.worst_over_best for it in report.parity]
+    spread = [each.worst_over_best for each in report.parity]
     tiles = [
         _saving_tile(report),
-        _whole_tile(report, "Glossary terms", [it.glossary for it in measurements]),
-        _whole_tile(report, "Jargon", [it.jargon for it in measurements]),
+        _whole_tile(report, "Glossary terms", [each.glossary for each in measurements]),
+        _whole_tile(report, "Jargon", [each.jargon for each in measurements]),
         _tile(report, "Costliest language over cheapest", spread, "ratio", "lower"),
-        _tile(report, "Tokens per word", [it.tokens_per_word for it in measurements], "ratio", "lower"),
-        _tile(report, "Bytes per token", [it.bytes_per_token for it in measurements], "ratio", "higher"),
+        _tile(report, "Tokens per word", [each.tokens_per_word for each in measurements], "ratio", "lower"),
+        _tile(report, "Bytes per token", [each.bytes_per_token for each in measurements], "ratio", "higher"),
     ]
-    size = _tile(report, "Vocabulary entries", [it.vocab_size for it in report.tokenizers], "count", None)
+    size = _tile(report, "Vocabulary entries", [each.vocab_size for each in report.tokenizers], "count", None)
     return list(filter(None, [*list(filter(None, tiles))[:3], size]))
 
 
-def _tile(report: Report, label: str, values: Sequence[float | None], unit: Unit, good: Good) -> Tile | None:
+def _tile(
+    report: Report, label: str, values: Sequence[float | None], unit: Unit, better: Better
+) -> Tile | None:
     if not values or values[0] is None:
         return None
     if report.baseline is None:
-        return Tile(label, cell(values[0], None, unit, good), "")
+        return Tile(label, cell(values[0], None, unit, better), "")
     base = values[report.baseline]
-    against = f"{short_names(report)[report.baseline]}: {cell(base, None, unit, good).value}"
-    return Tile(label, cell(values[0], base, unit, good), against)
+    against = f"{short_names(report)[report.baseline]}: {cell(base, None, unit, better).value}"
+    return Tile(label, cell(values[0], base, unit, better), against)
 
 
 def _whole_tile(report: Report, name: str, sets: list[TermFigures | None]) -> Tile | None:
@@ -123,7 +127,7 @@ def _saving_tile(report: Report) -> Tile | None:
     ours, theirs = (report.corpus.measurements[index].tokens for index in (0, report.baseline))
     value = signed(percent(abs(saving.share)), -saving.share)
     shown = {1: Cell(value, "fewer", "better"), -1: Cell(value, "more", "worse")}.get(
-        _clear_sign(saving), Cell(value, "within chance" * bool(saving.tokens))
+        _significant_sign(saving), Cell(value, "within chance" * bool(saving.tokens))
     )
     return Tile("Tokens for the same text", shown, f"{count(ours)} against {count(theirs)}")
 
@@ -132,7 +136,7 @@ def _costlier(report: Report) -> Iterator[tuple[str, float]]:
     if report.baseline is None:
         return
     for corpus in report.other_corpora:
-        if _clear_sign(corpus.savings[0]) < 0:
+        if _significant_sign(corpus.savings[0]) < 0:
             yield corpus.name, -corpus.savings[0].share
     for language in languages_of(report):
         ours, theirs = (language.measurements[index].tokens for index in (0, report.baseline))

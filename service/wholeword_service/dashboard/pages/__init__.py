@@ -1,1 +1,1 @@
-"""The routes that answer with a page, or with a fragment of one."""
+"""These routes answer with a page, or with a fragment of one."""

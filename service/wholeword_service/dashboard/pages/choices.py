@@ -1,4 +1,4 @@
-"""What a form can choose from."""
+"""List the stored resources that a form offers."""
 
 from dataclasses import dataclass
 
@@ -13,17 +13,18 @@ NEWEST = ListQuery(limit=MAX_PAGE_SIZE)
 
 
 @dataclass(frozen=True)
-class Stock:
+class FormChoices:
     corpora: list[Corpus]
     glossaries: list[Glossary]
     tokenizers: list[Tokenizer]
 
     @classmethod
-    def of(cls, scope: Scope) -> "Stock":
+    def of(cls, scope: Scope) -> "FormChoices":
         corpora = [corpus for corpus in list_corpora(scope, NEWEST).data if corpus.status != "failed"]
         return cls(corpora, list_glossaries(scope, NEWEST).data, list_tokenizers(scope, NEWEST).data)
 
     def names(self) -> dict[str, str]:
+        """Return the name of every resource, by id."""
         return {
             each.id: each.name for kind in (self.corpora, self.glossaries, self.tokenizers) for each in kind
         }

@@ -1,11 +1,11 @@
-"""The forms that train, compare and import. Their script sends them to the API."""
+"""Serve the forms for training, comparing and importing. `forms.js` submits them to the API."""
 
 from typing import Any
 
 from fastapi import Request, Response
 
 from wholeword.spec import Spec
-from wholeword_service.dashboard.pages.choices import Stock
+from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.fields import chosen_values, form_fields
 from wholeword_service.jobs.queries import get_job
@@ -25,13 +25,13 @@ def train_page(
     job: str = "",
     tokenizer: str = "",
 ) -> Response:
-    """`job` and `tokenizer` start from that one's spec."""
+    """Show the training form. With `job` or `tokenizer`, it starts from that resource's spec."""
     spec = get_job(scope, job).spec if job else get_tokenizer(scope, tokenizer).spec if tokenizer else None
     values = chosen_values(spec) if isinstance(spec, Spec) else {"glossary": glossary}
     return page(
         request,
         "pages/train",
-        stock=Stock.of(scope),
+        choices=FormChoices.of(scope),
         corpus=spec.corpora[0].id if isinstance(spec, Spec) else corpus,
         fields=form_fields(Spec, values),
         corpus_options=form_fields(CorpusOptions),
@@ -47,7 +47,9 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
         values = {"tokenizers": [each.tokenizer_id for each in chosen.contenders] or [chosen.id]}
         if chosen.spec:
             values |= {"corpus": chosen.spec.corpora[0].id, "glossary": chosen.spec.glossary}
-    return page(request, "pages/compare", stock=Stock.of(scope), fields=form_fields(ComparisonSpec, values))
+    return page(
+        request, "pages/compare", choices=FormChoices.of(scope), fields=form_fields(ComparisonSpec, values)
+    )
 
 
 @router.get("/import")

@@ -1,4 +1,4 @@
-"""Several tokenizers cutting one text, and the steps by which they cut one word."""
+"""Serve the playground, which shows how several tokenizers split a text, and the steps for one word."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,17 +10,17 @@ from wholeword.formats.encoding.pieces import Piece
 from wholeword_reports.views.figures import Cell, cell
 from wholeword_service.dashboard.pages.choices import NEWEST
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.dashboard.views.text_layout import Line, flow
+from wholeword_service.dashboard.views.text_layout import Line, lay_out
 from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
 from wholeword_service.schemas.common import RequestModel
 from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
 from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
-MOST_TOKENIZERS = 16
-MOST_DRAWN_TOKENS = 3000
+MAX_TOKENIZERS = 16
+MAX_DRAWN_TOKENS = 3000
 
-# Model-written.
+# These examples are model-written.
 EXAMPLES = {
     "medical": "Started atorvastatin 40 mg and metformin for hyperlipidemia and type 2 diabetes mellitus. "
     "Platelets 92 × 10⁹/L; thrombocytopenia resolved after enoxaparin was stopped.",
@@ -33,14 +33,16 @@ EXAMPLES = {
 router = page_router()
 
 
-class Trial(RequestModel):
-    tokenizers: list[str] = Field(max_length=MOST_TOKENIZERS)
+class PlaygroundRequest(RequestModel):
+    tokenizers: list[str] = Field(max_length=MAX_TOKENIZERS)
     text: str
     sample: Sampling | None = None
 
 
 @dataclass(frozen=True)
 class Panel:
+    """A panel shows how one tokenizer splits the text."""
+
     tokenizer: Tokenizer
     count: int
     against_first: Cell
@@ -56,20 +58,22 @@ def playground_page(
 ) -> Response:
     tokenizers = list_tokenizers(scope, NEWEST).data
     known = {each.id: each for each in tokenizers}
-    chosen = [known[each] for each in dict.fromkeys(tokenizer or _first_choice(tokenizers)) if each in known]
+    chosen = [
+        known[each] for each in dict.fromkeys(tokenizer or _default_selection(tokenizers)) if each in known
+    ]
     presets = [each.spec.preset for each in chosen if each.spec and each.spec.preset in EXAMPLES]
     return page(
         request,
         "pages/playground",
         tokenizers=[*chosen, *(each for each in tokenizers if each not in chosen)],
-        chosen=[each.id for each in chosen[:MOST_TOKENIZERS]],
+        chosen=[each.id for each in chosen[:MAX_TOKENIZERS]],
         examples=EXAMPLES,
         text=EXAMPLES[str(presets[0]) if presets else "medical"],
     )
 
 
-def _first_choice(tokenizers: list[Tokenizer]) -> list[str]:
-    """The newest trained tokenizer, after its baselines."""
+def _default_selection(tokenizers: list[Tokenizer]) -> list[str]:
+    """Select the newest trained tokenizer after its baselines, or else the two newest tokenizers."""
     for tokenizer in tokenizers:
         if tokenizer.contenders:
             return [*(each.tokenizer_id for each in tokenizer.contenders[1:]), tokenizer.id]
@@ -77,27 +81,27 @@ def _first_choice(tokenizers: list[Tokenizer]) -> list[str]:
 
 
 @router.post("/playground/encode")
-def playground_cuts(request: Request, scope: CallerScope, trial: Trial) -> Response:
+def playground_segmentations(request: Request, scope: CallerScope, body: PlaygroundRequest) -> Response:
     panels: list[Panel] = []
-    for tokenizer_id in trial.tokenizers:
-        can_sample = trial.sample and open_tokenizer(scope, tokenizer_id).layout.kind in ("BPE", "Unigram")
-        asked = EncodeRequest(text=trial.text, sample=trial.sample if can_sample else None)
-        pieces = encode(scope, tokenizer_id, asked).pieces
+    for tokenizer_id in body.tokenizers:
+        can_sample = body.sample and open_tokenizer(scope, tokenizer_id).layout.kind in ("BPE", "Unigram")
+        encoding = EncodeRequest(text=body.text, sample=body.sample if can_sample else None)
+        pieces = encode(scope, tokenizer_id, encoding).pieces
         count, unknown = len(pieces), sum(piece.kind == "unknown" for piece in pieces)
-        # An unknown token is short, and no gain; a random cut is long by design.
-        is_fair = not (unknown or trial.sample)
-        delta = cell(count, panels[0].count if panels else None, "count", "lower" if is_fair else None)
-        drawn = pieces[:MOST_DRAWN_TOKENS]
+        # An unknown token shortens the text but is no gain, and a sampled segmentation is longer by design.
+        is_comparable = not (unknown or body.sample)
+        delta = cell(count, panels[0].count if panels else None, "count", "lower" if is_comparable else None)
+        drawn = pieces[:MAX_DRAWN_TOKENS]
         tokenizer = get_tokenizer(scope, tokenizer_id)
         panels.append(
-            Panel(tokenizer, count, delta, unknown, drawn, flow(trial.text, drawn), bool(can_sample))
+            Panel(tokenizer, count, delta, unknown, drawn, lay_out(body.text, drawn), bool(can_sample))
         )
-    return page(request, "fragments/segmentations", panels=panels, sample=trial.sample)
+    return page(request, "fragments/segmentations", panels=panels, sample=body.sample)
 
 
 @router.post("/playground/explain")
-def playground_steps(request: Request, scope: CallerScope, trial: Trial) -> Response:
+def playground_steps(request: Request, scope: CallerScope, body: PlaygroundRequest) -> Response:
     explained = [
-        (get_tokenizer(scope, each), explain_word(scope, each, trial.text)) for each in trial.tokenizers
+        (get_tokenizer(scope, each), explain_word(scope, each, body.text)) for each in body.tokenizers
     ]
-    return page(request, "fragments/steps", explained=explained, word=trial.text)
+    return page(request, "fragments/steps", explained=explained, word=body.text)

@@ -1,9 +1,9 @@
-"""The API's routes for the single-file report."""
+"""These API routes send the self-contained HTML report."""
 
 from fastapi import APIRouter, Response
 
 from wholeword.evaluation.report import TermRow
-from wholeword_reports.html_report import MOST_TERMS, render_report
+from wholeword_reports.html_report import MAX_TERMS, render_report
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
 from wholeword_service.schemas import TermQuery
@@ -13,7 +13,7 @@ from wholeword_service.web.dependencies import CallerScope
 from wholeword_service.web.downloads import as_download, documented
 
 _HTML = "text/html"
-_WHERE_TELLING_TERMS_ARE = (
+_CANDIDATE_QUERIES = (
     TermQuery(change="worse", sort="tokens_saved", order="asc"),
     TermQuery(change="better", sort="tokens_saved"),
     TermQuery(sort="occurrences"),
@@ -24,7 +24,7 @@ router = APIRouter(prefix="/v1", tags=["Statistics"], default_response_class=Res
 
 @router.get("/tokenizers/{id}/report.html", responses=documented(_HTML))
 def get_tokenizer_html_report(scope: CallerScope, id: str) -> Response:
-    """The report as one file that needs no network, to send to a colleague."""
+    """Download the report as one HTML file that needs no network, to send to a colleague."""
     owner = get_tokenizer(scope, id)
     terms, total = _candidate_terms(scope, owner.id)
     report = get_report(scope, owner.id)
@@ -36,7 +36,7 @@ def get_tokenizer_html_report(scope: CallerScope, id: str) -> Response:
 
 @router.get("/comparisons/{id}/report.html", responses=documented(_HTML))
 def get_comparison_html_report(scope: CallerScope, id: str) -> Response:
-    """The comparison as one file that needs no network."""
+    """Download the comparison as one HTML file that needs no network."""
     owner = get_comparison(scope, id)
     terms, total = _candidate_terms(scope, owner.id)
     return _download(
@@ -45,11 +45,13 @@ def get_comparison_html_report(scope: CallerScope, id: str) -> Response:
 
 
 def _candidate_terms(scope: Scope, owner_id: str) -> tuple[list[TermRow], int]:
-    """Those that the report can choose, which spares parsing the rest; and how many there are in all."""
-    selections = [select_terms(scope, owner_id, query) for query in _WHERE_TELLING_TERMS_ARE]
-    positions = sorted({at for each in selections for at in each.positions[:MOST_TERMS].tolist()})
+    """Return the terms that the report might show, and the total number of terms. The rest are not parsed."""
+    selections = [select_terms(scope, owner_id, query) for query in _CANDIDATE_QUERIES]
+    positions = sorted({index for each in selections for index in each.positions[:MAX_TERMS].tolist()})
     everything = selections[-1]
-    return [TermRow.model_validate(everything.table.row(at)) for at in positions], len(everything.positions)
+    return [TermRow.model_validate(everything.table.row(index)) for index in positions], len(
+        everything.positions
+    )
 
 
 def _download(name: str, html: str) -> Response:

@@ -1,4 +1,4 @@
-"""The lists of what a workspace holds, and the pages of its corpora, glossaries and jobs."""
+"""Serve the lists of a workspace's resources, and the pages of its corpora, glossaries and jobs."""
 
 from contextlib import suppress
 from typing import Annotated, get_args
@@ -22,7 +22,7 @@ from wholeword_service.web.dependencies import CallerScope
 
 
 class _PageQuery(ListQuery, extra="ignore"):
-    """Mail and chat programs add fields of their own to a link."""
+    """Unknown parameters are ignored, since mail and chat programs add their own to a link."""
 
 
 class _JobsPageQuery(JobQuery, extra="ignore"):
@@ -31,7 +31,7 @@ class _JobsPageQuery(JobQuery, extra="ignore"):
 
 Listing = Annotated[_PageQuery, Query()]
 
-_JOBS_AT_HOME = 5
+_JOBS_ON_HOME_PAGE = 5
 _GLOSSARY_TERMS = 200
 
 router = page_router()
@@ -49,10 +49,10 @@ def home_page(request: Request, scope: CallerScope, query: Listing) -> Response:
 
 
 def _jobs_to_watch(scope: Scope) -> list[Job]:
-    """The latest that are unfinished, and the very latest if it failed."""
+    """Return the latest unfinished jobs, and the newest job if it failed."""
     recent = list_jobs(scope).data
     watched = [job for job in recent if not job.is_finished or (job is recent[0] and job.status == "failed")]
-    return watched[:_JOBS_AT_HOME]
+    return watched[:_JOBS_ON_HOME_PAGE]
 
 
 @router.get("/comparisons")

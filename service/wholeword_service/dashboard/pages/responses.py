@@ -1,4 +1,4 @@
-"""A template as an HTTP answer."""
+"""Turn a template into an HTTP response."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ POLICY = (
 
 
 def page_router() -> APIRouter:
-    """Pages are no part of the API, and may change."""
+    """Create a router that the OpenAPI document leaves out, since pages are not part of the API."""
     return APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 

@@ -1,4 +1,4 @@
-"""The pages of a tokenizer and of a comparison, apart from their long tables."""
+"""Serve the pages of a tokenizer and of a comparison, except for their long tables."""
 
 from fastapi import Request, Response
 
@@ -6,7 +6,7 @@ from wholeword_reports.views.columns import columns_of
 from wholeword_reports.views.summary import GAINS_CONSIDERED, example_gains
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
-from wholeword_service.dashboard.pages.choices import Stock
+from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.settings import compare_settings
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
@@ -50,11 +50,11 @@ def comparison_page(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/comparisons/{id}/differences")
 def differences_page(request: Request, scope: CallerScope, id: str) -> Response:
-    comparison, report, stock = get_comparison(scope, id), get_report(scope, id), Stock.of(scope)
-    specs = {tokenizer.id: tokenizer.spec for tokenizer in stock.tokenizers}
+    comparison, report, choices = get_comparison(scope, id), get_report(scope, id), FormChoices.of(scope)
+    specs = {tokenizer.id: tokenizer.spec for tokenizer in choices.tokenizers}
     compared = [
         (report.tokenizers[column.index], specs.get(comparison.contenders[column.index].tokenizer_id))
         for column in columns_of(report)
     ]
-    settings = compare_settings(compared, stock.names())
+    settings = compare_settings(compared, choices.names())
     return page(request, "pages/differences", owner=comparison, report=report, settings=settings)

@@ -1,4 +1,4 @@
-"""Add the dashboard to the application."""
+"""Add the dashboard's pages and static files to the application."""
 
 from importlib.resources import files
 

@@ -1,4 +1,4 @@
-"""Signing in with an API key, and out again."""
+"""Let a user sign in with an API key, and sign out again."""
 
 from typing import Annotated
 

@@ -1,7 +1,7 @@
-"""The term grid, the vocabulary and the merges.
+"""Serve the tables of terms, entries and merges.
 
-Each has a page, whose sort and filters are in its URL, and a `search` that gives the rows alone. Search text
-travels only in the body of that.
+Each table has a page, whose sort order and filters are in its URL, and a `search` route that returns only the
+rows. Search text is sent only in the body of a request to that route.
 """
 
 from collections.abc import Callable

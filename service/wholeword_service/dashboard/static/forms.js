@@ -1,29 +1,29 @@
-// The forms that train, compare and import, sent to the API as JSON.
+// This module submits the forms for training, comparing and importing to the API as JSON.
 
-import { Refusal, attempt, fetchHtml, pause, refresher, send, tickedInOrder } from "./api.js";
+import { RequestError, attempt, fetchHtml, sleep, refresher, send, checkedInOrder } from "./api.js";
 import { startUploader } from "./upload.js";
 
 const PARSERS = { number: Number, flag: (text) => text === "true", words: (text) => text.split(/\s+/) };
 
-function requestOf(form, ticked) {
+function buildRequest(form, checkedValues) {
   const request = {};
   for (const { name, type, value, checked, dataset } of form.elements) {
     if (!name || !value.trim() || (["checkbox", "radio"].includes(type) && !checked)) continue;
     const parsed = (PARSERS[dataset.type] ?? String)(value.trim());
-    if (type === "checkbox") request[name] ??= ticked(name);
+    if (type === "checkbox") request[name] ??= checkedValues(name);
     else request[name] = dataset.type === "words" ? [...(request[name] ?? []), ...parsed] : parsed;
   }
   if (form.querySelector("[data-sending]:not([hidden])")) {
-    throw new Refusal({ message: "A file is still being uploaded.", fix: "Wait for it to finish." });
+    throw new RequestError({ message: "A file is still being uploaded.", fix: "Wait for it to finish." });
   }
   if (form.dataset.send === "/v1/comparisons" && !request.tokenizers) {
-    throw new Refusal({ message: "There is no tokenizer to compare.", fix: "Tick some, or type their names." });
+    throw new RequestError({ message: "There is no tokenizer to compare.", fix: "Tick some, or type their names." });
   }
   return form.dataset.send === "/v1/jobs" ? withCorpora(form, request) : request;
 }
 
 function withCorpora(form, { corpus, ...request }) {
-  if (!corpus) throw new Refusal({ message: "There is no text to train on.", fix: "Drop some files, or choose a corpus." });
+  if (!corpus) throw new RequestError({ message: "There is no text to train on.", fix: "Drop some files, or choose a corpus." });
   const weights = new Map([[corpus, 1]]);
   for (const { value, dataset } of form.querySelectorAll("[data-weight]")) {
     if (value) weights.set(dataset.weight, Number(value));
@@ -31,8 +31,8 @@ function withCorpora(form, { corpus, ...request }) {
   return { ...request, corpora: [...weights].map(([id, weight]) => ({ id, weight })) };
 }
 
-function markFaults(form, faults) {
-  const names = faults.map(({ field }) => field.split(".")[0]);
+function markInvalidFields(form, fieldErrors) {
+  const names = fieldErrors.map(({ field }) => field.split(".")[0]);
   for (const control of form.elements) {
     control.ariaInvalid = names.includes(control.name) ? "true" : null;
     if (control.ariaInvalid) reveal(control);
@@ -45,30 +45,30 @@ function reveal(control) {
 }
 
 function startForm(form) {
-  const ticked = tickedInOrder(form);
+  const checkedValues = checkedInOrder(form);
   const button = form.querySelector("[type=submit]");
   form.addEventListener("invalid", ({ target }) => reveal(target), true);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (button.ariaDisabled === "true") return;
     button.ariaDisabled = "true";
-    const refusal = await attempt(async () => {
-      const made = await (await send("POST", form.dataset.send, requestOf(form, ticked))).json();
-      location.assign(`/${form.dataset.then}/${made.id}`);
+    const failure = await attempt(async () => {
+      const created = await (await send("POST", form.dataset.send, buildRequest(form, checkedValues))).json();
+      location.assign(`/${form.dataset.then}/${created.id}`);
     }, document.getElementById("form-errors"));
-    if (!refusal) return;
+    if (!failure) return;
     button.ariaDisabled = "false";
-    markFaults(form, refusal.faults);
+    markInvalidFields(form, failure.fieldErrors);
   });
   addEventListener("pageshow", () => (button.ariaDisabled = "false"));
 }
 
-// Shows what was read from the chosen corpus or glossary, and follows it while it is being read.
-function startSummary(place) {
-  const menu = document.getElementById(place.dataset.summary);
-  const refresh = refresher(place, async () => {
-    place.innerHTML = menu.value && (await fetchHtml(`/${menu.dataset.lists}/${menu.value}/summary`));
-    if (place.querySelector("[data-live]")) pause(400).then(refresh);
+// Show what was read from the chosen corpus or glossary, and update it while the reading goes on.
+function startSummary(container) {
+  const menu = document.getElementById(container.dataset.summary);
+  const refresh = refresher(container, async () => {
+    container.innerHTML = menu.value && (await fetchHtml(`/${menu.dataset.lists}/${menu.value}/summary`));
+    if (container.querySelector("[data-live]")) sleep(400).then(refresh);
   });
   function follow() {
     const { domain } = menu.selectedOptions[0].dataset;
@@ -95,5 +95,5 @@ for (const preset of document.getElementsByName("preset")) {
   preset.addEventListener("change", () => (preset.dataset.chosen = ""));
 }
 for (const uploader of document.querySelectorAll("[data-upload]")) {
-  startUploader(uploader, (made) => choose(uploader.dataset.upload, made));
+  startUploader(uploader, (created) => choose(uploader.dataset.upload, created));
 }

@@ -1,7 +1,7 @@
-// What every page has: local times, renaming and deleting, buttons that post, and regions that stay fresh.
+// Every page loads this module. It handles local times, renaming, deleting, POST buttons and live regions.
 
 import "./common.js";
-import { attempt, element, fetchHtml, pause, send } from "./api.js";
+import { attempt, element, fetchHtml, sleep, send } from "./api.js";
 
 const POLL_MILLISECONDS = 800;
 const PAGES = { tokenizer: "tokenizers", comparison: "comparisons" };
@@ -12,7 +12,7 @@ function showLocalTimes(root) {
   }
 }
 
-function ask(dialog, work) {
+function openDialog(dialog, work) {
   const errors = dialog.querySelector("[data-errors]");
   errors.replaceChildren();
   dialog.querySelector("form").onsubmit = (event) => {
@@ -26,7 +26,7 @@ const DIALOGS = {
   rename(dialog, { url, name }) {
     const input = dialog.querySelector("input");
     input.value = name;
-    ask(dialog, async () => {
+    openDialog(dialog, async () => {
       await send("PATCH", url, { name: input.value });
       location.reload();
     });
@@ -35,7 +35,7 @@ const DIALOGS = {
   delete(dialog, { url, name, after }) {
     const leave = () => (after ? location.replace(after) : location.reload());
     dialog.querySelector("bdi").textContent = name;
-    ask(dialog, async () => {
+    openDialog(dialog, async () => {
       const { remaining } = await (await send("DELETE", url)).json();
       if (!remaining.length) return leave();
       dialog.close();
@@ -66,15 +66,15 @@ function replaceKeepingFocus(region, fresh) {
   controls()[focused]?.focus({ preventScroll: true });
 }
 
-// A region is fetched again for as long as the server marks it as live.
-async function keepFresh(region) {
+// Fetch a region again for as long as the server marks it as live.
+async function pollRegion(region) {
   let isLive = true;
-  const look = async () => {
+  const poll = async () => {
     const page = new DOMParser().parseFromString(await fetchHtml(location.href), "text/html");
     const fresh = page.getElementById(region.id);
     isLive = fresh?.hasAttribute("data-live");
     if (!isLive && (!fresh || region.id !== "listed")) {
-      // More than the region changes when a job or a corpus is done.
+      // When a job or a corpus is done, more of the page changes than this region.
       const result = page.querySelector("[data-result]");
       return result ? location.replace(result.getAttribute("href")) : location.reload();
     }
@@ -85,9 +85,9 @@ async function keepFresh(region) {
   region.before(errors);
   errors.dataset.errors = "";
   while (isLive) {
-    await pause(POLL_MILLISECONDS);
-    if (!document.hidden && !document.querySelector("dialog[open]") && (await attempt(look, errors))) {
-      await pause(5 * POLL_MILLISECONDS);
+    await sleep(POLL_MILLISECONDS);
+    if (!document.hidden && !document.querySelector("dialog[open]") && (await attempt(poll, errors))) {
+      await sleep(5 * POLL_MILLISECONDS);
     }
   }
 }
@@ -100,4 +100,4 @@ for (const type of ["dragover", "drop"]) {
 }
 
 showLocalTimes(document);
-document.querySelectorAll("[data-live]").forEach(keepFresh);
+document.querySelectorAll("[data-live]").forEach(pollRegion);

@@ -1,9 +1,9 @@
-// The playground. The server draws the tokens; this asks for them, and links what covers the same text.
+// The server draws the playground's tokens. This module fetches them, and highlights those that cover the same text.
 
-import { attempt, fetchHtml, refresher, tickedInOrder } from "./api.js";
+import { attempt, fetchHtml, refresher, checkedInOrder } from "./api.js";
 import { showTip } from "./common.js";
 
-function lightUp(cuts, event) {
+function highlightOverlapping(cuts, event) {
   const token = event.target.closest("[data-id]");
   for (const lit of cuts.querySelectorAll(".lit")) lit.classList.remove("lit");
   if (!token) return;
@@ -25,30 +25,30 @@ function step(dialog, direction) {
 
 function start(form) {
   const [cuts, dialog, counts] = ["cuts", "steps", "counts"].map((id) => document.getElementById(id));
-  const ticked = tickedInOrder(form);
+  const checkedValues = checkedInOrder(form);
   const { text, sample, "draw-again": again } = form.elements;
   let seed = 1;
 
   const refresh = refresher(cuts, async () => {
     again.hidden = !sample.checked;
-    const trial = { tokenizers: ticked("tokenizer"), text: text.value, sample: sample.checked ? { seed } : null };
-    cuts.innerHTML = await fetchHtml("/playground/encode", trial);
-    const said = (panel) => `${panel.ariaLabel}: ${panel.querySelector(".total strong").textContent} tokens`;
-    counts.textContent = [...cuts.querySelectorAll(".panel")].map(said).join(". ");
+    const request = { tokenizers: checkedValues("tokenizer"), text: text.value, sample: sample.checked ? { seed } : null };
+    cuts.innerHTML = await fetchHtml("/playground/encode", request);
+    const describe = (panel) => `${panel.ariaLabel}: ${panel.querySelector(".total strong").textContent} tokens`;
+    counts.textContent = [...cuts.querySelectorAll(".panel")].map(describe).join(". ");
   });
 
   async function explain(word) {
     if (!word) return;
     await attempt(async () => {
-      const trial = { tokenizers: ticked("tokenizer"), text: word.dataset.word };
-      dialog.innerHTML = await fetchHtml("/playground/explain", trial);
+      const request = { tokenizers: checkedValues("tokenizer"), text: word.dataset.word };
+      dialog.innerHTML = await fetchHtml("/playground/explain", request);
       dialog.showModal();
     });
   }
 
   form.addEventListener("input", ({ target }) => {
     if (target.name === "tokenizer") {
-      history.replaceState(null, "", `?${new URLSearchParams(ticked("tokenizer").map((id) => ["tokenizer", id]))}`);
+      history.replaceState(null, "", `?${new URLSearchParams(checkedValues("tokenizer").map((id) => ["tokenizer", id]))}`);
     }
     if (target.name) refresh();
   });
@@ -63,7 +63,7 @@ function start(form) {
     refresh();
   });
 
-  cuts.addEventListener("pointerover", (event) => lightUp(cuts, event));
+  cuts.addEventListener("pointerover", (event) => highlightOverlapping(cuts, event));
   cuts.addEventListener("pointermove", ({ target, clientX, clientY }) => {
     const token = target.closest(".token");
     if (token) showTip(`id ${token.dataset.id}`, clientX, clientY);

@@ -1,4 +1,5 @@
-// The long tables. Sort, filters and page go in the URL; the search text goes only in a request's body.
+// This module drives the long tables. The sort order, filters and page go in the URL.
+// The search text goes only in a request's body.
 
 import { attempt, element, fetchHtml, refresher, send } from "./api.js";
 
@@ -21,7 +22,7 @@ function start(form) {
     rows.innerHTML = html;
     if (focused.startsWith("page-")) document.getElementById(focused)?.focus();
     document.getElementById("row-count").textContent = rows.querySelector(".pager > span, .nothing").textContent;
-    // A page of search results cannot be found again from the URL.
+    // The URL holds no search text, so the offset of a page of search results would mean nothing there.
     const { offset: _, ...unpaged } = query();
     const url = `?${new URLSearchParams(search.value ? unpaged : query())}`;
     if (url !== location.search) history.replaceState(null, "", url);
@@ -29,7 +30,7 @@ function start(form) {
 
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
-    // Whoever asks for the terms that got worse wants the worst first.
+    // A user who asks for the terms that got worse wants to see the worst first.
     if (target.name === "change" && form.elements.sort.value.startsWith("tokens_saved")) {
       form.elements.sort.value = `tokens_saved:${target.value === "worse" ? "asc" : "desc"}`;
     }

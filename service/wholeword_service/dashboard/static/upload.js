@@ -1,10 +1,10 @@
-// Dropping files, with live progress. Only XMLHttpRequest tells how much has been sent.
+// This module uploads files and shows the progress. It uses XMLHttpRequest, since fetch does not report progress.
 
-import { Refusal, UNREACHABLE, attempt, refusalOf } from "./api.js";
+import { RequestError, UNREACHABLE, attempt, errorFromResponse } from "./api.js";
 
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
 
-// Gives what was made, or nothing if it was stopped.
+// Resolve to the created resource, or to nothing if the user stops the upload.
 function post(url, body, sending) {
   const [bar, label] = ["progress", "[role=status]"].map((selector) => sending.querySelector(selector));
   const request = new XMLHttpRequest();
@@ -17,10 +17,10 @@ function post(url, body, sending) {
   };
   return new Promise((resolve, reject) => {
     const fix = `${UNREACHABLE.fix} A folder must be zipped first, and a very large file may be past the limit.`;
-    request.onerror = () => reject(new Refusal({ message: "The upload broke off.", fix }));
+    request.onerror = () => reject(new RequestError({ message: "The upload broke off.", fix }));
     request.onabort = () => resolve();
     request.onload = () => {
-      if (request.status >= 400) reject(refusalOf(request.status, request.responseText));
+      if (request.status >= 400) reject(errorFromResponse(request.status, request.responseText));
       else resolve(JSON.parse(request.responseText));
     };
     request.open("POST", url);
@@ -40,21 +40,21 @@ export function startUploader(uploader, onUploaded) {
     for (const file of files) body.append("file", file);
     sending.hidden = false;
     input.disabled = true;
-    const refusal = await attempt(async () => {
-      const made = await post(`/v1/${uploader.dataset.upload}`, body, sending);
-      if (made) onUploaded(made);
+    const failure = await attempt(async () => {
+      const created = await post(`/v1/${uploader.dataset.upload}`, body, sending);
+      if (created) onUploaded(created);
     }, uploader.querySelector("[data-errors]"));
     sending.hidden = true;
     input.disabled = false;
     if (!again) return;
     again.hidden = false;
     const options = [...uploader.querySelectorAll("[data-option]")];
-    if (options.some(({ dataset }) => refusal?.fix.includes(`\`${dataset.option}\``))) again.closest("details").open = true;
+    if (options.some(({ dataset }) => failure?.fix.includes(`\`${dataset.option}\``))) again.closest("details").open = true;
   }
 
   input.addEventListener("change", () => {
     files = [...input.files];
-    // Or choosing the same file again would not be a change.
+    // Without this, choosing the same file again would fire no change event.
     input.value = "";
     if (files.length) upload();
   });

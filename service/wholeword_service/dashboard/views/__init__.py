@@ -1,1 +1,1 @@
-"""What the templates show, worked out from reports and tokens. Nothing here knows of the web."""
+"""These modules compute what only the dashboard shows. The views of a report are in `wholeword_reports`."""

@@ -1,4 +1,4 @@
-"""Form fields, made from the models' own schemas so that a new field of the spec appears by itself."""
+"""Build form fields from the models' schemas, so that a new field of the spec appears automatically."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ _HINTS = {
     "special_tokens": "Separated by spaces. Those that the algorithm needs are added.",
     "algorithm": "Default: byte-level BPE, or that of the tokenizer being extended.",
 }
-_DECIDE_DEFAULTS = ("preset", "algorithm", "extend", "lowercase", "focus")
+_FIELDS_THAT_SET_DEFAULTS = ("preset", "algorithm", "extend", "lowercase", "focus")
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class FormField:
     name: str
     label: str
     kind: str
-    """Which control the template draws."""
+    """This selects the control that the template draws."""
     hint: str
     value: Any = None
     default: Any = None
     options: list[tuple[Any, str]] = field(default_factory=list)
     limits: dict[str, Any] = field(default_factory=dict)
-    """Attributes of a number's input."""
+    """These are the attributes of a number's input element."""
 
 
 def form_fields(model: type[BaseModel], values: Mapping[str, Any] | None = None) -> dict[str, FormField]:
@@ -73,15 +73,18 @@ def _field(name: str, outer: Mapping[str, Any], value: Any) -> FormField:
 
 
 def chosen_values(spec: Spec) -> dict[str, Any]:
-    """A recorded spec without its defaults, which must follow when the algorithm or the preset is changed."""
+    """Return the values in a recorded spec that differ from their defaults.
+
+    The form leaves the other fields empty, so that they follow a change of the algorithm or the preset.
+    """
     values = spec.model_dump(mode="json")
     try:
-        plain = fill_defaults(Spec(**{name: values[name] for name in _DECIDE_DEFAULTS}))
+        plain = fill_defaults(Spec(**{name: values[name] for name in _FIELDS_THAT_SET_DEFAULTS}))
     except SpecError:
         return values
     defaults, unset = plain.model_dump(mode="json"), Spec().model_dump(mode="json")
     return {
         name: value
         for name, value in values.items()
-        if value != (unset if name in _DECIDE_DEFAULTS else defaults)[name]
+        if value != (unset if name in _FIELDS_THAT_SET_DEFAULTS else defaults)[name]
     }

@@ -1,4 +1,4 @@
-"""The settings of compared tokenizers, side by side."""
+"""Put the settings of compared tokenizers side by side."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from wholeword.evaluation.report import TokenizerSummary
 from wholeword.spec import Spec
 from wholeword_reports.views.formatting import MISSING, count
 
-_ONLY_FOR_THE_REPORT = {"baselines", "evaluate_on", "hidden_size"}
+_REPORT_ONLY_FIELDS = {"baselines", "evaluate_on", "hidden_size"}
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,13 @@ class Setting:
 def compare_settings(
     tokenizers: Sequence[tuple[TokenizerSummary, Spec | None]], names: Mapping[str, str]
 ) -> list[Setting]:
-    """`names` are those of the resources that a spec refers to. What is not known makes no difference."""
+    """Return one row for each setting. `names` maps the ids in a spec to the names of their resources.
+
+    A setting that is not known for a tokenizer does not count as a difference.
+    """
     columns = [
         {"model": summary.model, "entries": summary.vocab_size}
-        | (spec.model_dump(mode="json", exclude=_ONLY_FOR_THE_REPORT) if spec else {})
+        | (spec.model_dump(mode="json", exclude=_REPORT_ONLY_FIELDS) if spec else {})
         for summary, spec in tokenizers
     ]
     settings = []

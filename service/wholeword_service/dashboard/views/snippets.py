@@ -1,11 +1,11 @@
-"""The lines of code that load a tokenizer's files, and those that train it again."""
+"""Provide the code snippets that load a tokenizer's files and that call the API."""
 
 import shlex
 from collections.abc import Collection
 
 FOLDER = "tokenizer"
 
-_BY_FILE = {
+_SNIPPET_BY_FILE = {
     "tokenizer_config.json": (
         "transformers",
         f"""from transformers import AutoTokenizer
@@ -42,8 +42,8 @@ ids = tokenizer.encode("Your text")""",
 
 
 def loading_code(files: Collection[str]) -> dict[str, str]:
-    """By library, for the files that are offered."""
-    return dict(snippet for name, snippet in _BY_FILE.items() if name in files)
+    """Return the snippet of each library that can load one of `files`, by the library's name."""
+    return dict(snippet for name, snippet in _SNIPPET_BY_FILE.items() if name in files)
 
 
 def curl(origin: str, path: str, has_keys: bool, *arguments: str) -> str:

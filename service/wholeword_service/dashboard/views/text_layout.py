@@ -1,20 +1,27 @@
-"""A text as the playground draws it: lines, runs of one direction, words that can be clicked, and chips."""
+"""Lay out a tokenized text for the playground as lines, runs of one direction, clickable words and chips."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wholeword.formats.encoding.explain import MAX_EXPLAINED_CHARACTERS
 from wholeword.formats.encoding.pieces import Piece
-from wholeword_reports.views.chips import Chip, Direction, Token, chips_of, line_direction, runs_of
+from wholeword_reports.views.chips import (
+    Chip,
+    Direction,
+    Token,
+    group_into_chips,
+    line_direction,
+    split_into_runs,
+)
 
-_LONGEST_WORD = 24
+_MAX_WORD_LENGTH = 24
 """Text without spaces starts a new word at the first token past this many characters."""
 
 
 @dataclass(frozen=True)
 class Word:
     text: str
-    """As it stands in the input, with the space before it."""
+    """This is the word as it stands in the input, with the space before it."""
     chips: list[Chip]
 
 
@@ -24,15 +31,15 @@ class Line:
     runs: list[tuple[Direction, list[Word]]]
 
 
-def flow(text: str, pieces: Sequence[Piece]) -> list[Line]:
+def lay_out(text: str, pieces: Sequence[Piece]) -> list[Line]:
     tokens = (
         Token(piece.text, piece.id, piece.start, piece.end, "unknown" * (piece.kind == "unknown"))
         for piece in pieces
     )
     lines = []
-    for chips in _lines(text, chips_of(tokens)):
+    for chips in _lines(text, group_into_chips(tokens)):
         direction, words = line_direction(chips), _words(text, chips)
-        runs = [(run.direction, _within(words, run.chips)) for run in runs_of(chips, direction)]
+        runs = [(run.direction, _words_in_run(words, run.chips)) for run in split_into_runs(chips, direction)]
         lines.append(Line(direction, runs))
     return lines
 
@@ -42,7 +49,7 @@ def _span(chips: Sequence[Chip]) -> tuple[int, int]:
 
 
 def _lines(text: str, chips: list[Chip]) -> Iterator[list[Chip]]:
-    """A tokenizer may drop a line break, so the input says where they are."""
+    """Split the chips into lines. The breaks come from the input, since a tokenizer may drop them."""
     line: list[Chip] = []
     for chip in chips:
         if line and "\n" in text[line[-1].tokens[0].start : chip.tokens[0].start]:
@@ -54,7 +61,7 @@ def _lines(text: str, chips: list[Chip]) -> Iterator[list[Chip]]:
 
 
 def _words(text: str, chips: list[Chip]) -> dict[int, Word]:
-    """By the identity of each chip."""
+    """Group the chips into words, and map the `id()` of each chip to its word."""
     groups: list[list[Chip]] = []
     for chip in chips:
         if groups and _continues_word(text, groups[-1], chip):
@@ -74,11 +81,14 @@ def _continues_word(text: str, word: list[Chip], chip: Chip) -> bool:
     (start, end), following = _span(word), chip.tokens[0].start
     if word[-1].text == " " and len(word) == 1 and not chip.text[:1].isspace():
         return True
-    return end - start < _LONGEST_WORD and not any(map(str.isspace, text[max(end - 1, 0) : following + 1]))
+    return end - start < _MAX_WORD_LENGTH and not any(map(str.isspace, text[max(end - 1, 0) : following + 1]))
 
 
-def _within(words: dict[int, Word], chips: list[Chip]) -> list[Word]:
-    """A word whose chips read in two directions is drawn in parts, each of which stands for all of it."""
+def _words_in_run(words: dict[int, Word], chips: list[Chip]) -> list[Word]:
+    """Return the parts of words that are in one run. A word that reads in two directions has several parts.
+
+    Each part carries the text of the whole word.
+    """
     parts: list[Word] = []
     last = None
     for chip in chips:
