@@ -11,8 +11,8 @@ def service(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
-    """The working folder, with two corpora, a glossary and a general tokenizer."""
+def workdir(tmp_path, monkeypatch):
+    """Change into a folder that holds two corpora, a glossary and a general tokenizer."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes.jsonl").write_bytes(notes())
     (tmp_path / "other.jsonl").write_bytes(notes(40, seed=7))

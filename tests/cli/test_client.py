@@ -1,11 +1,12 @@
-"""The Python client against a real service, and through a proxy that loses and spoils answers."""
+"""Test the Python client against a real service, and through a proxy that loses or corrupts responses."""
 
 import json
 import re
 import threading
-import tracemalloc
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -13,16 +14,16 @@ from tokenizers import Tokenizer
 
 import wholeword
 import wholeword_cli
-from support.service import notes
+from support.service import Service
 from wholeword_cli import Client, RemoteError
-from wholeword_cli.client import collection
+from wholeword_cli.client import collection, connection
 
 SMALL = {"vocab_size": 600, "baselines": [], "focus_reference": "none"}
 DOCS = Path(__file__).parents[2] / "docs" / "python.md"
 
 
 @pytest.fixture
-def client(service, desk):
+def client(service, workdir):
     with Client(service.url) as client:
         yield client
 
@@ -33,14 +34,17 @@ def trained(service):
 
 
 class Relay(BaseHTTPRequestHandler):
-    """Passes a request on. `server.spoil(request, answer)` gives the answer to send, or `None` to hang up."""
+    """This handler forwards a request to the service.
+
+    `server.intercept(request, answer)` returns the response to send, or `None` to close the connection.
+    """
 
     def relay(self):
         content = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name: value for name, value in self.headers.items() if name.lower() != "host"}
         answer = self.server.service.http.request(self.command, self.path, content=content, headers=headers)
         self.server.requests.append((self.command, self.path))
-        if answer := self.server.spoil(self, answer):
+        if answer := self.server.intercept(self, answer):
             self.send_response(answer.status_code)
             if "retry-after" in answer.headers:
                 self.send_header("Retry-After", answer.headers["retry-after"])
@@ -54,16 +58,16 @@ class Relay(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def proxy(service, desk):
+def proxy(service, workdir):
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
-        server.service, server.requests, server.spoil = service, [], lambda request, answer: answer
+        server.service, server.requests, server.intercept = service, [], lambda request, answer: answer
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
 
 
-def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, desk):
+def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, workdir):
     client.tokenizers.download(trained, "out")
     library, text = Tokenizer.from_file("out/tokenizer.json"), "Gave naloxone 5 µg."
     ids = library.encode(text, add_special_tokens=False).ids
@@ -92,36 +96,39 @@ def test_a_request_whose_answer_is_lost_takes_effect_once(client, proxy, fault):
         return [len(list(each.list())) for each in (client.corpora, client.glossaries, client.jobs)]
 
     before = counts()
-    proxy.spoil = lambda request, answer: fault if len(proxy.requests) % 2 else answer
-    with Client(proxy.url) as unlucky:
-        job = unlucky.jobs.wait(unlucky.train("notes.jsonl", glossary=Path("terms.txt"), **SMALL).id)
+    proxy.intercept = lambda request, answer: fault if len(proxy.requests) % 2 else answer
+    with Client(proxy.url) as retrying:
+        job = retrying.jobs.wait(retrying.train("notes.jsonl", glossary=Path("terms.txt"), **SMALL).id)
         assert proxy.requests.count(("POST", "/v1/corpora")) == 2
         assert counts() == [count + 1 for count in before]
-        assert unlucky.tokenizers.delete(job.tokenizer_id).deleted
+        assert retrying.tokenizers.delete(job.tokenizer_id).deleted
 
 
-def test_retrying_ends_and_a_refusal_is_not_retried(proxy):
-    with Client(proxy.url, retry_seconds=0.3) as client:
+def test_retrying_ends_and_a_refusal_is_not_retried(proxy, monkeypatch):
+    delays = []
+    clock = SimpleNamespace(monotonic=lambda: sum(delays), sleep=delays.append)
+    monkeypatch.setattr(connection, "time", clock)
+    with Client(proxy.url, retry_seconds=10) as client:
         with pytest.raises(RemoteError) as refusal:
             client.jobs.get("job_" + "0" * 26)
         assert (refusal.value.code, refusal.value.status, len(proxy.requests)) == ("not_found", 404, 1)
-        proxy.spoil = lambda request, answer: httpx.Response(429, headers={"Retry-After": "3600"})
+        proxy.intercept = lambda request, answer: httpx.Response(429, headers={"Retry-After": "3600"})
         with pytest.raises(RemoteError, match="429"):
             client.workspace()
-        assert len(proxy.requests) == 2, "The wait that was asked for is longer than the client's patience."
-        proxy.spoil = lambda request, answer: None
+        assert len(proxy.requests) == 2, "The wait that was asked for is longer than `retry_seconds`."
+        proxy.intercept = lambda request, answer: None
         with pytest.raises(RemoteError, match="cannot be reached"):
             client.workspace()
-        assert len(proxy.requests) > 3
+        assert len(proxy.requests) == 3 + len(delays) and 5 < sum(delays) <= 10
 
 
-def test_a_damaged_download_writes_nothing(proxy, trained, desk):
-    proxy.spoil = lambda request, answer: (
+def test_a_damaged_download_writes_nothing(proxy, trained, workdir):
+    proxy.intercept = lambda request, answer: (
         httpx.Response(200, content=answer.content[:-1]) if request.path.endswith("/vocab.json") else answer
     )
     with Client(proxy.url) as client, pytest.raises(RemoteError, match=r"vocab\.json did not arrive"):
         client.tokenizers.download(trained, "out")
-    assert not list(desk.glob("out/*"))
+    assert not list(workdir.glob("out/*"))
 
 
 def test_fields_of_a_newer_service_are_ignored_and_another_site_is_named(proxy, trained):
@@ -129,9 +136,9 @@ def test_fields_of_a_newer_service_are_ignored_and_another_site_is_named(proxy, 
         return httpx.Response(200, json=(it := answer.json()) | {"spec": it["spec"] | {"novelty": 1}})
 
     with Client(proxy.url) as client:
-        proxy.spoil = add_a_field
+        proxy.intercept = add_a_field
         assert client.tokenizers.get(trained).spec.vocab_size == 1300
-        proxy.spoil = lambda request, answer: httpx.Response(
+        proxy.intercept = lambda request, answer: httpx.Response(
             200, text="<h1>Sign in to the guest network</h1>"
         )
         with pytest.raises(RemoteError, match="Check the address"):
@@ -146,22 +153,26 @@ def test_text_and_file_names_stay_out_of_urls(proxy, trained):
     assert not re.search("naloxone|notes", json.dumps(proxy.requests))
 
 
-def test_an_upload_streams(client, desk):
-    content = notes()
-    (desk / "large.jsonl").write_bytes(content * ((24 << 20) // len(content)))
-    shares = []
-    tracemalloc.start()
-    try:
-        corpus = client.corpora.upload("large.jsonl", on_upload=lambda name, share: shares.append(share))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert corpus.files[0].bytes == (desk / "large.jsonl").stat().st_size > 3 * peak
-    assert shares == sorted(shares) and shares[-1] == 1
-    client.corpora.delete(corpus.id)
+def test_an_upload_reads_the_file_while_it_sends_it(client, workdir):
+    """The last line is rewritten once sending has begun, so only a streamed upload has the new line."""
+    padding, shares = b"\n" * (8 << 20), []
+    (workdir / "large.jsonl").write_bytes(padding + b'{"text": "before"}\n')
+
+    def rewrite_last_line(name, share):
+        if not shares:
+            with open("large.jsonl", "r+b") as file:
+                file.seek(len(padding))
+                file.write(b'{"text": "during"}\n')
+        shares.append(share)
+
+    corpus = client.corpora.wait(client.corpora.upload("large.jsonl", on_upload=rewrite_last_line).id)
+    assert [sample.text for sample in corpus.summary.samples] == ["during"]
+    assert corpus.files[0].bytes == (workdir / "large.jsonl").stat().st_size
+    steps = [later - earlier for earlier, later in pairwise([0, *shares])]
+    assert min(steps) > 0 and max(steps) < 0.2 and shares[-1] == 1
 
 
-def test_a_file_that_changes_on_the_way_is_not_stored(client, desk):
+def test_a_file_that_changes_on_the_way_is_not_stored(client, workdir):
     def append(name, share):
         with open("other.jsonl", "ab") as file:
             file.write(b"\n")
@@ -178,24 +189,26 @@ def test_an_empty_path_does_not_send_the_working_folder(proxy):
     assert proxy.requests == []
 
 
-def test_waiting_can_time_out_and_go_on(client):
-    job = client.train("notes.jsonl", **SMALL)
-    with pytest.raises(RemoteError) as waited:
-        client.jobs.wait(job.id, timeout=0)
-    assert waited.value.code == "timeout"
-    assert client.jobs.wait(job.id).tokenizer_id
-    assert [event.type for event in client.jobs.events(job.id)][-1] == "succeeded"
+def test_waiting_can_time_out_and_go_on(workdir):
+    with Service(workdir).api_only() as service, Client(service.url) as client:
+        job = client.train("notes.jsonl", **SMALL)
+        with pytest.raises(RemoteError) as waited:
+            client.jobs.wait(job.id, timeout=0)
+        assert waited.value.code == "timeout"
+        service.start("worker", "lanes=['short']")
+        assert client.jobs.wait(job.id).tokenizer_id
+        assert [event.type for event in client.jobs.events(job.id)][-1] == "succeeded"
 
 
-def test_the_examples_in_the_docs_run(desk, service, monkeypatch):
+def test_the_examples_in_the_docs_run(workdir, service, monkeypatch):
     monkeypatch.setenv("WHOLEWORD_URL", service.url)
     examples = "\n".join(re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL))
-    # With the local stand-in for GPT-2, so that nothing is downloaded.
+    # A local tokenizer stands in for GPT-2, so that nothing is downloaded.
     examples = examples.replace("openai-community/gpt2", "general")
     monkeypatch.setattr("wholeword.presets.GPT2", "general")
     exec(examples, {})
     assert Tokenizer.from_file("my-tokenizer/tokenizer.json").token_to_id("Ġnaloxone")
-    assert (desk / "from-the-service" / "report.html").exists()
+    assert (workdir / "from-the-service" / "report.html").exists()
 
 
 def test_the_docs_name_everything_public(client):

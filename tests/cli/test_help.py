@@ -1,4 +1,4 @@
-"""The help, the reference in the docs, and what a command imports."""
+"""Test the help, the reference in the docs, and what each command imports."""
 
 import re
 import shlex
@@ -65,14 +65,14 @@ def test_help_imports_nothing_heavy():
     ],
     ids=["train", "compare"],
 )
-def test_a_local_run_writes_its_reports_without_importing_the_service(desk, arguments):
+def test_a_local_run_writes_its_reports_without_importing_the_service(workdir, arguments):
     modules = imported_by(*arguments, "--terms", "terms.txt", "--out", "out")
-    assert "thrombocytopenia" in (desk / "out" / "report.html").read_text()
+    assert "thrombocytopenia" in (workdir / "out" / "report.html").read_text()
     assert "wholeword_reports" in modules
     assert not modules & {"wholeword_service", "wholeword_workers", "fastapi", "sqlalchemy"}
 
 
-def test_training_without_a_report_imports_no_template_or_web_library(desk):
+def test_training_without_a_report_imports_no_template_or_web_library(workdir):
     modules = imported_by(
         "train", "notes.jsonl", "--vocab-size", 400, *NO_DOWNLOADS, "--no-report", "-o", "out"
     )

@@ -39,7 +39,7 @@ def succeed(*command, **options):
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """A copy of the working tree, so that changes are tested before they are committed."""
+    """Copy the working tree, so that changes are tested before they are committed."""
     copy = tmp_path_factory.mktemp("source")
     for folder in FOLDERS:
         shutil.copytree(CHECKOUT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -50,7 +50,7 @@ def source(tmp_path_factory):
 
 
 def wheel(source, folder):
-    """By way of the source distribution, which must hold everything too."""
+    """Build the wheel from the source distribution, which must therefore hold everything too."""
     succeed(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder / "dist", source)
     return next((folder / "dist").glob("*.whl"))
 
@@ -75,13 +75,13 @@ def install(requirement, folder):
 
 
 @pytest.mark.parametrize("requirement", [wheel, git_url])
-def test_serve_and_train_do_the_main_job(requirement, source, desk):
-    command = install(requirement(source, desk), desk / "environment")
+def test_serve_and_train_do_the_main_job(requirement, source, workdir):
+    command = install(requirement(source, workdir), workdir / "environment")
     environment = clean_environment(
         NUMBA_CACHE_DIR=str(cache_folders()[0]),
         WHOLEWORD_OFFLINE="1",
         WHOLEWORD_WARM_UP="0",
-        HF_HUB_CACHE=str(desk / "none"),
+        HF_HUB_CACHE=str(workdir / "none"),
     )
     train = [command, "train", "notes.jsonl", "--terms", "terms.txt", "--vocab-size", "900", *NO_DOWNLOADS]
     assert "thrombocytopenia" in run_process([*train, "--out", "here"], env=environment).output
@@ -100,5 +100,7 @@ def test_serve_and_train_do_the_main_job(requirement, source, desk):
         assert serve.stop() == 0
     finally:
         serve.kill()
-    assert (desk / "here" / "tokenizer.json").read_bytes() == (desk / "there" / "tokenizer.json").read_bytes()
+    assert (workdir / "here" / "tokenizer.json").read_bytes() == (
+        workdir / "there" / "tokenizer.json"
+    ).read_bytes()
     assert Tokenizer.from_file("there/tokenizer.json").encode(" naloxone").tokens == ["Ġnaloxone"]

@@ -1,4 +1,4 @@
-"""Commands that do their work in their own process."""
+"""Test the commands that work in their own process."""
 
 import csv
 import json
@@ -21,20 +21,20 @@ SMALL = ("--vocab-size", 600, *NO_DOWNLOADS)
 AGAINST_GENERAL = ("--vocab-size", 900, "--baseline", "general", "--focus-reference", "general")
 
 
-def test_train_writes_what_the_library_does(desk):
+def test_train_writes_what_the_library_does(workdir):
     printed = wholeword("train", "notes.jsonl", "--terms", "terms.txt", *SMALL, "-o", "out", "--json").json
     result = library.train(
         "notes.jsonl", glossary="terms.txt", vocab_size=600, baselines=[], focus_reference="none"
     )
-    assert {name: (desk / "out" / name).read_bytes() for name in result.files} == result.files
+    assert {name: (workdir / "out" / name).read_bytes() for name in result.files} == result.files
     assert printed["files"] == sorted(os.listdir("out"))
     assert printed["spec"] == result.spec.model_dump(mode="json")
-    assert printed["report"] == json.loads((desk / "out" / "report.json").read_bytes())
+    assert printed["report"] == json.loads((workdir / "out" / "report.json").read_bytes())
 
 
-def test_the_summary_shows_terms_before_and_after(desk):
+def test_the_summary_shows_terms_before_and_after(workdir):
     run = wholeword("train", "notes.jsonl", "--terms", "terms.txt", *AGAINST_GENERAL, "--out", "out")
-    report = json.loads((desk / "out" / "report.json").read_bytes())
+    report = json.loads((workdir / "out" / "report.json").read_bytes())
     with open("out/report-terms.csv", encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["unseen"] == "False"]
     costliest = max(rows, key=lambda row: int(row["cost"]))
@@ -43,13 +43,13 @@ def test_the_summary_shows_terms_before_and_after(desk):
     ours, theirs = (each["tokens"] for each in report["corpus"]["measurements"])
     assert re.search(rf"Tokens +{theirs:,} +{ours:,}\n", run.output)
     assert report["verdict"] in " ".join(run.output.split())
-    assert "thrombocytopenia" in (desk / "out" / "report.html").read_text()
+    assert "thrombocytopenia" in (workdir / "out" / "report.html").read_text()
     assert re.search(r"Reading.*Counting.*Training.*Evaluating", run.stderr, re.DOTALL)
 
 
-def test_flags_reach_the_spec_and_the_reader(desk):
+def test_flags_reach_the_spec_and_the_reader(workdir):
     rows = "".join(f"x;{text.replace(chr(10), ' ')} é\n" for text in clinical_notes(50) * 2)
-    (desk / "notes.csv").write_bytes(f"text;story\n{rows}".encode("cp1252"))
+    (workdir / "notes.csv").write_bytes(f"text;story\n{rows}".encode("cp1252"))
     reading = ("--text-field", "story", "--encoding", "cp1252", "--no-deduplicate", "--language", "fr")
     spec = ("--algorithm", "wordpiece", "--lowercase", "--holdout", 0, "--blend", "other.jsonl:0.25")
     tokens = ("--special-token", "<note>", "--special-tokens", "[A],[B] [C]")
@@ -63,17 +63,17 @@ def test_flags_reach_the_spec_and_the_reader(desk):
     assert encoded.tokens == ["é", "<note>", "[A]", "[B]", "[C]"]
 
 
-def test_a_second_run_leaves_no_stale_report(desk):
+def test_a_second_run_leaves_no_stale_report(workdir):
     assert "report.html" in wholeword("train", "notes.jsonl", *SMALL, "--out", "out").output
-    (desk / "out" / "terms.csv").write_text("mine")
+    (workdir / "out" / "terms.csv").write_text("mine")
     run = wholeword("train", "notes.jsonl", *SMALL, "--out", "out", "--no-report", "--quiet")
     assert (run.status, run.stderr) == (0, "")
-    assert not list((desk / "out").glob("report*"))
-    assert (desk / "out" / "terms.csv").read_text() == "mine"
+    assert not list((workdir / "out").glob("report*"))
+    assert (workdir / "out" / "terms.csv").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "expected"),
     [
         (["missing.jsonl"], "missing.jsonl does not exist. Check the path."),
         (["notes.jsonl", "--vocab-size", 10], "A --vocab-size of 10 .* smallest size that works is"),
@@ -90,25 +90,25 @@ def test_a_second_run_leaves_no_stale_report(desk):
         (["notes.jsonl", "--url", "notes:80"], "not a URL"),
     ],
 )
-def test_bad_input_gets_one_message_and_leaves_nothing(desk, arguments, said):
-    assert re.search(said, wholeword("train", *arguments, *NO_DOWNLOADS, "--out", "out").error)
-    assert not (desk / "out").exists()
+def test_bad_input_gets_one_message_and_leaves_nothing(workdir, arguments, expected):
+    assert re.search(expected, wholeword("train", *arguments, *NO_DOWNLOADS, "--out", "out").error)
+    assert not (workdir / "out").exists()
 
 
-def test_an_output_that_cannot_be_written_is_refused_before_the_work(desk):
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(workdir):
     run = wholeword("train", "notes.jsonl", *SMALL, "--out", "terms.txt")
     assert "Cannot write to terms.txt" in run.error
     assert "Reading" not in run.stderr
 
 
 @pytest.mark.parametrize("arguments", [[], ["--no-wait"], ["--out", "out", "--vocab-size", "many"]])
-def test_wrong_usage_has_status_two(desk, arguments):
+def test_wrong_usage_has_status_two(workdir, arguments):
     run = wholeword("train", "notes.jsonl", *arguments)
     assert (run.status, run.stdout) == (2, "")
     assert "wholeword train --help" in run.stderr
 
 
-def test_the_variable_that_an_error_names_raises_the_limit(desk):
+def test_the_variable_that_an_error_names_raises_the_limit(workdir):
     arguments = ("train", "notes.jsonl", "--terms", "terms.txt", *SMALL, "--no-report", "--out", "out")
     assert (
         "raise WHOLEWORD_MAX_GLOSSARY_TERMS" in wholeword(*arguments, WHOLEWORD_MAX_GLOSSARY_TERMS="3").error
@@ -117,7 +117,7 @@ def test_the_variable_that_an_error_names_raises_the_limit(desk):
     assert wholeword(*arguments, WHOLEWORD_MAX_GLOSSARY_TERMS="300").status == 0
 
 
-def test_an_unforeseen_fault_shows_neither_a_traceback_nor_the_text(desk, monkeypatch):
+def test_an_unexpected_error_shows_neither_a_traceback_nor_the_text(workdir, monkeypatch):
     def fail(*_, **__):
         raise KeyError("a patient's name")
 
@@ -129,7 +129,7 @@ def test_an_unforeseen_fault_shows_neither_a_traceback_nor_the_text(desk, monkey
         wholeword("train", "notes.jsonl", "--out", "out", WHOLEWORD_TRACEBACK="1")
 
 
-def test_compiling_is_announced_once(desk, monkeypatch):
+def test_compiling_is_announced_once(workdir, monkeypatch):
     def compile_two(*arguments, **fields):
         assert njit(lambda: 1)() + njit(lambda: 2)() == 3
         return train(*arguments, **fields)
@@ -141,15 +141,15 @@ def test_compiling_is_announced_once(desk, monkeypatch):
     )
 
 
-def test_a_name_cannot_steer_the_terminal(desk):
-    (desk / "general").rename(name := "\x1b[2Jgeneral")
+def test_a_name_cannot_send_escape_codes_to_the_terminal(workdir):
+    (workdir / "general").rename(name := "\x1b[2Jgeneral")
     run = wholeword("compare", name, "--corpus", "other.jsonl")
     assert "[2Jgeneral" in run.output
     assert "\x1b" not in run.stdout + run.stderr
 
 
-def test_compare_counts_what_the_tokenizers_give(desk):
-    bases.save({"tokenizer.json": bases.small("bpe").definition}, desk / "bytes")
+def test_compare_counts_what_the_tokenizers_give(workdir):
+    bases.save({"tokenizer.json": bases.small("bpe").definition}, workdir / "bytes")
     run = wholeword(
         "compare", "bytes", "general", "--corpus", "other.jsonl", "--terms", "terms.txt", "-o", "out"
     )
@@ -164,13 +164,13 @@ def test_compare_counts_what_the_tokenizers_give(desk):
     )
 
 
-def test_mined_terms_go_back_in_as_a_glossary(desk):
+def test_mined_terms_go_back_in_as_a_glossary(workdir):
     assert wholeword(
         "train", "notes.jsonl", "--vocab-size", 258, *NO_DOWNLOADS, "--no-report", "-o", "letters"
     ).output
     mining = ("terms", "notes.jsonl", "--baseline", "letters", "--limit", 30)
     assert wholeword(*mining, "--out", "mined.txt").output == ""
-    mined = (desk / "mined.txt").read_text().splitlines()
+    mined = (workdir / "mined.txt").read_text().splitlines()
     assert len(mined) == 30 and set(mined) & set(JARGON.split())
     priced = wholeword(*mining, "--json").json
     assert [each["term"] for each in sorted(priced, key=lambda each: -each["cost"])] == mined
@@ -182,7 +182,7 @@ def test_mined_terms_go_back_in_as_a_glossary(desk):
     assert figures["terms"] == 30 and figures["whole"] > 0.9
 
 
-def test_an_extended_tokenizer_goes_into_a_model(desk):
+def test_an_extended_tokenizer_goes_into_a_model(workdir):
     transformers = pytest.importorskip("transformers")
     pytest.importorskip("torch")
     config = transformers.GPT2Config(
@@ -202,7 +202,7 @@ def test_an_extended_tokenizer_goes_into_a_model(desk):
     assert "not an empty folder" in wholeword("adapt", "model", "extended", "--out", "adapted").error
 
 
-def test_a_terminal_gets_bars_and_stdout_stays_json(desk):
+def test_a_terminal_gets_bars_and_stdout_stays_json(workdir):
     screen, terminal = pty.openpty()
     command = command_line("train", "notes.jsonl", *SMALL, "--out", "out", "--no-report", "--json")
     with subprocess.Popen(
@@ -217,7 +217,9 @@ def test_a_terminal_gets_bars_and_stdout_stays_json(desk):
     assert re.search(rb"Training [^\n]*100%", drawn)
 
 
-def test_mining_another_language_against_gpt2_names_a_better_baseline(desk):
+def test_mining_another_language_against_gpt2_names_a_better_baseline(workdir):
     bases.base("gpt2")
-    (desk / "ru.txt").write_text("Пациент поступил с острым инфарктом миокарда и был госпитализирован. " * 20)
+    (workdir / "ru.txt").write_text(
+        "Пациент поступил с острым инфарктом миокарда и был госпитализирован. " * 20
+    )
     assert "--baseline FacebookAI/xlm-roberta-base" in wholeword("terms", "ru.txt").stderr

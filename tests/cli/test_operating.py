@@ -1,4 +1,4 @@
-"""`migrate`, `api`, `worker` and `keys` as an operator runs them, and the commands for queued jobs."""
+"""Test `migrate`, `api`, `worker` and `keys` as an operator runs them, and the commands for queued jobs."""
 
 import re
 import signal
@@ -14,7 +14,7 @@ from support.servers import Process, free_ports, wait_for
 
 @pytest.fixture(scope="module")
 def variables(tmp_path_factory):
-    """Of an API that is running, with no worker."""
+    """Run an API without a worker, and yield the environment variables that reach it."""
     folder, (port,) = tmp_path_factory.mktemp("operating"), free_ports(1)
     settings = {"DATA_DIR": folder / "data", "URL": f"http://127.0.0.1:{port}", "OFFLINE": 1, "WARM_UP": 0}
     variables = {f"WHOLEWORD_{name}": str(value) for name, value in settings.items()}
@@ -29,7 +29,7 @@ def variables(tmp_path_factory):
         api.kill()
 
 
-def test_keys_are_made_listed_and_revoked(desk, variables):
+def test_keys_are_made_listed_and_revoked(workdir, variables):
     made = wholeword(
         "keys", "create", "--name", "Audit", "--workspace", "law", "--read-only", "--json", **variables
     ).json
@@ -45,7 +45,7 @@ def test_keys_are_made_listed_and_revoked(desk, variables):
     assert "no key with that id" in wholeword("keys", "revoke", "nothing", **variables).error
 
 
-def test_a_job_outlives_ctrl_c_and_a_cancelled_one_runs_when_retried(desk, variables):
+def test_a_job_outlives_ctrl_c_and_a_cancelled_one_runs_when_retried(workdir, variables):
     environment = clean_environment(**variables)
     command = command_line("train", "notes.jsonl", "--vocab-size", 400, *NO_DOWNLOADS, "--out", "out")
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as train:
@@ -58,21 +58,23 @@ def test_a_job_outlives_ctrl_c_and_a_cancelled_one_runs_when_retried(desk, varia
     assert f"wholeword retry {job}" in wholeword("watch", job, **variables).error
 
     assert "No worker" in wholeword("worker", "--check", **variables).error
-    worker = Process(command_line("worker", "--lane", "short"), desk / "worker.log", env=environment).start()
+    worker = Process(
+        command_line("worker", "--lane", "short"), workdir / "worker.log", env=environment
+    ).start()
     try:
         assert wholeword("retry", job, "--out", "out", "--json", **variables).json["job_id"] == job
         wait_for(lambda: wholeword("worker", "--check", **variables).status == 0)
         assert worker.stop() == 0
     finally:
         worker.kill()
-    assert (desk / "out" / "tokenizer.json").exists()
+    assert (workdir / "out" / "tokenizer.json").exists()
 
 
-def test_a_backup_is_checked_and_restored_elsewhere(desk, variables):
+def test_a_backup_is_checked_and_restored_elsewhere(workdir, variables):
     assert wholeword("upload", "glossary", "terms.txt", **variables).status == 0
     assert wholeword("backup", "copy", "--json", **variables).json["resources"]["glossaries"] == 1
     assert "copy is intact" in wholeword("restore", "copy", "--check", "--data-dir", "restored").output
-    assert not (desk / "restored").exists()
+    assert not (workdir / "restored").exists()
     assert "glossaries 1" in wholeword("restore", "copy", "--data-dir", "restored").output
     assert wholeword("keys", "list", "--data-dir", "restored") == wholeword("keys", "list", **variables)
     assert wholeword("restore", "copy", **variables).error

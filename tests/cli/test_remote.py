@@ -1,4 +1,4 @@
-"""Commands against a real service with a worker."""
+"""Test the commands against a real service that has a worker."""
 
 import os
 import re
@@ -14,7 +14,7 @@ SMALL = ("--vocab-size", 600, *NO_DOWNLOADS)
 
 
 @pytest.fixture
-def remote(service, desk):
+def remote(service, workdir):
     return lambda *arguments: wholeword(*arguments, WHOLEWORD_URL=service.url)
 
 
@@ -22,7 +22,7 @@ def same_bytes(first, second, name="tokenizer.json"):
     return (first / name).read_bytes() == (second / name).read_bytes()
 
 
-def test_the_service_gives_what_this_process_does(desk, remote):
+def test_the_service_gives_the_same_result_as_a_local_run(workdir, remote):
     arguments = (
         "train",
         "notes.jsonl",
@@ -38,23 +38,25 @@ def test_the_service_gives_what_this_process_does(desk, remote):
         wholeword(*arguments, "-o", "here", "--json").json,
         remote(*arguments, "-o", "there", "--json").json,
     )
-    assert same_bytes(desk / "here", desk / "there")
+    assert same_bytes(workdir / "here", workdir / "there")
     assert here["files"] == there["files"] == sorted(os.listdir("there"))
     assert here["report"]["corpus"] == there["report"]["corpus"]
     assert there["spec"]["baselines"] == [there["spec"]["focus_reference"]], "One upload serves both."
 
     assert "The terms that cost most under general" in remote("show", there["tokenizer_id"]).output
     assert remote("download", there["job_id"], "--out", "again").status == 0
-    assert all(same_bytes(desk / "there", desk / "again", name) for name in there["files"])
+    assert all(same_bytes(workdir / "there", workdir / "again", name) for name in there["files"])
     mined = remote("terms", there["tokenizer_id"], "--json").json
-    assert mined and not {term["term"] for term in mined} & set((desk / "terms.txt").read_text().splitlines())
+    assert mined and not {term["term"] for term in mined} & set(
+        (workdir / "terms.txt").read_text().splitlines()
+    )
     assert remote("terms", there["tokenizer_id"], "--limit", 3).output.splitlines() == [
         it["term"] for it in mined[:3]
     ]
 
 
-def test_a_folder_is_read_as_it_is_here(desk, remote, service):
-    texts, folder = clinical_notes(90), desk / 'nötes "2024"'
+def test_an_uploaded_folder_is_read_as_a_local_one_is(workdir, remote, service):
+    texts, folder = clinical_notes(90), workdir / 'nötes "2024"'
     contents = {
         "b.jsonl": files.jsonl(files.records_of(texts[:40])),
         f"a/{'long' * 40}.txt": texts[40],
@@ -75,25 +77,27 @@ def test_a_folder_is_read_as_it_is_here(desk, remote, service):
     assert re.search(r"docx .*ü\.docx", remote("show", corpus).output)
     assert wholeword("train", folder, "other.jsonl", *SMALL, "--no-report", "-o", "here").status == 0
     assert remote("train", corpus, *SMALL, "--no-report", "-o", "there").status == 0
-    assert same_bytes(desk / "here", desk / "there")
-    assert not (desk / "there" / "report.json").exists()
+    assert same_bytes(workdir / "here", workdir / "there")
+    assert not (workdir / "there" / "report.json").exists()
 
 
-def test_the_glossarys_column_and_encoding_can_be_set(desk, remote):
-    (desk / "terms.csv").write_bytes("term,native\nfever,жар\ncough,кашель\n".encode("koi8-r"))
+def test_the_glossarys_column_and_encoding_can_be_set(workdir, remote):
+    (workdir / "terms.csv").write_bytes("term,native\nfever,жар\ncough,кашель\n".encode("koi8-r"))
     arguments = ("--terms", "terms.csv", "--term-field", "native", "--term-encoding", "koi8-r")
     for run in (wholeword, remote):
         assert run("compare", "general", "--corpus", "other.jsonl", *arguments, "--out", "out").status == 0
-        assert '"кашель"' in (desk / "out" / "report-terms.csv").read_text()
+        assert '"кашель"' in (workdir / "out" / "report-terms.csv").read_text()
         shutil.rmtree("out")
 
 
-def test_text_can_be_piped_in(desk, service):
+def test_text_can_be_piped_in(workdir, service):
     command = command_line("upload", "corpus", "/dev/stdin", "--url", service.url, "--json")
-    assert run_process(command, input=(desk / "other.jsonl").read_text()).json["summary"]["documents"] == 40
+    assert (
+        run_process(command, input=(workdir / "other.jsonl").read_text()).json["summary"]["documents"] == 40
+    )
 
 
-def test_compare_takes_ids_and_files(desk, remote):
+def test_compare_takes_ids_and_files(workdir, remote):
     general = remote("upload", "tokenizer", "general", "--repository", "someone/general").output.strip()
     glossary = remote("upload", "glossary", "terms.txt").output.strip()
     assert wholeword("train", "notes.jsonl", *SMALL, "--no-report", "-o", "ours").status == 0
@@ -106,10 +110,10 @@ def test_compare_takes_ids_and_files(desk, remote):
     assert there["files"] == sorted(os.listdir("out"))
     assert there["comparison_id"] in remote("list", "comparisons").output
     assert remote("download", general, "--out", "copy").status == 0
-    assert same_bytes(desk / "general", desk / "copy")
+    assert same_bytes(workdir / "general", workdir / "copy")
 
 
-def test_a_failed_job_gives_its_fix_and_succeeds_once_that_is_done(desk, remote):
+def test_a_failed_job_gives_its_fix_and_succeeds_once_that_is_done(workdir, remote):
     queued = remote(
         "train", "notes.jsonl", "--vocab-size", 600, "--focus", 0, "--baseline", "not/here", "--no-wait"
     )
@@ -120,7 +124,7 @@ def test_a_failed_job_gives_its_fix_and_succeeds_once_that_is_done(desk, remote)
     assert "its status is failed" in remote("download", job, "--out", "out").error
     assert remote("upload", "tokenizer", "general", "--repository", "not/here").status == 0
     assert "not/here" in remote("retry", job, "--out", "out").output
-    assert (desk / "out" / "tokenizer.json").exists()
+    assert (workdir / "out" / "tokenizer.json").exists()
     assert "already succeeded" in remote("cancel", job).error
 
 
@@ -133,7 +137,7 @@ def test_delete_says_what_remains_and_checks_every_id_first(remote):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "expected"),
     [
         (["missing.jsonl", "--terms", "terms.txt", "--baseline", "general"], "missing.jsonl does not exist"),
         (["notes.jsonl", "--evaluate-on", "other.jsonl", "--terms", "glo_" + "0" * 26], "no glossary"),
@@ -143,10 +147,11 @@ def test_delete_says_what_remains_and_checks_every_id_first(remote):
         (["cor_" + "0" * 26, "--encoding", "utf-16"], "--encoding says how to read files"),
     ],
 )
-def test_a_refused_job_leaves_nothing_on_the_service(remote, arguments, said):
+def test_a_refused_job_leaves_nothing_on_the_service(remote, arguments, expected):
     def stored():
-        return [remote("list", kind).output for kind in ("corpora", "glossaries", "tokenizers")]
+        kinds = ("corpora", "glossaries", "tokenizers")
+        return [each["id"] for kind in kinds for each in remote("list", kind, "--limit", 0, "--json").json]
 
     before = stored()
-    assert said in remote("train", *arguments, "--out", "out").error
+    assert expected in remote("train", *arguments, "--out", "out").error
     assert stored() == before

@@ -3,7 +3,7 @@ import pytest
 from support.browser import chromium, watched_page
 
 
-# By module, since Playwright's event loop would be in the way of other folders' tests.
+# The browser lasts for one module, since Playwright's event loop would disturb the tests in other folders.
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as browser:

@@ -1,4 +1,4 @@
-"""The whole job in a browser, against a real worker."""
+"""Go from upload to download in a browser, against a real worker."""
 
 import json
 import re
@@ -22,39 +22,49 @@ def service(tmp_path_factory):
         yield service
 
 
-def drop(page, collection, name, content):
+def upload(page, collection, name, content):
     page.locator(f"[data-upload={collection}] [type=file]").set_input_files(file_of(name, content))
 
 
-def arrive_at(page, collection):
+def wait_for_page(page, collection):
     page.wait_for_url(re.compile(f"/{collection}/[a-z]+_[0-9a-f]+$"), timeout=JOB_MILLISECONDS)
     return page.url.rpartition("/")[2]
+
+
+def follow_job(page, collection):
+    """Return the result's id. A job that ended before its page loaded offers a link and does not redirect."""
+    link = page.get_by_role("link", name="See the result")
+    tabs = page.get_by_role("navigation", name="Sections")
+    expect(link.or_(tabs)).to_be_visible(timeout=JOB_MILLISECONDS)
+    if link.is_visible():
+        link.click()
+    return wait_for_page(page, collection)
 
 
 def import_a_baseline(page):
     page.goto("/import")
     page.get_by_text("How to read the files").click()
     page.locator("#tokenizers-repository").fill(GPT2)
-    drop(page, "tokenizers", "tokenizer.json", general_tokenizer())
-    arrive_at(page, "tokenizers")
+    upload(page, "tokenizers", "tokenizer.json", general_tokenizer())
+    wait_for_page(page, "tokenizers")
     expect(page.get_by_role("heading", level=1)).to_have_text(GPT2)
 
 
 def train(page):
     click(page, "Train a tokenizer", "link")
-    drop(page, "corpora", "notes.jsonl", notes(700) + b'{"text": broken\n')
+    upload(page, "corpora", "notes.jsonl", notes(700) + b'{"text": broken\n')
     summary = page.locator("#corpus-summary")
     expect(summary.locator("dd").first).to_have_text("700", timeout=JOB_MILLISECONDS)
     expect(summary.locator(".warning")).to_contain_text("line 701")
     sample = summary.locator("blockquote").first.inner_text()
     assert any(sample.split()[:5] == note.split()[:5] for note in clinical_notes(700))
-    drop(page, "glossaries", "terms.txt", TERMS)
+    upload(page, "glossaries", "terms.txt", TERMS)
     expect(page.locator("[data-summary=glossary]")).to_contain_text("15 terms")
     page.get_by_role("radio", name="Medical").check()
     page.get_by_label("Name", exact=True).fill("Ward notes")
     page.get_by_label("Vocabulary size").fill("900")
     click(page, "Start training")
-    return arrive_at(page, "tokenizers")
+    return follow_job(page, "tokenizers")
 
 
 def inspect(page, report):
@@ -74,7 +84,7 @@ def compare(page):
     click(page, "Compare it", "link")
     page.get_by_label("Name", exact=True).fill("Ours and theirs")
     click(page, "Start comparing")
-    arrive_at(page, "comparisons")
+    follow_job(page, "comparisons")
     expect(page.get_by_role("region", name="Verdict")).to_contain_text("Ward notes needs")
     click(page, "Differences", "link")
     expect(page.get_by_role("row", name="entries").last).to_contain_text("900")
@@ -120,7 +130,7 @@ def test_every_kind_of_field_reaches_the_spec_and_comes_back(page, service):
     page.get_by_role("spinbutton", name="set-2.jsonl").fill("0.25")
     page.get_by_role("checkbox", name="set-2.jsonl").check()
     click(page, "Start training")
-    first = service.http.json("GET", f"/v1/tokenizers/{arrive_at(page, 'tokenizers')}")
+    first = service.http.json("GET", f"/v1/tokenizers/{follow_job(page, 'tokenizers')}")
     spec = first["spec"]
     assert spec["corpora"] == [{"id": main["id"], "weight": 1}, {"id": other["id"], "weight": 0.25}]
     assert (spec["algorithm"], spec["lowercase"], spec["focus"]) == ("wordpiece", True, 0)
@@ -134,19 +144,28 @@ def test_every_kind_of_field_reaches_the_spec_and_comes_back(page, service):
     }
     click(page, "Train again with changes", "link")
     click(page, "Start training")
-    again = service.http.json("GET", f"/v1/tokenizers/{arrive_at(page, 'tokenizers')}")
+    again = service.http.json("GET", f"/v1/tokenizers/{follow_job(page, 'tokenizers')}")
     assert again["sha256"] == first["sha256"]
+
+
+def test_an_open_job_page_goes_to_the_result(browser, tmp_path):
+    with Service(tmp_path).api_only() as service, watched_page(browser, service.url) as page:
+        job = service.http.submit(notes(40))
+        page.goto(f"/jobs/{job['id']}")
+        expect(page.locator(".status")).to_have_text("Queued")
+        service.start("worker", "lanes=['short']")
+        assert wait_for_page(page, "tokenizers") == service.http.succeeded(job)["tokenizer_id"]
 
 
 def test_a_refused_file_shows_its_fix_and_can_be_sent_again(browser, service):
     records = "".join(json.dumps({"body": text, "abstract": text[::-1]}) + "\n" for text in clinical_notes(9))
     with watched_page(browser, service.url, refusals=[422]) as page:
         page.goto("/corpora")
-        drop(page, "corpora", "papers.jsonl", records.encode())
+        upload(page, "corpora", "papers.jsonl", records.encode())
         expect(page.get_by_role("alert")).to_contain_text("text_field")
         page.get_by_label("Text field").fill("body")
         click(page, "Upload again with these options")
-        arrive_at(page, "corpora")
+        wait_for_page(page, "corpora")
         expect(page.get_by_role("row", name="papers.jsonl")).to_contain_text("Text from body")
 
 
@@ -165,7 +184,7 @@ def test_a_refused_spec_and_a_failed_job_show_their_fixes(browser, service):
         page.get_by_text("All settings").click()
         page.get_by_label("Baselines from Hugging Face").fill("nobody/nothing")
         click(page, "Start training")
-        job = service.http.finished({"id": arrive_at(page, "jobs")})
+        job = service.http.finished({"id": wait_for_page(page, "jobs")})
         expect(page.get_by_role("alert")).to_contain_text(job["error"]["fix"].replace("`", ""))
         click(page, "Change settings", "link")
         expect(page.get_by_label("Baselines from Hugging Face")).to_have_value("nobody/nothing")

@@ -1,4 +1,4 @@
-"""The pages of a service that holds some of everything, with markup and formulas for names and terms."""
+"""Test the pages of a service that holds all kinds of data, with markup and formulas as names."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from support.service import Service, general_tokenizer
 from wholeword.presets import GPT2
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
-# Model-written.
+# These sentences are model-written.
 SENTENCES = {"hi": "मरीज़ को सोमवार को छुट्टी मिली", "ar": "خرج المريض من المستشفى"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
@@ -32,21 +32,22 @@ def service(tmp_path_factory):
 def corpus_file():
     records = [{"text": f"{text} {MARKUP} {FORMULA}", "lang": "en"} for text in clinical_notes(500)]
     records += [
-        {"text": f"{text} {at}", "lang": code} for code, text in SENTENCES.items() for at in range(80)
+        {"text": f"{text} {index}", "lang": code} for code, text in SENTENCES.items() for index in range(80)
     ]
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
 def glossary_file():
     rows = [
-        (term, "drug" if at % 2 else MARKUP) for at, term in enumerate([*JARGON.split(), MARKUP, FORMULA])
+        (term, "drug" if index % 2 else MARKUP)
+        for index, term in enumerate([*JARGON.split(), MARKUP, FORMULA])
     ]
-    rows += [(f"unseen{at:03}x", "filler") for at in range(230)]
+    rows += [(f"unseen{index:03}x", "filler") for index in range(230)]
     return "".join(f"{term},{category}\n" for term, category in [("term", "category"), *rows]).encode()
 
 
 @pytest.fixture(scope="module")
-def made(service):
+def stored(service):
     api = service.http
     base = api.upload("tokenizers", general_tokenizer(), "tokenizer.json", repository=GPT2)["id"]
     corpus = api.upload("corpora", corpus_file(), f"{MARKUP}.jsonl")["id"]
@@ -54,32 +55,36 @@ def made(service):
     common = {"corpora": [corpus], "baselines": [GPT2], "focus_reference": GPT2, "holdout": 0.2}
     bpe = api.train(name=MARKUP, glossary=glossary, vocab_size=1200, **common)
     others = [api.train(algorithm=each, **common)["id"] for each in ("wordpiece", "unigram")]
-    plain, grown = (
+    plain, extended = (
         api.train(focus=0, **common)["id"],
         api.train(corpora=[corpus], extend=base, new_tokens=50)["id"],
     )
     request = {"tokenizers": [bpe["id"], *others], "corpus": corpus, "glossary": glossary, "name": MARKUP}
     comparison = api.succeeded(api.json("POST", "/v1/comparisons", json=request))["comparison_id"]
     return SimpleNamespace(
-        base=base, bpe=bpe["id"], wordpiece=others[0], unigram=others[1], plain=plain, grown=grown,
+        base=base, bpe=bpe["id"], wordpiece=others[0], unigram=others[1], plain=plain, extended=extended,
         corpus=corpus, glossary=glossary, comparison=comparison, job=bpe["job_id"],
     )  # fmt: skip
 
 
-def every_path(made):
+def all_paths(stored):
     tabs = ("", "/terms", "/vocabulary", "/merges", "/audit", "/files")
     return [
         *("/", "/comparisons", "/corpora", "/glossaries", "/jobs", "/import", "/playground"),
-        *(f"/tokenizers/{made.bpe}{tab}" for tab in tabs),
-        *(f"/tokenizers/{each}" for each in (made.base, made.wordpiece, made.grown)),
-        *(f"/tokenizers/{each}/merges" for each in (made.base, made.wordpiece, made.unigram)),
-        *(f"/comparisons/{made.comparison}{tab}" for tab in ("", "/terms", "/differences")),
-        *(f"/corpora/{made.corpus}", f"/glossaries/{made.glossary}", f"/jobs/{made.job}"),
-        *(f"/train?job={made.job}", f"/train?tokenizer={made.grown}", f"/compare?tokenizer={made.bpe}"),
+        *(f"/tokenizers/{stored.bpe}{tab}" for tab in tabs),
+        *(f"/tokenizers/{each}" for each in (stored.base, stored.wordpiece, stored.extended)),
+        *(f"/tokenizers/{each}/merges" for each in (stored.base, stored.wordpiece, stored.unigram)),
+        *(f"/comparisons/{stored.comparison}{tab}" for tab in ("", "/terms", "/differences")),
+        *(f"/corpora/{stored.corpus}", f"/glossaries/{stored.glossary}", f"/jobs/{stored.job}"),
+        *(
+            f"/train?job={stored.job}",
+            f"/train?tokenizer={stored.extended}",
+            f"/compare?tokenizer={stored.bpe}",
+        ),
     ]
 
 
-def test_every_page_fits_a_phone_keeps_text_as_text_and_labels_its_controls(browser, service, made):
+def test_every_page_fits_a_phone_keeps_text_as_text_and_labels_its_controls(browser, service, stored):
     look = """() => ({
         overflow: document.documentElement.scrollWidth - innerWidth,
         images: document.images.length,
@@ -90,15 +95,15 @@ def test_every_page_fits_a_phone_keeps_text_as_text_and_labels_its_controls(brow
     })"""
     expected = {"overflow": 0, "images": 0, "headings": 1, "unlabelled": 0, "paper": "rgb(17, 21, 20)"}
     with watched_page(browser, service.url, **PHONE) as page:
-        for path in every_path(made):
+        for path in all_paths(stored):
             policy = page.goto(path).headers["content-security-policy"]
             assert "default-src 'none'" in policy and "unsafe" not in policy
             assert page.evaluate(look) == expected, path
-        page.goto(f"/tokenizers/{made.bpe}")
+        page.goto(f"/tokenizers/{stored.bpe}")
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
 
 
-def test_the_watch_notices_a_policy_violation(browser, service):
+def test_a_policy_violation_fails_a_browser_test(browser, service):
     with pytest.raises(AssertionError, match="Policy violation"), watched_page(browser, service.url) as page:
         page.goto("/import")
         with page.expect_console_message(lambda message: "Policy violation" in message.text):
@@ -109,13 +114,13 @@ def terms_in(page):
     return page.locator(".grid tbody th > bdi")
 
 
-def test_the_grid_sorts_filters_and_pages_as_the_api_does(page, service, made):
+def test_the_grid_sorts_filters_and_pages_as_the_api_does(page, service, stored):
     def expect_terms(**query):
-        rows = service.http.json("GET", f"/v1/tokenizers/{made.bpe}/terms", params=query)["data"]
+        rows = service.http.json("GET", f"/v1/tokenizers/{stored.bpe}/terms", params=query)["data"]
         assert rows
         expect(terms_in(page)).to_have_text([row["term"] for row in rows])
 
-    page.goto(f"/tokenizers/{made.bpe}/terms")
+    page.goto(f"/tokenizers/{stored.bpe}/terms")
     expect_terms(sort="tokens_saved")
     expect(page.locator(".grid thead th").nth(1)).to_contain_text("Baseline")
     page.get_by_label("Sort").select_option("Most frequent")
@@ -132,8 +137,8 @@ def test_the_grid_sorts_filters_and_pages_as_the_api_does(page, service, made):
     expect_terms(**query, category=0)
 
 
-def test_a_search_stays_out_of_urls_and_its_export_holds_no_formula(page, service, made):
-    page.goto(f"/comparisons/{made.comparison}/terms")
+def test_a_search_stays_out_of_urls_and_its_export_holds_no_formula(page, service, stored):
+    page.goto(f"/comparisons/{stored.comparison}/terms")
     page.get_by_role("searchbox").fill("onerror=")
     expect(terms_in(page)).to_have_text([MARKUP])
     page.get_by_role("searchbox").fill(FORMULA)
@@ -143,9 +148,9 @@ def test_a_search_stays_out_of_urls_and_its_export_holds_no_formula(page, servic
     assert "onerror" not in "".join([*page.urls, page.url, service.logs()])
 
 
-def test_vocabulary_and_merges_are_searched(page, service, made):
-    entry = service.http.json("POST", f"/v1/tokenizers/{made.plain}/encode", json={"text": " patient"})
-    page.goto(f"/tokenizers/{made.plain}/vocabulary")
+def test_vocabulary_and_merges_are_searched(page, service, stored):
+    entry = service.http.json("POST", f"/v1/tokenizers/{stored.plain}/encode", json={"text": " patient"})
+    page.goto(f"/tokenizers/{stored.plain}/vocabulary")
     page.get_by_role("searchbox").fill(" patient")
     expect(page.locator("#rows tbody td:first-child")).to_have_text([str(*entry["ids"])])
     click(page, "Merges", "link")
@@ -155,10 +160,10 @@ def test_vocabulary_and_merges_are_searched(page, service, made):
     assert left + right == " patient"
 
 
-def test_charts_give_exact_values_to_the_pointer_and_the_keyboard(page, service, made):
-    report = service.http.json("GET", f"/v1/tokenizers/{made.bpe}/report")
+def test_charts_give_exact_values_to_the_pointer_and_the_keyboard(page, service, stored):
+    report = service.http.json("GET", f"/v1/tokenizers/{stored.bpe}/report")
     theirs = report["corpus"]["measurements"][1]["glossary"]["histogram"]
-    page.goto(f"/tokenizers/{made.bpe}")
+    page.goto(f"/tokenizers/{stored.bpe}")
     bins = page.get_by_role("group", name="Pieces per glossary term").get_by_role("img")
     bins.last.hover()
     expect(page.locator(".tip")).to_contain_text(f"8 pieces or more gpt2: {theirs[7]} (")
@@ -171,8 +176,8 @@ def test_charts_give_exact_values_to_the_pointer_and_the_keyboard(page, service,
     expect(page.get_by_role("group", name="Cost per language")).to_contain_text("Hindi")
 
 
-def test_the_playground_keeps_scripts_readable(page, made):
-    page.goto(f"/playground?tokenizer={made.base}")
+def test_the_playground_keeps_scripts_readable(page, stored):
+    page.goto(f"/playground?tokenizer={stored.base}")
     page.get_by_label("Text to cut").fill("छुट्टी")
     expect(page.locator(".panel .spelled")).to_have_text(["छु", "ट्टी"])
     assert "".join(page.locator(".panel .byte").all_text_contents()) == "छुट्टी".encode().hex().upper()
@@ -187,11 +192,11 @@ def test_the_playground_keeps_scripts_readable(page, made):
     assert last < x < z < first
 
 
-def test_a_word_is_stepped_through_by_keyboard(page, service, made):
-    steps = service.http.json("POST", f"/v1/tokenizers/{made.plain}/explain", json={"word": " patient"})[
+def test_a_word_is_stepped_through_by_keyboard(page, service, stored):
+    steps = service.http.json("POST", f"/v1/tokenizers/{stored.plain}/explain", json={"word": " patient"})[
         "steps"
     ]
-    page.goto(f"/playground?tokenizer={made.plain}&tokenizer={made.wordpiece}")
+    page.goto(f"/playground?tokenizer={stored.plain}&tokenizer={stored.wordpiece}")
     page.get_by_label("Text to cut").fill("the patient")
     expect(page.locator(".panel").first.locator(".word")).to_have_count(2)
     page.get_by_label("Show ids").focus()
@@ -207,17 +212,20 @@ def test_a_word_is_stepped_through_by_keyboard(page, service, made):
     expect(page.locator(".word:focus")).to_have_attribute("data-word", " patient")
 
 
-def test_a_random_cut_is_the_one_that_the_api_draws(page, service, made):
+def test_a_sampled_segmentation_matches_the_api(page, service, stored):
     text = clinical_notes(1)[0]
 
     def expect_ids(seed):
-        for at, tokenizer in enumerate((made.plain, made.unigram, made.wordpiece)):
-            asked = {"text": text, "sample": {"seed": seed} if seed and tokenizer != made.wordpiece else None}
+        for index, tokenizer in enumerate((stored.plain, stored.unigram, stored.wordpiece)):
+            asked = {
+                "text": text,
+                "sample": {"seed": seed} if seed and tokenizer != stored.wordpiece else None,
+            }
             ids = service.http.json("POST", f"/v1/tokenizers/{tokenizer}/encode", json=asked)["ids"]
-            expect(page.locator(".ids").nth(at)).to_have_text(" ".join(map(str, ids)))
+            expect(page.locator(".ids").nth(index)).to_have_text(" ".join(map(str, ids)))
         return tuple(page.locator(".ids").all_text_contents())
 
-    page.goto(f"/playground?tokenizer={made.plain}&tokenizer={made.unigram}&tokenizer={made.wordpiece}")
+    page.goto(f"/playground?tokenizer={stored.plain}&tokenizer={stored.unigram}&tokenizer={stored.wordpiece}")
     page.get_by_label("Text to cut").fill(text)
     usual = expect_ids(None)
     page.get_by_label("Random cut").check()
@@ -228,19 +236,21 @@ def test_a_random_cut_is_the_one_that_the_api_draws(page, service, made):
     expect(page.locator(".total :is(.better, .worse)")).to_have_count(0)
 
 
-def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, made):
+def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, stored):
     def text_of(tokenizer, tab=""):
         return service.http.get(f"/tokenizers/{tokenizer}{tab}").text
 
-    for said in ("· extended", "wholeword adapt"):
-        assert said in text_of(made.grown, "/files") and said not in text_of(made.plain, "/files")
-    assert "Unigram scores its entries" in text_of(made.unigram, "/merges")
+    for expected in ("· extended", "wholeword adapt"):
+        assert expected in text_of(stored.extended, "/files") and expected not in text_of(
+            stored.plain, "/files"
+        )
+    assert "Unigram scores its entries" in text_of(stored.unigram, "/merges")
 
 
-def test_a_long_text_is_counted_whole_and_drawn_in_part(service, made):
+def test_a_long_text_is_counted_whole_and_drawn_in_part(service, stored):
     text = " ".join(clinical_notes(100))
-    count = len(service.http.json("POST", f"/v1/tokenizers/{made.base}/encode", json={"text": text})["ids"])
-    html = service.http.post("/playground/encode", json={"tokenizers": [made.base], "text": text}).text
+    count = len(service.http.json("POST", f"/v1/tokenizers/{stored.base}/encode", json={"text": text})["ids"])
+    html = service.http.post("/playground/encode", json={"tokenizers": [stored.base], "text": text}).text
     assert f"<strong>{count:,}</strong>" in html
     assert html.count('class="token') == 3000 < count
 
@@ -248,10 +258,12 @@ def test_a_long_text_is_counted_whole_and_drawn_in_part(service, made):
 @pytest.mark.parametrize(
     ("name", "libraries"), [("plain", {"transformers", "tiktoken"}), ("unigram", {"sentencepiece"})]
 )
-def test_the_code_on_the_page_loads_the_download(page, service, made, tmp_path, name, libraries):
-    tokenizer = service.http.json("GET", f"/v1/tokenizers/{getattr(made, name)}")
+def test_the_code_on_the_page_loads_the_download(page, service, stored, tmp_path, name, libraries):
+    tokenizer = service.http.json("GET", f"/v1/tokenizers/{getattr(stored, name)}")
     page.goto(f"/tokenizers/{tokenizer['id']}/files")
-    expect(page.locator(".checks .status")).to_have_text([it["status"].title() for it in tokenizer["checks"]])
+    expect(page.locator(".checks .status")).to_have_text(
+        [each["status"].title() for each in tokenizer["checks"]]
+    )
     zipfile.ZipFile(io.BytesIO(downloaded(page, "All as a zip").read_bytes())).extractall(
         tmp_path / "tokenizer"
     )
@@ -268,8 +280,8 @@ def test_the_code_on_the_page_loads_the_download(page, service, made, tmp_path, 
 
 
 @pytest.mark.parametrize("collection", ["tokenizers", "comparisons"])
-def test_the_html_report_works_alone(page, browser, service, made, tmp_path, collection):
-    owner = f"/{collection}/{made.bpe if collection == 'tokenizers' else made.comparison}"
+def test_the_html_report_works_alone(page, browser, service, stored, tmp_path, collection):
+    owner = f"/{collection}/{stored.bpe if collection == 'tokenizers' else stored.comparison}"
     report = service.http.json("GET", f"/v1{owner}/report")
     page.goto(owner)
     (file := tmp_path / "report.html").write_bytes(downloaded(page, "HTML report").read_bytes())

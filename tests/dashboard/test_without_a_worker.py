@@ -1,4 +1,4 @@
-"""An empty service, jobs that wait, and signing in. With no worker, a job stays queued."""
+"""Test empty pages, queued jobs and signing in. The service has no worker, so a job stays queued."""
 
 import re
 
@@ -22,7 +22,7 @@ def sign_in(page, secret):
     click(page, "Sign in")
 
 
-def enter(page, service, workspace, read_only=False):
+def sign_in_to(page, service, workspace, read_only=False):
     key = create_key(service.backend, workspace=workspace, read_only=read_only)
     page.goto("/")
     sign_in(page, key.secret)
@@ -31,7 +31,7 @@ def enter(page, service, workspace, read_only=False):
 
 
 def test_an_empty_page_gives_the_next_step(page, service):
-    enter(page, service, "empty")
+    sign_in_to(page, service, "empty")
     for path, step in {
         "/": "-F file=@notes.jsonl",
         "/jobs": f"curl {service.url}/v1/jobs",
@@ -46,7 +46,7 @@ def test_an_empty_page_gives_the_next_step(page, service):
 
 
 def test_a_job_is_cancelled_retried_and_followed_live(page, service):
-    enter(page, service, "waiting")
+    sign_in_to(page, service, "waiting")
     with service.with_key("waiting") as api:
         job = api.submit()
         page.goto(f"/jobs/{job['id']}")
@@ -59,7 +59,7 @@ def test_a_job_is_cancelled_retried_and_followed_live(page, service):
 
 
 def test_an_upload_shows_its_progress_and_can_be_stopped(page, service, tmp_path):
-    enter(page, service, "slow")
+    sign_in_to(page, service, "slow")
     page.goto("/train")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
     network = page.context.new_cdp_session(page)
@@ -81,14 +81,14 @@ def test_signing_in_and_out(browser, service):
         page.goto("/jobs")
         sign_in(page, "ww_wrong")
         expect(page.get_by_role("alert")).to_contain_text("The key is unknown or revoked.")
-        key = enter(page, service, "clinic")
+        key = sign_in_to(page, service, "clinic")
         assert page.evaluate("document.cookie") == ""
         assert key.secret not in str(page.context.cookies()) + str(page.urls) + service.logs()
         click(page, "Sign out")
         page.goto("/corpora")
         expect(page).to_have_url("/sign-in")
 
-        revoke_key(service.backend, enter(page, service, "clinic").id)
+        revoke_key(service.backend, sign_in_to(page, service, "clinic").id)
         page.reload()
         expect(page).to_have_url("/sign-in")
 
@@ -98,7 +98,7 @@ def test_a_read_only_key_searches_and_tries_but_sees_no_other_workspace(browser,
         own = ours.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="Our own")
         other = theirs.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="Their own")
     with watched_page(browser, service.url, refusals=[404]) as page:
-        enter(page, service, "ours", read_only=True)
+        sign_in_to(page, service, "ours", read_only=True)
         expect(page.locator(".listing tbody a")).to_have_text(["Our own"])
         expect(page.get_by_role("button")).to_have_text(["Sign out"])
         page.goto(f"/tokenizers/{own['id']}/vocabulary")

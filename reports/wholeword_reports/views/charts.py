@@ -103,13 +103,8 @@ def pieces_chart(report: Report, term_set: str, noun: str) -> Chart | None:
             for each, n in zip(columns, amounts, strict=True)
         ]
         marks = [
-            Mark(
-                round(left + width * position, 2),
-                y.position(amount / total),
-                round(width * 0.9, 2),
-                each.colour,
-            )
-            for position, (each, amount) in enumerate(zip(columns, amounts, strict=True))
+            Mark(round(left + width * slot, 2), y.position(n / total), round(width * 0.9, 2), column.colour)
+            for slot, (column, n) in enumerate(zip(columns, amounts, strict=True))
         ]
         label = f"{index + 1}{'+' * (index == bins - 1)}"
         items.append(Item(label, "\n".join([heading, *lines]), marks, (group * index, group * (index + 1))))

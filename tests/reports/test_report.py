@@ -1,4 +1,4 @@
-"""What pages say, worked out without a browser."""
+"""Check what a report says, without a browser."""
 
 import html
 import re
@@ -14,17 +14,13 @@ from tokenizers import Tokenizer
 import wholeword
 from support.service import TERMS, general_tokenizer, notes
 from wholeword.evaluation.report import TermCut, TermRow
-from wholeword.formats.encoding.pieces import encode, show_bytes
-from wholeword.presets import fill_defaults
-from wholeword.spec import Spec
+from wholeword.formats.encoding.pieces import show_bytes
 from wholeword_reports.html_report import MAX_TERMS, render_report, select_report_terms
 from wholeword_reports.views import formatting
 from wholeword_reports.views.charts import axis
 from wholeword_reports.views.chips import Token, draw_pieces, group_into_chips
 from wholeword_reports.views.figures import Cell, cell
 from wholeword_reports.views.summary import summarize
-from wholeword_service.dashboard.views.fields import chosen_values
-from wholeword_service.dashboard.views.text_layout import lay_out
 
 
 @pytest.fixture(scope="module")
@@ -40,11 +36,6 @@ def folder(tmp_path_factory):
     larger.add_tokens([f" {term}" for term in TERMS.decode().splitlines()])
     larger.save(str(folder / "better.json"))
     return folder
-
-
-@pytest.fixture(scope="module")
-def base(folder):
-    return wholeword.open_tokenizer(folder / "base.json")
 
 
 def compared(folder, *names):
@@ -92,15 +83,15 @@ def test_a_report_marks_unseen_examples_and_promises_no_missing_whisker(folder):
     assert "Savings per corpus" in page and "A whisker is" not in page
 
 
-def test_the_headline_claims_no_win_that_is_tainted(folder):
+def test_the_headline_claims_no_win_with_unknown_tokens_or_on_training_text(folder):
     report = compared(folder, "better", "base").report
-    with_unknowns, flattered, longer = (report.model_copy(deep=True) for _ in range(3))
+    with_unknowns, on_training_text, longer = (report.model_copy(deep=True) for _ in range(3))
     with_unknowns.corpus.measurements[0].unknown_rate = 0.02
-    flattered.corpus.measured_on = "training_text"
+    on_training_text.corpus.measured_on = "training_text"
     longer.corpus.savings[0].tokens *= -1
     assert summarize(with_unknowns).headline.startswith("A trade-off")
     assert summarize(longer).headline.startswith("A trade-off")
-    assert "only its own training text" in summarize(flattered).headline
+    assert "only its own training text" in summarize(on_training_text).headline
 
 
 @pytest.mark.parametrize(
@@ -116,7 +107,7 @@ def test_the_headline_claims_no_win_that_is_tainted(folder):
         ((None, 1, "ratio", "lower"), Cell("–")),
     ],
 )
-def test_a_difference_says_which_way_is_good(arguments, expected):
+def test_a_difference_says_whether_it_is_better(arguments, expected):
     assert cell(*arguments) == expected
 
 
@@ -133,7 +124,7 @@ def test_an_axis_holds_zero_and_every_value(values):
 
 
 @given(st.text(st.sampled_from("aé患😀छु्مر "), min_size=1, max_size=8), st.sets(st.integers(1, 30)))
-def test_chips_spell_the_text_wherever_its_bytes_are_cut(text, cuts):
+def test_chips_spell_the_text_wherever_its_bytes_are_split(text, cuts):
     raw = text.encode()
     edges = [0, *sorted(cut for cut in cuts if cut < len(raw)), len(raw)]
     pieces = [show_bytes(raw[start:end]) for start, end in pairwise(edges)]
@@ -143,7 +134,7 @@ def test_chips_spell_the_text_wherever_its_bytes_are_cut(text, cuts):
 
 
 @given(st.lists(st.text(st.sampled_from("a1 <#\n"), max_size=4), max_size=4))
-def test_the_short_cut_for_ascii_draws_the_same(pieces):
+def test_the_fast_path_for_ascii_draws_the_same(pieces):
     assert draw_pieces(pieces) == draw_pieces(pieces, highlighted=len(pieces))
 
 
@@ -163,19 +154,6 @@ def test_pieces_show_what_is_invisible_and_run_nothing():
     assert html.unescape(re.sub("<[^>]*>", "", drawn)) == '<b>"U+202E↵U+0000'
 
 
-@given(text=st.text(st.sampled_from("the \n\t1.مر患छु"), max_size=40))
-def test_the_playground_draws_every_token_once_and_in_order(base, text):
-    encoded = encode(base, text)
-    words = [word for line in lay_out(text, encoded.pieces) for _, run in line.runs for word in run]
-    assert [token.id for word in words for chip in word.chips for token in chip.tokens] == encoded.ids
-    assert all(word.text in text for word in words)
-
-
-def test_training_again_offers_only_what_was_chosen():
-    spec = fill_defaults(Spec(algorithm="wordpiece", preset="legal", min_documents=3))
-    assert chosen_values(spec) == {"algorithm": "wordpiece", "preset": "legal", "min_documents": 3}
-
-
 def test_a_report_keeps_rare_losses_among_many_common_gains():
     def term(name, occurrences, saved):
         return TermRow(
@@ -184,7 +162,7 @@ def test_a_report_keeps_rare_losses_among_many_common_gains():
         )  # fmt: skip
 
     kept = select_report_terms(
-        [*(term(f"gain{at}", 100 + at, 100 + at) for at in range(5000)), term("loss", 1, -1)]
+        [*(term(f"gain{index}", 100 + index, 100 + index) for index in range(5000)), term("loss", 1, -1)]
     )
     assert (len(kept), kept[0].term, kept[-1].term) == (MAX_TERMS, "gain4999", "loss")
 
@@ -192,4 +170,4 @@ def test_a_report_keeps_rare_losses_among_many_common_gains():
 def test_the_report_needs_no_web_or_database_library():
     script = "import sys, wholeword_reports.html_report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"fastapi", "sqlalchemy", "numba"} & set(loaded)
+    assert not {"fastapi", "sqlalchemy", "numba", "wholeword_service"} & set(loaded)

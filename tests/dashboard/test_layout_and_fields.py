@@ -1,0 +1,32 @@
+"""Check the playground's layout and the forms' values without a browser."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wholeword
+from support.service import general_tokenizer
+from wholeword.formats.encoding.pieces import encode
+from wholeword.presets import fill_defaults
+from wholeword.spec import Spec
+from wholeword_service.dashboard.views.fields import chosen_values
+from wholeword_service.dashboard.views.text_layout import lay_out
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("base") / "tokenizer.json").write_bytes(general_tokenizer())
+    return wholeword.open_tokenizer(path)
+
+
+@given(text=st.text(st.sampled_from("the \n\t1.مر患छु"), max_size=40))
+def test_the_playground_draws_every_token_once_and_in_order(base, text):
+    encoded = encode(base, text)
+    words = [word for line in lay_out(text, encoded.pieces) for _, run in line.runs for word in run]
+    assert [token.id for word in words for chip in word.chips for token in chip.tokens] == encoded.ids
+    assert all(word.text in text for word in words)
+
+
+def test_training_again_offers_only_what_was_chosen():
+    spec = fill_defaults(Spec(algorithm="wordpiece", preset="legal", min_documents=3))
+    assert chosen_values(spec) == {"algorithm": "wordpiece", "preset": "legal", "min_documents": 3}
