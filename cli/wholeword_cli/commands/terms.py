@@ -18,7 +18,7 @@ from wholeword_cli.arguments.options import AsJson, Offline, Quiet, Url
 from wholeword_cli.display.report import show_warnings
 from wholeword_cli.display.terminal import sanitize, show_json, show_stderr
 from wholeword_cli.execution.local import local_run
-from wholeword_cli.ids import collection_of
+from wholeword_cli.ids import collection_of, is_tokenizer_or_comparison
 
 
 @with_flags(ReadOptions)
@@ -62,7 +62,7 @@ def terms(
         raise SpecError(f"{out} exists, and may hold your edits.", "Delete it, or choose another --out.")
     if not any(map(collection_of, sources)):
         mined = _mine(sources, baseline, options, offline, quiet)[:limit]
-    elif sources[1:] or baseline or options or collection_of(sources[0]) not in ("tokenizers", "comparisons"):
+    elif sources[1:] or baseline or options or not is_tokenizer_or_comparison(sources[0]):
         raise SpecError(
             "The service mines terms when it trains or compares.",
             "Give the id of one tokenizer or comparison, and no option for files.",

@@ -19,13 +19,14 @@ class Result:
 
     spec: BaseModel | None
     warnings: Sequence[str]
-    report: Report | None
-    terms: Sequence[TermRow]
+    report: Report | None = None
+    terms: Sequence[TermRow] = ()
     """The summary shows these terms."""
-    out: Path | None
-    files: Sequence[str]
+    out: Path | None = None
+    files: Sequence[str] = ()
     """These files were written to `out`."""
     job_id: str | None = None
+    result_id: str | None = None
     tokenizer_id: str | None = None
     comparison_id: str | None = None
 
@@ -46,13 +47,14 @@ def show_result(result: Result, as_json: bool, with_summary: bool = True) -> Non
 def _next_steps(result: Result) -> list[str]:
     """Return the lines that say where the result is and what to do with it."""
     lines = []
-    if stored := result.tokenizer_id or result.comparison_id:
-        lines.append(f"On the service it is {stored}.")
+    if result.result_id:
+        lines.append(f"On the service it is {result.result_id}.")
     if result.tokenizer_id and isinstance(result.spec, Spec) and result.spec.corpora:
         lines.append(
             f"Its corpus is {result.spec.corpora[0].id}: give that id to train again with no upload."
         )
     if result.out is None:
+        stored = result.tokenizer_id or result.comparison_id
         return [*lines, f"Fetch it with: wholeword download {stored} --out DIR"] if stored else lines
     lines.append(f"Wrote {len(result.files)} files to {result.out}.")
     if HTML_REPORT_FILE in result.files:

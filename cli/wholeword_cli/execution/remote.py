@@ -10,7 +10,7 @@ from wholeword_cli.display.progress import Display, progress_display
 from wholeword_cli.display.report import TERMS_SHOWN
 from wholeword_cli.display.result import Result, show_result
 from wholeword_cli.display.terminal import show, show_json, show_stderr
-from wholeword_cli.ids import collection_of
+from wholeword_cli.ids import collection_of, is_tokenizer_or_comparison
 from wholeword_reports.files import REPORT_FILES
 from wholeword_service.schemas import Comparison, Job, Tokenizer
 
@@ -59,8 +59,11 @@ def _follow(client: Client, job_id: str, display: Display) -> Job:
 
 
 def _job_result(client: Client, job: Job, out: Path | None, report: bool) -> Result:
+    if not (job.result_id and is_tokenizer_or_comparison(job.result_id)):
+        skipped = [f"The job's result has no files, so nothing was written to {out}."] if out else []
+        return Result(job.spec, [*job.warnings, *skipped], job_id=job.id, result_id=job.result_id)
     try:
-        result = fetch_result(client, job.tokenizer_id or job.comparison_id or "", out, report)
+        result = fetch_result(client, job.result_id, out, report)
     except BaseException:
         show_stderr(f"The job succeeded, and `wholeword download {job.id} --out DIR` fetches what it made.")
         raise
@@ -86,6 +89,7 @@ def fetch_result(client: Client, id: str, out: Path | None, report: bool = True)
         out=out,
         files=[*files, *(REPORT_FILES if report else ())] if out else [],
         job_id=resource.job_id,
+        result_id=id,
         tokenizer_id=None if is_comparison else id,
         comparison_id=id if is_comparison else None,
     )

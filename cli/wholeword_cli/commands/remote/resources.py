@@ -16,7 +16,7 @@ from wholeword_cli.display.result import show_result
 from wholeword_cli.display.terminal import show, show_json, show_stderr, show_table
 from wholeword_cli.execution.local import output_folder
 from wholeword_cli.execution.remote import fetch_result
-from wholeword_cli.ids import collection_of
+from wholeword_cli.ids import collection_of, is_tokenizer_or_comparison
 from wholeword_service.schemas import Comparison, Corpus, Job, Tokenizer
 from wholeword_service.schemas.jobs import JobStatus
 
@@ -84,8 +84,8 @@ def show_resource(
         if isinstance(resource, Job):
             for event in client.jobs.events(id):
                 show(f"  {local_time(event.created_at)}  {event.message}")
-            if made := resource.tokenizer_id or resource.comparison_id:
-                show(f"It made {made}.")
+            if resource.result_id:
+                show(f"It made {resource.result_id}.")
     if isinstance(resource, Corpus):
         show_corpus_summary(resource)
     if isinstance(resource, Corpus | Job):
@@ -106,7 +106,7 @@ def download(
     with Client(url) as client, output_folder(out):
         if collection_of(id) == "jobs":
             id = _result_id(client.jobs.get(id))
-        if collection_of(id) not in ("tokenizers", "comparisons"):
+        if not is_tokenizer_or_comparison(id):
             raise SpecError(
                 f"{id} is not the id of a tokenizer, comparison or job.", "See `wholeword list tokenizers`."
             )
@@ -142,14 +142,15 @@ def _require_all(client: Client, ids: Sequence[str]) -> None:
 
 
 def _result_id(job: Job) -> str:
-    if made := job.tokenizer_id or job.comparison_id:
-        return made
+    if job.result_id and is_tokenizer_or_comparison(job.result_id):
+        return job.result_id
     fix = (
         f"See `wholeword show {job.id}`."
         if job.is_finished
         else f"Wait with `wholeword watch {job.id} --out DIR`."
     )
-    raise SpecError(f"The job has nothing to download: its status is {job.status}.", fix)
+    reason = "its result has no files" if job.status == "succeeded" else f"its status is {job.status}"
+    raise SpecError(f"The job has nothing to download: {reason}.", fix)
 
 
 def _collection(client: Client, id: str) -> Collection[Any]:

@@ -1,14 +1,14 @@
 """Serve the lists of a workspace's resources, and the pages of its corpora, glossaries and jobs."""
 
 from contextlib import suppress
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from wholeword.progress import Stage
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import list_comparisons
 from wholeword_service.corpora.queries import get_corpus, list_corpora
+from wholeword_service.dashboard.pages.forms import settings_form_url
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.fields import form_fields
 from wholeword_service.errors import NotFoundError
@@ -103,5 +103,4 @@ def jobs_page(request: Request, scope: CallerScope, query: Annotated[_JobsPageQu
 @router.get("/jobs/{id}")
 def job_page(request: Request, scope: CallerScope, id: str) -> Response:
     job, events = get_job(scope, id), list_events(scope, id, limit=MAX_PAGE_SIZE).data
-    stages = get_args(Stage) if job.kind == "train" else ("reading", "evaluating")
-    return page(request, "pages/job", job=job, events=events, stages=stages)
+    return page(request, "pages/job", job=job, events=events, form_url=settings_form_url(job))
