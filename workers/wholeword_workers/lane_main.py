@@ -14,7 +14,7 @@ from wholeword_service.backend import Backend
 from wholeword_service.broker import RUN_JOB, queue_name
 from wholeword_service.logs import configure_logging, log, log_context
 from wholeword_service.settings import load_settings
-from wholeword_workers.lifeline import follow_parent
+from wholeword_workers.children import follow_parent
 from wholeword_workers.supervisor import Supervisor
 from wholeword_workers.sweeper import Sweeper
 

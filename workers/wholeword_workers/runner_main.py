@@ -27,9 +27,9 @@ from wholeword_service.outages import explain
 from wholeword_service.schemas import Failure
 from wholeword_service.schemas.job_kinds import JOB_KINDS
 from wholeword_service.settings import Settings, load_settings
+from wholeword_workers.children import follow_parent
 from wholeword_workers.leases import Attempt, SupersededError
-from wholeword_workers.lifeline import follow_parent
-from wholeword_workers.progress import Reporter
+from wholeword_workers.reporter import Reporter
 from wholeword_workers.runners import OUT_OF_MEMORY, Order, Outcome
 
 _SPENT_BYTES = 1536 << 20

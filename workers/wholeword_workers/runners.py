@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from wholeword_service.schemas import Failure
 from wholeword_service.settings import Settings
 from wholeword_service.storage.scratch import scratch_folder
-from wholeword_workers.lifeline import start_child
+from wholeword_workers.children import start_child
 
 _LESS_MEMORY = "Lower `max_distinct_words`, or give the worker more memory; then retry the job."
 OUT_OF_MEMORY = Failure(code="out_of_memory", message="The job ran out of memory.", fix=_LESS_MEMORY)

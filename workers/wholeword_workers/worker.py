@@ -18,7 +18,7 @@ from wholeword_service.logs import configure_logging, log
 from wholeword_service.schemas.job_kinds import LANES
 from wholeword_service.settings import Settings
 from wholeword_service.startup import open_backend
-from wholeword_workers.lifeline import start_child
+from wholeword_workers.children import start_child
 
 _EXIT_SECONDS = 10
 """Beyond the drain, for handing jobs back."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 def install(folder):
     from wholeword.reading import collecting
-    from wholeword_workers.progress import Reporter
+    from wholeword_workers.reporter import Reporter
 
     collecting.SHARD_DOCUMENTS = 50
     report, finish = Reporter.progress, Reporter.finish
