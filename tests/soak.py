@@ -22,9 +22,9 @@ from support.ledger import Ledger
 
 ALGORITHMS = ("bpe", "wordpiece", "char-bpe")
 # A part may be taken back before a worker starts it, so no job is sure to reach its gate.
-PLACES = [*(gate for gate in STAGES if not gate.startswith("count")), IN_A_TRANSACTION]
+GATES = [*(gate for gate in STAGES if not gate.startswith("count")), IN_A_TRANSACTION]
 REQUESTS = ("cancel", "delete the job", "delete the corpus")
-CLEAR_FAILURES = {"full disk": "disk_full", "kill -9 of a job's process": "process_killed"}
+EXPECTED_FAILURES = {"full disk": "disk_full", "kill -9 of a job's process": "process_killed"}
 # These can overlap any other, since mending them needs no other part to answer.
 SECOND_FAULTS = (
     "kill -9 of a worker",
@@ -53,49 +53,49 @@ class Soak:
     @contextmanager
     def request(self, name, job):
         if name == "cancel":
-            answer = self.ledger.insist("POST", f"/v1/jobs/{job['id']}/cancel")
+            answer = self.ledger.request_until_answered("POST", f"/v1/jobs/{job['id']}/cancel")
             assert answer.status_code in (200, 409), answer.text
         else:
             answer = self.ledger.delete(job, name.split()[-1])
             assert answer.is_success, answer.text
         yield
 
-    def run_round(self, names, place):
+    def run_round(self, names, gate):
         rng, gates = self.rng, self.deployment.gates
-        gates.close(place)
+        gates.close(gate)
         job = self.ledger.submit(rng.choice(ALGORITHMS)).result()
-        gates.job_held_at(place)
+        gates.job_held_at(gate)
         self.ledger.submit(rng.choice(ALGORITHMS))
         time.sleep(rng.uniform(0, 0.3))
         # A request would wait for the transaction's lock.
-        if rng.random() < 0.5 or (place == IN_A_TRANSACTION and names[0] in REQUESTS):
+        if rng.random() < 0.5 or (gate == IN_A_TRANSACTION and names[0] in REQUESTS):
             gates.open_all()
             time.sleep(rng.expovariate(30))
-        with ExitStack() as struck:
+        with ExitStack() as injected:
             for name in names:
                 is_request = name in REQUESTS
-                struck.enter_context(
+                injected.enter_context(
                     self.request(name, job) if is_request else self.faults[name](self.deployment)
                 )
             gates.open_all()
             time.sleep(rng.choice([0, rng.uniform(0, 1), rng.uniform(1, 2.5) * LEASE_SECONDS]))
-        return self.ledger.audit([CLEAR_FAILURES[name] for name in names if name in CLEAR_FAILURES])
+        return self.ledger.audit([EXPECTED_FAILURES[name] for name in names if name in EXPECTED_FAILURES])
 
 
 def soak(set_up, count, rng, folder):
-    totals, struck = Counter(), Counter()
+    totals, injected = Counter(), Counter()
     with Deployment(set_up, folder, slots=2) as deployment, Ledger(deployment, ALGORITHMS) as ledger:
         deployment.start_worker(slots=1)
         run = Soak(ledger, rng)
-        while struck.total() < count:
-            names, place = run.choose(count - struck.total()), rng.choice(PLACES)
-            struck.update(names)
-            print(f"{set_up} {struck.total()}/{count}: {' and '.join(names)}, at {place}", flush=True)
-            audit = run.run_round(names, place)
+        while injected.total() < count:
+            names, gate = run.choose(count - injected.total()), rng.choice(GATES)
+            injected.update(names)
+            print(f"{set_up} {injected.total()}/{count}: {' and '.join(names)}, at {gate}", flush=True)
+            audit = run.run_round(names, gate)
             totals.update(jobs=audit.jobs, reruns=audit.reruns)
             totals.update(f"failed as {code}, then retried" for code in audit.failures)
     outcomes = ", ".join(f"{number} {what}" for what, number in totals.items())
-    return f"{set_up}: {count} faults of {len(struck)} kinds; {outcomes}"
+    return f"{set_up}: {count} faults of {len(injected)} kinds; {outcomes}"
 
 
 def main():

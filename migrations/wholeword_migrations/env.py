@@ -1,4 +1,4 @@
-"""Alembic's entry point. `wholeword_service.database.migrating` brings the connection, already locked."""
+"""Alembic runs this file. `wholeword_service.database.migrating` supplies the connection, already locked."""
 
 from alembic import context
 

@@ -1,1 +1,1 @@
-"""The HTTP API and the dashboard."""
+"""The service is Wholeword's HTTP API and its dashboard."""

@@ -1,4 +1,4 @@
-"""The web application: the API and the dashboard."""
+"""Build the web application from its routes, pages and middleware."""
 
 import threading
 from functools import cache
@@ -58,7 +58,7 @@ def create_app(backend: Backend) -> FastAPI:
         app.include_router(router)
     dashboard.install(app)
     app.openapi = cache(lambda: build_openapi(app))  # type: ignore[method-assign]
-    # The last one added is the first to run.
+    # The middleware that is added last runs first.
     app.add_middleware(LimitBody, limits=backend.limits)
     app.add_middleware(Guard, backend=backend)
     app.add_middleware(Observe, metrics=app.state.metrics)

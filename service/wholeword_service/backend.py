@@ -1,4 +1,4 @@
-"""What every process connects to, and the view of it that one workspace has."""
+"""A backend holds a process's connections. A scope confines them to one workspace."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +21,8 @@ DEFAULT_WORKSPACE_ID = "wsp_" + "0" * 26
 
 
 class Backend:
+    """A backend connects to the database, the broker and the storage that the settings name."""
+
     def __init__(self, settings: Settings) -> None:
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -46,7 +48,7 @@ class Backend:
 
 @dataclass(frozen=True)
 class Scope:
-    """The first argument of every query. Nothing outside its workspace can be reached through it."""
+    """Every query takes a scope first, and can reach nothing outside the scope's workspace."""
 
     backend: Backend
     workspace_id: str = DEFAULT_WORKSPACE_ID
@@ -59,10 +61,10 @@ class Scope:
 
     @contextmanager
     def changing(self) -> Iterator[Session]:
-        """A transaction that holds the workspace's lock.
+        """Open a transaction that holds the workspace's lock.
 
-        All that adds, ends or deletes a resource takes it first. So quotas are exact, a delete cannot cross a
-        finish, and row locks are never taken in conflicting orders.
+        Whatever adds, ends or deletes a resource takes this lock first. So quotas are exact, a deletion
+        cannot interleave with a job's finish, and row locks are never taken in conflicting orders.
         """
         with self.backend.database.writing() as session:
             session.execute(

@@ -1,4 +1,4 @@
-"""The Celery broker: Redis, or a SQLite file. A message carries a job's id and nothing else."""
+"""Celery's broker is Redis or a SQLite file. A message carries a job's id and nothing else."""
 
 import sqlite3
 import threading
@@ -17,7 +17,7 @@ from wholeword_service.settings import Settings
 RUN_JOB = "wholeword.run_job"
 BROKER_FILE = "broker.db"
 
-_EVERYWHERE = {
+_COMMON = {
     "task_ignore_result": True,
     "task_serializer": "json",
     "accept_content": ["json"],
@@ -29,15 +29,15 @@ _EVERYWHERE = {
     "broker_connection_max_retries": None,
     "broker_channel_error_retry": True,
 }
-# Acknowledged early: the lease, not the broker, brings lost work back. Late acknowledgements would run a long
-# job twice, and loop on one that kills its worker.
+# Messages are acknowledged early, because the lease brings lost work back. Late acknowledgements would run a
+# long job twice, and would loop on a job that kills its worker.
 _REDIS = {
     "task_acks_late": False,
     "worker_disable_prefetch": True,
     "worker_prefetch_multiplier": 0,
     "broker_transport_options": {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0},
 }
-# This transport never redelivers, so here a late acknowledgement only stops a busy worker taking more.
+# This transport never redelivers, so a late acknowledgement only stops a busy worker from taking more.
 _SQLITE = {
     "broker_transport": "wholeword_service.sqlite_transport:Transport",
     "task_acks_late": True,
@@ -59,9 +59,9 @@ class Broker:
     def __init__(self, settings: Settings) -> None:
         self._file = None if settings.broker_url else settings.data_dir / BROKER_FILE
         self._lock = threading.Lock()
-        self._kept: Any = None
+        self._connection: Any = None
         self.app = Celery("wholeword", set_as_current=False, fixups=[])
-        self.app.conf.update(_EVERYWHERE, task_queues=[_queue(lane) for lane in LANES])
+        self.app.conf.update(_COMMON, task_queues=[_queue(lane) for lane in LANES])
         self.app.conf.task_default_queue = queue_name(LANES[0])
         if settings.broker_url:
             self.app.conf.update(_REDIS, broker_url=settings.broker_url.get_secret_value())
@@ -69,7 +69,7 @@ class Broker:
             self.app.conf.update(_SQLITE, broker_url=f"sqlite:///{self._file}")
 
     def prepare(self) -> None:
-        """Make the SQLite file and its queues. Processes that do so at once can each make their own."""
+        """Create the SQLite file and its queues. The lock keeps two processes from creating a queue twice."""
         if self._file is None:
             return
         with FileLock(self._file.with_suffix(".lock")):
@@ -81,14 +81,14 @@ class Broker:
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
-        """One connection, dropped at the first error so that the next call starts afresh."""
+        """Lend the one connection. It is dropped at the first error, so that the next call starts afresh."""
         if not self._lock.acquire(timeout=3):
             raise TimeoutError
         try:
-            self._kept = self._kept or self.app.connection_for_write()
-            yield self._kept
+            self._connection = self._connection or self.app.connection_for_write()
+            yield self._connection
         except Exception:
-            broken, self._kept = self._kept, None
+            broken, self._connection = self._connection, None
             with suppress(Exception):
                 broken.collect()
             raise
@@ -100,18 +100,18 @@ class Broker:
             self.app.send_task(RUN_JOB, args=[job_id], queue=queue_name(lane), connection=connection)
 
     def depth(self, lane: str) -> int:
-        """Messages that no worker has taken."""
+        """Count the lane's messages that no worker has taken."""
         with self._connected() as connection:
             # A passive declaration raises for an empty queue on Redis.
             return int(connection.default_channel.queue_declare(queue_name(lane)).message_count)
 
     def forget_delivered(self) -> None:
-        """The SQLite transport never deletes its rows."""
+        """Delete the rows of delivered messages, which the SQLite transport never does itself."""
         if self._file is not None:
             with closing(sqlite3.connect(self._file, timeout=5)) as connection, connection:
                 connection.execute("DELETE FROM kombu_message WHERE NOT visible")
 
     def close(self) -> None:
-        if self._kept is not None:
-            self._kept.collect()
-            self._kept = None
+        if self._connection is not None:
+            self._connection.collect()
+            self._connection = None

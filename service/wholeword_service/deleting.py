@@ -10,7 +10,7 @@ from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, CorpusRow, JobRow, ResourceRow, TokenizerRow
 from wholeword_service.jobs import states
 from wholeword_service.schemas.common import Deletion, Remnant, ResourceKind
-from wholeword_service.storage.reservations import corpus_prefix, discard, empty
+from wholeword_service.storage.reservations import corpus_prefix, delete_files, discard
 
 _REMOVED: dict[ResourceKind, str] = {
     "corpus": "The corpus's text, shards and word counts are removed.",
@@ -42,7 +42,7 @@ def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) ->
         resources.remove(session, row)
     with suppress(DBAPIError):
         scope.backend.database.erase_deleted()
-    is_gone = table is not CorpusRow or empty(scope.backend, corpus_prefix(resource_id))
+    is_gone = table is not CorpusRow or delete_files(scope.backend, corpus_prefix(resource_id))
     note = [_REMOVED[table.resource] if is_gone else _DELAYED, *([_REMAINS] if remaining else [])]
     return Deletion(id=resource_id, cancelled_jobs=cancelled, remaining=remaining, note=" ".join(note))
 

@@ -1,4 +1,4 @@
-"""The service's members of the exception family, each with the HTTP status that it becomes."""
+"""These are the service's errors, each with the HTTP status that it becomes."""
 
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ class ServiceError(WholewordError):
 
 
 class SetupError(ServiceError):
-    """Settings or a database with which the service cannot start."""
+    """The service cannot start with these settings or this database."""
 
     code, status = "invalid_setup", 503
 
@@ -37,13 +37,13 @@ class ConflictError(ServiceError):
 
 
 class QuotaError(ServiceError):
-    """A workspace that holds all that it may."""
+    """The workspace has used up its storage."""
 
     code, status = "storage_quota_exceeded", 413
 
 
 class BusyError(ServiceError):
-    """A limit that passes by waiting."""
+    """A limit has been reached, and the request will succeed after a wait."""
 
     code, status = "too_many_requests", 429
 

@@ -1,4 +1,7 @@
-"""Structured logs. They carry ids and numbers, never a user's text, so not an exception's message either."""
+"""Logs are structured, and carry ids and numbers.
+
+They never carry a user's text. An exception's message may quote such text, so it is left out too.
+"""
 
 import json
 import logging
@@ -33,7 +36,10 @@ def log(event: str, level: int = logging.INFO, error: BaseException | None = Non
 
 
 def warn(event: str, error: BaseException, **fields: Any) -> None:
-    """For an outage that is being ridden out: its kind says enough, without a traceback."""
+    """Log a failure that the service will recover from.
+
+    The exception's type is enough, without a traceback.
+    """
     log(event, logging.WARNING, exception=type(error).__name__, **fields)
 
 
@@ -55,16 +61,16 @@ class Formatter(logging.Formatter):
 
 def _describe(error: BaseException) -> dict[str, Any]:
     frames = traceback.extract_tb(error.__traceback__)
-    places = [f"{'/'.join(Path(each.filename).parts[-3:])}:{each.lineno} {each.name}" for each in frames]
-    return {"exception": type(error).__name__, "traceback": places}
+    locations = [f"{'/'.join(Path(each.filename).parts[-3:])}:{each.lineno} {each.name}" for each in frames]
+    return {"exception": type(error).__name__, "traceback": locations}
 
 
 def configure_logging(settings: Settings, stream: TextIO | None = None) -> None:
     handler = logging.StreamHandler(stream or sys.stderr)
     handler.setFormatter(Formatter(as_json=settings.log_format == "json"))
-    # At lower levels libraries log what they are given, which may be text.
+    # At lower levels, libraries log their input, which may be a user's text.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     _logger.setLevel(settings.log_level.upper())
-    # These quote bytes of a malformed upload, or of a file that is being read, even in warnings.
+    # Even their warnings quote bytes of a malformed upload, or of a file that is being read.
     for name in ("python_multipart", "pypdf", "pdfminer", "charset_normalizer"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

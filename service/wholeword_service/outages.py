@@ -1,4 +1,4 @@
-"""Tell a failure of the database, the storage or the disk from a fault in the code."""
+"""Tell a failure of the database, the storage or the disk from a bug in the code."""
 
 import errno
 
@@ -7,13 +7,13 @@ from sqlalchemy import exc
 from wholeword.errors import WholewordError
 from wholeword_service.errors import DiskFullError, UnavailableError
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _POSTGRESQL_DISK_FULL = "53100"
 _POSTGRESQL_IDLE_TOO_LONG = "25P03"
 
 
-def explain(error: BaseException) -> WholewordError | None:
-    """The error to show a user, or `None` for one that nobody foresaw."""
+def as_known_error(error: BaseException) -> WholewordError | None:
+    """Return the error to show to a user, or `None` if the error is unexpected."""
     if isinstance(error, WholewordError):
         return error
     if is_disk_full(error):
@@ -32,7 +32,7 @@ def _database_code(error: BaseException) -> str | None:
 
 def is_disk_full(error: BaseException) -> bool:
     is_full_database = _database_code(error) in (_POSTGRESQL_DISK_FULL, "SQLITE_FULL")
-    return is_full_database or (isinstance(error, OSError) and error.errno in _NO_ROOM)
+    return is_full_database or (isinstance(error, OSError) and error.errno in _NO_SPACE)
 
 
 def is_database_down(error: BaseException) -> bool:

@@ -1,4 +1,4 @@
-"""Run the API, or migrate its database."""
+"""Run the API's HTTP server."""
 
 import errno
 import socket
@@ -22,7 +22,7 @@ _GRACE_SECONDS = 10
 
 
 def run_api(settings: Settings, on_ready: Callable[[str], None] | None = None) -> None:
-    """Serve until SIGTERM or SIGINT. `on_ready` gets the address once the port is open."""
+    """Serve until SIGTERM or SIGINT. `on_ready` is called with the address once the port is open."""
     configure_logging(settings)
     with open_backend(settings) as backend, listen(backend) as listener:
         serve_requests(backend, listener, on_ready)
@@ -45,7 +45,8 @@ def listen(backend: Backend) -> Iterator[socket.socket]:
             f"Cannot listen on {host}:{port}: {cause}.", "Choose another --host or --port."
         ) from None
     with listener:
-        # Connections inherit it. asyncio sets it only on sockets that it made, and small answers wait 40 ms.
+        # Connections inherit this option. asyncio sets it only on sockets that it made itself, and without it
+        # a small answer waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         yield listener
 
@@ -64,7 +65,8 @@ def serve_requests(backend: Backend, listener: socket.socket, on_ready: Callable
                 on_ready(url)
 
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            # Unlike uvicorn's own, this does not raise the signal again, so the caller can clean up.
+            # Unlike uvicorn's own handler, this one does not raise the signal again, so the caller can clean
+            # up.
             self.force_exit, self.should_exit = self.should_exit, True
             app.state.stopping.set()
 

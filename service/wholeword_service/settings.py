@@ -1,4 +1,4 @@
-"""Every setting, read from `WHOLEWORD_*` variables. docs/settings.md describes them."""
+"""Every setting is read from a `WHOLEWORD_*` variable. docs/settings.md describes them."""
 
 import os
 from pathlib import Path
@@ -70,7 +70,7 @@ class Settings(BaseSettings, Limits):
         return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
 
     def to_environment(self) -> dict[str, str]:
-        """The variables that give another process these settings."""
+        """Return the variables that give another process these settings."""
         return {
             f"{PREFIX}{name.upper()}": value.get_secret_value()
             if isinstance(value, SecretStr)
@@ -86,13 +86,15 @@ def _require_scheme(name: str, url: SecretStr | None, *schemes: str) -> None:
 
 
 def load_settings(**overrides: Any) -> Settings:
-    """Read the environment. An override that is `None` is left to it, as a flag that was not given."""
+    """Read the settings from the environment. An override that is `None`, like an absent flag, is ignored."""
     try:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
-        faults = [
-            f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" if fault["loc"] else fault["msg"]
-            for fault in error.errors()
+        problems = [
+            f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}"
+            if problem["loc"]
+            else problem["msg"]
+            for problem in error.errors()
         ]
-        message = "; ".join(faults).replace("Value error, ", "")
+        message = "; ".join(problems).replace("Value error, ", "")
         raise SetupError(f"A setting is not valid. {message}.", "See docs/settings.md.") from None

@@ -1,4 +1,4 @@
-"""kombu's SQLAlchemy transport, tuned for the SQLite file that is the broker when there is no Redis."""
+"""Tune kombu's SQLAlchemy transport for the SQLite file that is the broker when there is no Redis."""
 
 from contextlib import closing
 from queue import Empty
@@ -11,9 +11,10 @@ _WAITING = "SELECT name FROM kombu_queue WHERE id IN (SELECT queue_id FROM kombu
 
 
 class Channel(sqlalchemy.Channel):  # type: ignore[misc]
-    """Looks for a waiting message before it tries to take one.
+    """This channel looks for a waiting message before it tries to take one.
 
-    Taking locks the file and runs three ORM queries. Twenty times a second, that keeps an idle laptop busy.
+    Taking locks the file and runs three ORM queries. At twenty polls a second, that keeps an idle laptop
+    busy.
     """
 
     consumed_queues: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""Open the database for a process, refusing clearly when it cannot be used."""
+"""Open the database for a process, or say clearly why it cannot be used."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +12,7 @@ from wholeword_service.settings import Settings
 
 
 @contextmanager
-def _reaching_the_database() -> Iterator[None]:
+def _explaining_database_errors() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
@@ -23,16 +23,16 @@ def _reaching_the_database() -> Iterator[None]:
 
 
 def migrate(settings: Settings) -> str:
-    """Bring the database up to date, and give its schema's revision."""
-    with closing(Backend(settings)) as backend, _reaching_the_database():
+    """Bring the database up to date, and return its schema's revision."""
+    with closing(Backend(settings)) as backend, _explaining_database_errors():
         return upgrade(backend.database)
 
 
 @contextmanager
 def open_backend(settings: Settings, migrating: bool = False) -> Iterator[Backend]:
-    """SQLite is always brought up to date. PostgreSQL may be shared, so it is only when `migrating`."""
+    """Open the backend. SQLite is always migrated; PostgreSQL may be shared, so it needs `migrating`."""
     with closing(Backend(settings)) as backend:
-        with _reaching_the_database():
+        with _explaining_database_errors():
             if migrating or settings.database_url is None:
                 upgrade(backend.database)
             else:

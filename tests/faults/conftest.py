@@ -3,6 +3,6 @@ def pytest_collection_modifyitems(items):
 
     def applies(item):
         wanted = getattr(getattr(item, "function", None), "only_in", None)
-        return wanted is None or item.callspec.params["rig"] == wanted
+        return wanted is None or item.callspec.params["shared"] == wanted
 
     items[:] = filter(applies, items)

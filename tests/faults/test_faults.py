@@ -11,7 +11,7 @@ import pytest
 from support import faults
 from support.deployment import SET_UPS, Deployment
 from support.gates import IN_A_TRANSACTION, STAGES
-from support.ledger import PATIENCE_SECONDS, Ledger
+from support.ledger import TIMEOUT_SECONDS, Ledger
 from support.servers import wait_for
 from wholeword_service.database.rows import JobRow
 
@@ -19,14 +19,14 @@ JOBS = len(STAGES) + 1
 """One is held at two gates, as a whole and as a part; one waits in the queue, and one is half uploaded."""
 
 
-class Rig:
+class SharedDeployment:
     """A deployment that the tests share. One that a failed test may have left broken is replaced."""
 
     def __init__(self, set_up, folders):
         self.set_up, self.folders, self.stack, self.ledger = set_up, folders, ExitStack(), None
 
     def take(self):
-        if self.ledger is None or not self.ledger.is_settled:
+        if self.ledger is None or not self.ledger.is_audited:
             self.stack.close()
             folder = self.folders.mktemp(self.set_up)
             deployment = self.stack.enter_context(Deployment(self.set_up, folder, len(STAGES)))
@@ -35,14 +35,14 @@ class Rig:
 
 
 @pytest.fixture(scope="module", params=SET_UPS)
-def rig(request, tmp_path_factory):
-    with (rig := Rig(request.param, tmp_path_factory)).stack:
-        yield rig
+def shared(request, tmp_path_factory):
+    with (shared := SharedDeployment(request.param, tmp_path_factory)).stack:
+        yield shared
 
 
 @pytest.fixture
-def ledger(rig):
-    return rig.take()
+def ledger(shared):
+    return shared.take()
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def held(request, ledger, deployment):
     jobs.append(ledger.submit().result())
     scratch = deployment.service.settings.data_dir / "scratch"
     before = set(scratch.glob("*.lock"))
-    ledger.submit(halfway=lambda: released.wait(PATIENCE_SECONDS))
+    ledger.submit(halfway=lambda: released.wait(TIMEOUT_SECONDS))
     wait_for(lambda: set(scratch.glob("*.lock")) - before, what="the upload to begin")
     ledger.refusals.clear()
     return SimpleNamespace(jobs=jobs, at=at, release=release)
@@ -82,7 +82,7 @@ def wait_for_log(deployment, job_ids, *events):
             line.get("job_id") for line in deployment.log_lines() if line["event"] in events
         }
 
-    wait_for(have_all, PATIENCE_SECONDS, f"{events} in the log")
+    wait_for(have_all, TIMEOUT_SECONDS, f"{events} in the log")
 
 
 def wait_for_refusal(ledger, code):
@@ -102,7 +102,7 @@ def in_production(test):
 def test_jobs_go_on_while_the_api_is_dead(ledger, deployment, held):
     with faults.killed_api(deployment):
         held.release()
-        wait_for(lambda: not ledger.count(JobRow, JobRow.finished_at.is_(None)), PATIENCE_SECONDS)
+        wait_for(lambda: not ledger.count(JobRow, JobRow.finished_at.is_(None)), TIMEOUT_SECONDS)
         wait_for_refusal(ledger, "unreachable")
     assert ledger.audit().jobs == JOBS
 
@@ -117,7 +117,7 @@ def test_messages_lost_in_a_flush_are_sent_again(ledger, deployment, held):
 def test_duplicate_messages_run_nothing_twice(ledger, deployment, held):
     with faults.duplicate_messages(deployment):
         held.release()
-    wait_for(lambda: not deployment.backend.broker.depth("long"), PATIENCE_SECONDS, "the queue to empty")
+    wait_for(lambda: not deployment.backend.broker.depth("long"), TIMEOUT_SECONDS, "the queue to empty")
     assert ledger.audit().jobs == JOBS
     lines = deployment.log_lines()
     started = [(line["job_id"], line["attempt"]) for line in lines if line["event"] == "job started"]
@@ -181,7 +181,7 @@ def test_nothing_is_made_from_what_was_deleted(ledger, held, what):
         assert ledger.delete(job, what).is_success
     held.release()
     wait_for_log(ledger.deployment, held.at.values(), "job ended")
-    ledger.wait_until_quiet()
+    ledger.wait_until_idle()
     assert len(ledger.http.json("GET", "/v1/tokenizers")["data"]) == 1
     assert ledger.audit().jobs == JOBS
 
@@ -202,7 +202,9 @@ def racing_a_commit(ledger, request):
 
 
 def test_a_cancel_that_loses_the_race_with_a_finish_says_so(ledger):
-    with racing_a_commit(ledger, lambda job: ledger.insist("POST", f"/v1/jobs/{job['id']}/cancel")) as race:
+    with racing_a_commit(
+        ledger, lambda job: ledger.request_until_answered("POST", f"/v1/jobs/{job['id']}/cancel")
+    ) as race:
         job, answer = race
     assert (answer.status_code, ledger.http.finished(job)["status"]) in [
         (409, "succeeded"),
@@ -241,7 +243,7 @@ def test_a_frozen_worker_that_wakes_late_changes_nothing(ledger, deployment, hel
             frozen.enter_context(faults.frozen_worker(deployment))
         spare = deployment.start_worker(slots=1)
         held.release()
-        ledger.wait_until_quiet()
+        ledger.wait_until_idle()
         before = ledger.http.json("GET", "/v1/jobs")
     frozen_log = deployment.workers[0].log
     wait_for(
@@ -259,4 +261,4 @@ def test_a_killed_workers_jobs_run_again(ledger, deployment, held):
     with faults.killed_worker_parent(deployment):
         held.release()
     assert ledger.audit().reruns >= len(STAGES) - 1
-    ledger.is_settled = False
+    ledger.is_audited = False

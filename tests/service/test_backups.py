@@ -76,9 +76,9 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(filled, backup, tmp_p
 def test_a_corpus_that_is_deleted_during_a_backup_is_left_out(restored, filled, tmp_path, monkeypatch):
     as_file = FolderStorage.as_file
 
-    def delete_first(storage, key, spare):
+    def delete_first(storage, key, copy_path):
         delete_corpus(Scope(restored.backend), filled.ids["corpora"])
-        return as_file(storage, key, spare)
+        return as_file(storage, key, copy_path)
 
     monkeypatch.setattr(FolderStorage, "as_file", delete_first)
     taken = back_up(restored.settings, tmp_path / "backup")

@@ -26,9 +26,9 @@ SPEC = {
     "baselines": [],
     "focus_reference": "none",
 }
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
-_ENDINGS = ("succeeded", "failed", "cancelled")
+_FINAL_EVENTS = ("succeeded", "failed", "cancelled")
 _COLLECTIONS = ("jobs", "tokenizers", "corpora", "glossaries")
 
 
@@ -48,10 +48,10 @@ class Ledger:
         """The codes of the answers that told the client to try again; `unreachable` where there was none."""
         self._submissions, self._deleted = [], set()
         self._threads, self._closed = ThreadPoolExecutor(16), threading.Event()
-        self._undisturbed = {}
+        self._expected = {}
         for algorithm in algorithms:
             job = self.http.succeeded(self.submit(algorithm).result())
-            self._undisturbed[algorithm] = self._result_of(job)
+            self._expected[algorithm] = self._result_of(job)
         self.audit()
 
     def __enter__(self):
@@ -77,17 +77,17 @@ class Ledger:
             yield body[len(body) // 2 :]
 
         def send():
-            response = self.insist("POST", "/v1/jobs", content, headers)
+            response = self.request_until_answered("POST", "/v1/jobs", content, headers)
             assert response.status_code == 202, response.text
             return response.json()
 
-        self.is_settled = False
+        self.is_audited = False
         self._submissions.append(self._threads.submit(send))
         return self._submissions[-1]
 
-    def insist(self, method, path, content=lambda: None, headers=None):
+    def request_until_answered(self, method, path, content=lambda: None, headers=None):
         """The first answer that is not an outage."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while True:
             try:
                 response = self.http.request(method, path, content=content(), headers=headers)
@@ -102,38 +102,38 @@ class Ledger:
         """`what` is the `job` or its `corpus`."""
         self._deleted.add((job["id"], what))
         path = f"jobs/{job['id']}" if what == "job" else f"corpora/{job['spec']['corpora'][0]['id']}"
-        return self.insist("DELETE", f"/v1/{path}")
+        return self.request_until_answered("DELETE", f"/v1/{path}")
 
     def count(self, table, *where):
         with self.deployment.backend.database.reading() as session:
             return session.scalar(select(func.count()).select_from(table).where(*where))
 
-    def wait_until_quiet(self):
+    def wait_until_idle(self):
         accepted = [submission.result() for submission in self._submissions]
-        assert self.insist("GET", "/readyz").is_success
+        assert self.request_until_answered("GET", "/readyz").is_success
         unfinished = rows.JobRow.finished_at.is_(None)
-        wait_for(lambda: not self.count(rows.JobRow, unfinished), PATIENCE_SECONDS, "every job to end")
+        wait_for(lambda: not self.count(rows.JobRow, unfinished), TIMEOUT_SECONDS, "every job to end")
         return accepted
 
     def audit(self, may_fail_with=()):
         """Check all that was submitted since the last audit; then delete it, and find nothing left."""
-        accepted = self.wait_until_quiet()
+        accepted = self.wait_until_idle()
         kept = [job["id"] for job in accepted if (job["id"], "job") not in self._deleted]
         jobs = self._list("jobs")
         assert sorted(job["id"] for job in jobs) == sorted(kept), "Each request makes exactly one job."
         reruns = self._reruns()
         failures = [job["error"] for job in jobs if job["status"] == "failed"]
         assert all(error["code"] in may_fail_with and error["fix"] for error in failures), failures
-        self._check_endings(jobs, accepted)
-        self._check_endings(self._retry([job for job in jobs if job["status"] != "succeeded"]), accepted)
+        self._check_final_states(jobs, accepted)
+        self._check_final_states(self._retry([job for job in jobs if job["status"] != "succeeded"]), accepted)
         self._wait_for_no_orphans()
         self._delete_everything()
         self._check_logs()
-        self._submissions, self._deleted, self.is_settled = [], set(), True
+        self._submissions, self._deleted, self.is_audited = [], set(), True
         return Audit(len(accepted), reruns, [error["code"] for error in failures])
 
     def _list(self, collection):
-        return self.insist("GET", f"/v1/{collection}?limit=1000").json()["data"]
+        return self.request_until_answered("GET", f"/v1/{collection}?limit=1000").json()["data"]
 
     def _reruns(self):
         with self.deployment.backend.database.reading() as session:
@@ -151,27 +151,27 @@ class Ledger:
             checksums[route] = hashlib.sha256(content.replace(ids[0], b"").replace(ids[1], b"")).hexdigest()
         return checksums
 
-    def _check_endings(self, jobs, accepted):
+    def _check_final_states(self, jobs, accepted):
         tokenizers = self._list("tokenizers")
         makers = [each["job_id"] for each in tokenizers]
         assert len(set(makers)) == len(makers) and set(makers) <= {job["id"] for job in accepted}
         for job in jobs:
             events = self.http.json("GET", f"/v1/jobs/{job['id']}/events", params={"limit": 1000})["data"]
             assert [event["id"] for event in events] == list(range(1, len(events) + 1))
-            endings = [event for event in events if event["type"] in _ENDINGS]
+            final_events = [event for event in events if event["type"] in _FINAL_EVENTS]
             retries = [event for event in events if event["message"] == "Retried."]
-            assert (len(endings), events[-1]["type"]) == (len(retries) + 1, job["status"]), events
+            assert (len(final_events), events[-1]["type"]) == (len(retries) + 1, job["status"]), events
             made = [each["id"] for each in tokenizers if each["job_id"] == job["id"]]
             assert made == ([job["tokenizer_id"]] if job["status"] == "succeeded" else []), (job, made)
             if made:
-                assert self._result_of(job) == self._undisturbed[job["spec"]["algorithm"]]
+                assert self._result_of(job) == self._expected[job["spec"]["algorithm"]]
 
     def _retry(self, jobs):
         jobs = [job for job in jobs if (job["id"], "corpus") not in self._deleted]
         retried = [self.http.json("POST", f"/v1/jobs/{job['id']}/retry") for job in jobs]
         return list(map(self.http.succeeded, retried))
 
-    def _leftovers(self):
+    def _orphans(self):
         """Stored files that no row names, named ones that are missing, and files that were in transit."""
         backend = self.deployment.backend
         stored = set(backend.storage.all_keys())
@@ -189,12 +189,12 @@ class Ledger:
         while True:
             # A worker may remove a folder while it is being listed.
             try:
-                leftovers = self._leftovers()
+                orphans = self._orphans()
             except FileNotFoundError as error:
-                leftovers = [error]
-            if not leftovers:
+                orphans = [error]
+            if not orphans:
                 return
-            assert time.monotonic() < deadline, f"Files and rows disagree: {leftovers}"
+            assert time.monotonic() < deadline, f"Files and rows disagree: {orphans}"
             time.sleep(0.1)
 
     def _delete_everything(self):

@@ -89,12 +89,12 @@ class Api(httpx.Client):
         return self.json("POST", "/v1/jobs", files=files, data={"spec": json.dumps(spec)})
 
     def finished(self, job):
-        def look():
+        def fetch():
             found = self.json("GET", f"/v1/jobs/{job['id']}", params={"wait": 10})
             return found["finished_at"] and found
 
         # The first job of an installation compiles the kernels.
-        return wait_for(look, 600, "the job")
+        return wait_for(fetch, 600, "the job")
 
     def succeeded(self, job):
         job = self.finished(job)

@@ -1,1 +1,4 @@
-"""Celery workers that run the jobs."""
+"""Celery workers claim jobs and run them in child processes.
+
+The work itself is in the service's job kinds.
+"""

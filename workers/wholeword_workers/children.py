@@ -1,4 +1,4 @@
-"""Child processes that end when their parent does, even by `kill -9`: their input closes."""
+"""Start child processes that end when their parent does, even by `kill -9`, because their input closes."""
 
 import os
 import subprocess
@@ -19,9 +19,13 @@ def start_child(
     return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **options)
 
 
-def follow_parent(on_line: Callable[[bytes], None] = lambda _: None) -> None:
-    """In the child: hand on each line that the parent sends, and exit at once when there can be no more."""
-    # On a copy, so that no grandchild inherits the pipe, and no lock on `sys.stdin` is held at exit.
+def exit_with_parent(on_line: Callable[[bytes], None] = lambda _: None) -> None:
+    """Pass each line from the parent to `on_line`, and exit at once when the pipe closes.
+
+    A child calls this.
+    """
+    # The pipe is read through a copy, so that no grandchild inherits it, and no lock on `sys.stdin` is held
+    # at exit.
     lines = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 

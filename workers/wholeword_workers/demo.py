@@ -1,6 +1,7 @@
-"""The first start: train on the bundled sample, so that there is a comparison to look at.
+"""Train on the bundled sample at the first start, so that there is a comparison to look at.
 
-The textbook algorithm goes first and becomes a baseline of the real run, which so has one even offline.
+The textbook algorithm runs first and becomes a baseline of the real run, which therefore has one even
+offline.
 """
 
 import shutil
@@ -26,13 +27,13 @@ _TEXTBOOK_NAME = "Textbook BPE on the sample (model-written)"
 
 
 def start_demo(backend: Backend) -> None:
-    """Once for a data folder, so that a sample which was deleted stays away."""
-    # It holds the first job's id until the second is queued, so that a restart carries on.
-    scope, mark = Scope(backend), backend.settings.data_dir / "demo-started"
-    if not mark.exists():
-        mark.write_text("" if list_corpora(scope).data else _submit_textbook(scope))
-    if mark.read_text():
-        threading.Thread(target=_follow_up, args=(scope, mark), daemon=True).start()
+    """Start the demo once for each data folder, so that a deleted sample does not come back."""
+    # The marker holds the first job's id until the second is queued, so that a restart carries on.
+    scope, marker = Scope(backend), backend.settings.data_dir / "demo-started"
+    if not marker.exists():
+        marker.write_text("" if list_corpora(scope).data else _submit_textbook(scope))
+    if marker.read_text():
+        threading.Thread(target=_follow_up, args=(scope, marker), daemon=True).start()
 
 
 def _submit_textbook(scope: Scope) -> str:
@@ -46,13 +47,13 @@ def _submit_textbook(scope: Scope) -> str:
         return training.submit_files(scope, [corpus], terms, request, options).id
 
 
-def _follow_up(scope: Scope, mark: Path) -> None:
-    # The user may cancel or delete any part of it meanwhile.
+def _follow_up(scope: Scope, marker: Path) -> None:
+    # The user may cancel or delete any part of the demo meanwhile.
     with suppress(WholewordError):
-        while not (textbook := get_job(scope, mark.read_text())).is_finished:
+        while not (textbook := get_job(scope, marker.read_text())).is_finished:
             time.sleep(0.2)
         if textbook.tokenizer_id and isinstance(spec := textbook.spec, Spec):
             shared = spec.model_dump(include={"corpora", "glossary", "vocab_size", "holdout"})
             baselines = [*(spec.baselines or []), textbook.tokenizer_id]
             training.submit(scope, TrainingRequest(name=_NAME, baselines=baselines, **shared))
-    mark.write_text("")
+    marker.write_text("")

@@ -1,4 +1,4 @@
-"""A Celery worker for one lane. Short and long jobs have their own, so that neither waits for the other."""
+"""Run the Celery worker of one lane. Short and long jobs have a lane each, so neither waits for the other."""
 
 import os
 import signal
@@ -14,7 +14,7 @@ from wholeword_service.backend import Backend
 from wholeword_service.broker import RUN_JOB, queue_name
 from wholeword_service.logs import configure_logging, log, log_context
 from wholeword_service.settings import load_settings
-from wholeword_workers.children import follow_parent
+from wholeword_workers.children import exit_with_parent
 from wholeword_workers.supervisor import Supervisor
 from wholeword_workers.sweeper import Sweeper
 
@@ -30,7 +30,7 @@ def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
         supervisor.run(job_id)
 
     app.task(run_job, name=RUN_JOB)
-    # Threads suffice, since each only watches the process that runs its job.
+    # Threads are enough, since each only watches the process that runs its job.
     worker = app.WorkController(
         hostname=f"{lane}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue_name(lane)],
@@ -47,7 +47,7 @@ def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
 
 
 def main(lane: str) -> None:
-    follow_parent()
+    exit_with_parent()
     settings = load_settings()
     configure_logging(settings)
     backend = Backend(settings)
@@ -57,7 +57,7 @@ def main(lane: str) -> None:
         # Someone who presses Ctrl-C is waiting; the job is taken up again at the next start.
         supervisor.drain(settings.drain_seconds if number == signal.SIGTERM else 0)
         state.should_stop = 0
-        # Not from here: the signal may have interrupted a write to the log.
+        # Another thread logs this, because the signal may have interrupted a write to the log.
         threading.Thread(target=log, args=("worker draining",), kwargs={"lane": lane}).start()
 
     for number in (signal.SIGTERM, signal.SIGINT):

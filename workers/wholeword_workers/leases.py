@@ -1,4 +1,8 @@
-"""A worker's hold on a job: claimed by compare-and-set, kept by heartbeat, fenced by the attempt's number."""
+"""A worker holds a job by a lease.
+
+It claims the job by compare-and-set and renews the lease by heartbeat. Every write is fenced by the attempt's
+number.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +22,7 @@ from wholeword_service.outages import is_database_down
 
 Result = TypeVar("Result")
 
-_LEASES_OF_PATIENCE = 4
+_COMMIT_RETRY_LEASES = 4
 
 
 class SupersededError(Exception):
@@ -36,7 +40,7 @@ class Attempt:
         return {"id": self.job_id, "status": "running", "attempt": self.number}
 
     def renew(self) -> bool:
-        """Whether the job is still this attempt's."""
+        """Extend the lease, and return whether the job still belongs to this attempt."""
         with self.scope.backend.database.writing() as session:
             expires_at = now(session) + self.scope.backend.lease
             renewal = update(JobRow).filter_by(**self._fence).values(lease_expires_at=expires_at)
@@ -55,8 +59,8 @@ class Attempt:
             yield session, self.hold(session)
 
     def commit(self, write: Callable[[Session, JobRow], Result]) -> Result:
-        """One fenced transaction. It outwaits a restart of the database, rather than lose hours of work."""
-        deadline = time.monotonic() + _LEASES_OF_PATIENCE * self.scope.backend.settings.lease_seconds
+        """Run `write` in a fenced transaction. Retry while the database restarts, to save hours of work."""
+        deadline = time.monotonic() + _COMMIT_RETRY_LEASES * self.scope.backend.settings.lease_seconds
         while True:
             try:
                 with self.fenced() as (session, job):
@@ -69,7 +73,7 @@ class Attempt:
 
 
 def claim(backend: Backend, job_id: str) -> Attempt | None:
-    """`None` for a message that is stale or doubled."""
+    """Start an attempt at a queued job. Return `None` if the message was stale or a duplicate."""
     with backend.database.writing() as session:
         queued = select(JobRow).filter_by(id=job_id, status="queued").where(JobRow.lane.is_not(None))
         job = session.scalar(queued.with_for_update())

@@ -1,4 +1,4 @@
-"""Carry the engine's progress to the job's row from a thread, so that no kernel waits for the database."""
+"""Write the engine's progress to the job's row from a thread, so that no kernel waits for the database."""
 
 import threading
 from collections.abc import Callable
@@ -14,11 +14,11 @@ from wholeword_service.logs import warn
 from wholeword_service.schemas.job_kinds import JOB_KINDS
 from wholeword_workers.leases import Attempt, SupersededError
 
-_PAUSE_SECONDS = 0.2
+_WRITE_INTERVAL_SECONDS = 0.2
 
 
 class Reporter:
-    """The `RunningJob` that a runner gives to the work of a job."""
+    """This is the `RunningJob` that a runner gives to the work of a job."""
 
     def __init__(self, attempt: Attempt, kind: str) -> None:
         self.attempt, self.scope, self.kind = attempt, attempt.scope, kind
@@ -27,7 +27,7 @@ class Reporter:
         self._latest: tuple[Stage, float] | None = None
         self._is_superseded = False
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._write_now_and_then, daemon=True)
+        self._thread = threading.Thread(target=self._write_periodically, daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -54,8 +54,8 @@ class Reporter:
 
         self.attempt.commit(write_all)
 
-    def _write_now_and_then(self) -> None:
-        while not self._closed.wait(_PAUSE_SECONDS):
+    def _write_periodically(self) -> None:
+        while not self._closed.wait(_WRITE_INTERVAL_SECONDS):
             try:
                 with self.scope.backend.database.writing() as session:
                     logged = self._write(session, self.attempt.hold(session))
@@ -68,7 +68,10 @@ class Reporter:
                 self._closed.wait(1)
 
     def _write(self, session: Session, job: JobRow) -> int:
-        """Gives how many stages have their event, should the transaction commit."""
+        """Write the latest progress and new stages.
+
+        Return how many stages have an event once this commits.
+        """
         latest, stages = self._latest, list(self._stages)
         for job.stage in stages[self._stages_logged :]:
             states.record(session, job, "stage", f"{job.stage.capitalize()}.")

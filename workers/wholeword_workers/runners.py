@@ -1,4 +1,4 @@
-"""A worker's handles on the processes that run its jobs."""
+"""A worker starts, uses and stops its runner processes through these handles."""
 
 import queue
 import signal
@@ -18,7 +18,7 @@ _LESS_MEMORY = "Lower `max_distinct_words`, or give the worker more memory; then
 OUT_OF_MEMORY = Failure(code="out_of_memory", message="The job ran out of memory.", fix=_LESS_MEMORY)
 
 
-class Order(BaseModel):
+class Assignment(BaseModel):
     job_id: str
     attempt: int
     workspace_id: str
@@ -27,14 +27,14 @@ class Order(BaseModel):
 
 class Outcome(BaseModel):
     failure: Failure | None = None
-    """`None` when nothing is left to record: the job succeeded, or is no longer this attempt's."""
-    is_passing: bool = False
+    """This is `None` if nothing is left to record: the job succeeded, or is no longer this attempt's."""
+    is_transient: bool = False
     """The failure was an outage, so another attempt may succeed."""
-    is_spent: bool = False
-    """The process should not be given another job."""
+    needs_restart: bool = False
+    """The runner must not be given another job."""
 
 
-def _death(status: int) -> Failure:
+def _failure_of_exit(status: int) -> Failure:
     if status == -signal.SIGKILL:
         message = "The job's process was killed (SIGKILL), which the system does when memory runs out."
         return Failure(code="process_killed", message=message, fix=_LESS_MEMORY)
@@ -46,7 +46,7 @@ def _death(status: int) -> Failure:
 class Runner:
     def __init__(self, settings: Settings, warm_up: bool) -> None:
         self._cleanup = ExitStack()
-        # Its temporary files hold corpus text, and must go with it however it ends.
+        # The runner's temporary files hold corpus text, and must be deleted however it ends.
         scratch = self._cleanup.enter_context(scratch_folder(settings))
         arguments = ["--warm-up"] if warm_up else []
         self._process = start_child(
@@ -75,13 +75,13 @@ class Runner:
                 self.is_warming = False
                 if line.strip():
                     self._outcomes.put(Outcome.model_validate_json(line))
-        self._outcomes.put(Outcome(failure=_death(self._process.wait()), is_spent=True))
+        self._outcomes.put(Outcome(failure=_failure_of_exit(self._process.wait()), needs_restart=True))
 
-    def send(self, order: Order) -> None:
+    def send(self, assignment: Assignment) -> None:
         assert self._process.stdin is not None
-        # If it has died, that comes back as the outcome.
+        # If the runner has died, its outcome says so.
         with suppress(BrokenPipeError):
-            self._process.stdin.write(order.model_dump_json().encode() + b"\n")
+            self._process.stdin.write(assignment.model_dump_json().encode() + b"\n")
             self._process.stdin.flush()
 
     def outcome(self, seconds: float) -> Outcome | None:
@@ -100,7 +100,7 @@ class Runner:
 
 
 class RunnerPool:
-    """Starts runners as slots need them, and if it `stays_warm`, one beforehand."""
+    """The pool starts runners as slots need them. If it `stays_warm`, it starts one in advance."""
 
     def __init__(self, settings: Settings, stays_warm: bool) -> None:
         self._settings, self._stays_warm = settings, stays_warm
@@ -114,13 +114,13 @@ class RunnerPool:
                 self._idle.append(Runner(self._settings, warm_up=True))
 
     @contextmanager
-    def borrow(self, patience: float) -> Iterator[Runner]:
-        """Waits `patience` seconds for one to come back, before it starts another.
+    def borrow(self, wait_seconds: float) -> Iterator[Runner]:
+        """Lend a runner. If none becomes idle within `wait_seconds`, start another.
 
-        A runner that is still alive on leaving is kept; the last one used goes out first.
+        A runner that is still alive on leaving is kept, and the one that was used last is lent first.
         """
         with self._lock:
-            self._lock.wait_for(lambda: self._idle, patience)
+            self._lock.wait_for(lambda: self._idle, wait_seconds)
         runner = self._take_idle() or Runner(self._settings, warm_up=False)
         try:
             yield runner

@@ -1,4 +1,4 @@
-"""`wholeword serve`: the API, the dashboard and the workers, from one command."""
+"""`wholeword serve` runs the API, the dashboard and the workers together."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,17 @@ from wholeword_service.startup import open_backend
 from wholeword_workers.demo import start_demo
 from wholeword_workers.worker import running_lanes
 
-_FOR_A_TERMINAL = {"log_level": "warning", "log_format": "text"}
+_TERMINAL_DEFAULTS = {"log_level": "warning", "log_format": "text"}
 
 
 def serve(settings: Settings, demo: bool = False, on_ready: Callable[[str], None] | None = None) -> None:
-    """Run until SIGTERM or SIGINT. `on_ready` gets the address; `demo` trains on the sample, once."""
-    quiet = {name: value for name, value in _FOR_A_TERMINAL.items() if name not in settings.model_fields_set}
+    """Run until SIGTERM or SIGINT.
+
+    `on_ready` is called with the address. `demo` trains on the sample once.
+    """
+    quiet = {
+        name: value for name, value in _TERMINAL_DEFAULTS.items() if name not in settings.model_fields_set
+    }
     settings = settings.model_copy(update=quiet)
     configure_logging(settings)
     with (

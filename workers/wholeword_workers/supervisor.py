@@ -1,4 +1,4 @@
-"""See one job through: claim it, keep its lease while a runner works, and record any end but success."""
+"""Supervise a job: claim it, renew its lease while a runner works, and record any end other than success."""
 
 import math
 import time
@@ -16,17 +16,17 @@ from wholeword_service.jobs.dispatch import publish_new
 from wholeword_service.logs import log, log_context, warn
 from wholeword_service.schemas import Failure
 from wholeword_workers.leases import Attempt, SupersededError, claim
-from wholeword_workers.runners import Order, Outcome, Runner, RunnerPool
+from wholeword_workers.runners import Assignment, Outcome, Runner, RunnerPool
 
 _STOP_SECONDS = 3
-"""How long a runner has to notice that its attempt is over, and tidy up, before it is killed."""
+"""A runner has this long to notice that its attempt is over and to clean up, before it is killed."""
 _WARMING_SECONDS = 5
-"""A runner that takes longer is most likely compiling."""
+"""A runner that takes longer than this to warm up is most likely compiling."""
 _COMPILING = "Waiting for the kernels. After installing they are compiled once, which can take a minute."
 
 
 def _note_compiling(session: Session, job: JobRow) -> None:
-    """Callers do not see the job that reads a corpus, so those that wait for it are told."""
+    """Explain the wait in the job's log. Callers never see a reading job, so the jobs that wait are told."""
     corpus = states.corpus_read_by(session, job)
     for each in resources.users_of(session, JobRow, corpus.id, states.IS_UNFINISHED) if corpus else [job]:
         states.record(session, each, "note", _COMPILING)
@@ -35,50 +35,51 @@ def _note_compiling(session: Session, job: JobRow) -> None:
 class Supervisor:
     def __init__(self, backend: Backend, lane: str) -> None:
         self._backend, self._settings = backend, backend.settings
-        # A long job will not miss the seconds that a process takes to start.
+        # Only the short lane stays warm. For a long job, the seconds that a process takes to start do not
+        # matter.
         self._runners = RunnerPool(backend.settings, stays_warm=backend.settings.warm_up and lane == "short")
-        self._hand_back_at = math.inf
+        self._requeue_at = math.inf
         self._watched: set[Attempt] = set()
 
     def drain(self, seconds: float) -> None:
-        """Start nothing more, and hand back to the queue what is still running after `seconds`."""
-        self._hand_back_at = min(self._hand_back_at, time.monotonic() + seconds)
+        """Start no more jobs, and requeue those that are still running after `seconds`."""
+        self._requeue_at = min(self._requeue_at, time.monotonic() + seconds)
 
     @property
     def _is_draining(self) -> bool:
-        return self._hand_back_at < math.inf
+        return self._requeue_at < math.inf
 
     def close(self) -> None:
         self._runners.close()
 
     def run(self, job_id: str) -> None:
-        """An error here leaves the job to the sweeper, which sends it again or waits out its lease."""
+        """Run a job. After an error here, the sweeper sends it again or waits for its lease to expire."""
         try:
             if not self._is_draining and (attempt := claim(self._backend, job_id)):
                 with log_context(job_id=job_id, attempt=attempt.number, request_id=attempt.scope.request_id):
-                    self._see_through(attempt)
+                    self._supervise(attempt)
         except Exception as error:
             warn("left a job to the sweeper", error, job_id=job_id)
 
-    def _see_through(self, attempt: Attempt) -> None:
+    def _supervise(self, attempt: Attempt) -> None:
         started, scope = time.monotonic(), attempt.scope
         with self._borrow_runner(attempt) as runner:
             log("job started", pid=runner.pid)
             ids = {"workspace_id": scope.workspace_id, "request_id": scope.request_id}
-            runner.send(Order(job_id=attempt.job_id, attempt=attempt.number, **ids))
+            runner.send(Assignment(job_id=attempt.job_id, attempt=attempt.number, **ids))
             outcome = self._watch(attempt, runner, started + self._settings.job_deadline_seconds)
-            if outcome.is_spent:
+            if outcome.needs_restart:
                 runner.kill()
         if outcome.failure is not None:
-            self._record(attempt, outcome.failure, outcome.is_passing)
+            self._record(attempt, outcome.failure, outcome.is_transient)
         log(
             "job ended",
             seconds=round(time.monotonic() - started, 3),
             failure=outcome.failure and outcome.failure.code,
         )
-        # Only now, so that a job which waited for this one finds the runner free.
+        # Messages are sent only now, so that a job which waited for this one finds the runner free.
         publish_new(self._backend)
-        if outcome.is_spent and not self._is_draining:
+        if outcome.needs_restart and not self._is_draining:
             self._runners.keep_one_warm()
 
     @contextmanager
@@ -93,22 +94,22 @@ class Supervisor:
             self._watched.discard(attempt)
 
     def _watch(self, attempt: Attempt, runner: Runner, deadline: float) -> Outcome:
-        explain_at = time.monotonic() + _WARMING_SECONDS
+        report_at = time.monotonic() + _WARMING_SECONDS
         while (outcome := runner.outcome(min(self._settings.lease_seconds / 4, 0.5))) is None:
-            if runner.is_warming and time.monotonic() > explain_at:
-                explain_at = math.inf
-                self._explain_the_wait(attempt)
+            if runner.is_warming and time.monotonic() > report_at:
+                report_at = math.inf
+                self._report_compiling(attempt)
             if time.monotonic() > deadline:
-                self._record(attempt, self._past_deadline(), is_passing=False)
-            elif time.monotonic() > self._hand_back_at:
-                self._hand_back(attempt)
+                self._record(attempt, self._past_deadline(), is_transient=False)
+            elif time.monotonic() > self._requeue_at:
+                self._requeue(attempt)
             elif self._renew(attempt):
                 continue
             stopped = runner.outcome(_STOP_SECONDS)
-            return Outcome(is_spent=stopped is None or stopped.is_spent)
+            return Outcome(needs_restart=stopped is None or stopped.needs_restart)
         return outcome
 
-    def _explain_the_wait(self, attempt: Attempt) -> None:
+    def _report_compiling(self, attempt: Attempt) -> None:
         with suppress(SupersededError):
             attempt.commit(_note_compiling)
 
@@ -116,14 +117,14 @@ class Supervisor:
         try:
             return attempt.renew()
         except Exception as error:
-            # Work goes on: the sweeper gives a lease of grace once the database is back.
+            # The work goes on, since the sweeper allows one more lease once the database is back.
             warn("could not renew a lease", error)
             return True
 
-    def _hand_back(self, attempt: Attempt) -> None:
-        why = "The worker is shutting down. Queued again."
+    def _requeue(self, attempt: Attempt) -> None:
+        reason = "The worker is shutting down. Queued again."
         with suppress(SupersededError):
-            attempt.commit(lambda session, job: states.enqueue(session, attempt.scope, job, why))
+            attempt.commit(lambda session, job: states.enqueue(session, attempt.scope, job, reason))
 
     def _past_deadline(self) -> Failure:
         return Failure(
@@ -132,10 +133,10 @@ class Supervisor:
             fix="Train on less text, or raise WHOLEWORD_JOB_DEADLINE_SECONDS on the workers; then retry it.",
         )
 
-    def _record(self, attempt: Attempt, failure: Failure, is_passing: bool) -> None:
+    def _record(self, attempt: Attempt, failure: Failure, is_transient: bool) -> None:
         scope, delay = attempt.scope, timedelta(seconds=self._settings.lease_seconds)
         with suppress(SupersededError):
-            if is_passing:
+            if is_transient:
                 attempt.commit(lambda session, job: states.interrupt(session, scope, job, failure, delay))
             else:
                 attempt.commit(lambda session, job: states.fail(session, scope, job, failure))

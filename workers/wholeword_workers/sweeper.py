@@ -1,6 +1,6 @@
-"""Mend what crashes leave: jobs whose worker is gone, locks, lost messages, and files that no row wants.
+"""Clean up after crashes: jobs whose worker is gone, stale locks, lost messages, and orphaned files.
 
-Every worker sweeps. Each step locks or skips its rows, so sweeps side by side are safe.
+Every worker sweeps. Each step locks or skips its rows, so concurrent sweeps are safe.
 """
 
 import socket
@@ -15,12 +15,12 @@ from sqlalchemy import delete, select
 from wholeword_service.backend import Backend, Scope
 from wholeword_service.database.columns import new_id
 from wholeword_service.database.engine import now
-from wholeword_service.database.rows import JobRow, ReceiptRow, SignInRow, WorkerRow
+from wholeword_service.database.rows import IdempotencyRow, JobRow, SignInRow, WorkerRow
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_missing
 from wholeword_service.logs import log, warn
 from wholeword_service.schemas import Failure
-from wholeword_service.storage.reservations import empty_expired
+from wholeword_service.storage.reservations import delete_expired
 from wholeword_service.storage.scratch import remove_abandoned_scratch
 
 _LOST = Failure(
@@ -34,10 +34,10 @@ class Sweeper:
     def __init__(self, backend: Backend, lane: str) -> None:
         self._backend, self._lane, self._id = backend, lane, new_id("wrk")
         self._lease_seconds = backend.settings.lease_seconds
-        # Wall time, since the monotonic clock stands still while a laptop sleeps.
-        self._in_touch_since = self._last_touch = time.time()
+        # These are wall times, since the monotonic clock stands still while a laptop sleeps.
+        self._connected_since = self._last_contact = time.time()
         self._stopped = threading.Event()
-        # Apart, so that a lock, a broker or a storage that hangs holds up no other step.
+        # Each step has its own thread, so that a lock, a broker or a storage that hangs blocks no other step.
         self._threads = [
             threading.Thread(target=self._repeat, args=(step,), daemon=True)
             for step in (self._sweep_rows, self._sweep_locks, self._sweep_messages, self._sweep_files)
@@ -63,23 +63,27 @@ class Sweeper:
 
     @property
     def _can_trust_leases(self) -> bool:
-        """After an outage or a sleep every lease looks lapsed. Their holders get one lease to renew them."""
-        moment = time.time()
-        is_in_touch = moment - self._last_touch < self._lease_seconds / 2
-        return is_in_touch and moment - self._in_touch_since > self._lease_seconds
+        """Tell whether the database has been reachable for a whole lease.
+
+        After an outage or a laptop's sleep every lease looks expired, so their holders get that long to renew
+        them.
+        """
+        current_time = time.time()
+        is_connected = current_time - self._last_contact < self._lease_seconds / 2
+        return is_connected and current_time - self._connected_since > self._lease_seconds
 
     def _sweep_rows(self) -> None:
         with self._backend.database.writing() as session:
-            moment = now(session)
-            expires_at = moment + self._backend.lease
+            current_time = now(session)
+            expires_at = current_time + self._backend.lease
             session.merge(
                 WorkerRow(id=self._id, host=socket.gethostname(), lane=self._lane, expires_at=expires_at)
             )
-            for table in (WorkerRow, ReceiptRow, SignInRow):
-                session.execute(delete(table).where(table.expires_at < moment))
-        if time.time() - self._last_touch > self._lease_seconds / 2:
-            self._in_touch_since = time.time()
-        self._last_touch = time.time()
+            for table in (WorkerRow, IdempotencyRow, SignInRow):
+                session.execute(delete(table).where(table.expires_at < current_time))
+        if time.time() - self._last_contact > self._lease_seconds / 2:
+            self._connected_since = time.time()
+        self._last_contact = time.time()
         if self._can_trust_leases:
             requeue_lost(self._backend)
 
@@ -93,7 +97,7 @@ class Sweeper:
 
     def _sweep_files(self) -> None:
         remove_abandoned_scratch(self._backend.settings)
-        empty_expired(self._backend, only_discarded=not self._can_trust_leases)
+        delete_expired(self._backend, only_discarded=not self._can_trust_leases)
 
 
 def requeue_lost(backend: Backend) -> None:

@@ -1,4 +1,4 @@
-"""`wholeword worker`: keep a Celery worker running for each lane."""
+"""`wholeword worker` keeps a Celery worker running for each lane."""
 
 import logging
 import signal
@@ -21,7 +21,7 @@ from wholeword_service.startup import open_backend
 from wholeword_workers.children import start_child
 
 _EXIT_SECONDS = 10
-"""Beyond the drain, for handing jobs back."""
+"""After the drain, a lane has this long to requeue its jobs and exit."""
 
 
 class Lanes:
@@ -31,16 +31,16 @@ class Lanes:
         self._settings = settings
         self._processes = {lane: self._start(lane) for lane in lanes}
         self._stopping = threading.Event()
-        self._minder = threading.Thread(target=self._restart_the_dead, daemon=True)
-        self._minder.start()
+        self._monitor = threading.Thread(target=self._restart_dead_lanes, daemon=True)
+        self._monitor.start()
 
     def _start(self, lane: str) -> "subprocess.Popen[bytes]":
         return start_child("wholeword_workers.lane_main", self._settings, lane)
 
-    def _restart_the_dead(self) -> None:
+    def _restart_dead_lanes(self) -> None:
         while not self._stopping.wait(1):
             for lane, process in self._processes.items():
-                # A clean exit means that it was told to stop, and this process is about to be.
+                # A clean exit means that the lane was told to stop, and this process soon will be too.
                 if process.poll():
                     log(
                         "worker died; starting another", logging.WARNING, lane=lane, status=process.returncode
@@ -55,7 +55,7 @@ class Lanes:
 
     def stop(self, number: int) -> None:
         self._stopping.set()
-        self._minder.join()
+        self._monitor.join()
         self.signal(number)
         for process in self._processes.values():
             try:
@@ -67,7 +67,7 @@ class Lanes:
 
 @contextmanager
 def running_lanes(settings: Settings) -> Iterator[None]:
-    """Workers beside the API. On leaving they hand their jobs back at once, for the next start."""
+    """Run workers beside the API. On leaving, they requeue their jobs at once, for the next start."""
     lanes = Lanes(settings, LANES)
     try:
         yield
@@ -76,7 +76,7 @@ def running_lanes(settings: Settings) -> Iterator[None]:
 
 
 def run_worker(settings: Settings, lanes: Sequence[str] = LANES) -> None:
-    """Work until SIGTERM, then drain. SIGINT, or a second signal, hands running jobs back at once."""
+    """Work until SIGTERM, and then drain. SIGINT or a second signal requeues running jobs at once."""
     configure_logging(settings)
     with open_backend(settings):
         running = Lanes(settings, lanes or LANES)
@@ -95,7 +95,7 @@ def run_worker(settings: Settings, lanes: Sequence[str] = LANES) -> None:
 
 
 def is_healthy(settings: Settings) -> bool:
-    """Whether a worker on this machine has been in touch with the database within the last lease."""
+    """Tell whether a worker on this machine has reached the database within the last lease."""
     with suppress(SQLAlchemyError), closing(Backend(settings)) as backend:
         return any(live_workers(backend, socket.gethostname()).values())
     return False

@@ -1,1 +1,1 @@
-"""Workspaces, keys, and what a caller may do."""
+"""Workspaces, keys and quotas decide what a caller may do."""

@@ -1,4 +1,7 @@
-"""Who is calling, and whether they may. As middleware, since FastAPI reads a body before dependencies run."""
+"""Identify the caller, and check that they may make the request.
+
+This is middleware, because FastAPI reads a whole body before it runs dependencies.
+"""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -19,8 +22,11 @@ COOKIE = "wholeword_session"
 SIGN_IN_PATH = "/sign-in"
 PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json", SIGN_IN_PATH, "/sign-out")
 PUBLIC_FOLDERS = ("/docs/", "/static/")
-READING_POSTS = ("/search", "/encode", "/decode", "/explain")
-"""A POST whose path ends so changes nothing, and is open to a read-only key. It is a POST to carry text."""
+READ_ONLY_POSTS = ("/search", "/encode", "/decode", "/explain")
+"""A POST whose path has one of these endings changes nothing, so a read-only key may send it.
+
+These routes take POST only to keep text out of the URL.
+"""
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -70,7 +76,7 @@ class Guard:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return keys.caller_with_key(self._backend, secret.strip())
-        # A browser sends what follows on its own, also for another site's page.
+        # A browser sends the remaining credentials by itself, even from another site's page.
         _refuse_cross_site_write(request)
         self._needs_key = self._needs_key or keys.has_keys(self._backend)
         if not self._needs_key:
@@ -86,12 +92,15 @@ class Guard:
 
 
 def _only_reads(request: Request) -> bool:
-    is_reading_post = request.method == "POST" and request.scope["path"].endswith(READING_POSTS)
-    return request.method in _SAFE_METHODS or is_reading_post
+    is_read_only_post = request.method == "POST" and request.scope["path"].endswith(READ_ONLY_POSTS)
+    return request.method in _SAFE_METHODS or is_read_only_post
 
 
 def _require_local(request: Request) -> None:
-    """Another site's name can be made to resolve to loopback; its pages then still send that name as Host."""
+    """Refuse a request that is not from this machine and addressed to it.
+
+    Another site's name can be made to resolve to loopback, but its pages still send that name as Host.
+    """
     try:
         host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
     except ValueError:
@@ -123,7 +132,7 @@ def sign_in(request: Request, response: Response, secret: str) -> None:
     response.set_cookie(
         COOKIE,
         keys.start_sign_in(request.app.state.backend, secret.strip()),
-        max_age=int(keys.SIGN_IN_LASTS.total_seconds()),
+        max_age=int(keys.SIGN_IN_LIFETIME.total_seconds()),
         httponly=True,
         samesite="lax",
         secure=request.headers.get("x-forwarded-proto", request.url.scheme) == "https",

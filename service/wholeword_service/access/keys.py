@@ -1,4 +1,4 @@
-"""API keys, and the browser sign-ins made with them. Only digests are stored."""
+"""Manage API keys, and the browser sign-ins that are made with them. Only digests are stored."""
 
 import hashlib
 import re
@@ -16,7 +16,7 @@ from wholeword_service.database.engine import now
 from wholeword_service.database.rows import KeyRow, SignInRow, WorkspaceRow
 from wholeword_service.errors import BadRequestError, NotFoundError, UnauthorizedError
 
-SIGN_IN_LASTS = timedelta(hours=12)
+SIGN_IN_LIFETIME = timedelta(hours=12)
 _WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 
 
@@ -26,14 +26,14 @@ class Key(BaseModel):
     workspace: str
     read_only: bool
     hint: str
-    """The key's first characters, to tell which one is in hand."""
+    """These are the key's first characters, by which its holder can recognise it."""
     created_at: datetime
     revoked_at: datetime | None
 
 
 class NewKey(Key):
     secret: str
-    """Shown this once."""
+    """The secret is shown only this once."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Caller:
     workspace: str
     read_only: bool = False
     key_id: str | None = None
-    """`None` on a service that has no keys."""
+    """This is `None` on a service that has no keys."""
 
 
 def _digest(secret: str) -> str:
@@ -58,7 +58,7 @@ def _describe(row: KeyRow, workspace: str) -> Key:
 def create_key(
     backend: Backend, name: str = "", workspace: str = DEFAULT_WORKSPACE, read_only: bool = False
 ) -> NewKey:
-    """Makes the workspace if it is new. From the first key on, every request needs one."""
+    """Create a key, and its workspace if that is new. From the first key on, every request needs one."""
     if not name.isprintable():
         raise BadRequestError("A key's name has a control character.", "Leave it out.")
     workspace_id = _ensure_workspace(backend, workspace)
@@ -81,7 +81,7 @@ def _ensure_workspace(backend: Backend, name: str) -> str:
             if row is None:
                 session.add(row := WorkspaceRow(id=new_id("wsp"), name=name, created_at=now(session)))
     except IntegrityError:
-        # Another process has just made it.
+        # Another process has just created the workspace.
         return _ensure_workspace(backend, name)
     return row.id
 
@@ -97,7 +97,7 @@ def list_keys(backend: Backend, workspace: str | None = None) -> list[Key]:
 
 
 def revoke_key(backend: Backend, key_id: str) -> Key:
-    """Takes effect at the next request. Revoking the last key does not open the service again."""
+    """Revoke a key from the next request on. Revoking the last key does not open the service again."""
     with backend.database.writing() as session:
         found = session.execute(_keys_with_workspaces().where(KeyRow.id == key_id)).first()
         if found is None:
@@ -139,7 +139,7 @@ def start_sign_in(backend: Backend, secret: str) -> str:
     """Trade a key for a token that expires, so that the browser never keeps the key."""
     caller, token = caller_with_key(backend, secret), secrets.token_urlsafe(32)
     with backend.database.writing() as session:
-        expires_at = now(session) + SIGN_IN_LASTS
+        expires_at = now(session) + SIGN_IN_LIFETIME
         session.add(SignInRow(digest=_digest(token), key_id=caller.key_id, expires_at=expires_at))
     return token
 

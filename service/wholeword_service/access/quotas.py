@@ -1,4 +1,4 @@
-"""What one workspace may use: storage, waiting jobs and requests."""
+"""Limit the storage, the queued jobs and the requests of each workspace."""
 
 import time
 
@@ -31,7 +31,7 @@ def stored_bytes(session: Session, scope: Scope) -> int:
     return sum(int(total or 0) for total in totals)
 
 
-def room_left(session: Session, scope: Scope) -> int:
+def storage_left(session: Session, scope: Scope) -> int:
     return scope.backend.settings.workspace_storage_bytes - stored_bytes(session, scope)
 
 
@@ -42,8 +42,8 @@ def storage_full(scope: Scope) -> QuotaError:
     )
 
 
-def require_room(session: Session, scope: Scope, more_bytes: int) -> None:
-    if more_bytes > room_left(session, scope):
+def require_storage(session: Session, scope: Scope, more_bytes: int) -> None:
+    if more_bytes > storage_left(session, scope):
         raise storage_full(scope)
 
 
@@ -52,7 +52,7 @@ def queued_jobs(session: Session, scope: Scope) -> int:
     return session.execute(waiting.filter_by(workspace_id=scope.workspace_id, status="queued")).scalar_one()
 
 
-def require_place_in_queue(session: Session, scope: Scope) -> None:
+def require_queue_capacity(session: Session, scope: Scope) -> None:
     limit = scope.backend.settings.workspace_queued_jobs
     if queued_jobs(session, scope) >= limit:
         raise QueueFullError(
@@ -76,7 +76,7 @@ def describe_workspace(scope: Scope, caller: Caller) -> Workspace:
 
 
 class RateLimiter:
-    """A bucket for each workspace that holds a minute's requests. Each API process has its own."""
+    """Each workspace has a token bucket that holds a minute's requests. Each API process has its own."""
 
     def __init__(self, per_minute: int) -> None:
         self._per_minute = per_minute
@@ -84,9 +84,9 @@ class RateLimiter:
         self._seconds_per_request = 60 / per_minute
 
     def admit(self, workspace_id: str) -> None:
-        moment = time.monotonic()
-        level, filled_at = self._buckets.get(workspace_id, (self._per_minute, moment))
-        level = min(level + (moment - filled_at) / self._seconds_per_request, self._per_minute)
+        current_time = time.monotonic()
+        level, filled_at = self._buckets.get(workspace_id, (self._per_minute, current_time))
+        level = min(level + (current_time - filled_at) / self._seconds_per_request, self._per_minute)
         if level < 1:
             error = BusyError(
                 f"The workspace has made more than {self._per_minute:,} requests a minute.",
@@ -94,4 +94,4 @@ class RateLimiter:
             )
             error.retry_seconds = (1 - level) * self._seconds_per_request
             raise error
-        self._buckets[workspace_id] = level - 1, moment
+        self._buckets[workspace_id] = level - 1, current_time

@@ -1,1 +1,1 @@
-"""Health, readiness, metrics and the API reference."""
+"""Administrators get health checks, metrics, backups and the API reference from here."""

@@ -1,6 +1,7 @@
-"""A backup's layout: the rows in a SQLite file, the corpora's files, and a manifest of their checksums.
+"""A backup is a folder with the rows in a SQLite file, the corpora's files, and a manifest of checksums.
 
-It is the same whatever it was taken from, so it can be restored to either database and either storage.
+The layout is the same whatever it was taken from, so it can be restored to either database and either
+storage.
 """
 
 import hashlib
@@ -32,10 +33,10 @@ from wholeword_service.settings import Settings
 MANIFEST_FILE = "backup.json"
 STORAGE_FOLDER = "storage"
 
-# These describe running processes, or are a cache.
+# These tables describe running processes, or are a cache.
 _LEFT_OUT = {table.__tablename__ for table in (CountsRow, ReservationRow, SignInRow, WorkerRow)}
 _RESOURCE_TABLES = ("corpora", "glossaries", "jobs", "tokenizers", "comparisons")
-_ROWS_AT_ONCE, _ARTIFACTS_AT_ONCE = 1000, 4
+_ROWS_PER_BATCH, _ARTIFACTS_PER_BATCH = 1000, 4
 
 _PathInside = Annotated[str, Field(pattern=r"^([\w-]+/)*[\w-]+(\.db)?$")]
 
@@ -47,9 +48,9 @@ class BackupError(ServiceError):
 class Backup(BaseModel):
     created_at: datetime
     version: str
-    """Of Wholeword, which took it."""
+    """This version of Wholeword took the backup."""
     resources: dict[str, int]
-    """How many corpora, glossaries, jobs, tokenizers and comparisons it holds."""
+    """This counts the corpora, glossaries, jobs, tokenizers and comparisons in the backup."""
     bytes: int
 
 
@@ -60,7 +61,7 @@ class Manifest(BaseModel):
 
     @property
     def keys(self) -> list[str]:
-        """As the storage names them."""
+        """Return the keys that the backup's files have in storage."""
         return [name.removeprefix(f"{STORAGE_FOLDER}/") for name in self.sha256 if name != DATABASE_FILE]
 
 
@@ -69,14 +70,14 @@ def database_in(folder: Path) -> Database:
 
 
 def copy_rows(source: Connection, target: Connection) -> None:
-    """Into a database that has only been migrated."""
+    """Copy the rows into a database that has been migrated and is otherwise new."""
     target.execute(Row.metadata.tables[WorkspaceRow.__tablename__].delete())
     for table in Row.metadata.sorted_tables:
         if table.name not in _LEFT_OUT:
-            at_once = _ARTIFACTS_AT_ONCE if table.name == ArtifactRow.__tablename__ else _ROWS_AT_ONCE
+            batch_size = _ARTIFACTS_PER_BATCH if table.name == ArtifactRow.__tablename__ else _ROWS_PER_BATCH
             # The parts of a job refer to it, so they come after it.
             order = [table.c.parent_id.is_not(None)] if "parent_id" in table.c else []
-            rows = source.execute(select(table).order_by(*order).execution_options(yield_per=at_once))
+            rows = source.execute(select(table).order_by(*order).execution_options(yield_per=batch_size))
             for batch in rows.mappings().partitions():
                 target.execute(insert(table), [dict(row) for row in batch])
 
@@ -95,7 +96,7 @@ def _sha256(path: Path) -> str:
 
 
 def write_manifest(folder: Path, keys: Iterable[str], resources: dict[str, int]) -> Backup:
-    """It comes last, so a backup that was cut short has none."""
+    """Write the manifest. It is written last, so a backup that was cut short has none."""
     names = [DATABASE_FILE, *(f"{STORAGE_FOLDER}/{key}" for key in keys)]
     size = sum((folder / name).stat().st_size for name in names)
     backup = Backup(
@@ -115,7 +116,7 @@ def _flush(path: Path) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Reads every file, and refuses a backup in which one is missing or has changed."""
+    """Read the manifest and check every file. Refuse a backup in which one is missing or has changed."""
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
     except (FileNotFoundError, NotADirectoryError):

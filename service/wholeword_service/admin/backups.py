@@ -24,7 +24,7 @@ from wholeword_service.database.engine import DATABASE_FILE, Database, allow_pau
 from wholeword_service.database.migrating import upgrade
 from wholeword_service.database.rows import CorpusRow, JobRow, KeyRow
 from wholeword_service.jobs import states
-from wholeword_service.outages import explain
+from wholeword_service.outages import as_known_error
 from wholeword_service.settings import Settings
 from wholeword_service.startup import open_backend
 from wholeword_service.storage.reservations import corpus_prefix
@@ -35,25 +35,28 @@ __all__ = ["Backup", "BackupError", "back_up", "check_backup", "restore"]
 
 
 def back_up(settings: Settings, folder: Path) -> Backup:
-    """Write the service as it was at one moment to a new or empty folder. It may go on running."""
+    """Write a snapshot of the service to a new or empty folder. The service may go on running."""
     if settings.database_url is None and not (settings.data_dir / DATABASE_FILE).exists():
         raise BackupError(
             f"There is nothing to back up in {settings.data_dir}.",
             "Run this with the service's settings, or its --data-dir.",
         )
-    with _explained("Nothing was backed up"), open_backend(settings) as backend, _filling(folder):
-        keys, resources = _copy_one_moment(backend, folder)
+    with _explained("Nothing was backed up"), open_backend(settings) as backend, _writing_backup(folder):
+        keys, resources = _copy_snapshot(backend, folder)
         return write_manifest(folder, keys, resources)
 
 
 def check_backup(folder: Path) -> Backup:
-    """Read a backup through, and raise if it is not whole."""
+    """Read a whole backup, and raise an error if it is incomplete or damaged."""
     with _explained("The backup could not be checked"):
         return read_manifest(folder).backup
 
 
 def restore(settings: Settings, folder: Path) -> Backup:
-    """The rows come last, in one transaction, so a restore that was cut short can be run again."""
+    """Restore a backup.
+
+    The rows come last, in one transaction, so an interrupted restore can be run again.
+    """
     with _explained("Nothing was restored"):
         manifest = read_manifest(folder)
         with (
@@ -79,12 +82,12 @@ def _explained(outcome: str) -> Iterator[None]:
         place = f" ({error.filename})" if error.filename else ""
         raise BackupError(f"{outcome}: {error.strerror}{place}.", "Mend that, then try again.") from None
     except DBAPIError as error:
-        raise explain(error) or error from None
+        raise as_known_error(error) or error from None
 
 
 @contextmanager
-def _filling(folder: Path) -> Iterator[None]:
-    """It will hold corpus text, so it is private, and is emptied again on failure."""
+def _writing_backup(folder: Path) -> Iterator[None]:
+    """Create the backup's folder. It will hold corpus text, so it is private, and is emptied on failure."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(path.name != "lost+found" for path in folder.iterdir()):
         raise BackupError(f"{folder} is not empty.", "Name a new folder for each backup.")
@@ -104,7 +107,7 @@ def _remove_database(folder: Path) -> None:
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[Database]:
-    """The folder's SQLite file, at this version's schema. On leaving, its log is folded into it."""
+    """Open the folder's SQLite file at this version's schema. Leaving merges the write-ahead log into it."""
     database = database_in(folder)
     try:
         upgrade(database)
@@ -113,8 +116,11 @@ def _opened(folder: Path) -> Iterator[Database]:
         database.engine.dispose()
 
 
-def _copy_one_moment(backend: Backend, folder: Path) -> tuple[list[str], dict[str, int]]:
-    """A file goes when its corpus is read or deleted; then the rows are taken again. Files never change."""
+def _copy_snapshot(backend: Backend, folder: Path) -> tuple[list[str], dict[str, int]]:
+    """Copy the rows and the files that they name, and return the files' keys and the resource counts.
+
+    Files never change, but one is deleted when its corpus is read or deleted. The rows are then copied again.
+    """
     copied: set[str] = set()
     missing: set[str] = set()
     while True:
@@ -126,9 +132,8 @@ def _copy_one_moment(backend: Backend, folder: Path) -> tuple[list[str], dict[st
             )
         for key in keys:
             if key not in copied:
-                (copied if _save_file(backend.storage, key, folder / STORAGE_FOLDER / key) else missing).add(
-                    key
-                )
+                is_saved = _save_file(backend.storage, key, folder / STORAGE_FOLDER / key)
+                (copied if is_saved else missing).add(key)
         if copied.issuperset(keys):
             break
     for key in (copied | missing).difference(keys):
@@ -148,7 +153,7 @@ def _save_rows(database: Database, folder: Path) -> tuple[list[str], dict[str, i
 
 @contextmanager
 def _snapshot(database: Database) -> Iterator[Connection]:
-    """Every query sees the same moment, and no writer waits."""
+    """Open a connection on which every query sees the same state, and which blocks no writer."""
     with database.engine.connect() as connection:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")
@@ -166,7 +171,7 @@ def _keys_of(corpus: CorpusRow) -> Iterator[str]:
 
 
 def _save_file(storage: Storage, key: str, target: Path) -> bool:
-    """False if the storage does not have it."""
+    """Copy a stored file to `target`. Return False if the storage does not have it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         if (found := storage.as_file(key, target)) != target:
@@ -185,7 +190,7 @@ def _require_no_rows(session: Session) -> None:
 
 
 def _require_no_other_files(storage: Storage, keys: list[str]) -> None:
-    """No row would name them, so nothing would ever delete their text."""
+    """Refuse files that are not in the backup. No row would name them, so they would never be deleted."""
     storage.check()
     ours = {key for key in storage.all_keys() if key.startswith(corpus_prefix(""))}
     if others := ours.difference(keys):
@@ -202,5 +207,5 @@ def _restore_rows(backend: Backend, saved: Database) -> None:
         copy_rows(source, session.connection())
         unfinished = select(JobRow).where(states.IS_UNFINISHED, JobRow.parent_id.is_(None))
         for job in session.scalars(unfinished).all():
-            why = "Restored from a backup. Queued again."
-            states.enqueue(session, Scope(backend, job.workspace_id), job, why)
+            reason = "Restored from a backup. Queued again."
+            states.enqueue(session, Scope(backend, job.workspace_id), job, reason)

@@ -1,4 +1,4 @@
-"""Prometheus metrics. Those of jobs come from the database, so that workers need no port of their own."""
+"""Collect Prometheus metrics. Those of jobs come from the database, so workers need no port of their own."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
@@ -39,7 +39,7 @@ class _JobCollector(Collector):
 
     def _from_database(self) -> Iterator[GaugeMetricFamily]:
         with self._backend.database.reading() as session:
-            moment = now(session)
+            current_time = now(session)
             by_status = select(JobRow.kind, JobRow.status, func.count()).group_by(JobRow.kind, JobRow.status)
             jobs = {(kind, status): count for kind, status, count in session.execute(by_status)}
             queued = select(JobRow.lane, func.min(JobRow.created_at)).filter_by(status="queued")
@@ -50,7 +50,7 @@ class _JobCollector(Collector):
             )
         none = {(kind, status): 0.0 for kind in JOB_KINDS for status in get_args(JobStatus)}
         yield _gauge("jobs", "Jobs on record.", ["kind", "status"], {**none, **jobs})
-        ages = {(lane,): (moment - oldest.get(lane, moment)).total_seconds() for lane in LANES}
+        ages = {(lane,): (current_time - oldest.get(lane, current_time)).total_seconds() for lane in LANES}
         yield _gauge("oldest_queued_job_seconds", "Age of the oldest queued job.", ["lane"], ages)
         workers = {(lane,): count for lane, count in live_workers(self._backend).items()}
         yield _gauge("workers", "Workers alive.", ["lane"], workers)

@@ -1,4 +1,4 @@
-"""Whether the service can do its work, and if not, what is down."""
+"""Check whether the service can do its work, and if it cannot, say what is down."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -21,7 +21,8 @@ _ANSWER_SECONDS = 3.0
 class Readiness(BaseModel):
     status: Literal["ready"] = "ready"
     workers: dict[str, int] = Field(
-        description="Alive, by lane. With none, jobs are taken and wait.", examples=[{"short": 1, "long": 1}]
+        description="The live workers of each lane. With none, jobs are accepted and wait.",
+        examples=[{"short": 1, "long": 1}],
     )
 
 
@@ -49,7 +50,7 @@ class ReadinessCheck:
         self._running: dict[str, Future[object]] = {}
 
     def __call__(self) -> Readiness:
-        """Side by side, with a time limit. A check that still hangs is not started again."""
+        """Run the checks concurrently, with a time limit. A check that still hangs is not started again."""
         for name, check in self._checks.items():
             if name not in self._running or self._running[name].done():
                 self._running[name] = self._threads.submit(check)

@@ -1,4 +1,4 @@
-"""Health, readiness, metrics, the caller's workspace, and an API reference that needs no network."""
+"""These routes serve health, readiness, metrics, the caller's workspace and an offline API reference."""
 
 from importlib.resources import files
 from typing import Literal
@@ -20,7 +20,7 @@ _DOCS_PAGE = """<!doctype html>
 <link rel="icon" href="/docs/favicon-32x32.png"><link rel="stylesheet" href="/docs/swagger-ui.css"></head>
 <body><div id="docs"></div>
 <script src="/docs/swagger-ui-bundle.js"></script><script src="/docs/start.js"></script></body></html>"""
-# Left alone, Swagger sends the document's address to an online validator.
+# By default, Swagger sends the document's address to an online validator.
 _DOCS_SCRIPT = (
     'SwaggerUIBundle({url: "/openapi.json", dom_id: "#docs", deepLinking: true, validatorUrl: null});'
 )
@@ -44,27 +44,27 @@ class Health(BaseModel):
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def get_health(request: Request) -> Health:
-    """Whether this process is alive. It asks nothing of the database."""
+    """Check that this process is alive. The database is not asked."""
     return Health(version=request.app.version)
 
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 def get_readiness(request: Request) -> Readiness:
-    """Answers 503, naming them, if the database, the broker or the storage is down."""
+    """Check the database, the broker and the storage. If any is down, the answer is a 503 that names it."""
     readiness: Readiness = request.app.state.check_readiness()
     return readiness
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(request: Request) -> Response:
-    """For Prometheus. Totals over all workspaces, with no name or id."""
+    """Get metrics for Prometheus. They are totals over all workspaces, with no name or id."""
     return Response(request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/v1/workspace")
 def get_workspace(request: Request, scope: CallerScope) -> Workspace:
-    """The caller's workspace: what it uses, and its limits."""
+    """Get the usage and the limits of the caller's workspace."""
     return describe_workspace(scope, request.state.caller)
 
 

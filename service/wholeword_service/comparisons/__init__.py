@@ -1,1 +1,1 @@
-"""Comparisons of any tokenizers on any corpus."""
+"""A comparison measures any tokenizers on any corpus."""

@@ -1,4 +1,4 @@
-"""Comparisons. One comes into being when its job succeeds."""
+"""Read, rename and delete comparisons. A comparison is created when its job succeeds."""
 
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources

@@ -1,4 +1,4 @@
-"""`/v1/comparisons`. Their statistics are in `tables.routes`."""
+"""These routes serve `/v1/comparisons`. The routes for their statistics are in `tables.routes`."""
 
 from typing import Annotated
 

@@ -1,1 +1,1 @@
-"""Corpora: uploaded text, stored as shards."""
+"""A corpus is uploaded text, which is stored as shards."""

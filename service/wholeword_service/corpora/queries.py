@@ -1,4 +1,7 @@
-"""Corpora. An upload is checked, stored and recorded here; a worker reads it into shards."""
+"""Create, read and delete corpora.
+
+An upload is checked and stored here, and a worker reads it into shards.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,11 +13,11 @@ from sqlalchemy.orm import Session
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.read import check_source
 from wholeword.reading.source import Source
-from wholeword_service.access.quotas import require_room
+from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
-from wholeword_service.database.idempotency import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import CorpusRow, JobRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.jobs import states
@@ -25,7 +28,7 @@ from wholeword_service.storage.reservations import Reservation, reserve
 
 @dataclass(frozen=True)
 class StagedCorpus:
-    """Files that are in storage, and go again unless `record` commits."""
+    """These files are in storage, and are deleted again unless `record` commits."""
 
     id: str
     name: str
@@ -35,7 +38,7 @@ class StagedCorpus:
 
     def record(self, session: Session, scope: Scope) -> str:
         size = sum(size for _, size in self.sizes)
-        require_room(session, scope, size)
+        require_storage(session, scope, size)
         corpus = resources.add(
             session,
             scope,
@@ -60,7 +63,7 @@ def _read_options(options: CorpusOptions) -> ReadOptions:
 
 @contextmanager
 def stage_corpus(scope: Scope, sources: Sequence[Source], options: CorpusOptions) -> Iterator[StagedCorpus]:
-    """The sources' files may be moved away."""
+    """Check the sources and put them in storage. Their files may be moved away."""
     for source in sources:
         check_source(source, _read_options(options), scope.backend.limits)
     sizes = [(source.name, source.path.stat().st_size) for source in sources]
@@ -76,7 +79,7 @@ def create_corpus(
     scope: Scope, sources: Sequence[Source], options: CorpusOptions, idempotency: Idempotency | None = None
 ) -> Corpus:
     with stage_corpus(scope, sources, options) as staged, scope.changing() as session:
-        corpus_id = once(session, scope, idempotency, lambda: staged.record(session, scope))
+        corpus_id = create_once(session, scope, idempotency, lambda: staged.record(session, scope))
     publish_new(scope.backend)
     return get_corpus(scope, corpus_id)
 

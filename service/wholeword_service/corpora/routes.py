@@ -1,4 +1,4 @@
-"""`/v1/corpora`."""
+"""These routes serve `/v1/corpora`."""
 
 from typing import Annotated
 

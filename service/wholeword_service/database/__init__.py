@@ -1,1 +1,1 @@
-"""Records: the connection, the tables and their migrations."""
+"""This package holds the database's connection, its tables and the code that migrates them."""

@@ -1,4 +1,4 @@
-"""Column types that behave the same on SQLite and PostgreSQL, and ids."""
+"""Ids and column types behave the same on SQLite and PostgreSQL."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _ID = re.compile(r"[a-z]{3}_[0-9a-f]{26}")
 
 
 def new_id(prefix: str) -> str:
-    """Ids sort by age, so a list pages by id alone, even past one that has been deleted."""
+    """Return a new id. Ids sort by age, so a list pages by id alone, even past one that has been deleted."""
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(6)}"
 
 
@@ -22,7 +22,7 @@ def is_id(text: str) -> bool:
 
 
 class JsonText(TypeDecorator[Any]):
-    """JSON as ASCII text: PostgreSQL's JSONB refuses NUL, and both databases refuse lone surrogates."""
+    """JSON is stored as ASCII text, since JSONB refuses NUL and both databases refuse lone surrogates."""
 
     impl = Text
     cache_ok = True
@@ -34,8 +34,8 @@ class JsonText(TypeDecorator[Any]):
         return None if value is None else json.loads(value)
 
 
-class Moment(TypeDecorator[datetime]):
-    """Always UTC: SQLite drops an offset without converting."""
+class UtcDateTime(TypeDecorator[datetime]):
+    """Times are stored in UTC, since SQLite drops an offset without converting."""
 
     impl = DateTime(timezone=True)
     cache_ok = True

@@ -15,7 +15,7 @@ from wholeword_service.settings import Settings
 
 
 def _plain_type(kind: str, item: Any, _: Any) -> str | Literal[False]:
-    """A migration must not import the service, which changes after it is written."""
+    """Write a custom column type as the type beneath it. A migration must not import the service."""
     return f"sa.{item.impl!r}" if kind == "type" and isinstance(item, TypeDecorator) else False
 
 

@@ -1,4 +1,4 @@
-"""One way into SQLite or PostgreSQL: read-only sessions, write transactions and the database's clock."""
+"""Connect to SQLite or PostgreSQL, for read-only sessions, write transactions and the database's clock."""
 
 import sqlite3
 import time
@@ -18,7 +18,7 @@ _SQLITE_WAIT_SECONDS = 20
 _POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 10, "pool_timeout": 20, "hide_parameters": True}
 _APPLICATION = "wholeword"
 _STALL_SHARE = 0.8
-"""Of a lease. A frozen process must lose its row locks sooner, or nobody could take its job over."""
+"""A frozen process loses its row locks after this share of a lease, so that its job can be taken over."""
 _END_STALLED = text("""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user AND application_name = :application
@@ -39,13 +39,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        """Holds no transaction open, so it blocks nobody, however long it lasts."""
+        """Open a session for reading. It holds no transaction, so it blocks nobody however long it lasts."""
         with Session(self.engine if self.engine.name == "sqlite" else self._reader) as session:
             yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        """Commits on leaving. On SQLite there is one writer at a time, so keep it short."""
+        """Open a transaction that commits on leaving. SQLite has one writer at a time, so keep it short."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
@@ -66,7 +66,10 @@ class Database:
                 yield connection
 
     def end_stalled_transactions(self) -> int:
-        """PostgreSQL's own timeout misses a client that stops in a batch of inserts, or just after one."""
+        """End the transactions of frozen processes, and return their number.
+
+        PostgreSQL's own timeout misses a client that stops in a batch of inserts, or just after one.
+        """
         if self.engine.name == "sqlite":
             return 0
         with self.reading() as session:
@@ -74,10 +77,10 @@ class Database:
             return len(session.execute(_END_STALLED, values).all())
 
     def erase_deleted(self) -> None:
-        """SQLite's write-ahead log keeps old pages, and so deleted text, until they are overwritten."""
+        """Truncate SQLite's write-ahead log, which keeps old pages and so deleted text."""
         if self.engine.name == "sqlite":
             with self.engine.connect() as connection:
-                # It holds up writers while it waits for readers, and a backup reads for long.
+                # A checkpoint blocks writers while it waits for readers, and a backup reads for a long time.
                 connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
                 try:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -86,19 +89,19 @@ class Database:
 
 
 def allow_pauses(connection: Connection) -> None:
-    """This transaction may last, and is not to be taken for a frozen process's."""
+    """Let this transaction last long, without being taken for that of a frozen process."""
     if connection.dialect.name == "postgresql":
         connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
         connection.execute(text(f"SET LOCAL application_name = '{_APPLICATION} maintenance'"))
 
 
 def now(session: Session) -> datetime:
-    """The database's time, so that leases hold between machines whose clocks differ."""
+    """Return the database's time, so that leases hold between machines whose clocks differ."""
     if session.connection().dialect.name == "sqlite":
         return datetime.now(UTC)
-    # Unlike now(), it moves on inside a transaction that had to wait for a lock.
-    moment: datetime = session.execute(select(func.clock_timestamp())).scalar_one()
-    return moment.astimezone(UTC)
+    # Unlike SQL's now(), this clock advances inside a transaction that had to wait for a lock.
+    current_time: datetime = session.execute(select(func.clock_timestamp())).scalar_one()
+    return current_time.astimezone(UTC)
 
 
 def _sqlite_engine(path: Path) -> Engine:

@@ -1,4 +1,4 @@
-"""`Idempotency-Key`: a request that is sent again gets what it made the first time."""
+"""A request that is sent again with the same `Idempotency-Key` gets what it made the first time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,30 +8,32 @@ from sqlalchemy.orm import Session
 
 from wholeword_service.backend import Scope
 from wholeword_service.database.engine import now
-from wholeword_service.database.rows import ReceiptRow
+from wholeword_service.database.rows import IdempotencyRow
 from wholeword_service.errors import BadRequestError
 
-RECEIPT_LASTS = timedelta(hours=24)
+RECORD_LIFETIME = timedelta(hours=24)
 
 
 @dataclass(frozen=True)
 class Idempotency:
     key: str
     fingerprint: str
-    """A digest of the route, the options and the content."""
+    """This is a digest of the route, the options and the content."""
 
 
-def once(session: Session, scope: Scope, idempotency: Idempotency | None, create: Callable[[], str]) -> str:
-    """Give the id that `create` gives, or gave before. It relies on the lock of `scope.changing()`."""
+def create_once(
+    session: Session, scope: Scope, idempotency: Idempotency | None, create: Callable[[], str]
+) -> str:
+    """Return the id that `create` returns, or returned before. The caller holds `scope.changing()`."""
     if idempotency is None:
         return create()
-    receipt = session.get(ReceiptRow, (scope.workspace_id, idempotency.key))
-    if receipt is None:
-        receipt = ReceiptRow(workspace_id=scope.workspace_id, key=idempotency.key, resource_id=create())
-        receipt.fingerprint, receipt.expires_at = idempotency.fingerprint, now(session) + RECEIPT_LASTS
-        session.add(receipt)
-    elif receipt.fingerprint != idempotency.fingerprint:
+    record = session.get(IdempotencyRow, (scope.workspace_id, idempotency.key))
+    if record is None:
+        record = IdempotencyRow(workspace_id=scope.workspace_id, key=idempotency.key, resource_id=create())
+        record.fingerprint, record.expires_at = idempotency.fingerprint, now(session) + RECORD_LIFETIME
+        session.add(record)
+    elif record.fingerprint != idempotency.fingerprint:
         raise BadRequestError(
             "This Idempotency-Key was used for a different request.", "Give each request its own key."
         )
-    return receipt.resource_id
+    return record.resource_id

@@ -22,7 +22,7 @@ def alembic_config(connection: Connection | None = None) -> Config:
 
 @cache
 def revisions() -> list[str]:
-    """Newest first."""
+    """Return the schema's revisions, the newest first."""
     return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
 
 
@@ -37,7 +37,7 @@ def _current_revision(connection: Connection) -> str | None:
 
 
 def upgrade(database: Database) -> str:
-    """Safe to run from several processes at once: they take turns. Gives the schema's revision."""
+    """Migrate the database and return its revision. Processes that do so at the same time take turns."""
     with database.migrating() as connection:
         if connection.dialect.name == "postgresql":
             connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": _ADVISORY_LOCK})

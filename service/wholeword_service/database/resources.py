@@ -1,4 +1,4 @@
-"""Queries that are the same for every kind of resource. Each is confined to its scope's workspace."""
+"""These queries serve every kind of resource. Each is confined to its scope's workspace."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ def _visible(scope: Scope, table: type[ResourceRow]) -> list[ColumnElement[bool]
 
 
 def find(session: Session, scope: Scope, table: type[Table], resource_id: str, lock: bool = False) -> Table:
-    """Another workspace's id gets the same answer as one that never was."""
+    """Return the row with this id. Another workspace's id gets the same error as one that never existed."""
     query = select(table).where(table.id == resource_id, *_visible(scope, table))
     row = session.scalar(query.with_for_update() if lock else query) if is_id(resource_id) else None
     if row is None:
@@ -36,7 +36,7 @@ def find(session: Session, scope: Scope, table: type[Table], resource_id: str, l
 def find_page(
     session: Session, scope: Scope, table: type[Table], query: ListQuery | None, **equal_to: Any
 ) -> tuple[Sequence[Table], bool]:
-    """The newest first, and whether there are more. A filter that is `None` is not applied."""
+    """Return a page of rows, the newest first, and whether there are more. Filters of `None` are ignored."""
     query = query or ListQuery()
     rows = select(table).where(*_visible(scope, table)).order_by(table.id.desc()).limit(query.limit + 1)
     rows = rows.filter_by(**{column: value for column, value in equal_to.items() if value is not None})
@@ -53,7 +53,7 @@ def add(session: Session, scope: Scope, table: type[Table], name: str, **columns
 
 
 def as_name(text: str) -> str:
-    """Make a file's name, or one built from others, fit to be a resource's."""
+    """Turn any text, such as a file's name, into a valid name for a resource."""
     storable = (
         " " if each < " " or each == "\x7f" or "\ud800" <= each <= "\udfff" else each for each in text
     )
@@ -71,7 +71,7 @@ def add_artifacts(session: Session, owner_id: str, artifacts: Mapping[str, bytes
 
 
 def read_artifact(session: Session, owner: ResourceRow, name: str) -> bytes | None:
-    """Takes the row rather than its id, so that it has been through `find`."""
+    """Return an artifact's content. This takes a row and not an id, so that `find` has checked the owner."""
     return session.scalar(select(ArtifactRow.content).filter_by(owner_id=owner.id, name=name))
 
 

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration; a test compares the two."""
+"""These are the tables. A change here needs a migration, and a test compares the two."""
 
 from datetime import datetime
 from typing import Any, ClassVar
@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from sqlalchemy import BigInteger, CheckConstraint, Double, ForeignKey, Index, LargeBinary, MetaData, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from wholeword_service.database.columns import JsonText, Moment
+from wholeword_service.database.columns import JsonText, UtcDateTime
 from wholeword_service.schemas.common import ResourceKind
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ class Row(DeclarativeBase):
         int: BigInteger,
         float: Double,
         bytes: LargeBinary,
-        datetime: Moment,
+        datetime: UtcDateTime,
         Json: JsonText,
         list[Json]: JsonText,
         list[str]: JsonText,
@@ -60,7 +60,7 @@ class KeyRow(Row):
 
 
 class SignInRow(Row):
-    """A browser that has shown a key."""
+    """A browser has signed in with a key."""
 
     __tablename__ = "sign_ins"
 
@@ -81,7 +81,7 @@ class ResourceRow(Row):
 
 
 class StoredRow(ResourceRow):
-    """A resource that counts against its workspace's storage."""
+    """This resource counts against its workspace's storage."""
 
     __abstract__ = True
 
@@ -105,7 +105,7 @@ class CorpusRow(StoredRow):
 
 
 class CountsRow(Row):
-    """Word counts of a corpus, or of a run of its shards, kept for the next job with the same plan."""
+    """The word counts of a corpus, or of some of its shards, are kept for later jobs with the same plan."""
 
     __tablename__ = "word_counts"
 
@@ -127,7 +127,7 @@ class GlossaryRow(StoredRow):
 
 
 class JobRow(ResourceRow):
-    """Also the service's own work, which callers never see: reading a corpus, and counting a part of one."""
+    """A job is either a caller's or internal, such as reading a corpus. Callers never see internal jobs."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -142,18 +142,18 @@ class JobRow(ResourceRow):
     """This is a key of `JOB_KINDS`. No constraint lists them, so a new kind needs no migration."""
     status: Mapped[str]
     request: Mapped[Json]
-    """As the caller gave it; defaults depend on corpora that may not have been read yet."""
+    """This is the spec as the caller gave it. Its defaults depend on corpora that may not be read yet."""
     spec: Mapped[Json]
     request_id: Mapped[str | None]
     parent_id: Mapped[str | None] = mapped_column(_belongs_to("jobs"), index=True)
 
     lane: Mapped[str | None]
-    """`None` while it waits for a corpus."""
+    """The lane is `None` while the job waits for a corpus."""
     publish_at: Mapped[datetime | None]
-    """When a message is next due, should it still be queued."""
+    """Another message is due at this time, if the job is still queued."""
     messages: Mapped[int] = mapped_column(default=0)
     attempt: Mapped[int] = mapped_column(default=0)
-    """Only ever rises, so it fences out every earlier run."""
+    """This number only ever rises, so it fences out every earlier attempt."""
     lost_attempts: Mapped[int] = mapped_column(default=0)
     lease_expires_at: Mapped[datetime | None]
 
@@ -198,7 +198,7 @@ class ComparisonRow(StoredRow):
 
 
 class ArtifactRow(Row):
-    """A file, report or table of a glossary, tokenizer or comparison. It never changes."""
+    """An artifact is a file, report or table of a glossary, tokenizer or comparison. It never changes."""
 
     __tablename__ = "artifacts"
 
@@ -208,7 +208,7 @@ class ArtifactRow(Row):
 
 
 class InputRow(Row):
-    """What a job needs, or what a tokenizer or comparison was made from."""
+    """A job needs this input, or a tokenizer or comparison was made from it."""
 
     __tablename__ = "inputs"
 
@@ -217,7 +217,7 @@ class InputRow(Row):
 
 
 class ReservationRow(Row):
-    """A prefix in storage that no other row accounts for. The sweeper empties it when it expires."""
+    """No other row accounts for this prefix in storage. The sweeper deletes its files when it expires."""
 
     __tablename__ = "reservations"
 
@@ -226,8 +226,8 @@ class ReservationRow(Row):
     discarded: Mapped[bool]
 
 
-class ReceiptRow(Row):
-    """What a request with an `Idempotency-Key` made."""
+class IdempotencyRow(Row):
+    """This records what a request with an `Idempotency-Key` made."""
 
     __tablename__ = "receipts"
 

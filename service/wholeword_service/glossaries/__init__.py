@@ -1,1 +1,1 @@
-"""Glossaries: uploaded lists of terms."""
+"""A glossary is an uploaded list of terms."""

@@ -1,4 +1,4 @@
-"""Glossaries. They are small enough to be read while the caller waits."""
+"""Create, read and delete glossaries. They are small enough to be parsed while the caller waits."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 from wholeword.corpus import glossary as engine
 from wholeword.reading.glossaries import read_glossary
 from wholeword.reading.source import Source
-from wholeword_service.access.quotas import require_room
+from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.idempotency import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import GlossaryRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.schemas import Deletion, Glossary, GlossaryOptions, ListQuery, Page
@@ -26,7 +26,7 @@ class StagedGlossary:
     packed: bytes
 
     def record(self, session: Session, scope: Scope) -> str:
-        require_room(session, scope, len(self.packed))
+        require_storage(session, scope, len(self.packed))
         row = resources.add(
             session,
             scope,
@@ -51,7 +51,7 @@ def create_glossary(
 ) -> Glossary:
     staged = stage_glossary(scope, source, options)
     with scope.changing() as session:
-        glossary_id = once(session, scope, idempotency, lambda: staged.record(session, scope))
+        glossary_id = create_once(session, scope, idempotency, lambda: staged.record(session, scope))
     return get_glossary(scope, glossary_id)
 
 

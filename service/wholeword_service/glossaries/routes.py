@@ -1,4 +1,4 @@
-"""`/v1/glossaries`."""
+"""These routes serve `/v1/glossaries`."""
 
 from typing import Annotated
 
@@ -62,5 +62,5 @@ def delete_glossary(scope: CallerScope, id: str) -> Deletion:
 def list_glossary_terms(
     request: Request, scope: CallerScope, id: str, query: Annotated[TableQuery, Query()]
 ) -> Response:
-    """The terms as they were read."""
+    """List the terms as they were read."""
     return table_response(request, select_glossary(scope, id, query))

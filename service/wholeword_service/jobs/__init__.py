@@ -1,1 +1,1 @@
-"""Jobs: submitting, following and ending them."""
+"""Jobs are submitted, followed and ended here. `kinds/` holds the work of each kind."""

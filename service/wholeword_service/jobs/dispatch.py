@@ -1,4 +1,4 @@
-"""Tell the workers of queued jobs. The row is the truth, so a lost or doubled message does no harm."""
+"""Tell the workers about queued jobs. The row is the truth, so a lost or duplicate message does no harm."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -16,7 +16,7 @@ _BATCH = 200
 
 
 def publish_new(backend: Backend) -> None:
-    """Call after committing a job. It never raises: what it cannot send, the sweeper sends later."""
+    """Send messages for newly committed jobs. This never raises: the sweeper sends whatever it could not."""
     try:
         _publish(backend, JobRow.messages == 0)
     except Exception as error:
@@ -24,28 +24,31 @@ def publish_new(backend: Backend) -> None:
 
 
 def publish_missing(backend: Backend) -> None:
-    """Send again where a queue holds fewer messages than it has jobs, as after a flush or a kill."""
+    """Send messages again if a lane has fewer messages than queued jobs, as after a flush or a kill."""
     for lane in LANES:
         with backend.database.reading() as session:
             queued = select(func.count()).select_from(JobRow).filter_by(status="queued", lane=lane)
             waiting = session.execute(queued).scalar_one()
         if waiting:
-            is_short = backend.broker.depth(lane) < waiting
-            _publish(backend, JobRow.lane == lane, *([] if is_short else [JobRow.messages == 0]))
+            has_lost_messages = backend.broker.depth(lane) < waiting
+            _publish(backend, JobRow.lane == lane, *([] if has_lost_messages else [JobRow.messages == 0]))
 
 
 def _publish(backend: Backend, *where: ColumnElement[bool]) -> None:
-    for job in _take_due(backend, where):
+    for job in _claim_due(backend, where):
         backend.broker.publish(job.id, str(job.lane))
 
 
-def _take_due(backend: Backend, where: Sequence[ColumnElement[bool]]) -> Sequence[JobRow]:
-    """The next message is put off before this one is sent, so that no lock is held while the broker hangs."""
+def _claim_due(backend: Backend, where: Sequence[ColumnElement[bool]]) -> Sequence[JobRow]:
+    """Return the jobs whose message is due, and postpone their next one.
+
+    This commits before any message is sent, so that no lock is held while the broker hangs.
+    """
     with backend.database.writing() as session:
-        moment = now(session)
-        due = select(JobRow).where(JobRow.status == "queued", JobRow.publish_at <= moment, *where)
+        current_time = now(session)
+        due = select(JobRow).where(JobRow.status == "queued", JobRow.publish_at <= current_time, *where)
         jobs = session.scalars(due.order_by(JobRow.id).limit(_BATCH).with_for_update(skip_locked=True)).all()
         for job in jobs:
             pause = backend.settings.lease_seconds / 4 * 2 ** min(job.messages, _MAX_DOUBLINGS)
-            job.publish_at, job.messages = moment + timedelta(seconds=pause), job.messages + 1
+            job.publish_at, job.messages = current_time + timedelta(seconds=pause), job.messages + 1
     return jobs

@@ -16,7 +16,7 @@ from wholeword_service.database.rows import CorpusRow, Json, TokenizerRow
 from wholeword_service.glossaries.queries import open_glossary
 from wholeword_service.tables import kinds
 from wholeword_service.tables.queries import REPORT, learned_merges
-from wholeword_service.tokenizers.storing import keep_repository, open_tokenizer
+from wholeword_service.tokenizers.storing import open_tokenizer, store_repository
 
 
 class Opener:
@@ -59,7 +59,7 @@ class Opener:
 
     def tokenizer(self, reference: str) -> LoadedTokenizer:
         is_id = reference.startswith(f"{TokenizerRow.prefix}_")
-        tokenizer_id = reference if is_id else keep_repository(self._scope, reference)
+        tokenizer_id = reference if is_id else store_repository(self._scope, reference)
         self._tokenizers[tokenizer_id] = opened = open_tokenizer(self._scope, tokenizer_id)
         self.warnings += opened.warnings
         return opened

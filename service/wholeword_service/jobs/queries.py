@@ -1,12 +1,12 @@
-"""Following, stopping and repeating jobs."""
+"""Follow, cancel and retry jobs."""
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from wholeword_service.access.quotas import require_place_in_queue
+from wholeword_service.access.quotas import require_queue_capacity
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.idempotency import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import (
     ComparisonRow,
     CorpusRow,
@@ -54,7 +54,7 @@ def list_jobs(scope: Scope, query: JobQuery | None = None) -> Page[Job]:
 
 
 def list_events(scope: Scope, job_id: str, after: int = 0, limit: int = 100) -> Page[JobEvent]:
-    """The oldest first."""
+    """List a job's events, the oldest first."""
     with scope.reading() as session:
         job = resources.find(session, scope, JobRow, job_id)
         later = select(EventRow).where(EventRow.job_id == job.id, EventRow.id > after)
@@ -87,7 +87,7 @@ def retry_job(scope: Scope, job_id: str, idempotency: Idempotency | None = None)
     """Run a failed or cancelled job again, under the same id."""
     with scope.changing() as session:
         job = resources.find(session, scope, JobRow, job_id, lock=True)
-        once(session, scope, idempotency, lambda: _retry(session, scope, job))
+        create_once(session, scope, idempotency, lambda: _retry(session, scope, job))
     publish_new(scope.backend)
     return get_job(scope, job_id)
 
@@ -98,7 +98,7 @@ def _retry(session: Session, scope: Scope, job: JobRow) -> str:
             f"The job's status is {job.status}.",
             "Only a failed or cancelled job can be retried; submit a new one.",
         )
-    require_place_in_queue(session, scope)
+    require_queue_capacity(session, scope)
     for input_id in resources.inputs_of(session, job.id):
         try:
             needed = resources.find(session, scope, _INPUT_TABLES[input_id[:3]], input_id)

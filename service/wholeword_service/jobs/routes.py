@@ -1,4 +1,4 @@
-"""`/v1/jobs`."""
+"""These routes serve `/v1/jobs`."""
 
 import time
 from collections.abc import AsyncIterator
@@ -33,7 +33,7 @@ from wholeword_service.web.waiting import Wait, is_stopping, pause, wait_until
 
 EVENT_STREAM = "text/event-stream"
 _KEEP_ALIVE_SECONDS = 10
-_NEITHER = "Send a JSON spec; or text, as a multipart `file` or as a raw body with `?filename=`."
+_ACCEPTED_BODIES = "Send a JSON spec; or text, as a multipart `file` or as a raw body with `?filename=`."
 _SPEC_PART = {
     "type": "string",
     "description": "The spec, as JSON.",
@@ -63,7 +63,7 @@ async def create_job(request: Request, scope: CallerScope, creation: Creating) -
                 training.submit_files, scope, sources, terms, spec, options, idempotency
             )
     else:
-        spec = parse_json(TrainingRequest, await request.body(), _NEITHER)
+        spec = parse_json(TrainingRequest, await request.body(), _ACCEPTED_BODIES)
         if request.query_params:
             raise BadRequestError(
                 f"`{next(iter(request.query_params))[:50]}` in the query does not go with a JSON spec.",
@@ -101,13 +101,13 @@ def rename_job(scope: CallerScope, id: str, body: Rename) -> Job:
 
 @router.delete("/{id}")
 def delete_job(scope: CallerScope, id: str) -> Deletion:
-    """Stop it if it is unfinished, and forget it. What it made is kept."""
+    """Delete the job, and cancel it if it is unfinished. What it made is kept."""
     return queries.delete_job(scope, id)
 
 
 @router.post("/{id}/cancel")
 def cancel_job(scope: CallerScope, id: str) -> Job:
-    """Takes effect at once: a job that answers `cancelled` stores nothing afterwards."""
+    """Cancel the job. This takes effect at once: a job that answers `cancelled` stores nothing afterwards."""
     return queries.cancel_job(scope, id)
 
 
@@ -127,10 +127,10 @@ def list_events(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)] = 100,
     last_event_id: Annotated[int, Header(ge=0, le=2**32, include_in_schema=False)] = 0,
 ) -> Page[JobEvent] | Response:
-    """The job's log, the oldest first.
+    """List the job's events, the oldest first.
 
-    With `Accept: text/event-stream`, a stream that ends with the job: `log` events carry a JobEvent, and
-    `job` events the Job whenever it has changed.
+    With `Accept: text/event-stream`, the answer is a stream that ends with the job. Its `log` events carry a
+    JobEvent, and its `job` events carry the Job whenever that has changed.
     """
     page = queries.list_events(scope, id, after, limit)
     if EVENT_STREAM not in request.headers.get("accept", ""):
@@ -139,8 +139,8 @@ def list_events(
     return StreamingResponse(stream, media_type=EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
 
 
-def _look(scope: Scope, job_id: str, after: int) -> tuple[Job, Page[JobEvent]]:
-    # The job first: if it has finished, the events read after it are all there will be.
+def _fetch_job_and_events(scope: Scope, job_id: str, after: int) -> tuple[Job, Page[JobEvent]]:
+    # The job is read first. If it has finished, the events that are read after it are complete.
     return queries.get_job(scope, job_id), queries.list_events(scope, job_id, after, MAX_PAGE_SIZE)
 
 
@@ -149,7 +149,7 @@ async def _stream_events(request: Request, scope: Scope, job_id: str, after: int
     shown = None
     while not is_stopping(request):
         try:
-            job, events = await run_in_threadpool(_look, scope, job_id, after)
+            job, events = await run_in_threadpool(_fetch_job_and_events, scope, job_id, after)
         except NotFoundError:
             return
         for event in events.data:

@@ -1,4 +1,4 @@
-"""The interface between the work of a job and the worker that runs it."""
+"""This is the interface between the work of a job and the worker that runs it."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class RunningJob(Protocol):
-    """One attempt at a job.
+    """This is one attempt at a job, as its work sees it.
 
     Every method raises once the job has been cancelled, deleted or given to another worker. That stops the
     work, and nothing more is written.

@@ -1,11 +1,10 @@
-"""Every change of a job's status, each with its event.
+"""Every change of a job's status is made here, and records its event.
 
-    queued -> running -> succeeded | failed | cancelled
-    running -> queued              its worker was lost, or drained
-    queued -> failed | cancelled   its corpus failed, or it was cancelled
-    failed | cancelled -> queued   retried
+A queued job starts running, and then succeeds, fails or is cancelled. A running job is queued again if its
+worker is lost or shuts down. A queued job can also be cancelled, and it fails if its corpus cannot be read. A
+failed or cancelled job is queued again when it is retried.
 
-Callers hold the job's row lock, and for all but `start` the workspace's lock before it.
+Callers hold the job's row lock. For every change but `start`, they take the workspace's lock before it.
 """
 
 from datetime import timedelta
@@ -25,7 +24,7 @@ from wholeword_service.schemas.jobs import UNFINISHED, EventType, JobStatus
 from wholeword_service.storage.reservations import discard
 
 IS_UNFINISHED = JobRow.status.in_(UNFINISHED)
-_FAULTS_OF_THE_FILE = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
+_INPUT_ERROR_CODES = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
 
 
 def failure_of(error: WholewordError) -> Failure:
@@ -48,11 +47,11 @@ def create(
     return job
 
 
-def enqueue(session: Session, scope: Scope, job: JobRow, why: str, delay: timedelta = timedelta()) -> None:
+def enqueue(session: Session, scope: Scope, job: JobRow, reason: str, delay: timedelta = timedelta()) -> None:
     job.status, job.lease_expires_at, job.finished_at, job.error = "queued", None, None, None
     job.stage, job.progress, job.stage_progress = None, 0.0, 0.0
     _drop_parts(session, job)
-    record(session, job, "queued", why)
+    record(session, job, "queued", reason)
     _schedule(session, scope, job, delay)
 
 
@@ -99,13 +98,13 @@ def fail(session: Session, scope: Scope, job: JobRow, failure: Failure) -> None:
         _fail_corpus(session, scope, corpus, failure)
 
 
-def cancel(session: Session, job: JobRow, why: str) -> None:
-    """The status is the flag: from here on the worker's writes are refused, and it stops at its next look."""
-    _finish(session, job, "cancelled", why)
+def cancel(session: Session, job: JobRow, reason: str) -> None:
+    """Cancel a job. From now on its worker's writes are refused, and the worker stops at its next check."""
+    _finish(session, job, "cancelled", reason)
 
 
 def interrupt(session: Session, scope: Scope, job: JobRow, failure: Failure, delay: timedelta) -> None:
-    """An attempt that ended through no fault of the job is made again, a few times."""
+    """Queue a job again after an outage ended its attempt. After too many such attempts, fail it."""
     job.lost_attempts += 1
     if job.lost_attempts < scope.backend.settings.job_attempts:
         enqueue(session, scope, job, f"{failure.message} Queued again.", delay)
@@ -121,13 +120,14 @@ def _finish(session: Session, job: JobRow, status: JobStatus, message: str) -> N
 
 
 def _drop_parts(session: Session, job: JobRow) -> None:
+    """Delete the jobs that this job has handed parts of its work to."""
     parts = select(JobRow.id).filter_by(parent_id=job.id)
     session.execute(delete(InputRow).where(InputRow.owner_id.in_(parts)))
     session.execute(delete(JobRow).filter_by(parent_id=job.id))
 
 
 def release_waiting(session: Session, scope: Scope, corpus: CorpusRow) -> None:
-    """Call when a corpus has become ready."""
+    """Schedule the jobs that waited for this corpus, which has just become ready."""
     for job in resources.users_of(session, JobRow, corpus.id, IS_UNFINISHED, JobRow.lane.is_(None)):
         _schedule(session, scope, job)
         job.progress = READING_SHARE
@@ -136,7 +136,7 @@ def release_waiting(session: Session, scope: Scope, corpus: CorpusRow) -> None:
 def _fail_corpus(session: Session, scope: Scope, corpus: CorpusRow, failure: Failure) -> None:
     corpus.status, corpus.error = "failed", failure.model_dump()
     # After an outage the upload is kept, so that retrying a job can read it again.
-    if failure.code in _FAULTS_OF_THE_FILE and corpus.upload_prefix:
+    if failure.code in _INPUT_ERROR_CODES and corpus.upload_prefix:
         discard(session, corpus.upload_prefix)
         corpus.upload_prefix, corpus.stored_bytes = None, 0
     for job in resources.users_of(session, JobRow, corpus.id, IS_UNFINISHED):

@@ -1,4 +1,4 @@
-"""Word counts in storage: of a whole corpus, for the next job, or of one part, for the job that asked."""
+"""Store word counts: those of a whole corpus for the next job, and those of a part for the job that asked."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,15 @@ from wholeword.corpus.counting.count import CountPlan
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import CountsRow, JobRow
 from wholeword_service.jobs.running import RunningJob
-from wholeword_service.storage.reservations import discard, empty, reserve
+from wholeword_service.storage.reservations import delete_files, discard, reserve
 from wholeword_service.storage.stores import MissingFileError
 
 _FILE = "counts"
 
 
 @dataclass(frozen=True)
-class KeptCounts:
-    """Keyed by the corpus's id, never its digest, so that one workspace cannot learn what another holds."""
+class StoredCounts:
+    """Counts are keyed by the corpus's id. With its digest, one workspace could learn what another holds."""
 
     running: RunningJob
     corpus_id: str
@@ -37,7 +37,7 @@ class KeptCounts:
         try:
             return WordCounts.from_bytes(self.running.scope.backend.storage.get(f"{row.prefix}/{_FILE}"))
         except MissingFileError:
-            # Another job with the same plan has just used this part up.
+            # Another job with the same plan has just used this part and deleted it.
             self.drop(shards)
             return None
 
@@ -63,4 +63,4 @@ class KeptCounts:
                 discard(session, row.prefix)
                 session.delete(row)
         if row:
-            empty(self.running.scope.backend, row.prefix)
+            delete_files(self.running.scope.backend, row.prefix)

@@ -7,10 +7,10 @@ from sqlalchemy.orm import Session
 
 from wholeword.errors import SpecError
 from wholeword.formats.imports.hub import is_repository_name
-from wholeword_service.access.quotas import require_place_in_queue
+from wholeword_service.access.quotas import require_queue_capacity
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.idempotency import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import CorpusRow, GlossaryRow, TokenizerRow
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
@@ -19,7 +19,7 @@ from wholeword_service.schemas import Job
 
 
 class Submission:
-    """The transaction that adds one job. It checks each resource that the job needs, and records the need."""
+    """This is the transaction that adds one job. It checks and records each resource that the job needs."""
 
     def __init__(self, session: Session, scope: Scope) -> None:
         self.session, self.scope = session, scope
@@ -61,9 +61,9 @@ def submit_job(scope: Scope, add: Callable[[Submission], str], idempotency: Idem
     with scope.changing() as session:
 
         def add_within_quota() -> str:
-            require_place_in_queue(session, scope)
+            require_queue_capacity(session, scope)
             return add(Submission(session, scope))
 
-        job_id = once(session, scope, idempotency, add_within_quota)
+        job_id = create_once(session, scope, idempotency, add_within_quota)
     publish_new(scope.backend)
     return get_job(scope, job_id)

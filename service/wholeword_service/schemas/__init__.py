@@ -1,4 +1,7 @@
-"""What the API takes and gives. The client shares these, so they import no web or database library."""
+"""These are the API's requests and responses.
+
+The client shares them, so they import no web or SQL library.
+"""
 
 from wholeword.evaluation.report import Report
 from wholeword.formats.encoding.explain import Explanation

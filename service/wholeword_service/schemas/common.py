@@ -1,4 +1,4 @@
-"""What every resource shares: names, lists, errors and deletion."""
+"""Every resource shares these schemas for names, lists, errors and deletion."""
 
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 
 
 class RequestModel(BaseModel):
-    """What a caller sends. A misspelt field is refused rather than ignored."""
+    """A caller sends this model. A misspelt field is refused rather than ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -30,10 +30,14 @@ class Rename(RequestModel):
 
 
 class UploadOptions(RequestModel):
-    """Given in the query, or as multipart fields."""
+    """These options are given in the query, or as multipart fields."""
 
-    filename: Name | None = Field(default=None, description="Of a raw body.", examples=["notes.jsonl.gz"])
-    name: Name | None = Field(default=None, description="Default: the file's.")
+    filename: Name | None = Field(
+        default=None,
+        description="The name of the file that is sent as a raw body.",
+        examples=["notes.jsonl.gz"],
+    )
+    name: Name | None = Field(default=None, description="The default is the file's name.")
 
 
 class ListQuery(RequestModel):
@@ -49,7 +53,7 @@ class Page(BaseModel, Generic[Item]):
 
 
 class Failure(BaseModel):
-    """Why a job or a corpus failed."""
+    """This says why a job or a corpus failed."""
 
     code: str = Field(examples=["unreadable_file"])
     message: str = Field(examples=["`notes.jsonl` holds no text."])
@@ -57,30 +61,30 @@ class Failure(BaseModel):
 
 
 class Fault(BaseModel):
-    field: str = Field(description="With dots between its levels.", examples=["corpora.0.weight"])
+    field: str = Field(description="The field's path, joined by dots.", examples=["corpora.0.weight"])
     message: str
 
 
 class Problem(BaseModel):
-    """An error, in the form of RFC 9457."""
+    """This is an error, in the form of RFC 9457."""
 
     type: str = Field(examples=["urn:wholeword:problem:not_found"])
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
     detail: str = Field(
-        description="`message` and `fix` together.",
+        description="This joins `message` and `fix`.",
         examples=["There is no such job. List them with GET /v1/jobs."],
     )
-    code: str = Field(description="Stable, for programs.", examples=["not_found"])
+    code: str = Field(description="Programs can rely on this code.", examples=["not_found"])
     message: str = Field(examples=["There is no such job."])
     fix: str = Field(examples=["List them with GET /v1/jobs."])
     request_id: str | None = None
-    errors: list[Fault] = Field(default=[], description="For an invalid request, each field at fault.")
+    errors: list[Fault] = Field(default=[], description="The invalid fields of an invalid request.")
 
 
 class Workspace(BaseModel):
     name: str
-    read_only: bool = Field(description="Whether the caller's key is.")
+    read_only: bool = Field(description="Whether the caller's key is read-only.")
     stored_bytes: int
     max_stored_bytes: int
     queued_jobs: int
@@ -97,6 +101,8 @@ class Remnant(BaseModel):
 class Deletion(BaseModel):
     id: str
     deleted: Literal[True] = True
-    cancelled_jobs: list[str] = Field(default=[], description="Unfinished jobs that needed it.")
-    remaining: list[Remnant] = Field(default=[], description="What was made from it and is still stored.")
+    cancelled_jobs: list[str] = Field(default=[], description="The unfinished jobs that needed the resource.")
+    remaining: list[Remnant] = Field(
+        default=[], description="What was made from the resource and is still stored."
+    )
     note: str = Field(description="What was removed and what remains, in words.")

@@ -1,4 +1,4 @@
-"""Comparisons, and the requests for them."""
+"""These schemas describe comparisons and the requests for them."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ class ComparisonSpec(RequestModel):
     tokenizers: list[Reference] = Field(
         min_length=1,
         max_length=16,
-        description="Ids or Hugging Face repository names.",
+        description="Each is an id or a Hugging Face repository name.",
         examples=[["tok_0652f1c0a3b2d19c4e7a5f3b8d", "openai-community/gpt2"]],
     )
     corpus: Reference = Field(examples=["cor_0652f1c0a3b2d19c4e7a5f3b8d"])
@@ -20,7 +20,7 @@ class ComparisonSpec(RequestModel):
     baselines: list[Reference] = Field(
         default=[],
         max_length=16,
-        description="What savings are measured against. Default: the second tokenizer.",
+        description="Savings are measured against these. The default is the second tokenizer.",
     )
     evaluate_on: list[Reference] = Field(default=[], max_length=16, description="Other corpora to report on.")
     parallel: Reference | None = Field(default=None, description="A corpus of translated sentences.")
@@ -31,10 +31,10 @@ class ComparisonRequest(ComparisonSpec):
 
 
 class Contender(BaseModel):
-    """A tokenizer that a report measures."""
+    """A report measures this tokenizer."""
 
-    name: str = Field(description="As the report and the term table call it.")
-    tokenizer_id: str = Field(description="It may have been deleted since.")
+    name: str = Field(description="The report and the term table use this name.")
+    tokenizer_id: str = Field(description="The tokenizer may have been deleted since.")
     role: Literal["subject", "baseline"]
 
 

@@ -1,4 +1,4 @@
-"""Corpora and glossaries."""
+"""These schemas describe corpora and glossaries."""
 
 from typing import Literal
 
@@ -13,22 +13,26 @@ CorpusStatus = Literal["reading", "ready", "failed"]
 
 
 class CorpusOptions(UploadOptions, ReadOptions):
-    domain: Preset | None = Field(default=None, description="The preset of jobs that name none.")
+    domain: Preset | None = Field(default=None, description="Jobs that name no preset use this one.")
 
 
 class GlossaryOptions(UploadOptions):
-    encoding: str | None = Field(default=None, max_length=100, description="Default: detected.")
+    encoding: str | None = Field(
+        default=None, max_length=100, description="By default the encoding is detected."
+    )
     term_field: str | None = Field(
         default=None, max_length=1000, description="The column that holds the terms."
     )
 
 
 class TrainingOptions(CorpusOptions):
-    """For the files that come with a job."""
+    """These options apply to the files that come with a job."""
 
-    term_field: str | None = Field(default=None, max_length=1000, description="The column of `terms`.")
+    term_field: str | None = Field(
+        default=None, max_length=1000, description="The column of `terms` that holds the terms."
+    )
     term_encoding: str | None = Field(
-        default=None, max_length=100, description="Of `terms`. Default: detected."
+        default=None, max_length=100, description="The encoding of `terms`. By default it is detected."
     )
 
 
@@ -43,7 +47,7 @@ class Corpus(Resource):
     domain: Preset | None
     files: list[UploadedFile]
     options: ReadOptions
-    summary: CorpusSummary | None = Field(description="What was read, once it is `ready`.")
+    summary: CorpusSummary | None = Field(description="What was read. It is set once the corpus is `ready`.")
     warnings: list[str]
     error: Failure | None
     stored_bytes: int
@@ -51,5 +55,5 @@ class Corpus(Resource):
 
 class Glossary(Resource):
     term_count: int
-    categories: dict[str, int] = Field(description="Terms in each category.")
+    categories: dict[str, int] = Field(description="The number of terms in each category.")
     warnings: list[str]

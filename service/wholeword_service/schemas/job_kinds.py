@@ -1,4 +1,4 @@
-"""The table of job kinds. Nothing else lists them.
+"""This is the table of job kinds. Nothing else lists them.
 
 To add a kind, write its module in `jobs/kinds/` and add a line to `JOB_KINDS`. The table is among the schemas
 because the client reads it too. For the same reason it names each module and does not import it.

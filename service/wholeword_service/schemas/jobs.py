@@ -1,4 +1,4 @@
-"""Jobs and their events."""
+"""These schemas describe jobs and their events."""
 
 from datetime import datetime
 from functools import reduce
@@ -27,7 +27,7 @@ UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
 class TrainingRequest(Spec):
-    """A spec, and a name for the job and its tokenizer."""
+    """This is a spec, with a name for the job and its tokenizer."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -47,10 +47,10 @@ class TrainingRequest(Spec):
 class Job(Resource):
     kind: KindName
     status: JobStatus
-    stage: Stage | None = Field(description="`reading` while it waits for a corpus.")
+    stage: Stage | None = Field(description="The stage is `reading` while the job waits for a corpus.")
     progress: float = Field(description="The share of the whole job that is done, 0 to 1.")
     stage_progress: float = Field(description="The share of the stage that is done, 0 to 1.")
-    spec: JobSpec = Field(description="With defaults filled in; final once it has succeeded.")
+    spec: JobSpec = Field(description="Its defaults are filled in. It is final once the job has succeeded.")
     tokenizer_id: str | None
     comparison_id: str | None
     result_id: str | None = Field(
@@ -60,14 +60,14 @@ class Job(Resource):
     )
     warnings: list[str]
     error: Failure | None
-    attempt: int = Field(description="How many times a worker has started it.")
+    attempt: int = Field(description="How many times a worker has started the job.")
     started_at: datetime | None
     finished_at: datetime | None
 
     @field_validator("spec", mode="before")
     @classmethod
     def _parse_spec_by_kind(cls, spec: Any, info: ValidationInfo) -> Any:
-        """The specs of two kinds may have the same fields, so the union alone could pick the wrong one."""
+        """Parse the spec by the job's kind. The union alone could confuse two kinds with the same fields."""
         return PUBLIC_KINDS[info.data["kind"]].model_validate(spec) if "kind" in info.data else spec
 
     @property
@@ -76,17 +76,17 @@ class Job(Resource):
 
     @property
     def label(self) -> str:
-        """The name of the job's kind for people, such as "Training"."""
+        """Return the name of the job's kind for people, such as "Training"."""
         return JOB_KINDS[self.kind].label
 
     @property
     def stages(self) -> tuple[Stage, ...]:
-        """The stages that a job of this kind goes through, in order."""
+        """Return the stages that a job of this kind goes through, in order."""
         return tuple(JOB_KINDS[self.kind].stages)
 
     @property
     def result_path(self) -> str | None:
-        """The result's page, such as `/tokenizers/ID`. The API serves the result at that path under `/v1`."""
+        """Return the result's page, such as `/tokenizers/ID`. The API has the same path under `/v1`."""
         return self.result_id and f"/{JOB_KINDS[self.kind].result}/{self.result_id}"
 
 
@@ -96,7 +96,7 @@ class JobQuery(ListQuery):
 
 
 class JobEvent(BaseModel):
-    id: int = Field(description="Counts up from 1 within a job.")
+    id: int = Field(description="Ids count up from 1 within a job.")
     created_at: datetime
     type: EventType
     stage: Stage | None

@@ -1,4 +1,4 @@
-"""The long tables: terms, vocabulary and merges. Search text goes in a body, never in a URL."""
+"""These schemas describe the tables of terms, vocabulary and merges. Search text never goes in a URL."""
 
 from typing import Generic, Literal
 
@@ -15,24 +15,31 @@ class TermResult(TermRow):
 
 
 class Entry(BaseModel):
-    """One entry of a vocabulary. What only training can tell is null for an imported tokenizer."""
+    """This is one entry of a vocabulary.
+
+    Figures that come from training are null for an imported tokenizer.
+    """
 
     id: int
-    token: str = Field(description="As `tokenizer.json` spells it.")
-    text: str = Field(description="As shown to people.")
+    token: str = Field(description="The entry as `tokenizer.json` spells it.")
+    text: str = Field(description="The entry as it is shown to people.")
     kind: EntryKind | None = None
-    occurrences: int | None = Field(default=None, description="In the text that the report measures.")
-    documents: int | None = Field(default=None, description="Training documents that hold it, if very few.")
-    flags: list[AuditFlag] = Field(default=[], description="Why it may give away something of the corpus.")
+    occurrences: int | None = Field(
+        default=None, description="Its count in the text that the report measures."
+    )
+    documents: int | None = Field(
+        default=None, description="The number of training documents that hold it, if they are very few."
+    )
+    flags: list[AuditFlag] = Field(default=[], description="Why it may reveal something about the corpus.")
 
 
 class Merge(BaseModel):
-    id: int = Field(description="Its rank, from 0.")
+    id: int = Field(description="The merge's rank, counted from 0.")
     left: str
     right: str
     result: str
-    text: str = Field(description="The result, as shown to people.")
-    occurrences: int | None = Field(default=None, description="Of the pair, when it was merged.")
+    text: str = Field(description="The result as it is shown to people.")
+    occurrences: int | None = Field(default=None, description="The pair's count when it was merged.")
     score: float | None = None
 
 
@@ -43,24 +50,24 @@ class GlossaryTerm(BaseModel):
 
 
 class TablePage(Page[Item], Generic[Item]):
-    total: int = Field(description="Rows that match, on all pages.")
+    total: int = Field(description="The number of matching rows on all pages.")
 
 
 class TermPage(TablePage[TermResult]):
     tokenizers: list[str] = Field(description="The name that goes with each of a term's `cuts`.")
-    categories: list[str] = Field(description="The glossary's; `category` is an index into them.")
+    categories: list[str] = Field(description="The glossary's categories. `category` is an index into them.")
 
 
 class TableQuery(RequestModel):
     limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)
     after: int | None = Field(default=None, ge=0, le=2**32, description="The `id` of the last row seen.")
-    offset: int = Field(default=0, ge=0, le=2**32, description="Rows to skip, to jump to a page.")
+    offset: int = Field(default=0, ge=0, le=2**32, description="The number of rows to skip.")
     order: Literal["asc", "desc"] | None = Field(
-        default=None, description="Default: `asc` for `id` and text, `desc` for figures."
+        default=None, description="The default is `asc` for `id` and text, and `desc` for figures."
     )
     format: Literal["json", "csv", "txt"] = Field(
         default="json",
-        description="`csv` and `txt` hold every matching row. `txt` has a text a line: of terms, a glossary.",
+        description="`csv` and `txt` hold every matching row. `txt` has one text a line, like a glossary.",
     )
 
 
@@ -91,7 +98,7 @@ class Search(RequestModel):
     text: str = Field(
         default="",
         max_length=MAX_SEARCH_LENGTH,
-        description="Rows that hold it, in any letter case.",
+        description="Only rows that hold this text match, in any letter case.",
         examples=["statin"],
     )
 

@@ -1,4 +1,4 @@
-"""Tokenizers, and trying them out."""
+"""These schemas describe tokenizers, and the requests that try them out."""
 
 from typing import Annotated, Literal
 
@@ -24,16 +24,22 @@ class Tokenizer(Resource):
     origin: Origin
     repository: str | None = Field(description="The Hugging Face name that stands for it in this workspace.")
     algorithm: str = Field(
-        description="As in a spec, for an imported tokenizer too; `word-level` for a plain word list."
+        description="It is named as in a spec, also for an import. A plain word list is `word-level`."
     )
     vocab_size: int
-    sha256: str = Field(description="Of `tokenizer.json`.")
+    sha256: str = Field(description="The checksum of `tokenizer.json`.")
     files: list[Artifact]
     job_id: str | None = None
-    spec: Spec | None = Field(default=None, description="Trains the same bytes again from the same corpora.")
+    spec: Spec | None = Field(
+        default=None, description="With the same corpora, this spec trains the same bytes again."
+    )
     verdict: str | None = Field(default=None, description="The report in one sentence.")
-    contenders: list[Contender] = Field(default=[], description="In the order of the report's `tokenizers`.")
-    checks: list[ExportCheck] = Field(default=[], description="Each export: verified, or withheld and why.")
+    contenders: list[Contender] = Field(
+        default=[], description="They follow the order of the report's `tokenizers`."
+    )
+    checks: list[ExportCheck] = Field(
+        default=[], description="Each export was verified, or was withheld for the reason given."
+    )
     warnings: list[str] = Field(default=[])
 
 
@@ -53,7 +59,7 @@ class EncodeRequest(RequestModel):
     text: str = Field(examples=["Gave naloxone 0.4 mg IV."])
     add_special_tokens: bool = False
     sample: Sampling | None = Field(
-        default=None, description="Draw the cut at random; `{}` for the defaults."
+        default=None, description="Sample a segmentation at random. Send `{}` for the defaults."
     )
 
 

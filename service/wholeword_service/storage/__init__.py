@@ -1,1 +1,1 @@
-"""Corpus text and word counts, in a folder or an S3 bucket."""
+"""Corpus text and word counts are stored in a folder or an S3 bucket."""

@@ -1,8 +1,9 @@
-"""Keep storage and rows in step, though no transaction spans both.
+"""Keep storage and rows consistent, although no transaction spans both.
 
 Whoever writes files first reserves their prefix with a row, and drops that row in the transaction that
 records the files. Whoever deletes a record discards its prefix in the same transaction. So some row names
-every stored file at all times, and the sweeper removes only what it is told to, never what it fails to find.
+every stored file at all times. The sweeper deletes only the prefixes that a row tells it to, never files for
+which it merely finds no row.
 """
 
 import secrets
@@ -34,7 +35,7 @@ class Reservation:
         return f"{self.prefix}/{name}"
 
     def keep(self, session: Session) -> str:
-        """Call inside the transaction that records the prefix."""
+        """Keep the files, and return their prefix. Call this in the transaction that records the prefix."""
         row = session.get(ReservationRow, self.prefix, with_for_update=True)
         if row is None or row.discarded:
             raise UnavailableError("The files were swept away while the database was down.", "Try again.")
@@ -45,7 +46,10 @@ class Reservation:
 
 @contextmanager
 def reserve(backend: Backend, corpus_id: str, purpose: str) -> Iterator[Reservation]:
-    """A new prefix, so that no two attempts write the same key. Unless it is kept, leaving empties it."""
+    """Reserve a new prefix, so that no two attempts write the same key.
+
+    Leaving deletes it unless it is kept.
+    """
     reservation = Reservation(f"{corpus_prefix(corpus_id)}/{purpose}-{secrets.token_hex(6)}")
     with backend.database.writing() as session:
         expires_at = now(session) + backend.lease
@@ -64,7 +68,11 @@ def reserve(backend: Backend, corpus_id: str, purpose: str) -> Iterator[Reservat
 
 
 def _was_rolled_back(backend: Backend, prefix: str) -> bool:
-    """A commit that seemed to fail may have gone through. In doubt the files stay; an unkept row expires."""
+    """Tell whether a commit that raised was really rolled back, since it may have gone through.
+
+    When in doubt the files stay. If the reservation's row is still there, it expires and the sweeper deletes
+    them.
+    """
     with suppress(Exception), backend.database.writing() as session:
         return session.get(ReservationRow, prefix, with_for_update=True) is not None
     return False
@@ -86,16 +94,16 @@ def _abandon(backend: Backend, prefix: str) -> None:
             discard(session, prefix)
     except Exception as error:
         warn("could not discard a reservation", error)
-    empty(backend, prefix)
+    delete_files(backend, prefix)
 
 
 def discard(session: Session, prefix: str) -> None:
-    """Have a prefix emptied, if this transaction commits."""
+    """Mark a prefix for deletion, which happens only if this transaction commits."""
     session.merge(ReservationRow(prefix=prefix, expires_at=now(session), discarded=True))
 
 
-def empty(backend: Backend, prefix: str) -> bool:
-    """Empty a discarded prefix now. If that fails, its row stays for the sweeper."""
+def delete_files(backend: Backend, prefix: str) -> bool:
+    """Delete a discarded prefix's files now. If that fails, return False and leave the row to the sweeper."""
     try:
         backend.storage.delete_prefix(prefix)
         with backend.database.writing() as session:
@@ -106,7 +114,7 @@ def empty(backend: Backend, prefix: str) -> bool:
     return True
 
 
-def empty_expired(backend: Backend, only_discarded: bool = False) -> None:
+def delete_expired(backend: Backend, only_discarded: bool = False) -> None:
     with backend.database.writing() as session:
         expired = select(ReservationRow).where(ReservationRow.expires_at <= now(session)).limit(100)
         expired = expired.filter_by(discarded=True) if only_discarded else expired
@@ -114,5 +122,5 @@ def empty_expired(backend: Backend, only_discarded: bool = False) -> None:
         for row in rows:
             row.discarded = True
     for row in rows:
-        if not empty(backend, row.prefix):
+        if not delete_files(backend, row.prefix):
             return

@@ -1,4 +1,7 @@
-"""Private folders for files in transit. Each is locked by its process, so that a dead one's can be told."""
+"""Scratch folders privately hold files in transit.
+
+Each is locked by its process, which shows when that dies.
+"""
 
 import secrets
 import shutil
@@ -19,7 +22,7 @@ def _root(settings: Settings) -> Path:
 def scratch_folder(settings: Settings) -> Iterator[Path]:
     folder = _root(settings) / secrets.token_hex(8)
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # The lock comes first: a folder is never there without it.
+    # The lock is taken first, so that a folder never exists without it.
     with FileLock(folder.with_suffix(".lock"), thread_local=False):
         try:
             folder.mkdir(mode=0o700)

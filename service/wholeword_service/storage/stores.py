@@ -1,4 +1,7 @@
-"""Files under keys, in a folder or a bucket. A key is written once, and goes with its whole prefix."""
+"""Store files under keys, in a folder or a bucket.
+
+A key is written once, and deleted with its whole prefix.
+"""
 
 import errno
 import os
@@ -24,15 +27,15 @@ class Storage(Protocol):
 
     def get(self, key: str) -> bytes: ...
 
-    def as_file(self, key: str, spare: Path) -> Path:
-        """A local file to read: the stored one itself, or else a copy made at `spare`."""
+    def as_file(self, key: str, copy_path: Path) -> Path:
+        """Return a local file to read: the stored file itself, or else a copy that is made at `copy_path`."""
 
     def delete_prefix(self, prefix: str) -> None: ...
 
     def all_keys(self) -> list[str]: ...
 
     def check(self) -> None:
-        """Raise if it cannot be used."""
+        """Raise an error if the storage cannot be used."""
 
 
 def open_storage(settings: Settings) -> Storage:
@@ -70,7 +73,7 @@ def _as_outage(*failures: type[Exception]) -> Iterator[None]:
 
 
 class FolderStorage:
-    """Plain files rather than obstore's folder, so that an upload is renamed into place and read in place."""
+    """This uses plain files and not obstore, so that an upload is renamed into place and read in place."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -96,7 +99,7 @@ class FolderStorage:
         with _as_outage():
             return (self._root / key).read_bytes()
 
-    def as_file(self, key: str, spare: Path) -> Path:
+    def as_file(self, key: str, copy_path: Path) -> Path:
         with _as_outage():
             (self._root / key).stat()
         return self._root / key
@@ -159,10 +162,10 @@ class BucketStorage:
         with _as_outage(self._failure):
             return self._store.get(key).bytes().to_bytes()
 
-    def as_file(self, key: str, spare: Path) -> Path:
-        with _as_outage(self._failure), spare.open("wb") as file:
+    def as_file(self, key: str, copy_path: Path) -> Path:
+        with _as_outage(self._failure), copy_path.open("wb") as file:
             file.writelines(self._store.get(key).stream())
-        return spare
+        return copy_path
 
     def delete_prefix(self, prefix: str) -> None:
         with _as_outage(self._failure):

@@ -1,1 +1,1 @@
-"""The long statistics: terms, vocabulary and merges."""
+"""The long statistics are served as tables of terms, vocabulary entries and merges."""

@@ -1,4 +1,4 @@
-"""The tables: what each is sorted, filtered and searched by, and how it is written."""
+"""Define what each table is sorted, filtered and searched by, and how its rows are stored."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
@@ -63,7 +63,10 @@ def pack_glossary(terms: Sequence[Term]) -> bytes:
 
 
 def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
-    """All that training knows of merges and `tokenizer.json` does not say. WordPiece's lists none at all."""
+    """Pack the learned merges with their counts and scores.
+
+    `tokenizer.json` holds no such figures, and for WordPiece it lists no merges at all.
+    """
     return pack(
         orjson.dumps((left, right, result, int(occurrences), float(score)))
         for left, right, result, occurrences, score in merges
@@ -78,7 +81,10 @@ def entries_from(tokenizer: LoadedTokenizer) -> Iterator[Fields]:
 
 
 def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterator[Fields]:
-    """The file's merges, with figures for those that were learned here; or else the learned ones."""
+    """Yield the file's merges, with figures for those learned here.
+
+    If it has none, yield the learned ones.
+    """
     layout, figures = tokenizer.layout, {(merge.left, merge.right): merge for merge in learned}
     pairs = layout.merges or [(merge.left, merge.right) for merge in learned]
     for rank, (left, right) in enumerate(pairs):

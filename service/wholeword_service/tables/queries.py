@@ -1,4 +1,4 @@
-"""Reports and tables. Where a function takes `owner_id`, that is a tokenizer's or a comparison's."""
+"""Query reports and tables. An `owner_id` is the id of a tokenizer or of a comparison."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -39,7 +39,7 @@ _tables: Cache[Table] = new_cache(200 << 20, lambda table: table.size)
 
 @dataclass(frozen=True)
 class Selection(Generic[Shown]):
-    """The rows that a query matches, in its order."""
+    """These are the rows that a query matches, in its order."""
 
     table: Table
     positions: Positions
@@ -50,7 +50,7 @@ class Selection(Generic[Shown]):
     page_fields: Fields = field(default_factory=dict)
 
     def page(self) -> Shown:
-        start = 0 if self.query.after is None else self.table.place_after(self.positions, self.query.after)
+        start = 0 if self.query.after is None else self.table.index_after(self.positions, self.query.after)
         if start is None:
             raise BadRequestError(
                 "`after` is not the id of a matching row.", "Keep the filters of the page before."
@@ -114,7 +114,7 @@ def get_report(scope: Scope, owner_id: str) -> Report:
 
 
 def select_terms(scope: Scope, owner_id: str, query: TermQuery) -> Selection[TermPage]:
-    """Give a `TermSearch` to search; likewise below."""
+    """Select terms. To search by text, pass a `TermSearch`; entries and merges are searched likewise."""
     owner = _find_owner(scope, owner_id)
     table = _open(scope, owner, kinds.TERMS)
     names, categories = [each["name"] for each in owner.details["contenders"]], table.values("category")

@@ -1,4 +1,4 @@
-"""The statistics of tokenizers and comparisons."""
+"""These routes serve the statistics of tokenizers and comparisons."""
 
 from typing import Annotated, Any
 
@@ -37,13 +37,13 @@ def table_response(request: Request, selection: queries.Selection[Any]) -> Respo
 
 
 def measurement_routes(table: type[TokenizerRow | ComparisonRow]) -> APIRouter:
-    """A trained tokenizer and a comparison both have a report and terms."""
+    """Build the routes for a report and its terms, which trained tokenizers and comparisons both have."""
     routes = APIRouter(prefix=f"/v1/{table.__tablename__}/{{id}}", tags=["Statistics"])
     owner, kind = Depends(existing(table)), table.resource
 
     @routes.get("/report", name=f"get_{kind}_report", response_model=Report)
     def get_report(scope: CallerScope, owner_id: Annotated[str, owner]) -> Response:
-        """The verdict and every figure behind it."""
+        """Get the verdict and every figure behind it."""
         return Response(queries.report_json(scope, owner_id), media_type="application/json")
 
     @routes.get("/terms", name=f"list_{kind}_terms", response_model=TermPage, responses=TABLE_FILES)
@@ -53,7 +53,7 @@ def measurement_routes(table: type[TokenizerRow | ComparisonRow]) -> APIRouter:
         owner_id: Annotated[str, owner],
         query: Annotated[TermQuery, Query()],
     ) -> Response:
-        """How each tokenizer cuts each term. `?source=mined&format=txt` gives a glossary to edit."""
+        """List how each tokenizer segments each term. `?source=mined&format=txt` gives a glossary to edit."""
         return table_response(request, queries.select_terms(scope, owner_id, query))
 
     @routes.post("/terms/search", name=f"search_{kind}_terms", response_model=TermPage, responses=TABLE_FILES)
@@ -69,7 +69,7 @@ def measurement_routes(table: type[TokenizerRow | ComparisonRow]) -> APIRouter:
 def list_entries(
     request: Request, scope: CallerScope, id: str, query: Annotated[EntryQuery, Query()]
 ) -> Response:
-    """Every entry, with its use in the measured text and what the leak audit found."""
+    """List every entry, with its use in the measured text and what the leak audit found."""
     return table_response(request, queries.select_entries(scope, id, query))
 
 
@@ -82,7 +82,7 @@ def search_entries(request: Request, scope: CallerScope, id: str, body: EntrySea
 def list_merges(
     request: Request, scope: CallerScope, id: str, query: Annotated[MergeQuery, Query()]
 ) -> Response:
-    """The merges in order, each with its count and score where it was learned here."""
+    """List the merges in order. Those that were learned here have their count and score."""
     return table_response(request, queries.select_merges(scope, id, query))
 
 

@@ -1,6 +1,6 @@
-"""A table is written once and read whole, so it is one artifact: JSON Lines, deflated.
+"""A table is written once and read whole, so it is stored as one artifact of compressed JSON Lines.
 
-Rows in SQL would cost a job seconds, and would sort and search differently on each database.
+Inserting SQL rows would cost a job seconds, and each database would sort and search them differently.
 """
 
 import zlib
@@ -17,7 +17,7 @@ Positions = NDArray[np.intp]
 
 
 def pack(lines: Iterable[bytes]) -> bytes:
-    """For a `Table`, each line is a JSON object with an `id`, and ids rise."""
+    """Join and compress lines. For a `Table`, each line is a JSON object with an `id`, in rising order."""
     return zlib.compress(b"\n".join(lines), 1)
 
 
@@ -29,15 +29,15 @@ def unpack(packed: bytes) -> list[Any]:
 class TableKind:
     name: str
     text: str
-    """The field that a `txt` download lists."""
+    """A `txt` download lists this field."""
     searched: Callable[[Fields], str]
     columns: Mapping[str, Callable[[Fields], Any]]
-    """What can be sorted or filtered by."""
+    """Rows can be sorted or filtered by these values."""
     filters: tuple[str, ...] = ()
 
 
 class Table:
-    """Keeps rows as their JSON, and parses only those that a page shows."""
+    """A table keeps its rows as JSON, and parses only those that a page shows."""
 
     def __init__(self, kind: TableKind, packed: bytes) -> None:
         self.kind = kind
@@ -59,7 +59,7 @@ class Table:
         return fields
 
     def values(self, column: str) -> list[Any]:
-        """The distinct values, in order, without null."""
+        """Return a column's distinct values in order, without null."""
         return self._ranks(column)[0]
 
     def _ranks(self, column: str) -> tuple[list[Any], Positions]:
@@ -70,7 +70,10 @@ class Table:
         return self._ranked[column]
 
     def select(self, equal_to: Mapping[str, Any], text: str, sort: str, descending: bool) -> Positions:
-        """Ties stay in the order of ids, so that pages neither repeat nor skip a row."""
+        """Return the matching rows' positions.
+
+        Ties stay in order of id, so pages neither repeat nor skip a row.
+        """
         matches = np.ones(len(self._lines), np.bool_)
         for column, value in equal_to.items():
             values, ranks = self._ranks(column)
@@ -81,6 +84,6 @@ class Table:
         keys = positions if sort == "id" else self._ranks(sort)[1][positions]
         return positions[np.argsort(-keys if descending else keys, kind="stable")]
 
-    def place_after(self, positions: Positions, row_id: int) -> int | None:
+    def index_after(self, positions: Positions, row_id: int) -> int | None:
         found = np.flatnonzero(self._ids[positions] == row_id)
         return int(found[0]) + 1 if len(found) else None

@@ -1,1 +1,1 @@
-"""Tokenizers, trained or imported, and their files."""
+"""A tokenizer is trained or imported, and is stored with its files."""

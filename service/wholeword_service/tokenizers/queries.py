@@ -1,4 +1,4 @@
-"""Tokenizers: importing, listing, downloading and trying them."""
+"""Import, list, download and try tokenizers."""
 
 import io
 import zipfile
@@ -9,7 +9,7 @@ from wholeword.formats.imports.load import import_tokenizer
 from wholeword.reading.source import Source
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.idempotency import Idempotency, once
+from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import TokenizerRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import NotFoundError
@@ -26,12 +26,12 @@ from wholeword_service.schemas import (
     Page,
     Tokenizer,
 )
-from wholeword_service.tokenizers.storing import FILES, StagedTokenizer, keep_repository, open_tokenizer
+from wholeword_service.tokenizers.storing import FILES, StagedTokenizer, open_tokenizer, store_repository
 
 
 def import_repository(scope: Scope, request: ImportRequest) -> Tokenizer:
-    """Asking again gives the same tokenizer."""
-    return get_tokenizer(scope, keep_repository(scope, request.repository, request.name))
+    """Import a tokenizer from Hugging Face. Asking again returns the same tokenizer."""
+    return get_tokenizer(scope, store_repository(scope, request.repository, request.name))
 
 
 def import_files(
@@ -41,7 +41,7 @@ def import_files(
     files = {source.name: source.path.read_bytes() for source in sources}
     staged = StagedTokenizer.imported(import_tokenizer(name, files))
     with scope.changing() as session:
-        tokenizer_id = once(
+        tokenizer_id = create_once(
             session,
             scope,
             idempotency,
@@ -89,7 +89,7 @@ def read_file(scope: Scope, tokenizer_id: str, name: str) -> bytes:
 
 
 def zip_files(scope: Scope, tokenizer_id: str) -> bytes:
-    """The same bytes every time: members carry no date."""
+    """Return the tokenizer's files as a zip. Its members carry no date, so its bytes never change."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for file in get_tokenizer(scope, tokenizer_id).files:
@@ -111,7 +111,7 @@ def encode(scope: Scope, tokenizer_id: str, request: EncodeRequest) -> Encoded:
 
 
 def decode(scope: Scope, tokenizer_id: str, request: DecodeRequest) -> Decoded:
-    """Needs no limit of its own: the size of a request bounds it."""
+    """Decode ids. This needs no limit of its own, since the size of a request bounds it."""
     tokenizer = open_tokenizer(scope, tokenizer_id)
     return Decoded(
         text=pieces.decode(tokenizer, request.ids, skip_special_tokens=request.skip_special_tokens)

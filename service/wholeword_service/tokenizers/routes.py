@@ -1,4 +1,4 @@
-"""`/v1/tokenizers`. Their statistics are in `tables.routes`."""
+"""These routes serve `/v1/tokenizers`. The routes for their statistics are in `tables.routes`."""
 
 from typing import Annotated
 
@@ -29,14 +29,18 @@ from wholeword_service.web.downloads import OTHER_MEDIA_TYPE, as_download, docum
 from wholeword_service.web.openapi import FILES, upload_body
 from wholeword_service.web.uploads import SizeLimit, has_files, parse_json, receive_upload
 
-_NEITHER = 'Send {"repository": NAME}; or files, as multipart `file` parts or raw with `?filename=`.'
+_ACCEPTED_BODIES = 'Send {"repository": NAME}; or files, as multipart `file` parts or raw with `?filename=`.'
 
 router = APIRouter(prefix="/v1/tokenizers", tags=["Tokenizers"])
 
 
 @router.post("", status_code=201, openapi_extra=upload_body(ImportOptions, ImportRequest, file=FILES))
 async def import_tokenizer(request: Request, scope: CallerScope, creation: Creating) -> Tokenizer:
-    """Import one: JSON with a Hugging Face `repository`, or its files, raw with `?filename=` or multipart."""
+    """Import a tokenizer.
+
+    Send JSON with a Hugging Face `repository`, or send the tokenizer's files, either as multipart `file`
+    parts or as a raw body with `?filename=`.
+    """
     if has_files(request):
         too_large = f"The tokenizer is larger than the limit of {describe_size(MAX_TOKENIZER_BYTES)}."
         limit = SizeLimit(
@@ -52,7 +56,7 @@ async def import_tokenizer(request: Request, scope: CallerScope, creation: Creat
                     queries.import_files, scope, upload.sources(), options, idempotency
                 )
     else:
-        body = parse_json(ImportRequest, await request.body(), _NEITHER)
+        body = parse_json(ImportRequest, await request.body(), _ACCEPTED_BODIES)
         tokenizer = await run_in_threadpool(queries.import_repository, scope, body)
     creation.locate("tokenizers", tokenizer.id)
     return tokenizer
@@ -60,7 +64,7 @@ async def import_tokenizer(request: Request, scope: CallerScope, creation: Creat
 
 @router.get("")
 def list_tokenizers(scope: CallerScope, query: Annotated[ListQuery, Query()]) -> Page[Tokenizer]:
-    """Trained and imported ones, and the baselines that jobs have fetched."""
+    """List trained and imported tokenizers, and the baselines that jobs have fetched."""
     return queries.list_tokenizers(scope, query)
 
 
@@ -85,13 +89,13 @@ def delete_tokenizer(scope: CallerScope, id: str) -> Deletion:
     responses=documented("application/json", "text/plain", OTHER_MEDIA_TYPE),
 )
 def get_file(scope: CallerScope, id: str, name: str) -> Response:
-    """One of the tokenizer's `files`, such as `tokenizer.json`."""
+    """Download one of the tokenizer's `files`, such as `tokenizer.json`."""
     return Response(queries.read_file(scope, id, name), **as_download(name))
 
 
 @router.get("/{id}/download", response_class=Response, responses=documented("application/zip"))
 def download_tokenizer(scope: CallerScope, id: str) -> Response:
-    """All its files as a zip. Unpacked, `AutoTokenizer.from_pretrained` loads the folder."""
+    """Download all the files as a zip. `AutoTokenizer.from_pretrained` loads the unpacked folder."""
     name = queries.get_tokenizer(scope, id).name
     return Response(queries.zip_files(scope, id), **as_download(f"{name}.zip"))
 
@@ -108,5 +112,5 @@ def decode(scope: CallerScope, id: str, body: DecodeRequest) -> Decoded:
 
 @router.post("/{id}/explain")
 def explain(scope: CallerScope, id: str, body: ExplainRequest) -> Explanation:
-    """The steps that cut one word. Give it with its leading space, as it stands in a sentence."""
+    """Show the steps that segment one word. Give it with its leading space, as it stands in a sentence."""
     return queries.explain_word(scope, id, body.word)

@@ -1,4 +1,4 @@
-"""Tokenizers into the database and out again: trained, uploaded, or fetched and kept."""
+"""Store trained, uploaded and fetched tokenizers in the database, and load them again."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword_service.access.quotas import require_room
+from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.cache import Cache, new_cache
 from wholeword_service.database import resources
@@ -20,13 +20,13 @@ from wholeword_service.database.rows import TokenizerRow
 FILES = "files/"
 DEFINITION, CONFIG = "tokenizer.json", "tokenizer_config.json"
 
-# Once loaded, a tokenizer takes some twenty times its file.
+# A loaded tokenizer takes about twenty times the size of its file.
 _loaded: Cache[LoadedTokenizer] = new_cache(400 << 20, lambda tokenizer: 20 * len(tokenizer.definition))
 
 
 @dataclass(frozen=True)
 class StagedTokenizer:
-    """Everything worked out beforehand, so that the transaction only writes."""
+    """Everything here is computed beforehand, so that the transaction only has to write."""
 
     details: dict[str, Any]
     artifacts: dict[str, bytes] = field(repr=False)
@@ -59,7 +59,7 @@ class StagedTokenizer:
 
     def record(self, session: Session, scope: Scope, name: str, **columns: Any) -> str:
         size = sum(map(len, self.artifacts.values()))
-        require_room(session, scope, size)
+        require_storage(session, scope, size)
         row = resources.add(
             session, scope, TokenizerRow, name, details=self.details, stored_bytes=size, **columns
         )
@@ -81,23 +81,23 @@ def open_tokenizer(scope: Scope, tokenizer_id: str) -> LoadedTokenizer:
     return _loaded(row.id, row.name, load)
 
 
-def _find_kept(session: Session, scope: Scope, repository: str) -> str | None:
-    kept = select(TokenizerRow.id).filter_by(workspace_id=scope.workspace_id, repository=repository)
-    return session.scalar(kept.order_by(TokenizerRow.id.desc()).limit(1))
+def _find_stored(session: Session, scope: Scope, repository: str) -> str | None:
+    stored = select(TokenizerRow.id).filter_by(workspace_id=scope.workspace_id, repository=repository)
+    return session.scalar(stored.order_by(TokenizerRow.id.desc()).limit(1))
 
 
-def keep_repository(scope: Scope, repository: str, name: str | None = None) -> str:
-    """The id of the workspace's copy, which is fetched the first time and then never changes."""
+def store_repository(scope: Scope, repository: str, name: str | None = None) -> str:
+    """Return the id of the workspace's copy of a repository. It is fetched once and then never changes."""
     with scope.reading() as session:
-        if kept := _find_kept(session, scope, repository):
-            return kept
+        if stored := _find_stored(session, scope, repository):
+            return stored
     settings = scope.backend.settings
     token = settings.hf_token and settings.hf_token.get_secret_value()
     fetched = fetch_tokenizer(repository, offline=settings.offline, token=token or None)
     staged, name = StagedTokenizer.imported(fetched), name or repository
     with scope.changing() as session:
-        if kept := _find_kept(session, scope, repository):
-            return kept
-        kept = staged.record(session, scope, name, repository=repository)
-    _loaded(kept, name, lambda: fetched if fetched.name == name else replace(fetched, name=name))
-    return kept
+        if stored := _find_stored(session, scope, repository):
+            return stored
+        stored = staged.record(session, scope, name, repository=repository)
+    _loaded(stored, name, lambda: fetched if fetched.name == name else replace(fetched, name=name))
+    return stored

@@ -1,1 +1,1 @@
-"""What every route shares: errors, uploads, limits and dependencies."""
+"""Every route shares this handling of errors, uploads, limits and dependencies."""

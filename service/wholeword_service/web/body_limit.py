@@ -1,4 +1,4 @@
-"""Bound every request's body. A route that streams an upload to disk lifts the bound for itself."""
+"""Limit the size of every request's body. A route that streams an upload to disk sets its own limit."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from wholeword.limits import MIB, Limits, describe_size
 
 
 def json_body_limit(limits: Limits) -> int:
-    # JSON may spend six bytes on one of text, and as many on an id.
+    # JSON may take six bytes for one byte of text, and as many for an id.
     return max(8 * limits.max_encode_bytes, 8 * MIB)
 
 

@@ -1,4 +1,4 @@
-"""What routes ask for: the caller's scope, ids, and the request's `Idempotency-Key`."""
+"""Routes depend on these for the caller's scope, for ids, and for the request's `Idempotency-Key`."""
 
 import hashlib
 from collections.abc import Callable
@@ -21,7 +21,10 @@ CallerScope = Annotated[Scope, Depends(scope_of)]
 
 
 def existing(table: type[ResourceRow]) -> Callable[..., str]:
-    """For a route that would otherwise find out too late to answer 404, or take an id of another kind."""
+    """Build a dependency that checks that the path's id is in this table.
+
+    Without it, a route would find out too late to answer 404, or would accept an id of another kind.
+    """
 
     def check(scope: CallerScope, id: str) -> str:
         with scope.reading() as session:
@@ -32,7 +35,7 @@ def existing(table: type[ResourceRow]) -> Callable[..., str]:
 
 @dataclass(frozen=True)
 class Creation:
-    """What the routes that make something share."""
+    """A route that creates a resource uses this for its idempotency key and its `Location` header."""
 
     request: Request
     response: Response
@@ -52,7 +55,7 @@ class Creation:
 
 _KEY: Any = Header(
     pattern=r"^[!-~]{1,255}$",
-    description="Any unique text. For 24 hours, the same request with it gives what it made the first time.",
+    description="Send any unique text. For 24 hours, repeating the request returns its first result.",
 )
 
 

@@ -1,4 +1,4 @@
-"""Answers that are files."""
+"""Describe the responses that are files."""
 
 import re
 from typing import Any
@@ -14,7 +14,7 @@ OTHER_MEDIA_TYPE = "application/octet-stream"
 
 
 def as_download(filename: str) -> dict[str, Any]:
-    """Arguments for a response. Only plain characters of a user's name reach the header."""
+    """Return the arguments that make a response a download. Only plain characters reach the header."""
     safe = re.sub(r"[^A-Za-z0-9._]+", "-", filename)[-100:].lstrip("-")
     safe = f"tokenizer{safe}" if safe.startswith(".") else safe
     return {
@@ -24,5 +24,5 @@ def as_download(filename: str) -> dict[str, Any]:
 
 
 def documented(*media_types: str) -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`: the kinds of file that it may answer with."""
+    """Return a route's `responses`, which list the media types that it may answer with."""
     return {200: {"content": {media_type: {} for media_type in media_types}}}

@@ -1,4 +1,4 @@
-"""The outermost middleware: a request's id, its log line, its metrics, and the last word on errors."""
+"""The outermost middleware gives a request its id, log line and metrics, and answers any uncaught error."""
 
 import logging
 import re
@@ -56,7 +56,7 @@ class Observe:
                 self._record(request, status, time.perf_counter() - started)
 
     def _record(self, request: Request, status: int, seconds: float) -> None:
-        # The route's pattern, since a path or a query holds whatever the caller put there.
+        # The route's pattern is logged, since a path or a query holds whatever the caller put there.
         route = getattr(request.scope.get("route"), "path", "unmatched")
         method = request.method if request.method in _METHODS else "OTHER"
         self._metrics.observe(method, route, status, seconds)

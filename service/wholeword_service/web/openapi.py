@@ -1,4 +1,4 @@
-"""The parts of the OpenAPI document that FastAPI cannot see: streamed bodies, errors and the key."""
+"""Add what FastAPI cannot see to the OpenAPI document: streamed bodies, errors and the API key."""
 
 from typing import Any
 
@@ -23,7 +23,10 @@ def _reference(model: type[BaseModel]) -> Schema:
 
 
 def upload_body(options: type[BaseModel], json: type[BaseModel] | None = None, **parts: Schema) -> Schema:
-    """For a route's `openapi_extra`: a raw body or multipart `parts`, with `options`; or else `json`."""
+    """Return a route's `openapi_extra`.
+
+    The route takes a raw body or `parts` with `options`, or else `json`.
+    """
     fields = options.model_json_schema()["properties"]
     form = {"type": "object", "properties": parts, "required": ["file"]}
     content = {

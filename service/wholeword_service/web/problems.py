@@ -15,15 +15,18 @@ from starlette.requests import ClientDisconnect
 from wholeword.errors import LimitError, WholewordError
 from wholeword_service.errors import BadRequestError, ServiceError
 from wholeword_service.logs import log, warn
-from wholeword_service.outages import explain
+from wholeword_service.outages import as_known_error
 from wholeword_service.schemas.common import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
 ErrorPage = Callable[[Request, Problem], Response]
-"""Set `app.state.error_page` to one, and a browser outside `/v1` gets its page instead."""
+"""If `app.state.error_page` is set to such a function, a browser outside `/v1` gets its page instead."""
 
 _MAX_FAULTS = 20
-_UNFORESEEN = ("The service met a fault of its own.", "Report it with the request's id; the log says where.")
+_INTERNAL_ERROR = (
+    "The service met a fault of its own.",
+    "Report it with the request's id; the log says where.",
+)
 _HTTP_FIXES = {
     404: "The routes are listed at /docs.",
     405: "The Allow header lists the methods that it takes.",
@@ -43,8 +46,8 @@ class InvalidFieldsError(BadRequestError):
         super().__init__(f"The request is not valid. {listed}.", "Correct it; /docs lists the fields.")
 
 
-def _by_own_name(error: RequestValidationError) -> list[dict[str, Any]]:
-    """FastAPI puts `body` or `query` before a field's name, which the routes that parse their own do not."""
+def _without_location_prefix(error: RequestValidationError) -> list[dict[str, Any]]:
+    """Drop the `body` or `query` that FastAPI puts before a field, so every route names fields alike."""
     return [
         {**fault, "loc": () if fault["type"] == "json_invalid" else fault["loc"][1:] or fault["loc"]}
         for fault in error.errors()
@@ -77,17 +80,21 @@ def problem_of(request: Request, error: BaseException) -> Problem:
         error = error.__cause__
     if isinstance(error, RequestValidationError):
         # FastAPI leaves a body of another type as bytes.
-        error = _not_json() if isinstance(error.body, bytes) else InvalidFieldsError(_by_own_name(error))
+        error = (
+            _not_json()
+            if isinstance(error.body, bytes)
+            else InvalidFieldsError(_without_location_prefix(error))
+        )
     if isinstance(error, ClientDisconnect):
         return _problem(request, 400, "incomplete_request", "The body was cut short.", "Send it again.")
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
         fix = _HTTP_FIXES.get(error.status_code, "Correct the request; /docs describes it.")
         return _problem(request, error.status_code, code, f"{error.detail}.", fix)
-    known = explain(error)
+    known = as_known_error(error)
     if known is None:
         log("request failed", logging.ERROR, error)
-        return _problem(request, 500, "internal_error", *_UNFORESEEN)
+        return _problem(request, 500, "internal_error", *_INTERNAL_ERROR)
     status = (
         known.status if isinstance(known, ServiceError) else 413 if isinstance(known, LimitError) else 422
     )
@@ -108,7 +115,7 @@ def problem_response(request: Request, error: BaseException) -> Response:
     if error_page and wants_page(request):
         response = error_page(request, problem)
     else:
-        # As ASCII, since a field's name may hold half of a surrogate pair.
+        # The JSON is ASCII, since a field's name may hold half of a surrogate pair.
         response = Response(json.dumps(problem.model_dump()), problem.status, media_type=MEDIA_TYPE)
     response.headers.update(getattr(error, "headers", None) or {})
     if problem.status == 401:

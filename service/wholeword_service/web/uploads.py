@@ -20,7 +20,7 @@ from xxhash import xxh3_128
 from wholeword.errors import LimitError
 from wholeword.limits import MIB, describe_size
 from wholeword.reading.source import Source
-from wholeword_service.access.quotas import room_left, storage_full
+from wholeword_service.access.quotas import storage_full, storage_left
 from wholeword_service.backend import Scope
 from wholeword_service.database.resources import as_name
 from wholeword_service.errors import BadRequestError
@@ -42,11 +42,11 @@ class Upload:
     folder: Path
     file_parts: Collection[str]
     files: dict[str, list[Source]] = field(default_factory=dict)
-    """By the name of their part. A raw body is `file`."""
+    """Files are grouped by the name of their part. A raw body counts as the part `file`."""
     fields: dict[str, str] = field(default_factory=dict)
-    """The query's parameters, and the parts that are not files."""
+    """These are the query's parameters, and the parts that are not files."""
     digest: Any = field(default_factory=xxh3_128)
-    """Of names and content, but not of the multipart boundary, which differs each time."""
+    """The digest covers names and content, but not the multipart boundary, which differs each time."""
 
     def sources(self, part: str = "file") -> list[Source]:
         if part not in self.files:
@@ -62,7 +62,7 @@ class Upload:
         return sources[0]
 
     def options(self, model: type[Model]) -> Model:
-        """A form's empty field is one that was not given."""
+        """Parse the fields as `model`. A form's empty field counts as one that was not given."""
         try:
             return model.model_validate({name: value for name, value in self.fields.items() if value})
         except ValidationError as error:
@@ -79,7 +79,7 @@ def parse_json(model: type[Model], content: bytes | str, if_not_json: str = "Cor
 
 
 def _as_text(content: bytes) -> str:
-    """A spec saved on Windows may have a byte order mark, or be UTF-16."""
+    """Decode a field or a JSON body. A spec saved on Windows may have a byte-order mark, or be UTF-16."""
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
@@ -91,7 +91,7 @@ def is_multipart(request: Request) -> bool:
 
 
 def has_files(request: Request) -> bool:
-    """For a route that takes either files or JSON."""
+    """Tell whether a request brings files, on a route that takes either files or JSON."""
     return is_multipart(request) or "filename" in request.query_params
 
 
@@ -99,12 +99,15 @@ def has_files(request: Request) -> bool:
 async def receive_upload(
     request: Request, scope: Scope, file_parts: Collection[str] = ("file",), limit: "SizeLimit | None" = None
 ) -> AsyncIterator[Upload]:
-    """Parts named in `file_parts` go to disk; the rest are fields. The files are removed on leaving."""
+    """Write the parts named in `file_parts` to disk, and read the rest as fields.
+
+    Leaving removes the files.
+    """
     limit = limit or SizeLimit.of(scope, "max_upload_bytes", "The upload is too large")
-    room = await run_in_threadpool(_room_left, scope)
-    if room < limit.size:
+    free_bytes = await run_in_threadpool(_storage_left, scope)
+    if free_bytes < limit.size:
         # The form's own bytes are not stored; the exact check comes when the files are recorded.
-        set_body_limit(request, max(room, 0) + MIB, lambda: storage_full(scope))
+        set_body_limit(request, max(free_bytes, 0) + MIB, lambda: storage_full(scope))
     else:
         set_body_limit(request, limit.size, lambda: limit.error)
     with scratch_folder(scope.backend.settings) as folder:
@@ -112,7 +115,7 @@ async def receive_upload(
         upload.digest.update(repr(sorted(upload.fields.items())).encode())
         receiver = _MultipartReceiver(upload, request) if is_multipart(request) else _RawReceiver(upload)
         try:
-            await _pump(request, receiver)
+            await _copy_body(request, receiver)
         finally:
             receiver.close()
         yield upload
@@ -129,12 +132,12 @@ class SizeLimit:
         return cls(getattr(limits, name), limits.exceeded(name, what, "Split or compress it"))
 
 
-def _room_left(scope: Scope) -> int:
+def _storage_left(scope: Scope) -> int:
     with scope.reading() as session:
-        return room_left(session, scope)
+        return storage_left(session, scope)
 
 
-async def _pump(request: Request, receiver: "_Receiver") -> None:
+async def _copy_body(request: Request, receiver: "_Receiver") -> None:
     chunks, size = [], 0
     async for chunk in request.stream():
         chunks.append(chunk)
@@ -224,7 +227,7 @@ class _MultipartReceiver(_Receiver):
             parameters.get(b"name", b"").decode(errors="replace"),
             parameters.get(b"filename"),
         )
-        # This is what a browser sends for a file input that was left alone.
+        # A browser sends an empty file name for a file input in which nothing was chosen.
         self._is_blank = filename == b""
         if self._opened >= MAX_PARTS or len(self._upload.fields) >= _MAX_FIELDS:
             raise LimitError(
@@ -232,7 +235,7 @@ class _MultipartReceiver(_Receiver):
                 "Send them as a zip.",
             )
         if self._part in self._upload.file_parts and filename is None:
-            # Most likely it holds the file's path, which would be read as the text.
+            # The field most likely holds the file's path, which would be taken for the text.
             raise BadRequestError(
                 f"The part `{self._part}` is a plain field, not a file.",
                 f"Give it a file name. With curl, that takes an @: -F {self._part}=@PATH.",
@@ -265,5 +268,5 @@ class _MultipartReceiver(_Receiver):
         self._has_ended = True
 
 
-def _malformed(why: str) -> BadRequestError:
-    return BadRequestError(f"The multipart body is not valid: {why}.", "Send it again, as curl -F does.")
+def _malformed(reason: str) -> BadRequestError:
+    return BadRequestError(f"The multipart body is not valid: {reason}.", "Send it again, as curl -F does.")

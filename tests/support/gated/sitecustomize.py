@@ -16,8 +16,8 @@ def install(folder):
     collecting.SHARD_DOCUMENTS = 50
     report, finish = Reporter.progress, Reporter.finish
 
-    def pass_gate(reporter, place):
-        gate = folder / f"{reporter.kind} {place}"
+    def pass_gate(reporter, gate_name):
+        gate = folder / f"{reporter.kind} {gate_name}"
         holding = gate.with_suffix(f".{reporter.attempt.job_id}")
         try:
             gate.rename(holding)

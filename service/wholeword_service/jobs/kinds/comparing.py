@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
-from wholeword_service.access.quotas import require_room
+from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency
@@ -62,7 +62,7 @@ def run(running: RunningJob, request: Json) -> None:
     }
 
     def record(session: Session, job: JobRow) -> str:
-        require_room(session, scope, size)
+        require_storage(session, scope, size)
         row = resources.add(
             session, scope, ComparisonRow, job.name, job_id=job.id, details=details, stored_bytes=size
         )

@@ -1,7 +1,7 @@
 """Count a corpus once, on as many workers as are free.
 
-The job offers parts of the corpus as jobs of their own, and takes back each that nobody has started by the
-time that it needs it. So it never waits for a slot, and adds the parts up in order, as one process would.
+A job offers parts of its corpus as `count` jobs. When it needs a part that no worker has started, it takes
+the part back. So it never waits for a slot, and it adds the parts up in order, as one process would.
 """
 
 import time
@@ -25,10 +25,10 @@ from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
 from wholeword_service.jobs.opening import Opener
 from wholeword_service.jobs.running import RunningJob
-from wholeword_service.jobs.stored_counts import KeptCounts
+from wholeword_service.jobs.stored_counts import StoredCounts
 
 _PARTS_AHEAD = 64
-"""Bounds the parts that are counted but not yet added up, and so the storage that they take."""
+"""This bounds the parts that are counted but not yet added up, and so the storage that they take."""
 
 
 def count_once(
@@ -37,13 +37,13 @@ def count_once(
     corpus_id = opener.id_of(corpus)
     if corpus_id is None:
         return count_corpus(corpus, plan, progress)
-    kept, whole = KeptCounts(running, corpus_id, plan), range(corpus.summary.shards)
+    stored, whole = StoredCounts(running, corpus_id, plan), range(corpus.summary.shards)
     progress("counting", 0)
-    if (counts := kept.load(whole)) is not None:
+    if (counts := stored.load(whole)) is not None:
         _note(running, "Used the word counts of an earlier job.")
         return counts
-    counts = combine_counts(_FanOut(kept, corpus, progress).parts(), plan)
-    kept.save(whole, counts)
+    counts = combine_counts(_FanOut(stored, corpus, progress).parts(), plan)
+    stored.save(whole, counts)
     return counts
 
 
@@ -52,11 +52,11 @@ def _note(running: RunningJob, message: str) -> None:
 
 
 class _FanOut:
-    def __init__(self, kept: KeptCounts, corpus: Corpus, progress: Progress) -> None:
-        self._kept, self._running, self._corpus, self._progress = kept, kept.running, corpus, progress
-        self._groups = shard_groups(corpus.summary.shards, kept.plan)
+    def __init__(self, stored: StoredCounts, corpus: Corpus, progress: Progress) -> None:
+        self._stored, self._running, self._corpus, self._progress = stored, stored.running, corpus, progress
+        self._groups = shard_groups(corpus.summary.shards, stored.plan)
         self._offered: dict[int, str] = {}
-        """The job of each part that is on offer."""
+        """This maps the index of each part that is on offer to the id of its job."""
         self._next_to_offer = 1
         self._counted_here = 0
 
@@ -77,17 +77,17 @@ class _FanOut:
             publish_new(self._running.scope.backend)
 
     def _add_job(self, session: Session, parent: JobRow, index: int) -> str:
-        corpus_id, group = self._kept.corpus_id, self._groups[index]
+        corpus_id, group = self._stored.corpus_id, self._groups[index]
         request = {
             "corpus": corpus_id,
-            "plan": self._kept.plan.to_json(),
+            "plan": self._stored.plan.to_json(),
             "shards": [group.start, group.stop],
         }
         scope, name = self._running.scope, f"part {index}"
         return states.create(session, scope, "count", name, request, [corpus_id], parent_id=parent.id).id
 
     def _take_back(self, index: int) -> bool:
-        """False while another worker is at it."""
+        """Withdraw a part's job. Return False if another worker is counting the part."""
 
         def remove_unless_running(session: Session, _: JobRow) -> bool:
             part = session.get(JobRow, self._offered[index], with_for_update=True)
@@ -105,30 +105,31 @@ class _FanOut:
     def _obtain(self, index: int, progress: Progress) -> WordCounts:
         while not self._take_back(index):
             progress("counting", 0)
-            self._count_a_later_part(index, progress)
+            self._count_later_part(index, progress)
         group = self._groups[index]
-        if (counts := self._kept.load(group)) is None:
+        if (counts := self._stored.load(group)) is None:
             return self._count(group, progress)
-        self._kept.drop(group)
+        self._stored.drop(group)
         return counts
 
-    def _count_a_later_part(self, awaited: int, progress: Progress) -> None:
-        """Make use of the wait."""
+    def _count_later_part(self, awaited: int, progress: Progress) -> None:
+        """Count a part that is needed later, while another worker finishes the awaited one."""
         later = next(
             (index for index in list(self._offered) if index > awaited and self._take_back(index)), None
         )
         if later is None:
             time.sleep(0.1)
-        elif not self._kept.has(group := self._groups[later]):
-            self._kept.save(group, self._count(group, lambda stage, _: progress(stage, 0)))
+        elif not self._stored.has(group := self._groups[later]):
+            self._stored.save(group, self._count(group, lambda stage, _: progress(stage, 0)))
 
     def _count(self, group: range, progress: Progress) -> WordCounts:
         self._counted_here += 1
-        return count_shards(self._corpus, group, self._kept.plan, progress)
+        return count_shards(self._corpus, group, self._stored.plan, progress)
 
 
 def run(running: RunningJob, request: Json) -> None:
+    """Count one part for the job that offered it."""
     plan, group = CountPlan.from_json(request["plan"]), range(*request["shards"])
     counts = count_shards(Opener(running.scope).corpus(request["corpus"]), group, plan, running.progress)
-    KeptCounts(running, request["corpus"], plan).save(group, counts)
+    StoredCounts(running, request["corpus"], plan).save(group, counts)
     running.finish(lambda *_: None, [])
