@@ -1,7 +1,8 @@
-"""Strike a real service with random faults, and audit every job: `python tests/soak.py [--faults 200]`.
+"""Inject random faults into a real service, and audit every job: `python tests/soak.py [--faults 200]`.
 
-Half go to each set-up. A round holds a job at a random place while another runs freely, and strikes there or
-a moment after letting it go. One round in four has two faults at once. It stops at the first broken promise.
+Each set-up gets half of the faults. A round holds one job at a random gate while another runs freely. It
+injects the fault there, or a moment after releasing the job. One round in four has two faults at once. The
+run stops at the first failed audit.
 """
 
 import argparse
@@ -25,7 +26,7 @@ ALGORITHMS = ("bpe", "wordpiece", "char-bpe")
 GATES = [*(gate for gate in STAGES if not gate.startswith("count")), IN_A_TRANSACTION]
 REQUESTS = ("cancel", "delete the job", "delete the corpus")
 EXPECTED_FAILURES = {"full disk": "disk_full", "kill -9 of a job's process": "process_killed"}
-# These can overlap any other, since mending them needs no other part to answer.
+# These faults can overlap any other, since repairing them needs no other part to answer.
 SECOND_FAULTS = (
     "kill -9 of a worker",
     "kill -9 of Redis",
@@ -104,7 +105,7 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="fixes faults, not timing")
     parser.add_argument("--set-up", choices=SET_UPS, help="only this one")
     arguments = parser.parse_args()
-    # So that the servers are stopped and the small disk is unmounted.
+    # SIGTERM raises like Ctrl-C, so that the servers are stopped and the small disk is unmounted.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     set_ups, started = [arguments.set_up] if arguments.set_up else SET_UPS, time.monotonic()
     folder, results = Path(tempfile.mkdtemp(prefix="wholeword-soak-")), []

@@ -1,4 +1,4 @@
-"""The compose file as `docker-compose config` resolves it, and its commands and settings run as processes.
+"""Resolve the compose file with `docker-compose config`, and run its commands and settings as processes.
 
 No Docker engine takes part. Host names and ports become free ports on loopback, volumes become folders, and
 the installed programs stand in for the images.
@@ -51,13 +51,13 @@ def test_only_the_api_is_published_and_only_on_loopback(services):
 
 
 def image_instruction(name):
-    """The last one in the Dockerfile, which is of the stage that becomes the image."""
+    """Return the Dockerfile's last such instruction, which belongs to the stage that becomes the image."""
     text = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
     return re.findall(rf"^{name} (.*)", text, re.MULTILINE)[-1]
 
 
 class Host:
-    """Stands in for the engine."""
+    """This host stands in for the Docker engine."""
 
     def __init__(self, services, folder, stack):
         self.services, self.folder, self.stack, self.processes = services, folder, stack, []
@@ -79,7 +79,7 @@ class Host:
         return text
 
     def container(self, name):
-        """The entry point and the options of a new one's processes."""
+        """Return the entry point and the process options of a new container."""
         service, home = self.services[name], Path(tempfile.mkdtemp(dir=self.folder))
         entry, environment, options = [], {}, {"cwd": home}
         if "build" in service:
@@ -129,7 +129,7 @@ class Host:
 
 
 def create_cluster(options):
-    """As the image's entry point does."""
+    """Create the database, as the image's entry point does."""
     user, password = options["env"]["POSTGRES_USER"], options["env"]["POSTGRES_PASSWORD"]
     (file := options["cwd"] / "password").write_text(password)
     initdb = ["initdb", "-U", user, "-A", "scram-sha-256", "--pwfile", file, "-E", "UTF8", "--no-sync"]
@@ -139,7 +139,7 @@ def create_cluster(options):
 
 @pytest.fixture
 def host(services):
-    # Not pytest's folder, which the user that PostgreSQL runs as cannot enter.
+    # The user that PostgreSQL runs as cannot enter pytest's own folder.
     with tempfile.TemporaryDirectory(prefix="wholeword-compose-") as folder, ExitStack() as stack:
         Path(folder).chmod(0o711)
         yield Host(services, Path(folder), stack)

@@ -16,11 +16,11 @@ from support.servers import wait_for
 from wholeword_service.database.rows import JobRow
 
 JOBS = len(STAGES) + 1
-"""One is held at two gates, as a whole and as a part; one waits in the queue, and one is half uploaded."""
+"""One job is held at two gates, as a whole and as a part. One more is queued, and one is half uploaded."""
 
 
 class SharedDeployment:
-    """A deployment that the tests share. One that a failed test may have left broken is replaced."""
+    """The tests share this deployment. It is replaced if a failed test may have left it broken."""
 
     def __init__(self, set_up, folders):
         self.set_up, self.folders, self.stack, self.ledger = set_up, folders, ExitStack(), None
@@ -52,7 +52,7 @@ def deployment(ledger):
 
 @pytest.fixture
 def held(request, ledger, deployment):
-    """A job at every gate. `at` has their ids by gate, and `release` lets them and the upload go on."""
+    """Hold a job at every gate. `at` has their ids by gate, and `release` lets them and the upload go on."""
     gates, jobs, at, released = deployment.gates, [], {}, threading.Event()
 
     def release():
@@ -60,7 +60,7 @@ def held(request, ledger, deployment):
         released.set()
 
     request.addfinalizer(release)
-    # The last first, so that no job meets a gate that is meant for another.
+    # The last gate is closed first, so that no job meets a gate that is meant for another.
     for gate in reversed(STAGES):
         gates.close(gate)
         if not gate.startswith("count"):
@@ -79,7 +79,7 @@ def held(request, ledger, deployment):
 def wait_for_log(deployment, job_ids, *events):
     def have_all():
         return set(job_ids) <= {
-            line.get("job_id") for line in deployment.log_lines() if line["event"] in events
+            line.get("job_id") for line in deployment.service.log_lines() if line["event"] in events
         }
 
     wait_for(have_all, TIMEOUT_SECONDS, f"{events} in the log")
@@ -89,12 +89,13 @@ def wait_for_refusal(ledger, code):
     wait_for(lambda: code in ledger.refusals, what=f"the upload to be refused as {code}")
 
 
-def down(deployment):
-    return deployment.http.get("/readyz").json()["message"]
+def wait_until_down(deployment, part):
+    """On a busy machine a healthy part may miss the check's time limit, and be named too."""
+    wait_for(lambda: deployment.http.get("/readyz").json()["message"] == f"Down: {part}.", what=part)
 
 
 def in_production(test):
-    """A filter on the `rig`'s parameters, since a skip would fail in CI."""
+    """Run a test only on the production set-up. It is deselected elsewhere, since a skip would fail in CI."""
     test.only_in = "production"
     return test
 
@@ -119,7 +120,7 @@ def test_duplicate_messages_run_nothing_twice(ledger, deployment, held):
         held.release()
     wait_for(lambda: not deployment.backend.broker.depth("long"), TIMEOUT_SECONDS, "the queue to empty")
     assert ledger.audit().jobs == JOBS
-    lines = deployment.log_lines()
+    lines = deployment.service.log_lines()
     started = [(line["job_id"], line["attempt"]) for line in lines if line["event"] == "job started"]
     assert len(set(started)) == len(started)
 
@@ -128,7 +129,7 @@ def test_duplicate_messages_run_nothing_twice(ledger, deployment, held):
 def test_jobs_are_accepted_while_redis_is_dead(ledger, deployment, held):
     with faults.killed_redis(deployment):
         held.release()
-        assert down(deployment) == "Down: broker."
+        wait_until_down(deployment, "broker")
         assert ledger.submit().result()["status"] == "queued"
         wait_for_log(deployment, held.at.values(), "job ended")
     assert ledger.audit().jobs == JOBS + 1
@@ -138,7 +139,7 @@ def test_jobs_are_accepted_while_redis_is_dead(ledger, deployment, held):
 def test_finished_work_waits_for_postgresql_to_come_back(ledger, deployment, held):
     with faults.killed_postgresql(deployment):
         held.release()
-        assert down(deployment) == "Down: database."
+        wait_until_down(deployment, "database")
         wait_for_refusal(ledger, "unavailable")
         finishing = [held.at["read finishing"], held.at["train finishing"]]
         wait_for_log(deployment, finishing, "could not commit; trying again")
@@ -148,7 +149,7 @@ def test_finished_work_waits_for_postgresql_to_come_back(ledger, deployment, hel
 def test_jobs_that_need_the_storage_are_queued_until_it_is_back(ledger, deployment, held):
     with faults.storage_down(deployment):
         held.release()
-        assert down(deployment) == "Down: storage."
+        wait_until_down(deployment, "storage")
         wait_for_refusal(ledger, "unavailable")
         wait_for_log(deployment, held.at.values(), "job ended")
     audit = ledger.audit(may_fail_with=["unavailable"])
@@ -188,23 +189,24 @@ def test_nothing_is_made_from_what_was_deleted(ledger, held, what):
 
 @contextmanager
 def racing_a_commit(ledger, request):
-    """Gives a job whose result is written but not committed, and the answer to come of `request(job)`."""
+    """Yield a job whose result was written but not yet committed during `request(job)`, and the answer."""
     gates = ledger.deployment.gates
     gates.close(IN_A_TRANSACTION)
     job = ledger.submit().result()
     gates.job_held_at(IN_A_TRANSACTION)
     with ThreadPoolExecutor(1) as thread:
         answer = thread.submit(request, job)
-        # For the request to reach the lock. One that comes later must get the same answer.
+        # This gives the request time to reach the lock. The test must also pass if it comes later.
         time.sleep(0.2)
         gates.open_all()
         yield job, answer.result()
 
 
 def test_a_cancel_that_loses_the_race_with_a_finish_says_so(ledger):
-    with racing_a_commit(
-        ledger, lambda job: ledger.request_until_answered("POST", f"/v1/jobs/{job['id']}/cancel")
-    ) as race:
+    def cancel(job):
+        return ledger.request_until_answered("POST", f"/v1/jobs/{job['id']}/cancel")
+
+    with racing_a_commit(ledger, cancel) as race:
         job, answer = race
     assert (answer.status_code, ledger.http.finished(job)["status"]) in [
         (409, "succeeded"),
@@ -235,7 +237,7 @@ def test_a_worker_that_stalls_inside_a_transaction_loses_its_locks(ledger, deplo
 
 def test_a_frozen_worker_that_wakes_late_changes_nothing(ledger, deployment, held):
     with ExitStack() as frozen:
-        # Frozen with SQLite's one lock, it would only hold everyone up until it woke.
+        # A worker that was frozen while it held SQLite's one lock would only block everyone until it woke.
         with ExitStack() as locks:
             if deployment.is_embedded:
                 locks.enter_context(deployment.backend.database.writing()).connection()
@@ -255,7 +257,7 @@ def test_a_frozen_worker_that_wakes_late_changes_nothing(ledger, deployment, hel
 
 
 def test_a_killed_workers_jobs_run_again(ledger, deployment, held):
-    # One slot, since each would start a process.
+    # The new worker has one slot, since each slot would start a process.
     (worker,) = deployment.workers
     worker.options["env"]["WHOLEWORD_LONG_JOB_SLOTS"] = "1"
     with faults.killed_worker_parent(deployment):

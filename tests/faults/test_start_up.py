@@ -1,10 +1,8 @@
-"""At start-up: migrations at once, mistaken storage settings, and `wholeword serve` after a `kill -9`."""
+"""Start-up copes with concurrent migrations, wrong storage settings, and an earlier `kill -9`."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack, closing
-from unittest import mock
 
 import pytest
 from sqlalchemy import text
@@ -27,7 +25,7 @@ print(startup.migrate(settings.load_settings()))
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_migrations_at_once_take_turns(tmp_path, database):
+def test_concurrent_migrations_take_turns(tmp_path, database):
     with ExitStack() as stack:
         url = stack.enter_context(PostgreSQL()).new_database() if database == "postgresql" else None
         settings = Service(tmp_path, database_url=url).settings
@@ -64,10 +62,7 @@ def test_readiness_tells_a_mistaken_bucket_or_key_from_an_outage(tmp_path):
 
 def test_serve_killed_in_the_middle_of_a_commit_finishes_the_job_at_the_next_start(tmp_path):
     gates = Gates(tmp_path / "gates")
-    with (
-        mock.patch.dict(os.environ, gates.environment),
-        Service(tmp_path, lease_seconds=3, job_attempts=20) as service,
-    ):
+    with Service(tmp_path, gates, lease_seconds=3, job_attempts=20) as service:
         serving, api = service.start("serve"), service.http
         gates.close(IN_A_TRANSACTION)
         job = api.submit(notes(60), vocab_size=400)

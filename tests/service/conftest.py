@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -8,17 +9,27 @@ MARK = "confidential-alpha"
 
 
 @pytest.fixture(scope="session")
-def _filled_folder(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("filled")).serve() as service:
-        ids = service.http.one_of_each(MARK)
-        service.processes[0].stop()
-    return service.settings.data_dir, ids
+def start_populated(tmp_path_factory):
+    """Return a function that starts an API, with no worker, on its own copy of a populated data folder.
+
+    The folder has one resource of each kind. The service's `ids` has their ids, and its `mark` their name.
+    """
+    with Service(tmp_path_factory.mktemp("populated")).serve() as original:
+        ids = original.http.one_of_each(MARK)
+        original.processes[0].stop()
+
+    @contextmanager
+    def start():
+        with Service(tmp_path_factory.mktemp("api")) as service:
+            shutil.copytree(original.settings.data_dir, service.settings.data_dir)
+            service.ids, service.mark = ids, MARK
+            yield service.api_only()
+
+    return start
 
 
 @pytest.fixture(scope="module")
-def filled(_filled_folder, tmp_path_factory):
-    """An API with no worker, on a data folder of its own. It has one resource of each kind: `ids`, `mark`."""
-    with Service(tmp_path_factory.mktemp("api")) as service:
-        shutil.copytree(_filled_folder[0], service.settings.data_dir)
-        service.ids, service.mark = _filled_folder[1], MARK
-        yield service.api_only()
+def populated(start_populated):
+    """A file's tests share this service, so none of them may delete its resources."""
+    with start_populated() as service:
+        yield service

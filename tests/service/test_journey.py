@@ -1,4 +1,4 @@
-"""The main job from upload to download, on the embedded set-up and on PostgreSQL, Redis and S3."""
+"""Follow a job from upload to download, on the embedded set-up and on PostgreSQL, Redis and S3."""
 
 import csv
 import hashlib
@@ -12,6 +12,7 @@ import pytest
 
 import wholeword
 from support.corpora import clinical_notes
+from support.gates import Gates
 from support.servers import PostgreSQL, Redis, SeaweedFS, wait_for
 from support.service import TERMS, Service, general_tokenizer, json_lines, notes
 from wholeword_service.startup import migrate
@@ -24,15 +25,16 @@ SPEC = {"vocab_size": 700, "holdout": 0.2}
 @pytest.fixture(scope="module", params=["embedded", "production"])
 def service(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
+    gates = Gates(folder / "gates")
     with ExitStack() as stack:
         if request.param == "embedded":
-            yield stack.enter_context(Service(folder)).serve()
+            yield stack.enter_context(Service(folder, gates)).serve()
             return
         redis, postgresql, s3 = (stack.enter_context(server()) for server in (Redis, PostgreSQL, SeaweedFS))
         settings = {"database_url": postgresql.new_database(), "broker_url": redis.url, **s3.new_bucket()}
-        service = stack.enter_context(Service(folder, **settings))
+        service = stack.enter_context(Service(folder, gates, **settings))
         migrate(service.settings)
-        # No disk in common.
+        # The worker shares no disk with the API.
         service.start("worker", data_dir=folder / "worker")
         service.start("api")
         yield service
@@ -123,21 +125,42 @@ def test_a_second_job_reuses_the_counts_and_gives_the_same_bytes(api, job, path)
     )
 
 
+def wait_until_runners_are_idle(service):
+    """A caller sees a job end a moment before its runner has cleaned up and is free again."""
+
+    def all_have_ended():
+        events = [line["event"] for line in service.log_lines()]
+        return events.count("job started") == events.count("job ended")
+
+    wait_for(all_have_ended, what="every runner to be idle")
+
+
 def test_jobs_in_a_row_run_in_the_same_warm_process(service, api, job):
-    ids = [api.succeeded(api.submit(**job["spec"]))["id"] for _ in range(3)]
-    started = [json.loads(line) for line in service.logs().splitlines() if '"job started"' in line]
-    assert len({line["pid"] for line in started if line["job_id"] in ids}) == 1
+    runners = set()
+    for _ in range(3):
+        wait_until_runners_are_idle(service)
+        runners.add(service.runner_of(api.succeeded(api.submit(**job["spec"]))["id"]))
+    assert len(runners) == 1
 
 
-def test_counting_on_several_workers_gives_the_bytes_of_one_process(api, tmp_path):
+def test_counting_on_several_workers_gives_the_bytes_of_one_process(service, api, tmp_path, request):
     common = clinical_notes(100) * 400
     content = json_lines(
         f"{note} {letters(number)} {letters(number % 900)}" for number, note in enumerate(common)
     )
     (tmp_path / "many.jsonl").write_bytes(content)
-    # So low a cap makes each shard a part of its own, and drops words as the parts are added up.
+    # Such a low cap makes each shard a part of its own, and drops words as the parts are added up.
     spec = {"vocab_size": 900, "max_distinct_words": 2000, "focus": 0, "holdout": 0.002, "baselines": []}
-    job = api.succeeded(api.submit(content, **spec))
+    # The job is held until another worker has started a part, so that it cannot take every part back.
+    gates, held_at = service.gates, ("train counting", "count counting")
+    request.addfinalizer(gates.open_all)
+    for gate in held_at:
+        gates.close(gate)
+    job = api.submit(content, **spec)
+    for gate in held_at:
+        gates.job_held_at(gate)
+    gates.open_all()
+    job = api.succeeded(job)
     (note,) = [event["message"] for event in api.events(job) if event["message"].startswith("Counted in")]
     assert re.fullmatch(r"Counted in [4-9] parts, [1-9] by other workers\.", note)
     assert any("max_distinct_words" in warning for warning in job["warnings"])
@@ -202,6 +225,7 @@ def test_a_named_baseline_that_cannot_be_fetched_fails_until_a_file_stands_for_i
 def test_deleting_a_corpus_removes_its_files_and_says_what_remains(service, api):
     tokenizer = api.train(json_lines(f"Seen at 12 Harrow Lane. {note}" for note in clinical_notes(60, 3)))
     corpus_id = tokenizer["spec"]["corpora"][0]["id"]
+    wait_until_runners_are_idle(service)
     stored = [key for key in service.backend.storage.all_keys() if corpus_id in key]
     assert {key.split("/")[2].partition("-")[0] for key in stored} == {"shards", "counts"}
     deletion = api.json("DELETE", f"/v1/corpora/{corpus_id}")
@@ -215,13 +239,16 @@ def test_deleting_a_corpus_removes_its_files_and_says_what_remains(service, api)
 
 def test_operators_can_see_what_it_does_but_no_text(service, api, job, path):
     wait_for(lambda: api.json("GET", "/readyz")["workers"] == {"short": 1, "long": 1})
+    # Requests are counted from the API's last start, which may have come after the first job.
+    api.succeeded(api.submit(**job["spec"]))
+    wait_until_runners_are_idle(service)
     api.post(f"{path}/encode", json={"text": SECRET, "misspelt": SECRET})
     api.get(f"/v1/{SECRET}", params={"filename": SECRET})
     metrics = api.get("/metrics").text
     assert 'wholeword_requests_total{method="POST",route="/v1/jobs",status="202"}' in metrics
     assert 'wholeword_jobs{kind="train",status="succeeded"} 0.0' not in metrics
     assert "wholeword_database_up 1.0" in metrics
-    lines = [json.loads(line) for line in service.logs().splitlines()]
+    lines = [json.loads(line) for line in service.logs().split("\n")[:-1]]
     (posted,) = [line for line in lines if line.get("resource_id") == job["id"]]
     of_the_job = [line for line in lines if line.get("job_id") == job["id"]]
     assert {line["request_id"] for line in of_the_job} == {posted["request_id"]}
@@ -232,7 +259,13 @@ def test_operators_can_see_what_it_does_but_no_text(service, api, job, path):
 def test_everything_is_still_there_after_a_clean_restart(service, api, path):
     routes = [path, f"{path}/report", f"{path}/download", f"{path}/terms", "/v1/jobs", "/v1/corpora"]
     before = [api.get(route).content for route in routes]
-    assert [process.stop() for process in service.processes] == [0] * len(service.processes)
-    assert not list(service.folder.glob("*/scratch/*"))
-    service.start("api")
+    try:
+        statuses = [process.stop() for process in service.processes]
+        scratch = list(service.folder.glob("*/scratch/*"))
+    finally:
+        # The other tests share this service, so every process is started again.
+        for process in service.processes:
+            process.start()
+        service.processes[-1].wait_until(lambda: api.get("/healthz").is_success)
+    assert (set(statuses), scratch) == ({0}, [])
     assert [api.get(route).content for route in routes] == before

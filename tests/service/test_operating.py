@@ -1,4 +1,4 @@
-"""Settings, logs and readiness."""
+"""Operators rely on these settings, logs and readiness checks."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.servers import Redis
+from support.servers import Redis, wait_for
 from support.service import Service, refusal
 from wholeword_service.errors import SetupError
 from wholeword_service.logs import Formatter, log_context
@@ -66,13 +66,19 @@ def test_a_logged_exception_says_where_but_not_what():
 def test_readiness_names_what_is_down_and_jobs_are_taken_without_the_broker(tmp_path):
     with Redis() as redis, Service(tmp_path, broker_url=redis.url).api_only() as service:
         api = service.http
-        assert api.json("GET", "/readyz") == {"status": "ready", "workers": {"short": 0, "long": 0}}
+
+        def wait_until_down(message):
+            # On a busy machine a healthy part may miss the check's time limit, and be named too.
+            wait_for(lambda: api.get("/readyz").json().get("message") == message, what=message)
+
+        ready = {"status": "ready", "workers": {"short": 0, "long": 0}}
+        wait_for(lambda: api.get("/readyz").json() == ready, what="readiness")
         redis.kill()
-        assert api.get("/readyz").json()["message"] == "Down: broker."
+        wait_until_down("Down: broker.")
         assert api.submit()["status"] == "queued"
         redis.start()
         shutil.rmtree(storage := service.settings.data_dir / "storage")
         storage.touch()
-        assert refusal(answer := api.get("/readyz")) == (503, "not_ready")
-        assert answer.json()["message"] == "Down: storage."
+        assert refusal(api.get("/readyz")) == (503, "not_ready")
+        wait_until_down("Down: storage.")
         assert api.get("/healthz").status_code == api.head("/healthz").status_code == 200

@@ -26,7 +26,7 @@ def test_no_route_name_flag_or_setting_has_broken(release, interface):
 
 
 def within(now, then):
-    """What is given now, without the fields that have been added since."""
+    """Return the current answer without the fields that have been added since the release."""
     if isinstance(now, dict) and isinstance(then, dict):
         return {key: within(value, then[key]) for key, value in now.items() if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):

@@ -1,13 +1,14 @@
-"""A service whose parts can be harmed: `embedded` on SQLite, or `production` on PostgreSQL, Redis and S3."""
+"""A deployment is a service whose parts can be broken.
 
-import json
+It is either `embedded` on SQLite, or `production` on PostgreSQL, Redis and S3.
+"""
+
 import os
 import shutil
 import subprocess
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from unittest import mock
 
 import psycopg
 
@@ -23,7 +24,9 @@ LEASE_SECONDS = 3
 class Deployment:
     def __init__(self, set_up, folder, slots):
         self.is_embedded, self.folder, self.slots = set_up == "embedded", folder, slots
-        self.gates, self.workers, self._stack = Gates(folder / "gates"), [], ExitStack()
+        # With such small shards, even a small corpus is counted in parts.
+        self.gates = Gates(folder / "gates", shard_documents=50)
+        self.workers, self._stack = [], ExitStack()
 
     def __enter__(self):
         with ExitStack() as self._stack:
@@ -32,7 +35,7 @@ class Deployment:
             # Every job goes to the long lane, which spares a process. A busy machine may cost it attempts.
             settings |= {"short_job_bytes": 0, "lease_seconds": LEASE_SECONDS, "job_attempts": 20}
             self.service = self._stack.enter_context(
-                Service(self.folder, data_dir=self.disk / "data", **settings)
+                Service(self.folder, self.gates, data_dir=self.disk / "data", **settings)
             )
             self.backend, self.http = self.service.backend, self.service.http
             migrate(self.service.settings)
@@ -45,7 +48,7 @@ class Deployment:
         self._stack.close()
 
     def _make_small_disk(self):
-        """A plain folder for a user who may not mount; then it cannot be filled."""
+        """Mount a small file system. A user who may not mount gets a plain folder, which cannot be filled."""
         self.disk = Path(tempfile.mkdtemp(prefix="wholeword-disk-"))
         self._stack.callback(shutil.rmtree, self.disk, ignore_errors=True)
         with suppress(OSError, subprocess.CalledProcessError):
@@ -59,7 +62,7 @@ class Deployment:
         return self.disk.is_mount()
 
     def _embedded_settings(self):
-        # A link, so that the folder can go away as an unmounted volume does.
+        # The storage is behind a link, so that it can disappear as an unmounted volume does.
         (self.disk / "volume").mkdir()
         self.storage_link = self.folder / "storage"
         self.storage_link.symlink_to(self.disk / "volume")
@@ -77,25 +80,13 @@ class Deployment:
         database = self.postgresql.url("wholeword")
         return {"database_url": database, "broker_url": self.redis.url, **self.s3.new_bucket()}
 
-    def start(self, part, arguments="", **settings):
-        with mock.patch.dict(os.environ, self.gates.environment):
-            return self.service.start(part, arguments, **settings)
-
     def start_worker(self, slots):
         own_folder = (
             {} if self.is_embedded else {"data_dir": self.disk / f"worker-{len(self.service.processes)}"}
         )
-        self.workers.append(self.start("worker", "['long']", long_job_slots=slots, **own_folder))
+        self.workers.append(self.service.start("worker", "['long']", long_job_slots=slots, **own_folder))
         return self.workers[-1]
 
     def end_worker(self, worker):
         self.workers.remove(worker)
         worker.kill()
-
-    def log_lines(self):
-        """A line that is being written, or whose writer was killed, is left out."""
-        lines = []
-        for line in self.service.logs().splitlines():
-            with suppress(ValueError):
-                lines.append(json.loads(line))
-        return lines

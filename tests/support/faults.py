@@ -1,4 +1,4 @@
-"""Faults for a `Deployment`. Entering one strikes; leaving it mends what an operator would."""
+"""Each fault of a `Deployment` is a context manager. Entering injects it, and leaving repairs the damage."""
 
 import errno
 import signal
@@ -39,7 +39,7 @@ def killed_api(deployment):
 
 @contextmanager
 def killed_worker(deployment):
-    """With all its children, as when its machine dies."""
+    """Kill a worker with all its children, as when its machine dies."""
     (worker := deployment.workers[0]).kill()
     yield
     worker.start()
@@ -107,7 +107,7 @@ def frozen_worker(deployment):
 
 @contextmanager
 def broker_file(deployment):
-    """The embedded broker's, locked for writing."""
+    """Open the embedded broker's file, locked for writing."""
     path = deployment.service.settings.data_dir / BROKER_FILE
     with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
         connection.execute("BEGIN IMMEDIATE")
@@ -127,10 +127,10 @@ def flushed_broker(deployment):
 
 @contextmanager
 def duplicate_messages(deployment):
-    """For every job, whether it is waiting, running or over."""
+    """Send two more messages for every job, whether it is queued, running or finished."""
     with deployment.backend.database.reading() as session:
         job_ids = list(session.scalars(select(JobRow.id)))
-    # Its connection may be to a Redis that has since been killed.
+    # The broker's connection may be to a Redis that has since been killed.
     deployment.backend.broker.close()
     for job_id in job_ids * 2:
         deployment.backend.broker.publish(job_id, "long")
@@ -139,7 +139,7 @@ def duplicate_messages(deployment):
 
 @contextmanager
 def full_disk(deployment):
-    """It holds the rows and each process's scratch folder, and on the embedded set-up all else."""
+    """Fill the disk that holds the rows and the scratch folders, and on the embedded set-up everything else."""
     assert deployment.can_fill_disk
     ballast = deployment.disk / "ballast"
     try:

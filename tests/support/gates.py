@@ -1,4 +1,4 @@
-"""Hold a job at a chosen place, so that a fault meets it there however fast or slow the machine is.
+"""Hold a job at a chosen step, so that a test meets it there however fast or slow the machine is.
 
 A closed gate is a file. The first job to reach it adds its id to the name, and waits until the file is gone.
 """
@@ -18,16 +18,23 @@ STAGES = (
     "train evaluating",
     "train finishing",
 )
-"""A kind of job and a place in it, in the order in which they are passed."""
+"""Each gate is named by a kind of job and a step of it.
+
+They are listed in the order in which they are passed.
+"""
 IN_A_TRANSACTION = "train committing"
+RUNNER_STARTING = "runner starting"
+"""This gate holds a new runner before it has read its first job."""
 
 
 class Gates:
-    def __init__(self, folder):
+    def __init__(self, folder, shard_documents=None):
         self.folder = folder
         folder.mkdir()
         path = [str(Path(__file__).with_name("gated")), *filter(None, [os.environ.get("PYTHONPATH")])]
         self.environment = {"PYTHONPATH": os.pathsep.join(path), "GATES_FOLDER": str(folder)}
+        if shard_documents:
+            self.environment["GATES_SHARD_DOCUMENTS"] = str(shard_documents)
 
     def close(self, gate):
         (self.folder / gate).touch()

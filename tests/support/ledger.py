@@ -1,4 +1,4 @@
-"""What a patient client has asked of a `Deployment`, and an audit of what became of it."""
+"""A ledger records what a retrying client has asked of a `Deployment`, and audits what became of it."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from wholeword_service.database import rows
 
 SECRET = "Quixotica"
 NOTES = json_lines(f"{SECRET}: {note}" for note in clinical_notes(100))
-# So low a cap makes each shard a part of its own.
+# Such a low cap makes each shard a part of its own.
 SPEC = {
     "vocab_size": 450,
     "holdout": 0.2,
@@ -36,16 +36,16 @@ _COLLECTIONS = ("jobs", "tokenizers", "corpora", "glossaries")
 class Audit:
     jobs: int
     reruns: int
-    """Attempts beyond the first, of the jobs and of the reading of their corpora."""
+    """This counts the attempts beyond the first, of the jobs and of the reading of their corpora."""
     failures: list[str]
-    """The codes of the jobs that failed; each then succeeded when it was retried."""
+    """These are the error codes of the jobs that failed. Each then succeeded when it was retried."""
 
 
 class Ledger:
     def __init__(self, deployment, algorithms=("bpe",)):
         self.deployment, self.http = deployment, deployment.http
         self.refusals = []
-        """The codes of the answers that told the client to try again; `unreachable` where there was none."""
+        """These are the codes of the answers that said to try again. `unreachable` means no answer."""
         self._submissions, self._deleted = [], set()
         self._threads, self._closed = ThreadPoolExecutor(16), threading.Event()
         self._expected = {}
@@ -62,7 +62,7 @@ class Ledger:
         self._threads.shutdown(wait=False)
 
     def submit(self, algorithm="bpe", halfway=None):
-        """A future of the job, which is sent until it is accepted. `halfway` is called in mid-body."""
+        """Send a job until it is accepted, and return a future of it. `halfway` is called in mid-body."""
         files = {"file": ("notes.jsonl", NOTES), "terms": ("terms.txt", TERMS)}
         spec = json.dumps({**SPEC, "algorithm": algorithm})
         form = self.http.build_request("POST", "/v1/jobs", files=files, data={"spec": spec})
@@ -86,7 +86,7 @@ class Ledger:
         return self._submissions[-1]
 
     def request_until_answered(self, method, path, content=lambda: None, headers=None):
-        """The first answer that is not an outage."""
+        """Repeat a request, and return the first answer that is not an outage."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while True:
             try:
@@ -99,7 +99,7 @@ class Ledger:
             assert time.monotonic() < deadline and not self._closed.wait(0.3), self.refusals[-1]
 
     def delete(self, job, what):
-        """`what` is the `job` or its `corpus`."""
+        """Delete the `job` or its `corpus`, as `what` says."""
         self._deleted.add((job["id"], what))
         path = f"jobs/{job['id']}" if what == "job" else f"corpora/{job['spec']['corpora'][0]['id']}"
         return self.request_until_answered("DELETE", f"/v1/{path}")
@@ -116,7 +116,10 @@ class Ledger:
         return accepted
 
     def audit(self, may_fail_with=()):
-        """Check all that was submitted since the last audit; then delete it, and find nothing left."""
+        """Check all that was submitted since the last audit.
+
+        Then delete it, and check that nothing is left.
+        """
         accepted = self.wait_until_idle()
         kept = [job["id"] for job in accepted if (job["id"], "job") not in self._deleted]
         jobs = self._list("jobs")
@@ -140,7 +143,7 @@ class Ledger:
             return sum(max(attempt - 1, 0) for attempt in session.scalars(select(rows.JobRow.attempt)))
 
     def _result_of(self, job):
-        """Checksums of the bytes that are served, not those that the service says they have."""
+        """Return checksums of the bytes that are served, and not those that the service says they have."""
         path = f"/v1/tokenizers/{job['tokenizer_id']}"
         routes = [f"files/{file['name']}" for file in self.http.json("GET", path)["files"]]
         spec = job["spec"]
@@ -172,7 +175,7 @@ class Ledger:
         return list(map(self.http.succeeded, retried))
 
     def _orphans(self):
-        """Stored files that no row names, named ones that are missing, and files that were in transit."""
+        """List stored files that no row names, named files that are missing, and files in transit."""
         backend = self.deployment.backend
         stored = set(backend.storage.all_keys())
         with backend.database.reading() as session:
@@ -207,5 +210,5 @@ class Ledger:
 
     def _check_logs(self):
         assert SECRET not in self.deployment.service.logs()
-        lines = self.deployment.log_lines()
+        lines = self.deployment.service.log_lines()
         assert [line for line in lines if (line["level"], line["logger"]) == ("error", "wholeword")] == []

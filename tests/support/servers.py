@@ -1,4 +1,4 @@
-"""Real Redis, PostgreSQL and S3 servers on loopback, each on a free port with a folder of its own."""
+"""Run real Redis, PostgreSQL and S3 servers on loopback, each on a free port with a folder of its own."""
 
 import glob
 import os
@@ -28,7 +28,7 @@ def free_ports(count):
 
 
 def wait_for(condition, seconds=60, what="the condition"):
-    """The first true value that `condition` gives."""
+    """Poll `condition`, and return its first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up after {seconds} s waiting for {what}."
@@ -44,7 +44,7 @@ def find_program(name, *folders):
 
 
 class Process:
-    """A program in a process group of its own, which can be started again after it has ended."""
+    """This program runs in a process group of its own, and can be started again after it has ended."""
 
     def __init__(self, command, log, **options):
         self.command, self.log, self.options = [str(each) for each in command], Path(log), options
@@ -65,13 +65,13 @@ class Process:
             os.killpg(self.popen.pid, number)
 
     def kill(self):
-        """`kill -9` of it and its children."""
+        """Kill the program and its children with SIGKILL."""
         if self.is_running:
             self.signal_group(signal.SIGKILL)
             self.popen.wait()
 
     def stop(self, number=signal.SIGTERM, seconds=60):
-        """Gives its exit status."""
+        """Send a signal, wait for the program to end, and return its exit status."""
         self.popen.send_signal(number)
         try:
             return self.popen.wait(seconds)
@@ -88,10 +88,10 @@ class Process:
 
 
 class Server:
-    """As a context manager it starts, and at the end goes with its data."""
+    """A server starts on entering. On leaving, it is killed and its data is deleted."""
 
     def __init__(self):
-        # Not pytest's folder, which the user that PostgreSQL runs as cannot enter.
+        # The user that PostgreSQL runs as cannot enter pytest's own folder.
         self.folder = Path(tempfile.mkdtemp(prefix="wholeword-server-"))
 
     def start(self):
@@ -136,7 +136,7 @@ class PostgreSQL(Server):
         super().__init__()
         data, options = self.folder / "data", {"cwd": self.folder}
         if os.geteuid() == 0:
-            # It refuses to run as root.
+            # PostgreSQL refuses to run as root.
             shutil.chown(self.folder, "nobody")
             options["user"] = "nobody"
         create = [
@@ -177,7 +177,7 @@ class PostgreSQL(Server):
 
 
 class SeaweedFS(Server):
-    """An S3 server. The keys are dummies, given so that no client goes looking for real ones."""
+    """This is an S3 server. Its keys are dummies, given so that no client goes looking for real ones."""
 
     def __init__(self):
         program, ports = find_program("weed"), free_ports(8)
@@ -202,7 +202,7 @@ class SeaweedFS(Server):
         return httpx.get(f"{self.endpoint}/status", trust_env=False).is_success
 
     def new_bucket(self):
-        """The settings that use it."""
+        """Create a bucket, and return the settings that use it."""
         settings = {
             "storage_url": f"s3://test-{secrets.token_hex(4)}",
             "s3_endpoint": self.endpoint,

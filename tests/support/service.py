@@ -1,4 +1,4 @@
-"""The real service in real processes, for tests.
+"""Run the real service in real processes, for tests.
 
     @pytest.fixture(scope="module")
     def service(tmp_path_factory):
@@ -11,6 +11,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from functools import cached_property
 
 import httpx
@@ -38,14 +39,14 @@ CATEGORIZED_TERMS = (
 
 
 def general_tokenizer():
-    """A small `tokenizer.json` to stand in for a published one."""
+    """Return a small `tokenizer.json` that stands in for a published one."""
     general = ByteLevelBPETokenizer()
     general.train_from_iterator(clinical_notes(20, seed=9), vocab_size=330, show_progress=False)
     return general.to_str().encode()
 
 
 def refusal(response):
-    """The status and code of an error, which must be problem details that give a fix."""
+    """Return the status and code of an error, which must be problem details that give a fix."""
     assert response.headers["content-type"] == "application/problem+json", response.text
     problem = response.json()
     assert problem["status"] == response.status_code and problem["fix"]
@@ -61,7 +62,7 @@ def notes(count=300, seed=0):
 
 
 class Api(httpx.Client):
-    """An httpx client with the steps that many tests take."""
+    """This httpx client has the steps that many tests take."""
 
     def __init__(self, url, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -102,12 +103,12 @@ class Api(httpx.Client):
         return job
 
     def train(self, content=None, terms=None, **spec):
-        """Gives the tokenizer."""
+        """Run a job and return its tokenizer."""
         job = self.succeeded(self.submit(content, terms, **spec))
         return self.json("GET", f"/v1/tokenizers/{job['tokenizer_id']}")
 
     def one_of_each(self, mark="sample", documents=60):
-        """The ids, by collection, of a corpus, glossary, job, tokenizer and comparison, all named `mark`."""
+        """Create a corpus, glossary, job, tokenizer and comparison named `mark`. Return their ids."""
         corpus = self.upload("corpora", notes(documents), "notes.jsonl", name=mark, domain="medical")["id"]
         glossary = self.upload("glossaries", CATEGORIZED_TERMS, "terms.csv", name=mark)["id"]
         general = self.upload("tokenizers", general_tokenizer(), "tokenizer.json", name=f"not {mark}")["id"]
@@ -128,9 +129,13 @@ class Api(httpx.Client):
 
 
 class Service:
-    """Keyword arguments are settings. Unless `offline=False`, it has no network and no Hugging Face cache."""
+    """Keyword arguments are settings. Unless `offline=False`, it has no network and no Hugging Face cache.
 
-    def __init__(self, folder, **settings):
+    If `gates` are given, its jobs stop at those that are closed.
+    """
+
+    def __init__(self, folder, gates=None, **settings):
+        self.gates = gates
         self.folder, (port,) = folder, free_ports(1)
         self.url = f"http://127.0.0.1:{port}"
         defaults = {
@@ -146,9 +151,14 @@ class Service:
         self.processes = []
 
     def start(self, part, arguments="", **settings):
-        """Run `serve`, `api` or `worker`; `arguments` is Python, as `lanes=['long']`. Gives the `Process`."""
+        """Start `serve`, `api` or `worker`, and return its process.
+
+        `arguments` is Python, such as `['long']`.
+        """
         environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         environment |= _without_environment({**dict(self.settings), **settings}).to_environment()
+        if self.gates:
+            environment |= self.gates.environment
         if self.settings.offline:
             environment["HF_HUB_CACHE"] = str(self.folder / "no-models")
         command = [sys.executable, "-c", _ENTRY.format(*_ENTRIES[part], arguments)]
@@ -163,7 +173,7 @@ class Service:
         return self
 
     def api_only(self):
-        """With no worker, jobs stay queued."""
+        """Start the API with no worker, so that jobs stay queued."""
         migrate(self.settings)
         self.start("api")
         return self
@@ -173,11 +183,24 @@ class Service:
         return Backend(self.settings)
 
     def with_key(self, workspace="default", read_only=False):
-        """A client with a new key. From now on `http`, which has none, is refused."""
+        """Return a client with a new key. From now on `http`, which has none, is refused."""
         return Api(self.url, create_key(self.backend, "test", workspace, read_only).secret)
 
     def logs(self):
         return "".join(process.log.read_text(errors="replace") for process in self.processes)
+
+    def log_lines(self):
+        """Return the parsed log. A line that is being written, or whose writer was killed, is left out."""
+        lines = []
+        for line in self.logs().splitlines():
+            with suppress(ValueError):
+                lines.append(json.loads(line))
+        return lines
+
+    def runner_of(self, job_id):
+        """Return the id of the process that ran the job's latest attempt."""
+        started = [line for line in self.log_lines() if line["event"] == "job started"]
+        return [line["pid"] for line in started if line["job_id"] == job_id][-1]
 
     def __enter__(self):
         return self
@@ -191,7 +214,7 @@ class Service:
 
 
 def _without_environment(values):
-    """Settings that a developer's own `WHOLEWORD_*` variables cannot point at a real database."""
+    """Return settings that a developer's own `WHOLEWORD_*` variables cannot point at a real database."""
     defaults = {
         name: field.get_default(call_default_factory=True) for name, field in Settings.model_fields.items()
     }

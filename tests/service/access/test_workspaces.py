@@ -1,4 +1,4 @@
-"""Keys and workspaces, on every route of the application's own table: a new route is tested unasked."""
+"""Keys and workspaces are checked on every route of the application, so a new route is tested automatically."""
 
 import re
 import socket
@@ -17,12 +17,10 @@ BODIES = {"encode": {"text": "a"}, "decode": {"ids": [70]}, "explain": {"word": 
 
 
 @pytest.fixture(scope="module")
-def routes(filled):
-    table = iter_route_contexts(create_app(filled.backend).routes)
+def routes(populated):
+    table = iter_route_contexts(create_app(populated.backend).routes)
     found = [(method, each.path) for each in table for method in each.methods or () if method != "HEAD"]
-    private = [(method, path) for method, path in found if not is_public(path)]
-    # The last test deletes, once it has tried everything else.
-    return sorted(private, key=lambda route: route[0] == "DELETE")
+    return [(method, path) for method, path in found if not is_public(path)]
 
 
 def is_public(path):
@@ -30,19 +28,20 @@ def is_public(path):
 
 
 @pytest.fixture(scope="module")
-def owner(filled):
-    with closing(filled.with_key("default")) as api:
+def owner(populated):
+    with closing(populated.with_key("default")) as api:
         yield api
 
 
-@pytest.fixture(scope="module")
-def stranger(filled):
-    with closing(filled.with_key("other")) as api:
+@pytest.fixture
+def stranger(populated, request):
+    """Each test gets a new, empty workspace."""
+    with closing(populated.with_key(request.node.name[:63])) as api:
         yield api
 
 
 def call(api, method, pattern, ids, **options):
-    """Fills in a route's parameters. A route with a new kind of parameter fails here."""
+    """Fill in a route's parameters and call it. A route with a new kind of parameter fails here."""
     path = re.sub(r"/(\w+)/\{\w*id\}", lambda found: f"/{found[1]}/{ids[found[1]]}", pattern)
     path = path.replace("/files/{name}", "/files/tokenizer.json")
     assert "{" not in path
@@ -57,58 +56,58 @@ def unused(resource_id):
     return resource_id[:4] + "1" * 26
 
 
-def test_every_route_needs_a_key(filled, routes, owner):
+def test_every_route_needs_a_key(populated, routes, owner):
     assert len(routes) > 40
-    for client in (filled.http, Api(filled.url, "ww_wrong")):
+    for client in (populated.http, Api(populated.url, "ww_wrong")):
         for method, pattern in routes:
-            answer = call(client, method, pattern, filled.ids)
+            answer = call(client, method, pattern, populated.ids)
             if method == "GET" and not pattern.startswith("/v1/"):
                 assert (answer.status_code, answer.headers["location"][:8]) == (303, "/sign-in"), pattern
             else:
                 assert answer.status_code == 401, pattern
-    assert [filled.http.get(path).status_code for path in ("/healthz", "/readyz", "/docs")] == [200] * 3
+    assert [populated.http.get(path).status_code for path in ("/healthz", "/readyz", "/docs")] == [200] * 3
 
 
-def test_a_read_only_key_reads_everything_and_changes_nothing(filled, routes):
-    reader = filled.with_key(read_only=True)
+def test_a_read_only_key_reads_everything_and_changes_nothing(populated, routes):
+    reader = populated.with_key(read_only=True)
     for method, pattern in routes:
-        answer = call(reader, method, pattern, filled.ids)
+        answer = call(reader, method, pattern, populated.ids)
         only_reads = method == "GET" or pattern.rpartition("/")[2] in BODIES
         assert answer.status_code < 400 if only_reads else answer.status_code == 403, (method, pattern)
 
 
-def test_a_key_is_checked_before_the_body_is_sent(filled, owner):
-    with socket.create_connection(("127.0.0.1", filled.settings.port), timeout=20) as connection:
+def test_a_key_is_checked_before_the_body_is_sent(populated, owner):
+    with socket.create_connection(("127.0.0.1", populated.settings.port), timeout=20) as connection:
         connection.sendall(
             b"POST /v1/corpora?filename=a HTTP/1.1\r\nHost: localhost\r\nContent-Length: 500000000\r\n\r\n"
         )
         assert connection.recv(12) == b"HTTP/1.1 401"
 
 
-def test_no_list_or_page_shows_another_workspace(filled, routes, owner, stranger):
-    secrets = [filled.mark, *filled.ids.values()]
+def test_no_list_or_page_shows_another_workspace(populated, routes, owner, stranger):
+    secrets = [populated.mark, *populated.ids.values()]
     lists = [pattern for method, pattern in routes if method == "GET" and "{" not in pattern]
     showing = {
         api: [path for path in lists if any(map(call(api, "GET", path, {}).text.__contains__, secrets))]
         for api in (owner, stranger)
     }
-    assert {f"/v1/{collection}" for collection in filled.ids} <= set(showing[owner])
+    assert {f"/v1/{collection}" for collection in populated.ids} <= set(showing[owner])
     assert showing[stranger] == []
     assert stranger.json("GET", "/v1/workspace")["stored_bytes"] == 0
 
 
-def test_an_id_in_a_query_opens_nothing(filled, stranger):
-    for route in iter_route_contexts(create_app(filled.backend).routes):
+def test_an_id_in_a_query_opens_nothing(populated, stranger):
+    for route in iter_route_contexts(create_app(populated.backend).routes):
         if "GET" in (route.methods or ()) and "{" not in route.path and getattr(route, "dependant", None):
             for name in ["after", *(parameter.alias for parameter in route.dependant.query_params)]:
-                for each in filled.ids.values():
+                for each in populated.ids.values():
                     answer = call(stranger, "GET", route.path, {}, params={name: each})
-                    assert answer.status_code < 500 and filled.mark not in answer.text, (route.path, name)
+                    assert answer.status_code < 500 and populated.mark not in answer.text, (route.path, name)
 
 
-def test_a_request_cannot_name_another_workspaces_resources(filled, stranger):
+def test_a_request_cannot_name_another_workspaces_resources(populated, stranger):
     own = stranger.upload("corpora", notes(60), "notes.jsonl")["id"]
-    corpus, glossary, tokenizer = (filled.ids[each] for each in ("corpora", "glossaries", "tokenizers"))
+    corpus, glossary, tokenizer = (populated.ids[each] for each in ("corpora", "glossaries", "tokenizers"))
     shared = [
         {"glossary": glossary},
         {"parallel": corpus},
@@ -122,37 +121,40 @@ def test_a_request_cannot_name_another_workspaces_resources(filled, stranger):
         assert refusal(stranger.post("/v1/comparisons", json=request)) == (404, "not_found")
 
 
-def test_the_same_text_and_idempotency_key_share_nothing(filled, owner, stranger):
+def test_the_same_text_and_idempotency_key_share_nothing(populated, owner, stranger):
     request = {"content": notes(60), "params": {"filename": "a.jsonl"}, "headers": {"Idempotency-Key": "one"}}
     ours, theirs = (api.json("POST", "/v1/corpora", **request) for api in (owner, stranger))
     assert ours["id"] != theirs["id"]
     assert theirs["status"] == "reading"
 
 
-def test_a_key_is_stored_hashed_and_stops_working_when_revoked(filled):
-    key = keys.create_key(filled.backend, "short-lived")
-    api = Api(filled.url, key.secret)
+def test_a_key_is_stored_hashed_and_stops_working_when_revoked(populated):
+    key = keys.create_key(populated.backend, "short-lived")
+    api = Api(populated.url, key.secret)
     assert api.json("GET", "/v1/workspace")["name"] == "default"
-    token = keys.start_sign_in(filled.backend, key.secret)
+    token = keys.start_sign_in(populated.backend, key.secret)
     browser = {"Cookie": f"wholeword_session={token}"}
-    assert filled.http.get("/v1/jobs", headers=browser).status_code == 200
+    assert populated.http.get("/v1/jobs", headers=browser).status_code == 200
     from_elsewhere = {**browser, "Origin": "https://elsewhere.example"}
-    assert refusal(filled.http.post("/v1/jobs", json={}, headers=from_elsewhere)) == (403, "forbidden")
-    stored = b"".join(file.read_bytes() for file in filled.folder.rglob("*") if file.is_file())
+    assert refusal(populated.http.post("/v1/jobs", json={}, headers=from_elsewhere)) == (403, "forbidden")
+    stored = b"".join(file.read_bytes() for file in populated.folder.rglob("*") if file.is_file())
     assert key.id.encode() in stored and key.secret.encode() not in stored and token.encode() not in stored
-    keys.revoke_key(filled.backend, key.id)
+    keys.revoke_key(populated.backend, key.id)
     assert refusal(api.get("/v1/jobs")) == (401, "unauthorized")
-    assert refusal(filled.http.get("/v1/jobs", headers=browser)) == (401, "unauthorized")
+    assert refusal(populated.http.get("/v1/jobs", headers=browser)) == (401, "unauthorized")
 
 
-def test_another_workspaces_id_is_answered_like_one_that_never_was(filled, routes, owner, stranger):
-    nowhere = {collection: unused(each) for collection, each in filled.ids.items()}
-    stranger.headers["X-Request-Id"] = "the-same-request"
-    for method, pattern in routes:
-        if "{" in pattern or pattern.startswith("/playground/"):
-            foreign, missing = (call(stranger, method, pattern, ids) for ids in (filled.ids, nowhere))
-            assert foreign.status_code == missing.status_code == 404, (method, pattern)
-            anonymous = [re.sub(r"[a-z]{3}_[0-9a-f]{26}", "ID", each.text) for each in (foreign, missing)]
-            assert anonymous[0] == anonymous[1], (method, pattern)
-            # The very same request does reach the owner's resource.
-            assert call(owner, method, pattern, filled.ids).status_code in (200, 303, 409), (method, pattern)
+def test_another_workspaces_id_is_answered_like_one_that_never_existed(start_populated, routes):
+    # This test renames and deletes every resource, so it has a service of its own.
+    with start_populated() as service, service.with_key() as owner, service.with_key("other") as stranger:
+        ids = service.ids
+        unused_ids = {collection: unused(each) for collection, each in ids.items()}
+        stranger.headers["X-Request-Id"] = "the-same-request"
+        for method, pattern in sorted(routes, key=lambda route: route[0] == "DELETE"):
+            if "{" in pattern or pattern.startswith("/playground/"):
+                foreign, missing = (call(stranger, method, pattern, each) for each in (ids, unused_ids))
+                assert foreign.status_code == missing.status_code == 404, (method, pattern)
+                anonymous = [re.sub(r"[a-z]{3}_[0-9a-f]{26}", "ID", each.text) for each in (foreign, missing)]
+                assert anonymous[0] == anonymous[1], (method, pattern)
+                # The very same request does reach the owner's resource.
+                assert call(owner, method, pattern, ids).status_code in (200, 303, 409), (method, pattern)

@@ -1,4 +1,4 @@
-"""Backup and restore, from the embedded set-up to PostgreSQL and S3, and back."""
+"""A backup moves a service from the embedded set-up to PostgreSQL and S3, and back."""
 
 import json
 import shutil
@@ -19,8 +19,8 @@ from wholeword_workers.leases import claim
 
 
 @pytest.fixture(scope="module")
-def backup(filled, tmp_path_factory):
-    back_up(filled.settings, folder := tmp_path_factory.mktemp("backups") / "first")
+def backup(populated, tmp_path_factory):
+    back_up(populated.settings, folder := tmp_path_factory.mktemp("backups") / "first")
     return folder
 
 
@@ -46,7 +46,7 @@ def answers(api, ids):
     return {path: api.get(path).raise_for_status().content for path in paths}
 
 
-def test_all_survives_a_move_to_postgresql_and_s3_and_back(filled, backup, tmp_path_factory):
+def test_all_survives_a_move_to_postgresql_and_s3_and_back(populated, backup, tmp_path_factory):
     with ExitStack() as stack:
         postgresql, s3 = stack.enter_context(PostgreSQL()), stack.enter_context(SeaweedFS())
         settings = {"database_url": postgresql.new_database(), **s3.new_bucket()}
@@ -54,9 +54,9 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(filled, backup, tmp_p
         restore(shared.settings, backup)
         key = create_key(shared.backend, "kept", "default", False).secret
         api = stack.enter_context(Api(shared.api_only().url, key))
-        assert answers(api, filled.ids) == answers(filled.http, filled.ids)
+        assert answers(api, populated.ids) == answers(populated.http, populated.ids)
         # One job is running as the backup is taken, and one waits for an upload that has not been read.
-        first = api.json("GET", f"/v1/jobs/{filled.ids['jobs']}")
+        first = api.json("GET", f"/v1/jobs/{populated.ids['jobs']}")
         running, waiting = api.submit(**first["spec"]), api.submit(notes(40, seed=5), vocab_size=400)
         assert claim(shared.backend, running["id"])
         taken = back_up(shared.settings, second := backup.with_name("second"))
@@ -64,7 +64,7 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(filled, backup, tmp_p
     with Service(tmp_path_factory.mktemp("laptop")) as laptop, Api(laptop.url, key) as api:
         assert restore(laptop.settings, second) == taken
         assert laptop.serve().http.get("/v1/jobs").status_code == 401
-        assert answers(api, filled.ids) == answers(filled.http, filled.ids)
+        assert answers(api, populated.ids) == answers(populated.http, populated.ids)
         api.succeeded(waiting)
         made = [
             f"/v1/tokenizers/{job['tokenizer_id']}/files/tokenizer.json"
@@ -73,11 +73,11 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(filled, backup, tmp_p
         assert api.get(made[0]).content == api.get(made[1]).content
 
 
-def test_a_corpus_that_is_deleted_during_a_backup_is_left_out(restored, filled, tmp_path, monkeypatch):
+def test_a_corpus_that_is_deleted_during_a_backup_is_left_out(restored, populated, tmp_path, monkeypatch):
     as_file = FolderStorage.as_file
 
     def delete_first(storage, key, copy_path):
-        delete_corpus(Scope(restored.backend), filled.ids["corpora"])
+        delete_corpus(Scope(restored.backend), populated.ids["corpora"])
         return as_file(storage, key, copy_path)
 
     monkeypatch.setattr(FolderStorage, "as_file", delete_first)
@@ -90,17 +90,17 @@ def test_a_corpus_that_is_deleted_during_a_backup_is_left_out(restored, filled, 
     }
 
 
-def test_a_file_that_the_storage_has_lost_fails_the_backup_and_leaves_no_text(restored, filled, tmp_path):
+def test_a_file_that_the_storage_has_lost_fails_the_backup_and_leaves_no_text(restored, populated, tmp_path):
     next(restored.settings.data_dir.glob("storage/corpora/*/shards-*/0")).unlink()
-    with pytest.raises(BackupError, match=filled.ids["corpora"]):
+    with pytest.raises(BackupError, match=populated.ids["corpora"]):
         back_up(restored.settings, tmp_path / "backup")
     assert list((tmp_path / "backup").iterdir()) == []
 
 
-def test_a_backup_is_private_and_replaces_nothing(filled, backup):
+def test_a_backup_is_private_and_replaces_nothing(populated, backup):
     assert stat.S_IMODE(backup.stat().st_mode) == 0o700
     with pytest.raises(BackupError, match="not empty"):
-        back_up(filled.settings, backup)
+        back_up(populated.settings, backup)
     assert check_backup(backup).resources["corpora"] == 1
 
 

@@ -1,4 +1,4 @@
-"""The migrations against the models, on both databases."""
+"""The migrations agree with the models and keep the rows, on both databases."""
 
 from contextlib import closing
 

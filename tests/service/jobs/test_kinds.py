@@ -1,4 +1,4 @@
-"""The table of job kinds. A toy kind is added to a copy of the service, just as a real one would be."""
+"""One table describes the job kinds. A toy kind is added to a copy of the service, as a real one would be."""
 
 import os
 import shutil
@@ -113,9 +113,9 @@ def test_progress_runs_through_a_kinds_stages_without_a_gap():
     assert progress == pytest.approx([0, 0.15, 0.15, 0.3, 0.3, 0.55, 0.55, 0.65, 0.65, 0.99])
 
 
-def test_a_job_from_an_older_service_still_gives_its_label_and_its_result(filled):
-    sent = filled.http.json("GET", "/v1/jobs?kind=compare")["data"][0]
+def test_a_job_from_an_older_service_still_gives_its_label_and_its_result(populated):
+    sent = populated.http.json("GET", "/v1/jobs?kind=compare")["data"][0]
     del sent["result_id"]
     job = Job.model_validate(sent)
     assert (job.label, job.stages) == ("Comparison", ("reading", "evaluating"))
-    assert job.result_path == f"/comparisons/{filled.ids['comparisons']}"
+    assert job.result_path == f"/comparisons/{populated.ids['comparisons']}"

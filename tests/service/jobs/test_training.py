@@ -1,4 +1,4 @@
-"""The first start, and the parts of the spec that name other resources."""
+"""A training job can name other resources in its spec, and its tokenizer can be used again."""
 
 import io
 import json
@@ -8,13 +8,12 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.corpora import clinical_notes
-from support.servers import wait_for
 from support.service import TERMS, Service, general_tokenizer, json_lines, notes, refusal
 
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service"), warm_up=True).serve(demo=True) as service:
+    with Service(tmp_path_factory.mktemp("service")).serve() as service:
         yield service
 
 
@@ -24,29 +23,12 @@ def api(service):
 
 
 @pytest.fixture(scope="module")
-def demo(api):
-    api.succeeded(api.json("GET", "/v1/jobs")["data"][-1])
-    (job,) = wait_for(lambda: api.json("GET", "/v1/jobs")["data"][:-1], what="the sample's second job")
-    return api.succeeded(job)
-
-
-@pytest.fixture(scope="module")
 def corpora(api):
     return [api.upload("corpora", notes(150), "notes.jsonl")["id"]]
 
 
 def library_of(api, tokenizer):
     return Tokenizer.from_buffer(api.get(f"/v1/tokenizers/{tokenizer['id']}/files/tokenizer.json").content)
-
-
-def test_the_first_start_gives_a_comparison_even_offline(service, api, demo):
-    assert "model-written" in demo["name"] and "kernels are ready" in service.logs()
-    report = api.json("GET", f"/v1/tokenizers/{demo['tokenizer_id']}/report")
-    assert report["baseline"] is not None
-    ours, textbook = report["corpus"]["measurements"]
-    assert ours["glossary"]["whole"] > textbook["glossary"]["whole"]
-    worse = {"source": "glossary", "change": "worse"}
-    assert api.json("GET", f"/v1/tokenizers/{demo['tokenizer_id']}/terms", params=worse)["data"] == []
 
 
 def test_a_default_baseline_that_cannot_be_fetched_is_left_out_with_a_warning(api, corpora):
@@ -132,11 +114,3 @@ def test_corpora_are_blended_balanced_and_reported_on_with_their_warnings(api, c
     assert [each["name"] for each in report["other_corpora"]] == ["greek.jsonl", "notes.jsonl"]
     assert report["parity"]
     assert any(warning.startswith("greek.jsonl") for warning in report["warnings"])
-
-
-def test_a_sample_that_was_deleted_stays_away(service, api, demo):
-    for corpus in api.json("GET", "/v1/corpora")["data"]:
-        api.json("DELETE", f"/v1/corpora/{corpus['id']}")
-    service.processes[0].stop()
-    service.start("serve", "demo=True", warm_up=False)
-    assert api.json("GET", "/v1/corpora")["data"] == []

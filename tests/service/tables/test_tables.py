@@ -1,4 +1,4 @@
-"""Paging, sorting, filtering and exporting, against the same done in plain Python; and trying a tokenizer."""
+"""Paging, sorting, filtering and exporting agree with plain Python, and a tokenizer can be tried out."""
 
 import csv
 import io
@@ -9,13 +9,13 @@ from support.service import refusal
 
 
 @pytest.fixture(scope="module")
-def api(filled):
-    return filled.http
+def api(populated):
+    return populated.http
 
 
 @pytest.fixture(scope="module")
-def path(filled):
-    return f"/v1/tokenizers/{filled.ids['tokenizers']}"
+def path(populated):
+    return f"/v1/tokenizers/{populated.ids['tokenizers']}"
 
 
 def all_rows(api, path, **query):

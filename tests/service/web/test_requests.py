@@ -1,4 +1,4 @@
-"""What the API takes and refuses. No worker runs, so jobs stay queued."""
+"""The API accepts good requests and refuses bad ones. No worker runs, so jobs stay queued."""
 
 import gzip
 import json
@@ -92,7 +92,7 @@ def test_an_upload_that_is_cut_off_leaves_nothing(service):
         )
         connection.sendall(head + NOTES)
         wait_for(lambda: everything(service) != before, what="the upload to start")
-    wait_for(lambda: everything(service) == before, 10, "the upload to go")
+    wait_for(lambda: everything(service) == before, what="the upload to be deleted")
 
 
 def test_a_corpus_is_uploaded_raw_or_as_many_parts(api):
@@ -260,7 +260,8 @@ def test_each_workspace_has_its_own_limits(tmp_path):
         assert refusal(busy.post("/v1/jobs", **job_form(NOTES * 2))) == (413, "storage_quota_exceeded")
         usage = busy.json("GET", "/v1/workspace")
         assert (usage["stored_bytes"], usage["queued_jobs"]) == (2 * len(NOTES), 1)
-        last = [busy.get("/v1/jobs") for _ in range(20)][-1]
-        assert refusal(last) == (429, "too_many_requests")
-        assert 1 <= int(last.headers["retry-after"]) <= 5
+        # The bucket refills meanwhile, so which request is the first to be refused depends on the machine.
+        refused = next(answer for _ in range(100) if not (answer := busy.get("/v1/jobs")).is_success)
+        assert refusal(refused) == (429, "too_many_requests")
+        assert 1 <= int(refused.headers["retry-after"]) <= 5
         assert other.submit(NOTES * 2)["status"] == "queued"

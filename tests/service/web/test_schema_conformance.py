@@ -1,6 +1,6 @@
-"""Schemathesis against a service on loopback: no 5xx, and no answer outside its own OpenAPI document.
+"""Schemathesis checks a service on loopback: no answer is a 5xx, or lies outside its OpenAPI document.
 
-A short seeded run. SCHEMATHESIS_EXAMPLES=100 makes it a long one, on both databases.
+The run is short and seeded. SCHEMATHESIS_EXAMPLES=100 makes it a long one, on both databases.
 """
 
 import json
@@ -28,18 +28,18 @@ CHECKS = (
 
 # PostgreSQL refuses more than SQLite does, so the short run takes it.
 @pytest.fixture(params=["postgresql", "sqlite"] if EXAMPLES else ["postgresql"])
-def service(request, filled, tmp_path):
-    """Offline and with no worker, so that no generated name is fetched and no generated job runs."""
+def service(request, populated, tmp_path):
+    """The service is offline and has no worker, so no generated name is fetched and no generated job runs."""
     with ExitStack() as stack:
         url = stack.enter_context(PostgreSQL()).new_database() if request.param == "postgresql" else None
         service = stack.enter_context(Service(tmp_path, database_url=url, offline=True))
-        back_up(filled.settings, tmp_path / "backup")
+        back_up(populated.settings, tmp_path / "backup")
         restore(service.settings, tmp_path / "backup")
         yield service.api_only()
 
 
 def configuration(ids):
-    """Generated ids would never get past a 404. Nothing is waited for, since no worker would end it."""
+    """Give Schemathesis real ids, to get past a 404. It waits for no job, since no worker would end one."""
     corpus, tokenizer = ids["corpora"], ids["tokenizers"]
     bodies = {
         "/v1/jobs": f'"body.corpora" = [{{ id = "{corpus}" }}]',
@@ -55,8 +55,8 @@ def configuration(ids):
     )
 
 
-def test_no_generated_request_gets_a_5xx_or_an_answer_outside_the_schema(service, filled, tmp_path):
-    (tmp_path / "schemathesis.toml").write_text(configuration(filled.ids))
+def test_no_generated_request_gets_a_5xx_or_an_answer_outside_the_schema(service, populated, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(configuration(populated.ids))
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json", "--seed=1"]
     command += [f"--checks={','.join(CHECKS)}", f"--max-examples={EXAMPLES or 5}", "--max-redirects=0"]
     command += ["--suppress-health-check=all", "--generation-database=none", "--request-timeout=120"]

@@ -1,7 +1,4 @@
-"""With this folder on PYTHONPATH, a job's process stops at the gates that `support.gates` closes.
-
-Shards are made small too, so that a small corpus is counted in parts.
-"""
+"""With this folder on PYTHONPATH, a runner stops at the gates that `support.gates` closes."""
 
 import os
 import sys
@@ -9,40 +6,47 @@ import time
 from pathlib import Path
 
 
-def install(folder):
-    from wholeword.reading import collecting
+def pass_gate(name, holder):
+    gate = Path(os.environ["GATES_FOLDER"], name)
+    holding = gate.with_suffix(f".{holder}")
+    try:
+        gate.rename(holding)
+    except FileNotFoundError:
+        return
+    while holding.exists():
+        time.sleep(0.01)
+
+
+def install():
     from wholeword_workers.reporter import Reporter
 
-    collecting.SHARD_DOCUMENTS = 50
-    report, finish = Reporter.progress, Reporter.finish
+    if shard_documents := os.environ.get("GATES_SHARD_DOCUMENTS"):
+        from wholeword.reading import collecting
 
-    def pass_gate(reporter, gate_name):
-        gate = folder / f"{reporter.kind} {gate_name}"
-        holding = gate.with_suffix(f".{reporter.attempt.job_id}")
-        try:
-            gate.rename(holding)
-        except FileNotFoundError:
-            return
-        while holding.exists():
-            time.sleep(0.01)
+        collecting.SHARD_DOCUMENTS = int(shard_documents)
+    progress, finish = Reporter.progress, Reporter.finish
 
-    def gated_report(reporter, stage, done):
-        # Only then are the parts on offer.
+    def pass_job_gate(reporter, step):
+        pass_gate(f"{reporter.kind} {step}", reporter.attempt.job_id)
+
+    def gated_progress(reporter, stage, done):
+        # A job has offered its parts to other workers only once it has counted something.
         if stage != "counting" or done > 0:
-            pass_gate(reporter, stage)
-        report(reporter, stage, done)
+            pass_job_gate(reporter, stage)
+        progress(reporter, stage, done)
 
     def gated_finish(reporter, write, warnings):
         def gated_write(session, job):
             result = write(session, job)
-            pass_gate(reporter, "committing")
+            pass_job_gate(reporter, "committing")
             return result
 
-        pass_gate(reporter, "finishing")
+        pass_job_gate(reporter, "finishing")
         finish(reporter, gated_write, warnings)
 
-    Reporter.progress, Reporter.finish = gated_report, gated_finish
+    Reporter.progress, Reporter.finish = gated_progress, gated_finish
 
 
 if "wholeword_workers.runner_main" in sys.orig_argv:
-    install(Path(os.environ["GATES_FOLDER"]))
+    pass_gate("runner starting", os.getpid())
+    install()
