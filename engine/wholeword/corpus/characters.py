@@ -23,7 +23,6 @@ LOWERCASE = 64
 UNSPACED = 128
 """The character belongs to a script that is written without spaces between words."""
 
-JOINERS = r"\x{200C}\x{200D}"
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 _CODE_POINTS = 0x110000
@@ -33,7 +32,7 @@ _REGEX_CLASSES = {
     MARK: r"\p{M}",
     NUMBER: r"\p{N}",
     SPACE: r"\s",
-    JOINER: JOINERS,
+    JOINER: r"\x{200C}\x{200D}",
     LOWERCASE: r"\p{Ll}",
     UNSPACED: UNSPACED_SCRIPTS,
 }

@@ -2,7 +2,7 @@
 
 A slot is four uint64 values. Two hold the key, and one the occurrences. The last holds the number of
 documents in its low half, and the last document seen in its high half. A word of up to 15 bytes is its
-found_slot key, with its length in the last byte, so counting it touches one cache line. A longer word's key
+own key, with its length in the last byte, so counting it touches one cache line. A longer word's key
 is its hash and its offset in `arena`, where its bytes are compared, so a collision never changes a count.
 """
 

@@ -249,6 +249,33 @@ def test_rows_are_found_by_their_words():
     assert find_rows(wanted.text, wanted.spans()).tolist() == [2, -1, 1, -1, 0]
 
 
+def test_tables_add_merge_and_look_up_as_a_counter_does():
+    rng = random.Random(0)
+    for size in (0, 1, 20, 300, 700, 5000):
+        words = random_words(rng, size)
+        total, expected = word_table.WordTable(), Counter()
+        for _ in range(3):
+            occurrences = Counter(rng.choices(words, k=size))
+            part, table = WordCounts.of(occurrences), word_table.WordTable()
+            table.add(part.text, part.spans(), part.occurrences, part.documents)
+            total.absorb(table)
+            expected += occurrences
+        assert_counted(
+            WordCounts.from_tables({"en": total}), {("en", word): (n, n) for word, n in expected.items()}
+        )
+        wanted = WordCounts.of(dict.fromkeys(words + random_words(rng, 20), 1))
+        assert total.occurrences(wanted.text, wanted.spans()).tolist() == [
+            expected[it] for it in wanted.words()
+        ]
+
+
+@given(st.dictionaries(TEXTS, st.booleans(), max_size=8))
+def test_taking_rows_copies_their_words(is_taken):
+    counts = WordCounts.of(dict.fromkeys(is_taken, 1)).take(np.flatnonzero(list(is_taken.values())))
+    assert counts.words() == [word for word in is_taken if is_taken[word]]
+    assert not counts.text[counts.offsets[-1] :].any()
+
+
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=5), max_size=5, unique=True))
 def test_words_are_decoded_to_their_code_points(words):
     points, offsets = WordCounts.of(dict.fromkeys(words, 1)).characters()
