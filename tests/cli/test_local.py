@@ -193,7 +193,8 @@ def test_an_extended_tokenizer_goes_into_a_model(workdir):
     transformers.PreTrainedTokenizerFast(tokenizer_object=base, eos_token="<|endoftext|>").save_pretrained(
         "model"
     )
-    assert wholeword("train", "notes.jsonl", "--extend", "model", "--new-tokens", 50, "-o", "extended").output
+    run = wholeword("train", "notes.jsonl", "--extend", "model", "--new-tokens", 50, "-o", "extended")
+    assert "wholeword adapt MODEL extended" in run.output
     run = wholeword("adapt", "model", "extended", "--corpus", "other.jsonl", "--out", "adapted")
     assert re.search(
         r"from 600 to 650 rows.*\d\.\d{3} before, \d\.\d{3} after.*further training", run.output, re.S

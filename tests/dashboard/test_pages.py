@@ -244,6 +244,9 @@ def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, stor
         assert expected in text_of(stored.extended, "/files") and expected not in text_of(
             stored.plain, "/files"
         )
+    assert "· trained" in text_of(stored.plain) and "· imported" in text_of(stored.base)
+    assert "Of the base" in text_of(stored.extended, "/vocabulary")
+    assert "Of the base" not in text_of(stored.plain, "/vocabulary")
     assert "Unigram scores its entries" in text_of(stored.unigram, "/merges")
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Option
 
+from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
 
@@ -38,12 +39,11 @@ class Flag(NamedTuple):
 
 
 _FLAGS = {
+    **dict.fromkeys(tokenizer_fields(), Flag("TOKENIZER")),
     "corpora": Flag("FILE[:WEIGHT]", "--blend", "Also learn from this corpus, as in `news.jsonl:0.2`."),
     "special_tokens": Flag("TOKEN", "--special-token"),
-    "focus_reference": Flag("TOKENIZER"),
     "glossary": Flag("FILE", "--terms"),
     "parallel": Flag("FILE"),
-    "extend": Flag("TOKENIZER"),
     "baselines": Flag(
         "TOKENIZER",
         "--baseline",

@@ -7,7 +7,9 @@ from typing import Any, Self
 
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
+from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
+from wholeword.spec import NO_REFERENCE
 from wholeword_cli.client.collection import validate_fields
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.multipart import OnUpload
@@ -87,8 +89,8 @@ class Uploads:
         """Return a spec or a comparison request with an id for every path except the main corpus's."""
         resolvers: dict[str, Callable[[Any], Any]] = {
             "glossary": self.glossary,
-            **dict.fromkeys(("tokenizers", "baselines", "extend"), self.tokenizer),
-            "focus_reference": lambda name: name if name == "none" else self.tokenizer(name),
+            **dict.fromkeys(("tokenizers", "baselines", *tokenizer_fields()), self.tokenizer),
+            "focus_reference": lambda name: name if name == NO_REFERENCE else self.tokenizer(name),
             **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),
             "corpora": lambda corpus: corpus | {"id": self.other_corpus(corpus["id"])},
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from wholeword.evaluation.report import Report, TermRow
+from wholeword.operations import operation_for
 from wholeword.output import HTML_REPORT_FILE
 from wholeword.spec import Spec
 from wholeword_cli.display.report import show_report, show_warnings
@@ -61,6 +62,6 @@ def _next_steps(result: Result) -> list[str]:
         lines.append(f"The whole report: {result.out / HTML_REPORT_FILE}")
     if "tokenizer.json" in result.files:
         lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(result.out)!r})")
-        if isinstance(result.spec, Spec) and result.spec.extend:
+        if isinstance(result.spec, Spec) and operation_for(result.spec).base_of(result.spec):
             lines.append(f"Give the model its new rows with: wholeword adapt MODEL {result.out} --out DIR")
     return lines

@@ -7,15 +7,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from wholeword.errors import SpecError
+from wholeword.operations import OPERATIONS, tokenizer_fields
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword_reports.views.formatting import ALGORITHMS
 
 _REFERENCES = {
+    **dict.fromkeys(tokenizer_fields(), "tokenizer"),
     "baselines": "tokenizers",
     "tokenizers": "tokenizers",
-    "extend": "tokenizer",
-    "focus_reference": "tokenizer",
     "corpus": "corpus",
     "parallel": "corpus",
     "evaluate_on": "corpora",
@@ -29,12 +29,14 @@ _LABELS = {
     "parallel": "Parallel corpus",
     "evaluate_on": "Also report on",
 }
+_DEFAULT_ALGORITHM = ALGORITHMS[str(fill_defaults(Spec()).algorithm)]
 _HINTS = {
     "corpora": "Give a weight to each corpus to mix in. The one chosen above weighs 1 unless you say.",
     "special_tokens": "Separated by spaces. Those that the algorithm needs are added.",
-    "algorithm": "Default: byte-level BPE, or that of the tokenizer being extended.",
+    "algorithm": f"Default: {_DEFAULT_ALGORITHM}, or that of the base tokenizer.",
 }
-_FIELDS_THAT_SET_DEFAULTS = ("preset", "algorithm", "extend", "lowercase", "focus")
+_BASE_FIELDS = [operation.base_field for operation in OPERATIONS if operation.base_field]
+_FIELDS_THAT_SET_DEFAULTS = ("preset", "algorithm", "lowercase", "focus", *_BASE_FIELDS)
 
 
 @dataclass(frozen=True)
