@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from wholeword.formats import assembling
+from wholeword.formats import json_parts
 from wholeword.formats.parsed import Step
 from wholeword.formats.term_pattern import any_of, escape
 
 # `Metaspace` would add no mark before a text that starts with a space, and so lose that space.
-NORMALIZERS: list[Step] = [{"type": "Prepend", "prepend": "▁"}, assembling.replace(" ", "▁")]
+NORMALIZERS: list[Step] = [{"type": "Prepend", "prepend": "▁"}, json_parts.replace(" ", "▁")]
 
 WORD_START = r"(?<=[^▁\t-\r\x{85}\p{Z}])▁"
 """SentencePiece has no split, but one that no entry reaches across gives word ids and a word cache."""
@@ -22,12 +22,12 @@ _ACROSS_WORDS = re.compile(r"(?:[^▁\s]|[\x1c-\x1f])▁")
 def pre_tokenizers(learned: Sequence[str], symbols: Sequence[str]) -> list[Step]:
     """`symbols` are what SentencePiece calls user-defined: found first, wherever they stand."""
     harmless = HARMLESS_SPLITS[any(map(_ACROSS_WORDS.search, learned))]
-    first = [assembling.split_by(any_of(symbols))] if symbols else []
-    return [*first, assembling.split_by(harmless) | {"behavior": "MergedWithNext"}]
+    first = [json_parts.split_by(any_of(symbols))] if symbols else []
+    return [*first, json_parts.split_by(harmless) | {"behavior": "MergedWithNext"}]
 
 
 def decoder(special_tokens: Sequence[str]) -> Step:
     """The text after a special token was given a `▁` like any other, so that space goes too."""
-    steps = assembling.space_mark_decoder(strips_prefix=True)["decoders"]
+    steps = json_parts.space_mark_decoder(strips_prefix=True)["decoders"]
     after_special = f"(?<={'|'.join(map(escape, special_tokens))}) "
-    return assembling.sequence("decoders", [*steps, assembling.replace(after_special, "", "Regex")])
+    return json_parts.sequence("decoders", [*steps, json_parts.replace(after_special, "", "Regex")])

@@ -12,7 +12,7 @@ from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.formats.untrusted.vetting import guarded
+from wholeword.formats.untrusted.validation import guarded
 
 MAX_EXPLAINED_CHARACTERS = 200
 _MAX_SYMBOLS = 5 * MAX_EXPLAINED_CHARACTERS

@@ -10,7 +10,7 @@ from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.formats.untrusted.vetting import check_growth, guarded
+from wholeword.formats.untrusted.validation import check_growth, guarded
 from wholeword.training.byte_level import read_bytes
 
 PieceKind = Literal["text", "bytes", "unknown", "special"]

@@ -15,7 +15,7 @@ from wholeword.formats.encoding.random_segmentation import Token, cut_with_dropo
 from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.formats.untrusted.vetting import check_growth, guarded
+from wholeword.formats.untrusted.validation import check_growth, guarded
 
 DEFAULT_DROPOUT = 0.1
 DEFAULT_ALPHA = 0.1

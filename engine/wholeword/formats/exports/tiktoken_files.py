@@ -7,13 +7,13 @@ from operator import itemgetter
 from typing import Any
 
 from wholeword.errors import TokenizerError
-from wholeword.formats import assembling
+from wholeword.formats import json_parts
 from wholeword.formats.exports.stock_exports import json_file, unmerged_entries
 from wholeword.formats.exports.verification import AWKWARD_TEXTS, Encoder, Export, Format, Withheld
-from wholeword.formats.imports.ranks import merges_from_ranks
+from wholeword.formats.imports.merges_from_ranks import merges_from_ranks
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
-from wholeword.formats.tiktoken_patterns import for_oniguruma, for_tiktoken
+from wholeword.formats.tiktoken_format import for_oniguruma, for_tiktoken
 from wholeword.formats.untrusted.known_patterns import CL100K, GPT2, O200K
 from wholeword.training.byte_level import read_bytes, spell_bytes
 
@@ -158,10 +158,10 @@ def _definition(ranks: Mapping[bytes, int], settings: Mapping[str, Any]) -> byte
         )
     # Models size their tables by the number of entries, so unused ids get a placeholder.
     vocab |= {f"<|unused {index}|>": index for index in range(max(used)) if index not in used}
-    steps = [assembling.split_by(for_oniguruma(settings["pat_str"])), assembling.byte_level(False)]
-    return assembling.assemble(
+    steps = [json_parts.split_by(for_oniguruma(settings["pat_str"])), json_parts.byte_level(False)]
+    return json_parts.assemble(
         {"type": "BPE", "ignore_merges": bool(unmerged), "vocab": vocab, "merges": merges},
         special,
-        pre_tokenizer=assembling.sequence("pretokenizers", steps),
-        decoder=assembling.byte_level(False),
+        pre_tokenizer=json_parts.sequence("pretokenizers", steps),
+        decoder=json_parts.byte_level(False),
     )

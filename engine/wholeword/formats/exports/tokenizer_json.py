@@ -13,7 +13,7 @@ from wholeword.corpus.counting.split_patterns import (
     REGEXES,
     phrase_regex,
 )
-from wholeword.formats import assembling, space_marking
+from wholeword.formats import json_parts, space_marking
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import MERGES_HEADER, Step
 from wholeword.formats.term_pattern import escape, term_patterns
@@ -31,7 +31,7 @@ def build_tokenizer(vocabulary: Vocabulary, spec: ResolvedSpec, name: str = "who
     roles = special_token_roles(spec.special_tokens)
     special = {token: vocabulary.entries.index(token) for token in spec.special_tokens}
     parts = _BUILDERS[spec.algorithm](vocabulary, spec, roles)
-    definition = assembling.assemble(special=special, **{"normalizer": _normalizer(spec), **parts})
+    definition = json_parts.assemble(special=special, **{"normalizer": _normalizer(spec), **parts})
     others = [token for token in special if token not in roles.values()]
     config = {**roles, **({"additional_special_tokens": others} if others else {})}
     return LoadedTokenizer(name, definition, config)
@@ -44,7 +44,7 @@ def _normalizer(spec: ResolvedSpec, *last_steps: Step) -> Step | None:
 
 
 def _chain(key: str, steps: list[Step]) -> Step | None:
-    return assembling.sequence(key, steps) if len(steps) > 1 else next(iter(steps), None)
+    return json_parts.sequence(key, steps) if len(steps) > 1 else next(iter(steps), None)
 
 
 def _ids(vocabulary: Vocabulary) -> dict[str, int]:
@@ -68,7 +68,7 @@ def _bpe_model(vocabulary: Vocabulary, **options: Any) -> Json:
 def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
     pattern = spec.split_pattern
     is_built_in = pattern == "gpt2" and not vocabulary.isolated
-    byte_level = assembling.byte_level(use_regex=is_built_in) | {"trim_offsets": False}
+    byte_level = json_parts.byte_level(use_regex=is_built_in) | {"trim_offsets": False}
     regex = phrase_regex(pattern) if spec.phrases else REGEXES[pattern]
     splits = [] if is_built_in else _splits(regex, vocabulary.isolated)
     return {
@@ -91,7 +91,7 @@ def _wordpiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, s
     ids, before, after = _ids(vocabulary), [roles["cls_token"]], [roles["sep_token"]]
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
-        "post_processor": assembling.template(before, after, ids, before_second=[]),
+        "post_processor": json_parts.template(before, after, ids, before_second=[]),
         "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
         "model": {
             "type": "WordPiece",
@@ -138,9 +138,9 @@ def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Step | None:
 def _splits(regex: str, isolated: list[str]) -> list[Step]:
     """Terms are cut out first. The second split then sees each alone, and must leave it so."""
     if not isolated:
-        return [assembling.split_by(regex)]
+        return [json_parts.split_by(regex)]
     in_text, alone = term_patterns(isolated)
-    return [assembling.split_by(in_text), assembling.split_by(f"{alone}|{regex}")]
+    return [json_parts.split_by(in_text), json_parts.split_by(f"{alone}|{regex}")]
 
 
 def _punctuation_ranges() -> str:

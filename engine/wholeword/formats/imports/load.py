@@ -25,7 +25,7 @@ from wholeword.formats.imports.vocab_files import import_merges, import_vocab_tx
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, usable_config
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
-from wholeword.formats.untrusted.vetting import vet
+from wholeword.formats.untrusted.validation import vet
 from wholeword.processes import Answer
 
 __all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_tokenizer", "load_tokenizer", "name_of"]

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from wholeword.errors import TokenizerError
-from wholeword.formats import assembling
+from wholeword.formats import json_parts
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
-from wholeword.formats.imports.ranks import merges_from_ranks
+from wholeword.formats.imports.merges_from_ranks import merges_from_ranks
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import Step
 
@@ -39,13 +39,13 @@ def import_sentencepiece(
         [roles[role]] if config.get(f"add_{role}") and role in roles else []
         for role in ("bos_token", "eos_token")
     )
-    definition = assembling.assemble(
+    definition = json_parts.assemble(
         _model(proto, processor.unk_id()),
         special,
         normalizer=_normalizer(proto.normalizer_spec),
         pre_tokenizer=_user_defined_split(proto),
-        post_processor=assembling.template(before, after, special, before) if before or after else None,
-        decoder=assembling.space_mark_decoder(proto.normalizer_spec.add_dummy_prefix),
+        post_processor=json_parts.template(before, after, special, before) if before or after else None,
+        decoder=json_parts.space_mark_decoder(proto.normalizer_spec.add_dummy_prefix),
     )
     return definition, roles, _compare(LoadedTokenizer("", definition), processor, proto)
 
@@ -76,16 +76,16 @@ def _normalizer(spec: Any) -> Step:
         table = base64.b64encode(spec.precompiled_charsmap).decode()
         steps.append({"type": "Precompiled", "precompiled_charsmap": table})
     if spec.remove_extra_whitespaces:
-        steps += [assembling.replace(" {2,}", " ", "Regex"), assembling.replace(r"\A | \z", "", "Regex")]
+        steps += [json_parts.replace(" {2,}", " ", "Regex"), json_parts.replace(r"\A | \z", "", "Regex")]
     if spec.add_dummy_prefix:
         steps.append({"type": "Prepend", "prepend": "▁"})
-    return assembling.sequence("normalizers", [*steps, assembling.replace(" ", "▁")])
+    return json_parts.sequence("normalizers", [*steps, json_parts.replace(" ", "▁")])
 
 
 def _user_defined_split(proto: Any) -> Step | None:
     """As added tokens these symbols would give the text after them a prefix, which SentencePiece does not."""
     symbols = sorted((it.piece for it in proto.pieces if it.type == _USER_DEFINED), key=len, reverse=True)
-    return assembling.split_by("|".join(map(re.escape, symbols))) if symbols else None
+    return json_parts.split_by("|".join(map(re.escape, symbols))) if symbols else None
 
 
 def _compare(converted: LoadedTokenizer, processor: Any, proto: Any) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from wholeword.errors import TokenizerError
-from wholeword.formats import assembling
+from wholeword.formats import json_parts
 from wholeword.formats.parsed import Step
 from wholeword.formats.transformers_config import ROLES, USUAL_ROLES
 
@@ -112,18 +112,18 @@ def _family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dic
         steps: dict[str, Step | None] = {"pre_tokenizer": {"type": "BertPreTokenizer"}, "decoder": decoder}
         return "BERT", {**unknown, "end_of_word_suffix": "</w>"}, steps
     if sum(entry.startswith("▁") for entry in vocab) > sum(entry.startswith("Ġ") for entry in vocab):
-        marks = [{"type": "Prepend", "prepend": "▁"}, assembling.replace(" ", "▁")]
+        marks = [{"type": "Prepend", "prepend": "▁"}, json_parts.replace(" ", "▁")]
         steps = {
-            "normalizer": assembling.sequence("normalizers", marks),
-            "decoder": assembling.space_mark_decoder(True),
+            "normalizer": json_parts.sequence("normalizers", marks),
+            "decoder": json_parts.space_mark_decoder(True),
         }
         return "SentencePiece", {**unknown, "fuse_unk": True, "byte_fallback": "<0x80>" in vocab}, steps
     if "Ġ" not in vocab:
         raise TokenizerError(
             "vocab.json marks words in no known way (Ġ, ▁ or </w>).", "Import its tokenizer.json instead."
         )
-    split = assembling.byte_level(True) | {"add_prefix_space": bool(config.get("add_prefix_space"))}
-    return "GPT-2", {}, {"pre_tokenizer": split, "decoder": assembling.byte_level(True)}
+    split = json_parts.byte_level(True) | {"add_prefix_space": bool(config.get("add_prefix_space"))}
+    return "GPT-2", {}, {"pre_tokenizer": split, "decoder": json_parts.byte_level(True)}
 
 
 def _finish(
@@ -134,7 +134,7 @@ def _finish(
     assumed: str,
 ) -> tuple[bytes, list[str]]:
     recorded = {key: manifest[key] for key in ("normalizer", "pre_tokenizer") if key in manifest}
-    definition = assembling.assemble(model, special, **(steps | recorded))
+    definition = json_parts.assemble(model, special, **(steps | recorded))
     return definition, [] if recorded else [f"{assumed} {_OTHERWISE}"]
 
 

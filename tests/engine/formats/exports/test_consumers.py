@@ -18,7 +18,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.transformers_config import OVERRIDING_MODEL_TYPES
-from wholeword.formats.untrusted.vetting import is_cheap
+from wholeword.formats.untrusted.validation import is_cheap
 
 ENVIRONMENTS = Path(__file__).parents[4] / ".venvs"
 CONSUMERS = {

@@ -20,8 +20,8 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer, Step
-from wholeword.formats.untrusted.cheap_patterns import is_cheap_pattern
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
+from wholeword.formats.untrusted.safe_patterns import is_cheap_pattern
 from wholeword.processes import Answer, qualified_name
 
 Result = TypeVar("Result")
