@@ -13,38 +13,35 @@ ID_MAP_FILE = "new_tokens.json"
 ID_MAP_VERSION = 1
 
 
-def all_ids(tokenizer: LoadedTokenizer) -> dict[str, int]:
-    """The library's `get_vocab`, without copying every string."""
-    return tokenizer.layout.vocab | {token.content: index for index, token in tokenizer.layout.added.items()}
-
-
 def keeps_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> bool:
     """Whether `new` extends `old`."""
-    return all_ids(old).items() <= all_ids(new).items()
+    return old.layout.all_ids.items() <= new.layout.all_ids.items()
 
 
 def map_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> dict[int, list[int]]:
     """Every id of `new` that does not mean the same in `old`. The list is empty if `old` cannot spell it."""
-    known, layout = all_ids(old), new.layout
-    is_alike = _spelling(layout) == _spelling(old.layout)
-    parts = {layout.joined(*pair): pair for pair in layout.merges} if is_alike and keeps_ids(new, old) else {}
+    known, parsed = old.layout.all_ids, new.layout
+    is_alike = _spelling_rules(parsed) == _spelling_rules(old.layout)
+    parts = {parsed.joined(*pair): pair for pair in parsed.merges} if is_alike and keeps_ids(new, old) else {}
     old_roles = special_token_roles(old)
     by_role = {
         it: old_roles[role] for role, it in reversed(special_token_roles(new).items()) if role in old_roles
     }
 
     def spell(entry: str, index: int | None = None) -> list[int]:
-        if index in layout.added and layout.added[index].special:
+        if index in parsed.added and parsed.added[index].special:
             counterpart = entry if entry in known else by_role.get(entry)
             return [known[counterpart]] if counterpart in known else []
         if entry in known and is_alike:
             return [known[entry]]
         if entry in parts:
             return [each for part in parts[entry] for each in spell(part)]
-        ids = _encode_part(old, entry.encode() if index in layout.added else _with_its_space(layout, entry))
+        ids = _encode_fragment(
+            old, entry.encode() if index in parsed.added else _bytes_with_space(parsed, entry)
+        )
         return [each for each in ids if each != old.layout.unknown_id]
 
-    spelled = {index: spell(entry, index) for entry, index in all_ids(new).items()}
+    spelled = {index: spell(entry, index) for entry, index in new.layout.all_ids.items()}
     return {index: spelled[index] for index in sorted(spelled) if spelled[index] != [index]}
 
 
@@ -53,50 +50,47 @@ def id_map_file(base: LoadedTokenizer, mapped: Mapping[int, list[int]]) -> bytes
     return (json.dumps(content) + "\n").encode()
 
 
-def _spelling(layout: ParsedTokenizer) -> tuple[object, ...]:
-    return layout.byte_level, layout.space_mark, layout.prefix, layout.suffix
+def _spelling_rules(parsed: ParsedTokenizer) -> tuple[object, ...]:
+    return parsed.byte_level, parsed.space_mark, parsed.prefix, parsed.suffix
 
 
-def _with_its_space(layout: ParsedTokenizer, entry: str) -> bytes:
+def _bytes_with_space(parsed: ParsedTokenizer, entry: str) -> bytes:
     """An entry's bytes, with a space before one that starts a word, whichever way its family marks that."""
-    if layout.prefix:
-        is_inside = entry.startswith(layout.prefix) and entry != layout.prefix
-        return (
-            entry_bytes(layout, entry[len(layout.prefix) :])
-            if is_inside
-            else b" " + entry_bytes(layout, entry)
-        )
-    if layout.suffix and entry.endswith(layout.suffix):
-        return b" " + entry_bytes(layout, entry.removesuffix(layout.suffix))
-    return entry_bytes(layout, entry)
+    if parsed.prefix and entry.startswith(parsed.prefix) and entry != parsed.prefix:
+        return entry_bytes(parsed, entry[len(parsed.prefix) :])
+    if parsed.prefix:
+        return b" " + entry_bytes(parsed, entry)
+    if parsed.suffix and entry.endswith(parsed.suffix):
+        return b" " + entry_bytes(parsed, entry.removesuffix(parsed.suffix))
+    return entry_bytes(parsed, entry)
 
 
-def _encode_part(old: LoadedTokenizer, raw: bytes) -> list[int]:
+def _encode_fragment(old: LoadedTokenizer, raw: bytes) -> list[int]:
     """Unlike `encode`, this does not take the start of the text for the start of a word."""
-    layout, library = old.layout, old.tokenizer
+    parsed, library = old.layout, old.tokenizer
     try:
         text = raw.decode()
     except UnicodeDecodeError:
-        if layout.byte_level:
+        if parsed.byte_level:
             return [token.id for token in library.model.tokenize(spell_bytes(raw))]
-        return [layout.vocab[name] for byte in raw if (name := f"<0x{byte:02X}>") in layout.vocab]
+        return [parsed.vocab[name] for byte in raw if (name := f"<0x{byte:02X}>") in parsed.vocab]
     normalized = library.normalizer.normalize_str(text) if library.normalizer else text
-    if layout.byte_level:
+    if parsed.byte_level:
         return [token.id for token in library.model.tokenize(spell_bytes(normalized.encode()))]
-    if mark := layout.space_mark:
+    if mark := parsed.space_mark:
         word = mark * (len(text) - len(text.lstrip(" "))) + normalized.replace(" ", mark).lstrip(mark)
         return [token.id for token in library.model.tokenize(word)]
-    inside = _match_inside(layout, normalized) if layout.prefix and not text.startswith(" ") else []
+    inside = _match_continuation(parsed, normalized) if parsed.prefix and not text.startswith(" ") else []
     return inside or library.encode(text, add_special_tokens=False).ids
 
 
-def _match_inside(layout: ParsedTokenizer, rest: str) -> list[int]:
+def _match_continuation(parsed: ParsedTokenizer, rest: str) -> list[int]:
     """WordPiece's longest matches, for text that continues a word."""
     ids = []
     while rest:
-        end = next((end for end in range(len(rest), 0, -1) if layout.prefix + rest[:end] in layout.vocab), 0)
+        end = next((end for end in range(len(rest), 0, -1) if parsed.prefix + rest[:end] in parsed.vocab), 0)
         if not end:
             return []
-        ids.append(layout.vocab[layout.prefix + rest[:end]])
+        ids.append(parsed.vocab[parsed.prefix + rest[:end]])
         rest = rest[end:]
     return ids

@@ -1,6 +1,7 @@
 """Any tokenizer, trained here or imported, as the `tokenizers` library runs it."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from wholeword.formats.parsed import ParsedTokenizer
+
+Encoder = Callable[[list[str]], list[list[int]]]
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,7 @@ class LoadedTokenizer:
     @cached_property
     def layout(self) -> ParsedTokenizer:
         return ParsedTokenizer(self.definition, self.tokenizer)
+
+
+def encode_texts(library: Tokenizer, texts: list[str]) -> list[list[int]]:
+    return [each.ids for each in library.encode_batch_fast(texts, add_special_tokens=False)]

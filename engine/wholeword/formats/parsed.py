@@ -29,7 +29,7 @@ class ParsedTokenizer:
         self.model: dict[str, Any] = self.document["model"]
         # Older files have no `model.type`, so the library says which model it loaded.
         self.kind: str = self.model.get("type") or type(library.model).__name__
-        self.added: dict[int, AddedToken] = library.get_added_tokens_decoder()
+        self.added: dict[int, AddedToken] = dict(sorted(library.get_added_tokens_decoder().items()))
         self.normalizers = list(_steps(self.document.get("normalizer")))
         self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
         self.decoders = list(_steps(self.document.get("decoder")))
@@ -64,6 +64,11 @@ class ParsedTokenizer:
             return {entry: index for index, (entry, _) in enumerate(self.model["vocab"])}
         entries: dict[str, int] = self.model["vocab"]
         return entries
+
+    @cached_property
+    def all_ids(self) -> dict[str, int]:
+        """This maps every token to its id, added tokens included."""
+        return self.vocab | {token.content: index for index, token in self.added.items()}
 
     @cached_property
     def merges(self) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ OVERRIDING_MODEL_TYPES = ("qwen2", "qwen3_5", "qwen3_5_moe", "qwen4_exp", "hyper
 """Beside such a config.json, `AutoTokenizer` 5 runs the model's own class, whatever class we name."""
 
 # Other keys configure a named class, point at code, or repeat what `tokenizer.json` holds.
-_KEPT = (
+_KEPT_KEYS = (
     "chat_template",
     "clean_up_tokenization_spaces",
     "model_input_names",
@@ -45,12 +45,8 @@ def transformers_config(tokenizer: LoadedTokenizer) -> dict[str, Any]:
         "model_max_length": NO_LENGTH_LIMIT,
     }
     config |= special_token_roles(tokenizer)
-    config |= {key: given[key] for key in _KEPT if given.get(key) is not None}
-    # transformers 4 takes a list only under the first key, and a dictionary only under the second.
-    if listed := _listed_tokens(given):
-        config["additional_special_tokens"] = listed
-    if named := _named_tokens(given):
-        config["extra_special_tokens"] = named
+    config |= {key: given[key] for key in _KEPT_KEYS if given.get(key) is not None}
+    config |= _extra_tokens(given)
     # transformers overwrites the pre-tokenizer's setting with this key, which it takes to be false.
     for step in tokenizer.layout.pre_tokenizers:
         if step.get("type") == "ByteLevel" and step.get("add_prefix_space"):
@@ -60,12 +56,9 @@ def transformers_config(tokenizer: LoadedTokenizer) -> dict[str, Any]:
 
 def usable_config(given: dict[str, Any]) -> dict[str, Any]:
     """What is kept of an imported config: plain values that any JSON store takes, and no `auto_map`."""
-    config = {key: given[key] for key in (*_KEPT, "tokenizer_class") if given.get(key) is not None}
+    config = {key: given[key] for key in (*_KEPT_KEYS, "tokenizer_class") if given.get(key) is not None}
     config |= {role: given[role] and _content(given[role]) for role in ROLES if role in given}
-    if listed := _listed_tokens(given):
-        config["additional_special_tokens"] = listed
-    if named := _named_tokens(given):
-        config["extra_special_tokens"] = named
+    config |= _extra_tokens(given)
     length = config.pop("model_max_length", None)
     if isinstance(length, int | float) and 0 < length < 2**53:
         config["model_max_length"] = int(length)
@@ -96,14 +89,14 @@ def override_warnings(tokenizer: LoadedTokenizer) -> list[str]:
     ]
 
 
-def _listed_tokens(config: dict[str, Any]) -> list[str]:
-    listed = config.get("additional_special_tokens") or config.get("extra_special_tokens")
-    return [_content(token) for token in listed] if isinstance(listed, list) else []
-
-
-def _named_tokens(config: dict[str, Any]) -> dict[str, str]:
-    named = config.get("extra_special_tokens")
-    return {role: _content(token) for role, token in named.items()} if isinstance(named, dict) else {}
+def _extra_tokens(config: dict[str, Any]) -> dict[str, Any]:
+    """Return the special tokens without a role. transformers 4 takes a list and a mapping under two keys."""
+    named, extra = config.get("extra_special_tokens"), dict[str, Any]()
+    if (listed := config.get("additional_special_tokens") or named) and isinstance(listed, list):
+        extra["additional_special_tokens"] = [_content(token) for token in listed]
+    if named and isinstance(named, dict):
+        extra["extra_special_tokens"] = {role: _content(token) for role, token in named.items()}
+    return extra
 
 
 def _content(token: Any) -> str:

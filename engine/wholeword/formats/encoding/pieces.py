@@ -10,7 +10,8 @@ from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.formats.untrusted.validation import check_growth, guarded
+from wholeword.formats.untrusted.safe_calls import call_safely
+from wholeword.formats.untrusted.validation import check_growth
 from wholeword.training.byte_level import read_bytes
 
 PieceKind = Literal["text", "bytes", "unknown", "special"]
@@ -35,16 +36,16 @@ class Encoded(BaseModel):
 
 def piece_bytes(tokenizer: LoadedTokenizer, token_id: int) -> bytes:
     """What an id stands for. The markers `##` and `</w>` stay, since they tell entries apart."""
-    entry, layout = _entry(tokenizer, token_id), tokenizer.layout
-    return entry.encode() if token_id in layout.added else entry_bytes(layout, entry)
+    entry, parsed = _entry(tokenizer, token_id), tokenizer.layout
+    return entry.encode() if token_id in parsed.added else entry_bytes(parsed, entry)
 
 
-def entry_bytes(layout: ParsedTokenizer, entry: str) -> bytes:
-    if layout.byte_level:
+def entry_bytes(parsed: ParsedTokenizer, entry: str) -> bytes:
+    if parsed.byte_level:
         return read_bytes(entry)
-    if layout.byte_fallback and (byte := BYTE_ENTRY.fullmatch(entry)):
+    if parsed.byte_fallback and (byte := BYTE_ENTRY.fullmatch(entry)):
         return bytes.fromhex(byte[1])
-    return (entry.replace(layout.space_mark, " ") if layout.space_mark else entry).encode()
+    return (entry.replace(parsed.space_mark, " ") if parsed.space_mark else entry).encode()
 
 
 def piece_text(tokenizer: LoadedTokenizer, token_id: int) -> str:
@@ -52,10 +53,10 @@ def piece_text(tokenizer: LoadedTokenizer, token_id: int) -> str:
 
 
 def piece_kind(tokenizer: LoadedTokenizer, token_id: int) -> PieceKind:
-    layout = tokenizer.layout
-    if token_id == layout.unknown_id:
+    parsed = tokenizer.layout
+    if token_id == parsed.unknown_id:
         return "unknown"
-    if token_id in layout.added and layout.added[token_id].special:
+    if token_id in parsed.added and parsed.added[token_id].special:
         return "special"
     try:
         piece_bytes(tokenizer, token_id).decode()
@@ -84,7 +85,7 @@ def pieces_of(
 
 def encode(tokenizer: LoadedTokenizer, text: str, *, add_special_tokens: bool = False) -> Encoded:
     check_text(text)
-    ids, offsets = guarded(_encode, tokenizer, text, add_special_tokens)
+    ids, offsets = call_safely(_encode, tokenizer, text, add_special_tokens)
     return Encoded(ids=ids, pieces=pieces_of(tokenizer, ids, offsets))
 
 
@@ -102,7 +103,7 @@ def decode(tokenizer: LoadedTokenizer, ids: Sequence[int], *, skip_special_token
     # The library drops an id that it does not know without a word.
     for token_id in set(ids):
         _entry(tokenizer, token_id)
-    return guarded(_decode, tokenizer, list(ids), skip_special_tokens)
+    return call_safely(_decode, tokenizer, list(ids), skip_special_tokens)
 
 
 def _decode(tokenizer: LoadedTokenizer, ids: list[int], skip_special_tokens: bool) -> str:

@@ -14,7 +14,7 @@ from wholeword.formats.parsed import ParsedTokenizer
 _UNKNOWN = -1
 _UNKNOWN_PENALTY = 10.0
 """Below the lowest score, as in both libraries."""
-_MOST_RETRIED = 32
+_MAX_RETRIED_MERGES = 32
 """Skipped merges get another chance after each merge. All of them would take square time at high dropout."""
 
 
@@ -34,29 +34,29 @@ class _Pieces(NamedTuple):
 _pieces: WeakKeyDictionary[ParsedTokenizer, _Pieces] = WeakKeyDictionary()
 
 
-def cut_with_dropout(layout: ParsedTokenizer, word: str, dropout: float, rng: Random) -> list[Token]:
+def segment_with_dropout(parsed: ParsedTokenizer, word: str, dropout: float, rng: Random) -> list[Token]:
     """An entry that is looked up as a whole word counts as one merge."""
-    if layout.ignore_merges and word in layout.vocab and rng.random() >= dropout:
-        return [Token(layout.vocab[word], 0, len(word))]
-    symbols = [(layout.prefix if at else "") + character for at, character in enumerate(word)]
-    symbols[-1] += layout.suffix
-    ends = _merge(layout, symbols, dropout, rng)
-    tokens = (Token(layout.vocab.get(it, _UNKNOWN), at, ends[at]) for at, it in enumerate(symbols) if it)
-    return _with_unknowns_spelled(layout, word, tokens, bool(layout.model.get("fuse_unk")))
+    if parsed.ignore_merges and word in parsed.vocab and rng.random() >= dropout:
+        return [Token(parsed.vocab[word], 0, len(word))]
+    symbols = [(parsed.prefix if at else "") + character for at, character in enumerate(word)]
+    symbols[-1] += parsed.suffix
+    ends = _merge(parsed, symbols, dropout, rng)
+    tokens = (Token(parsed.vocab.get(it, _UNKNOWN), at, ends[at]) for at, it in enumerate(symbols) if it)
+    return _replace_unknowns(parsed, word, tokens, bool(parsed.model.get("fuse_unk")))
 
 
-def _merge(layout: ParsedTokenizer, symbols: list[str], dropout: float, rng: Random) -> list[int]:
+def _merge(parsed: ParsedTokenizer, symbols: list[str], dropout: float, rng: Random) -> list[int]:
     """Join each merge into its left symbol, and empty the right. Returns where each symbol ends."""
-    ranks, length = layout.merge_ranks, len(symbols)
+    ranks, length = parsed.merge_ranks, len(symbols)
     before, ends = list(range(-1, length)), list(range(1, length + 1))
     waiting: list[tuple[int, int]] = []
-    skipped: deque[tuple[int, int]] = deque(maxlen=_MOST_RETRIED)
+    skipped: deque[tuple[int, int]] = deque(maxlen=_MAX_RETRIED_MERGES)
 
     def rank_at(at: int) -> int | None:
         return ranks.get((symbols[at], symbols[ends[at]])) if at >= 0 and ends[at] < length else None
 
-    def offer(places: Iterable[int]) -> None:
-        for at in places:
+    def offer(positions: Iterable[int]) -> None:
+        for at in positions:
             if (rank := rank_at(at)) is not None:
                 heapq.heappush(waiting, (rank, at))
 
@@ -69,16 +69,16 @@ def _merge(layout: ParsedTokenizer, symbols: list[str], dropout: float, rng: Ran
             skipped.append((rank, at))
             continue
         right = ends[at]
-        symbols[at], symbols[right] = layout.joined(symbols[at], symbols[right]), ""
+        symbols[at], symbols[right] = parsed.joined(symbols[at], symbols[right]), ""
         ends[at], before[ends[right]] = ends[right], at
-        offer({before[at], at, *(place for _, place in skipped)})
+        offer({before[at], at, *(position for _, position in skipped)})
         skipped.clear()
     return ends
 
 
-def sample_path(layout: ParsedTokenizer, word: str, alpha: float, rng: Random) -> list[Token]:
+def sample_segmentation(parsed: ParsedTokenizer, word: str, alpha: float, rng: Random) -> list[Token]:
     """Sum the weights of all cuts of each ending of the word, then draw piece by piece from its start."""
-    pieces = _pieces.get(layout) or _pieces.setdefault(layout, _scored_pieces(layout))
+    pieces = _pieces.get(parsed) or _pieces.setdefault(parsed, _scored_pieces(parsed))
     totals = [0.0] * (len(word) + 1)
     choices: list[list[tuple[Token, float]]] = [[] for _ in word]
     for start in reversed(range(len(word))):
@@ -90,14 +90,14 @@ def sample_path(layout: ParsedTokenizer, word: str, alpha: float, rng: Random) -
     while (start := path[-1].end if path else 0) < len(word):
         tokens, weights = zip(*choices[start], strict=True)
         path += rng.choices(tokens, weights)
-    return _with_unknowns_spelled(layout, word, path, fuse=True)
+    return _replace_unknowns(parsed, word, path, fuse=True)
 
 
-def _scored_pieces(layout: ParsedTokenizer) -> _Pieces:
+def _scored_pieces(parsed: ParsedTokenizer) -> _Pieces:
     real = {
         entry: (index, score)
-        for index, (entry, score) in enumerate(layout.model["vocab"])
-        if index not in layout.added and not (layout.byte_fallback and BYTE_ENTRY.fullmatch(entry))
+        for index, (entry, score) in enumerate(parsed.model["vocab"])
+        if index not in parsed.added and not (parsed.byte_fallback and BYTE_ENTRY.fullmatch(entry))
     }
     starts = dict.fromkeys(entry[:end] for entry in real for end in range(1, len(entry)))
     return _Pieces({**starts, **real}, min((score for _, score in real.values()), default=0.0))
@@ -113,9 +113,7 @@ def _pieces_at(pieces: _Pieces, word: str, start: int) -> Iterable[tuple[Token, 
             yield Token(found[0], start, end), found[1]
 
 
-def _with_unknowns_spelled(
-    layout: ParsedTokenizer, word: str, tokens: Iterable[Token], fuse: bool
-) -> list[Token]:
+def _replace_unknowns(parsed: ParsedTokenizer, word: str, tokens: Iterable[Token], fuse: bool) -> list[Token]:
     """A character that has no entry becomes its bytes, or else the unknown token, or else nothing."""
     spelled: list[Token] = []
     for token in tokens:
@@ -123,10 +121,10 @@ def _with_unknowns_spelled(
             spelled.append(token)
             continue
         as_bytes = [f"<0x{byte:02X}>" for byte in word[token.start].encode()]
-        if layout.byte_fallback and all(entry in layout.vocab for entry in as_bytes):
-            spelled += [token._replace(id=layout.vocab[entry]) for entry in as_bytes]
-        elif fuse and spelled and spelled[-1].id == layout.unknown_id:
+        if parsed.byte_fallback and all(entry in parsed.vocab for entry in as_bytes):
+            spelled += [token._replace(id=parsed.vocab[entry]) for entry in as_bytes]
+        elif fuse and spelled and spelled[-1].id == parsed.unknown_id:
             spelled[-1] = spelled[-1]._replace(end=token.end)
-        elif layout.unknown_id is not None:
-            spelled.append(token._replace(id=layout.unknown_id))
+        elif parsed.unknown_id is not None:
+            spelled.append(token._replace(id=parsed.unknown_id))
     return spelled

@@ -11,11 +11,13 @@ from tokenizers import models
 
 from wholeword.errors import SpecError
 from wholeword.formats.encoding.pieces import Encoded, check_text, pieces_of
-from wholeword.formats.encoding.random_segmentation import Token, cut_with_dropout, sample_path
-from wholeword.formats.encoding.words import WORD_ID, word_splitter
+from wholeword.formats.encoding.random_segmentation import Token, sample_segmentation, segment_with_dropout
+from wholeword.formats.encoding.words import NO_TEXT, WORD_ID, with_model, word_splitter
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.formats.untrusted.validation import check_growth, guarded
+from wholeword.formats.untrusted.safe_calls import call_safely
+from wholeword.formats.untrusted.validation import check_growth
 
 DEFAULT_DROPOUT = 0.1
 DEFAULT_ALPHA = 0.1
@@ -51,7 +53,7 @@ def sample(
     """Like `pieces.encode`, and the ids decode to the same text."""
     check_text(text)
     _check_fits(sampling, tokenizer.layout.kind)
-    tokens = guarded(_sample, tokenizer, text, sampling, add_special_tokens)
+    tokens = call_safely(_sample, tokenizer, text, sampling, add_special_tokens)
     ids = [token_id for token_id, _ in tokens]
     return Encoded(ids=ids, pieces=pieces_of(tokenizer, ids, [span for _, span in tokens]))
 
@@ -67,17 +69,17 @@ def _check_fits(sampling: Sampling, kind: str) -> None:
 def _sample(
     tokenizer: LoadedTokenizer, text: str, sampling: Sampling, add_special_tokens: bool
 ) -> list[tuple[int, Span]]:
-    layout, rng = tokenizer.layout, Random(sampling.seed)
-
-    def cut(word: str) -> list[Token]:
-        if layout.kind == "Unigram":
-            return sample_path(layout, word, DEFAULT_ALPHA if sampling.alpha is None else sampling.alpha, rng)
-        return cut_with_dropout(
-            layout, word, DEFAULT_DROPOUT if sampling.dropout is None else sampling.dropout, rng
+    parsed, rng = tokenizer.layout, Random(sampling.seed)
+    draw: Callable[[ParsedTokenizer, str, float, Random], list[Token]]
+    if parsed.kind == "Unigram":
+        draw, strength = sample_segmentation, DEFAULT_ALPHA if sampling.alpha is None else sampling.alpha
+    else:
+        draw, strength = (
+            segment_with_dropout,
+            DEFAULT_DROPOUT if sampling.dropout is None else sampling.dropout,
         )
-
     with library_faults("The tokenizer cannot encode this text"):
-        tokens = list(_cut_words(tokenizer, text, cut))
+        tokens = list(_segment_words(tokenizer, text, lambda word: draw(parsed, word, strength, rng)))
         if not add_special_tokens:
             return tokens
         usual = tokenizer.tokenizer.encode(text)
@@ -86,8 +88,8 @@ def _sample(
     return [*added[: own[0]], *tokens, *added[own[-1] + 1 :]] if own else added
 
 
-def _cut_words(
-    tokenizer: LoadedTokenizer, text: str, cut: Callable[[str], list[Token]]
+def _segment_words(
+    tokenizer: LoadedTokenizer, text: str, segment: Callable[[str], list[Token]]
 ) -> Iterator[tuple[int, Span]]:
     splitter = word_splitter(tokenizer)
     words, spans, at = splitter.encode(text), _character_spans(tokenizer, text), 0
@@ -98,15 +100,13 @@ def _cut_words(
             yield added[splitter.id_to_token(word_id)], spans[at]
             at += 1
             continue
-        for token in cut(word):
+        for token in segment(word):
             yield token.id, (spans[at + token.start][0], spans[at + token.end - 1][1])
         at += len(word)
 
 
 def _character_spans(tokenizer: LoadedTokenizer, text: str) -> list[Span]:
     """Where in the text each added token came from, and each character that reaches the model."""
-    unknown = "\U0010fffe\U0010fffd"
-    twin = word_splitter(tokenizer)
-    twin.model = models.BPE({unknown: WORD_ID}, [], unk_token=unknown)
-    spans: list[Span] = twin.encode(text).offsets
+    characters = with_model(tokenizer, models.BPE({NO_TEXT: WORD_ID}, [], unk_token=NO_TEXT))
+    spans: list[Span] = characters.encode(text).offsets
     return spans

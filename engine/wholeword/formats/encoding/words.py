@@ -5,6 +5,8 @@ from tokenizers import Tokenizer, models
 from wholeword.formats.loaded import LoadedTokenizer
 
 WORD_ID = 0
+NO_TEXT = "\U0010fffe\U0010fffd"
+"""A model whose only entry is this pair, which no real text holds, finds all text unknown."""
 
 
 def word_splitter(tokenizer: LoadedTokenizer) -> Tokenizer:
@@ -13,8 +15,13 @@ def word_splitter(tokenizer: LoadedTokenizer) -> Tokenizer:
     An empty Unigram model joins a word's unknown characters into one token and reports their text, so the
     library itself does every step, including those that depend on a word's place in the text.
     """
-    twin = Tokenizer(models.Unigram([("\U0010fffe\U0010fffd", 0.0)], WORD_ID, False))
-    twin.normalizer = tokenizer.tokenizer.normalizer
-    twin.pre_tokenizer = tokenizer.tokenizer.pre_tokenizer
-    twin.add_tokens([token for _, token in sorted(tokenizer.layout.added.items())])
-    return twin
+    return with_model(tokenizer, models.Unigram([(NO_TEXT, 0.0)], WORD_ID, False))
+
+
+def with_model(tokenizer: LoadedTokenizer, model: models.Model) -> Tokenizer:
+    """Put another model under the tokenizer's normaliser, pre-tokenizer and added tokens."""
+    rebuilt = Tokenizer(model)
+    rebuilt.normalizer = tokenizer.tokenizer.normalizer
+    rebuilt.pre_tokenizer = tokenizer.tokenizer.pre_tokenizer
+    rebuilt.add_tokens(list(tokenizer.layout.added.values()))
+    return rebuilt

@@ -8,12 +8,10 @@ from wholeword.formats.exports.checks import ExportCheck
 from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.exports.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.exports.tiktoken_files import TIKTOKEN
-from wholeword.formats.exports.verification import verify_formats
+from wholeword.formats.exports.verification import expected_ids, verify_export
 from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import override_warnings
-
-__all__ = ["Bundle", "ExportCheck", "export_bundle"]
 
 FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN, SENTENCEPIECE)
 
@@ -29,9 +27,10 @@ def export_bundle(
     tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
 ) -> Bundle:
     """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
-    formats = [wanted for wanted in FORMATS if wanted.applies_to(tokenizer)]
+    expected = expected_ids(tokenizer, sample)
     bundle = Bundle({}, [], override_warnings(tokenizer))
-    for wanted, (files, check) in zip(formats, verify_formats(formats, tokenizer, sample), strict=True):
+    for wanted in (each for each in FORMATS if each.applies_to(tokenizer)):
+        files, check = verify_export(wanted, tokenizer, expected)
         if wanted is TOKENIZER_JSON and not files:
             raise TokenizerError(
                 f"tokenizer.json failed its check. {check.note}", "Check the base tokenizer's files, if any."

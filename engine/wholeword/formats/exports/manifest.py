@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
@@ -47,10 +46,10 @@ class RunFacts:
 def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> Bundle:
     """The bundle with `README.md` and `manifest.json`, which has the checksum of every other file."""
     files = bundle.files | {"README.md": _model_card(bundle, tokenizer, facts).encode()}
-    layout = tokenizer.layout
+    parsed = tokenizer.layout
     manifest = {
         "schema_version": MANIFEST_VERSION,
-        "wholeword_version": _own_version(),
+        "wholeword_version": version("wholeword"),
         "vocab_size": tokenizer.tokenizer.get_vocab_size(),
         "files": {
             name: {"sha256": hashlib.sha256(content).hexdigest(), "bytes": len(content)}
@@ -60,16 +59,11 @@ def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -
         "inputs": dict(sorted(facts.inputs.items())),
         "spec": _published_spec(facts),
         "special_tokens": special_token_roles(tokenizer),
-        "normalizer": layout.document.get("normalizer"),
-        "pre_tokenizer": layout.document.get("pre_tokenizer"),
+        "normalizer": parsed.document.get("normalizer"),
+        "pre_tokenizer": parsed.document.get("pre_tokenizer"),
         "checks": [check.model_dump() for check in bundle.checks],
     }
     return Bundle(files | {"manifest.json": json_file(manifest)}, bundle.checks, bundle.warnings)
-
-
-@cache
-def _own_version() -> str:
-    return version("wholeword")
 
 
 def _published_spec(facts: RunFacts) -> dict[str, Any]:
@@ -91,13 +85,17 @@ def _published_spec(facts: RunFacts) -> dict[str, Any]:
 def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> str:
     spec = _published_spec(facts)
     documents, size = (sum(getattr(each, key) for each in facts.corpora) for key in ("documents", "bytes"))
-    origin = facts.participle + (f" from {_plain(spec[facts.base_field])}" if facts.base_field else "")
+    origin = facts.participle + (
+        f" from {_escape_markdown(spec[facts.base_field])}" if facts.base_field else ""
+    )
     checks = [
         {"Files": ", ".join(it.files), "Status": it.status, "Loaded by": it.loaded_by, "Note": it.note}
         for it in bundle.checks
     ]
     algorithm, entries = spec["algorithm"] or tokenizer.layout.kind, tokenizer.tokenizer.get_vocab_size()
-    results = [_plain(facts.verdict), _table(facts.results)] if facts.results else ["No report was made."]
+    results = (
+        [_escape_markdown(facts.verdict), _table(facts.results)] if facts.results else ["No report was made."]
+    )
     parts = [
         "---\nlibrary_name: transformers\ntags:\n- tokenizer\n- wholeword\n---",
         "# Tokenizer",
@@ -122,7 +120,7 @@ def _table(rows: Sequence[Mapping[str, object]]) -> str:
     def cell(value: object) -> str:
         if isinstance(value, int | float):
             return f"{value:,}" if isinstance(value, int) else f"{value:,.3f}"
-        return "" if value is None else _plain(str(value))
+        return "" if value is None else _escape_markdown(str(value))
 
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
     lines = [
@@ -133,6 +131,6 @@ def _table(rows: Sequence[Mapping[str, object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _plain(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     """Users name their tokenizers, and a name must not turn into Markdown or HTML."""
     return re.sub(r"[\\`*_\[\]<>|&#!]", r"\\\g<0>", " ".join(text.split()))

@@ -10,8 +10,9 @@ from typing import Any
 import orjson
 from tokenizers import Tokenizer, models
 
-from wholeword.formats.exports.verification import Encoder, Export, Format, Withheld, encode_each
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.encoding.words import with_model
+from wholeword.formats.exports.verification import Export, Format, WithheldError
+from wholeword.formats.loaded import Encoder, LoadedTokenizer, encode_texts
 from wholeword.formats.parsed import MERGES_HEADER
 from wholeword.formats.transformers_config import ROLES, transformers_config
 
@@ -24,71 +25,69 @@ def json_file(content: Any) -> bytes:
 
 def unmerged_entries(tokenizer: LoadedTokenizer) -> dict[str, int]:
     """Entries that only `ignore_merges` reaches, each with the number of pieces that merges leave of it."""
-    layout = tokenizer.layout
-    if not layout.ignore_merges:
+    parsed = tokenizer.layout
+    if not parsed.ignore_merges:
         return {}
-    # Without an unknown token or byte fallback, since only the number of pieces matters.
-    markers = {"continuing_subword_prefix": layout.prefix, "end_of_word_suffix": layout.suffix}
-    model = models.BPE(layout.vocab, layout.merges, cache_capacity=0, **markers)
+    # This model needs no unknown token or byte fallback, since only the number of pieces matters.
+    markers = {"continuing_subword_prefix": parsed.prefix, "end_of_word_suffix": parsed.suffix}
+    model = models.BPE(parsed.vocab, parsed.merges, cache_capacity=0, **markers)
     words = [
         entry
-        for entry, index in layout.vocab.items()
-        if index not in layout.added and not (layout.byte_fallback and entry.startswith("<0x"))
+        for entry, index in parsed.vocab.items()
+        if index not in parsed.added and not (parsed.byte_fallback and entry.startswith("<0x"))
     ]
-    if layout.suffix:
+    if parsed.suffix:
         # A word is looked up without its marker, so entries that have one are not reached this way.
-        words = [entry for entry in words if len(entry) > 1 and not entry.endswith(layout.suffix)]
-    cuts = {entry: model.tokenize(entry) for entry in words}
-    return {entry: len(cut) for entry, cut in cuts.items() if [token.value for token in cut] != [entry]}
-
-
-def _encoder(tokenizer: Tokenizer) -> Encoder:
-    return lambda texts: [each.ids for each in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        words = [entry for entry in words if len(entry) > 1 and not entry.endswith(parsed.suffix)]
+    pieces = {entry: [token.value for token in model.tokenize(entry)] for entry in words}
+    return {entry: len(found) for entry, found in pieces.items() if found != [entry]}
 
 
 def _encoder_around(model: models.Model, tokenizer: LoadedTokenizer) -> Encoder:
-    """A model that was read from plain files, under the normaliser and split that the manifest records."""
-    rebuilt = Tokenizer(model)
-    rebuilt.normalizer = tokenizer.tokenizer.normalizer
-    rebuilt.pre_tokenizer = tokenizer.tokenizer.pre_tokenizer
-    rebuilt.add_tokens([token for _, token in sorted(tokenizer.layout.added.items())])
-    return partial(encode_each, rebuilt)
+    """Run a model that was read from plain files, under the normaliser and split of the manifest."""
+    return partial(encode_texts, with_model(tokenizer, model))
 
 
 def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
-    settings = tokenizer.layout.document
-    # The service runs this very file, but for these two settings.
-    differs = settings.get("truncation") or settings.get("padding")
+    document = tokenizer.layout.document
+    # The service already runs this file, except that it turns these two settings off.
+    differs = document.get("truncation") or document.get("padding")
     loaded = Tokenizer.from_buffer(tokenizer.definition) if differs else tokenizer.tokenizer
-    for token in settings.get("added_tokens", []):
+    for token in document.get("added_tokens", []):
         if loaded.token_to_id(token["content"]) != token["id"]:
-            raise Withheld(f"The added token with id {token['id']} gets another id when the file is loaded.")
+            raise WithheldError(
+                f"The added token with id {token['id']} gets another id when the file is loaded."
+            )
     config = transformers_config(tokenizer)
     for role in ROLES:
         if role in config and loaded.token_to_id(config[role]) is None:
-            raise Withheld(f"Its {role} is not in the vocabulary, so transformers would add an id for it.")
+            raise WithheldError(
+                f"Its {role} is not in the vocabulary, so transformers would add an id for it."
+            )
     note = (
         "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
         "or beside a qwen2 or qwen3_5 config.json, transformers 5 replaces the normaliser and the split."
     )
-    return Export([tokenizer.definition, json_file(config)], _encoder(loaded) if differs else None, note)
+    return Export([tokenizer.definition, json_file(config)], partial(encode_texts, loaded), note)
 
 
 def _export_merges(tokenizer: LoadedTokenizer) -> Export:
-    layout = tokenizer.layout
+    parsed = tokenizer.layout
     if unmerged := unmerged_entries(tokenizer):
-        raise Withheld(
+        raise WithheldError(
             f"{len(unmerged):,} entries, such as glossary terms, are whole words that no merge leads to "
             "(ignore_merges), which a list of merges cannot express. Use tokenizer.json."
         )
-    has_space = re.search(r"\s", "".join(map("".join, layout.merges)))
-    if has_space or any(left.startswith(MERGES_HEADER) for left, _ in layout.merges):
-        raise Withheld("Some merges hold white space or look like the header, so lines cannot list them.")
-    lines = [f"{MERGES_HEADER}: 0.2", *map(" ".join, layout.merges), ""]
-    vocab = {entry: layout.vocab[entry] for entry in layout.listing.entries}
+    has_space = re.search(r"\s", "".join(map("".join, parsed.merges)))
+    if has_space or any(left.startswith(MERGES_HEADER) for left, _ in parsed.merges):
+        raise WithheldError(
+            "Some merges hold white space or look like the header, so lines cannot list them."
+        )
+    lines = [f"{MERGES_HEADER}: 0.2", *map(" ".join, parsed.merges), ""]
+    vocab = {entry: parsed.vocab[entry] for entry in parsed.listing.entries}
     contents = [orjson.dumps(vocab), "\n".join(lines).encode()]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
-    options = {key: value for key in keys if (value := layout.model.get(key))}
+    options = {key: value for key in keys if (value := parsed.model.get(key))}
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in MERGES.files]
         for path, content in zip(paths, contents, strict=True):
@@ -105,16 +104,16 @@ def _export_codes(tokenizer: LoadedTokenizer) -> Export:
 
 
 def _export_vocab_txt(tokenizer: LoadedTokenizer) -> Export:
-    layout = tokenizer.layout
-    content = "\n".join([*layout.listing.entries, ""]).encode()
+    parsed = tokenizer.layout
+    content = "\n".join([*parsed.listing.entries, ""]).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "vocab.txt")
         path.write_bytes(content)
         vocab = models.WordPiece.read_file(str(path))
-    if vocab != layout.vocab:
-        raise Withheld("Some entries hold a line break or end in a space, or the ids have gaps.")
+    if vocab != parsed.vocab:
+        raise WithheldError("Some entries hold a line break or end in a space, or the ids have gaps.")
     keys = ("unk_token", "continuing_subword_prefix", "max_input_chars_per_word")
-    model = models.WordPiece(vocab, **{key: layout.model[key] for key in keys})
+    model = models.WordPiece(vocab, **{key: parsed.model[key] for key in keys})
     return Export([content], _encoder_around(model, tokenizer), f"This file {_NEEDS_SPLIT}")
 
 

@@ -1,23 +1,17 @@
 """Proves an export: its own library loads it, and must give the service's ids."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from typing import cast
-
-from tokenizers import Tokenizer
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.checks import ExportCheck
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.loaded import Encoder, LoadedTokenizer, encode_texts
 from wholeword.formats.untrusted.isolation import library_faults
 
 SAMPLE_TEXTS = 100
 SAMPLE_CHARACTERS = 600
-"""From each text. Faults in single entries are sought in the files themselves, so a small sample will do."""
+"""This much of each text is used. A small sample is enough, since each format also checks its entries."""
 
 AWKWARD_TEXTS = (
     "",
@@ -37,27 +31,25 @@ AWKWARD_TEXTS = (
     "a" * 300 + " " + "ACGT" * 40 + " " * 40 + "-" * 70,
 )
 
-Encoder = Callable[[list[str]], list[list[int]]]
 
+class WithheldError(TokenizerError):
+    """A format raises this, with the reason, when it cannot represent the tokenizer."""
 
-class Withheld(Exception):
-    """Raised by a format that cannot carry the tokenizer, with the reason."""
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, "")
 
 
 @dataclass(frozen=True)
 class Export:
     contents: Sequence[bytes]
-    """In the order of the format's `files`."""
-    encode: Encoder | None
-    """Runs on what the format's library loaded from `contents`, and adds no special tokens.
-
-    None if that is the very tokenizer that gives the service's ids.
-    """
+    """The contents are in the order of the format's `files`."""
+    encode: Encoder
+    """This runs what the format's library loaded from `contents`, and adds no special tokens."""
     note: str = ""
     probes: Sequence[str] = ()
-    """More texts to try, aimed at where this format could go wrong."""
-    is_exception: Callable[[str], bool] | None = None
-    """Picks the texts on which the format is known to differ. The note must say which those are."""
+    """These further texts aim at the places where this format could go wrong."""
+    is_exception: Callable[[str], bool] = lambda _: False
+    """This picks the texts on which the format is known to differ. The note must say which they are."""
 
 
 @dataclass(frozen=True)
@@ -67,91 +59,37 @@ class Format:
     loaded_by: str
     applies_to: Callable[[LoadedTokenizer], bool]
     export: Callable[[LoadedTokenizer], Export]
-    """May raise `Withheld`."""
 
 
-Outcome = tuple[dict[str, bytes], ExportCheck]
-"""A format's files, or none if it is withheld, and its row of the table."""
-_Ids = dict[str, list[int]]
-
-
-def verify_formats(
-    formats: Sequence[Format], tokenizer: LoadedTokenizer, sample: Sequence[str]
-) -> list[Outcome]:
-    """The libraries hold the GIL while they load and not while they encode, so one thread does each."""
-    *earlier, last = formats
-    with ThreadPoolExecutor(1) as encoding:
-        expected = encoding.submit(_service_ids, tokenizer, _texts(tokenizer, sample))
-        # Freeing what a library loaded holds the GIL too, so all is kept until the encoding is over.
-        exports, judged = [], []
-        for wanted in earlier:
-            exports.append(_export(wanted, tokenizer))
-            judged.append(encoding.submit(_judge, wanted, exports[-1], tokenizer, expected))
-        last_outcome = _judge(last, _export(last, tokenizer), tokenizer, expected)
-    return [*(outcome.result() for outcome in judged), last_outcome]
-
-
-def _texts(tokenizer: LoadedTokenizer, sample: Sequence[str]) -> list[str]:
+def expected_ids(tokenizer: LoadedTokenizer, sample: Sequence[str]) -> dict[str, list[int]]:
+    """Return the texts that verify every export, each with the ids that the export must give."""
     spread = sample[:: max(1, len(sample) // SAMPLE_TEXTS)][:SAMPLE_TEXTS]
     with library_faults("tokenizer.json cannot be loaded"):
-        added = [token.content for _, token in sorted(tokenizer.layout.added.items())]
-    return [
-        *(text[:SAMPLE_CHARACTERS] for text in spread),
-        *AWKWARD_TEXTS,
-        *(f"before {token} between{token}after" for token in added[:4] + added[4:][-4:]),
-    ]
+        added = [token.content for token in tokenizer.layout.added.values()]
+    around_added = [f"before {token} between{token}after" for token in added[:4] + added[4:][-4:]]
+    return _own_ids(tokenizer, [*(it[:SAMPLE_CHARACTERS] for it in spread), *AWKWARD_TEXTS, *around_added])
 
 
-def _export(wanted: Format, tokenizer: LoadedTokenizer) -> Export | str:
-    """The export, or why there is none."""
+def verify_export(
+    wanted: Format, tokenizer: LoadedTokenizer, expected: dict[str, list[int]]
+) -> tuple[dict[str, bytes], ExportCheck]:
+    """Export the tokenizer in one format. Return its files, or none if they are withheld, and the check."""
+    check = partial(ExportCheck, format=wanted.name, files=list(wanted.files), loaded_by=wanted.loaded_by)
     try:
         with library_faults(f"{wanted.loaded_by} cannot use it"):
-            try:
-                return wanted.export(tokenizer)
-            except Withheld as reason:
-                return str(reason)
+            export = wanted.export(tokenizer)
+            expected = expected | _own_ids(tokenizer, list(export.probes))
+            texts = [text for text in expected if not export.is_exception(text)]
+            found = export.encode(texts)
     except TokenizerError as error:
-        return error.message
-
-
-def _judge(
-    wanted: Format, export: Export | str, tokenizer: LoadedTokenizer, expected: Future[_Ids]
-) -> Outcome:
-    row = partial(ExportCheck, format=wanted.name, files=list(wanted.files), loaded_by=wanted.loaded_by)
-    if isinstance(export, str):
-        return {}, row(status="withheld", texts=0, note=export)
-    try:
-        texts = _compare(wanted, export, expected.result() | _service_ids(tokenizer, list(export.probes)))
-    except TokenizerError as error:
-        return {}, row(status="withheld", texts=0, note=error.message)
-    files = dict(zip(wanted.files, export.contents, strict=True))
-    return files, row(status="verified", texts=texts, note=export.note)
-
-
-def _compare(wanted: Format, export: Export, expected: _Ids) -> int:
-    """Returns the number of texts, or raises."""
-    with library_faults(f"{wanted.loaded_by} cannot use it"):
-        texts = [text for text in expected if not (export.is_exception and export.is_exception(text))]
-        found = export.encode(texts) if export.encode else [expected[text] for text in texts]
+        return {}, check(status="withheld", texts=0, note=error.message)
     if wrong := sum(ids != expected[text] for text, ids in zip(texts, found, strict=True)):
-        raise TokenizerError(
-            f"{wanted.loaded_by} gave other ids than the service on {wrong} of {len(texts)} texts.", ""
-        )
-    return len(texts)
+        note = f"{wanted.loaded_by} gave other ids than the service on {wrong} of {len(texts)} texts."
+        return {}, check(status="withheld", texts=0, note=note)
+    files = dict(zip(wanted.files, export.contents, strict=True))
+    return files, check(status="verified", texts=len(texts), note=export.note)
 
 
-def _service_ids(tokenizer: LoadedTokenizer, texts: list[str]) -> _Ids:
+def _own_ids(tokenizer: LoadedTokenizer, texts: list[str]) -> dict[str, list[int]]:
     with library_faults("The tokenizer cannot encode the texts that verify it"):
-        return dict(zip(texts, encode_each(tokenizer.tokenizer, texts), strict=True))
-
-
-def encode_each(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
-    """Each text's ids, from a tokenizer that neither pads nor truncates.
-
-    The library encodes the parts of one input as it would separate texts, but on one core, which leaves
-    another for loading the next format.
-    """
-    (whole,) = tokenizer.encode_batch([texts], is_pretokenized=True, add_special_tokens=False)
-    ids, owners = whole.ids, cast(list[int], whole.word_ids)
-    starts = [bisect_left(owners, index) for index in range(len(texts) + 1)]
-    return [ids[start:end] for start, end in pairwise(starts)]
+        return dict(zip(texts, encode_texts(tokenizer.tokenizer, texts), strict=True))

@@ -30,7 +30,7 @@ _RANK_LINES = re.compile(rb"\s*([A-Za-z0-9+/]+=* \d+[ \t]*[\r\n]\s*){2}")
 _FIRST_ID = re.compile(rb'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
 
 
-def wanted_names(names: Iterable[str]) -> list[str]:
+def tokenizer_file_names(names: Iterable[str]) -> list[str]:
     """Of a folder's files, the tokenizer's. A model's weights and code are never opened."""
     visible = [name for name in names if not name.startswith(".")]
     definitions = [name for name in visible if _DEFINITION_NAME.fullmatch(name)]
@@ -47,7 +47,7 @@ def check_size(size: int) -> None:
         )
 
 
-def sort_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[str, bytes]]:
+def classify_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[str, bytes]]:
     """The definitions by kind, and the companion files by name. Text comes back as plain UTF-8."""
     flat: dict[str, bytes] = {}
     for path, content in files.items():
@@ -57,10 +57,10 @@ def sort_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[str,
     names = [name for name in flat if name not in companions]
     # Among a whole folder's files go by name; a file or a pair may be called anything.
     if len(names) > 2 or "tokenizer.json" in names:
-        names = wanted_names(names)
+        names = tokenizer_file_names(names)
     for name in names:
         content = _as_utf8(flat[name])
-        if (kind := _kind(name, content)) in definitions:
+        if (kind := _detect_kind(name, content)) in definitions:
             raise TokenizerError(f"Several files look like a {kind}.", "Import one tokenizer at a time.")
         definitions[kind] = content
     return definitions, companions
@@ -78,13 +78,13 @@ def _unzip(content: bytes) -> dict[str, bytes]:
         path = _path(member.filename)
         if not member.is_dir():
             folders.setdefault(path.parent.parts, {})[path.name] = member
-    found = sorted((folder for folder, members in folders.items() if wanted_names(members)), key=len)
+    found = sorted((folder for folder, members in folders.items() if tokenizer_file_names(members)), key=len)
     if not found:
         raise TokenizerError("The zip holds no tokenizer.", "Zip the folder that has tokenizer.json in it.")
     if len(found) > 1 and len(found[0]) == len(found[1]):
         listed = " and ".join(repr("/".join(folder)[:80]) for folder in found[:2])
         raise TokenizerError(f"The zip holds several tokenizers, in {listed}.", "Zip one of them.")
-    members = {name: folders[found[0]][name] for name in wanted_names(folders[found[0]])}
+    members = {name: folders[found[0]][name] for name in tokenizer_file_names(folders[found[0]])}
     check_size(sum(member.file_size for member in members.values()))
     return {name: archive.read(member) for name, member in members.items()}
 
@@ -95,7 +95,7 @@ def _as_utf8(content: bytes) -> bytes:
     return content.removeprefix(codecs.BOM_UTF8)
 
 
-def _kind(name: str, content: bytes) -> Kind:
+def _detect_kind(name: str, content: bytes) -> Kind:
     start = content[:4096]
     if not start:
         raise TokenizerError(f"{name[:80]!r} is empty.", "Copy or download it again.")

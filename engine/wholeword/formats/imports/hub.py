@@ -1,5 +1,6 @@
 """Tokenizers by name: from the Hugging Face cache on this machine, or else from the hub."""
 
+import json
 import re
 import threading
 import time
@@ -9,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from wholeword.errors import FetchError
-from wholeword.formats.exports.tiktoken_files import TIKTOKEN, write_ranks, write_settings
 from wholeword.formats.imports.file_kinds import CONFIG_FILES, MAX_TOKENIZER_BYTES
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.tiktoken_format import TIKTOKEN_FILES, write_ranks
 
 Result = TypeVar("Result")
 
@@ -74,16 +75,14 @@ def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
     if offline:
         raise FetchError(f"{name} must be downloaded, and downloads are off.", f"Allow downloads. {upload}")
     try:
-        encoding = within(ENCODING_SECONDS, ENCODING_CONSTRUCTORS[name])
+        encoding = _with_timeout(ENCODING_SECONDS, ENCODING_CONSTRUCTORS[name])
     except Exception as error:
         raise FetchError(
             f"tiktoken could not download {name} ({type(error).__name__}).", f"Check the network. {upload}"
         ) from None
-    contents = (
-        write_ranks(encoding["mergeable_ranks"]),
-        write_settings(encoding["pat_str"], encoding["special_tokens"]),
-    )
-    return import_tokenizer(name, dict(zip(TIKTOKEN.files, contents, strict=True)))
+    settings = {key: encoding[key] for key in ("pat_str", "special_tokens")}
+    contents = write_ranks(encoding["mergeable_ranks"]), json.dumps(settings).encode()
+    return import_tokenizer(name, dict(zip(TIKTOKEN_FILES, contents, strict=True)))
 
 
 def _cached_files(repository: str) -> dict[str, bytes]:
@@ -121,7 +120,7 @@ def _exists(repository: str, name: str, token: str | None) -> bool:
         raise _failure(repository, TimeoutError())
     url, started = hf_hub_url(repository, name), time.monotonic()
     try:
-        metadata = within(ANSWER_SECONDS, lambda: get_hf_file_metadata(url, token, ANSWER_SECONDS))
+        metadata = _with_timeout(ANSWER_SECONDS, lambda: get_hf_file_metadata(url, token, ANSWER_SECONDS))
     except Exception as error:
         if _status(error) == 404 and type(error).__name__ != "RepositoryNotFoundError":
             return False
@@ -140,13 +139,13 @@ def _download(repository: str, name: str, token: str | None) -> bytes:
     from huggingface_hub import hf_hub_download
 
     try:
-        path = within(DOWNLOAD_SECONDS, lambda: hf_hub_download(repository, name, token=token))
+        path = _with_timeout(DOWNLOAD_SECONDS, lambda: hf_hub_download(repository, name, token=token))
         return Path(path).read_bytes()
     except Exception as error:
         raise _failure(repository, error) from None
 
 
-def within(seconds: float, call: Callable[[], Result]) -> Result:
+def _with_timeout(seconds: float, call: Callable[[], Result]) -> Result:
     """Give up on a download that does not end; a socket's timeout covers neither DNS nor a slow drip."""
     future: Future[Result] = Future()
 

@@ -11,28 +11,28 @@ import orjson
 from tokenizers import AddedToken, Tokenizer
 
 from wholeword.errors import TokenizerError
-from wholeword.formats.exports.tiktoken_files import import_tiktoken
 from wholeword.formats.imports.file_kinds import (
     COMPANION_FILES,
     MAX_TOKENIZER_BYTES,
     Kind,
     check_size,
-    sort_files,
-    wanted_names,
+    classify_files,
+    tokenizer_file_names,
 )
 from wholeword.formats.imports.sentencepiece_model import import_sentencepiece
+from wholeword.formats.imports.tiktoken_files import import_tiktoken
 from wholeword.formats.imports.vocab_files import import_merges, import_vocab_txt
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, usable_config
 from wholeword.formats.untrusted.isolation import library_faults, run_isolated
-from wholeword.formats.untrusted.validation import vet
+from wholeword.formats.untrusted.validation import validate_tokenizer
 from wholeword.processes import Answer
 
 __all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_tokenizer", "load_tokenizer", "name_of"]
 
 IMPORT_SECONDS = 60.0
 
-_KINDS = (
+_ACCEPTED_FILES = (
     "Give a tokenizer.json, a tokenizer folder or its zip, a vocab.txt, vocab.json with merges.txt, "
     "a SentencePiece .model or a .tiktoken file."
 )
@@ -54,7 +54,7 @@ def load_tokenizer(path: Path) -> LoadedTokenizer:
         check_size(sum(each.stat().st_size for each in paths))
         files = {each.name: each.read_bytes() for each in paths}
     except OSError as error:
-        raise TokenizerError(f"{path} cannot be read: {error.strerror}.", _KINDS) from None
+        raise TokenizerError(f"{path} cannot be read: {error.strerror}.", _ACCEPTED_FILES) from None
     return import_tokenizer(name_of(path), files)
 
 
@@ -68,7 +68,8 @@ def name_of(path: Path) -> str:
 def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return [
-            path / name for name in wanted_names(sorted(it.name for it in path.iterdir() if it.is_file()))
+            path / name
+            for name in tokenizer_file_names(sorted(it.name for it in path.iterdir() if it.is_file()))
         ]
     if path.name in ("vocab.json", "merges.txt"):
         names = ["vocab.json", "merges.txt", *COMPANION_FILES]
@@ -81,17 +82,17 @@ def files_of(path: Path) -> list[Path]:
 def _import(contents: IO[bytes], sizes: dict[str, int]) -> Iterator[Answer]:
     """This runs in the child, and answers with the config, the warnings and the definition."""
     files = {name: contents.read(size) for name, size in sizes.items()}
-    with library_faults("The files cannot be read as a tokenizer", _KINDS):
-        definitions, companions = sort_files(files)
+    with library_faults("The files cannot be read as a tokenizer", _ACCEPTED_FILES):
+        definitions, companions = classify_files(files)
         given = _given_config(companions)
         definition, roles, warnings = _convert(definitions, companions, given)
         config = usable_config(roles | given)
         # Refuses what the service could not store.
         orjson.dumps(config)
     tokenizer = LoadedTokenizer("", definition, config)
-    vet(tokenizer)
+    validate_tokenizer(tokenizer)
     with library_faults("The tokenizer's config does not fit it"):
-        completed = _completed(tokenizer, _declared_tokens(companions, given, config))
+        completed = _complete_definition(tokenizer, _declared_tokens(companions, given, config))
     yield Answer([config, warnings], completed)
 
 
@@ -136,7 +137,7 @@ def _convert(
     elif "vocab.txt" in definitions:
         definition, warnings = import_vocab_txt(definitions["vocab.txt"].decode(), settings, manifest)
     else:
-        raise TokenizerError("No tokenizer was found among the files.", _KINDS)
+        raise TokenizerError("No tokenizer was found among the files.", _ACCEPTED_FILES)
     return definition, {}, warnings
 
 
@@ -166,7 +167,7 @@ def _declared_tokens(
     return [by_id[index] for index in sorted(by_id)] + special
 
 
-def _completed(tokenizer: LoadedTokenizer, declared: list[AddedToken]) -> bytes:
+def _complete_definition(tokenizer: LoadedTokenizer, declared: list[AddedToken]) -> bytes:
     """The definition as it came, unless it lacks declared tokens or would cut at random."""
     present = {token.content for token in tokenizer.layout.added.values()}
     missing = {token.content: token for token in declared if token.content not in present}

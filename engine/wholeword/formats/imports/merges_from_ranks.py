@@ -16,7 +16,7 @@ def merges_from_ranks(ranks: Mapping[str, int]) -> tuple[list[tuple[str, str]], 
     for entry in sorted(ranks, key=ranks.__getitem__):
         if len(entry) < 2:
             continue
-        parts = _last_parts(entry, ranks) if len(entry) <= MAX_ENTRY_LENGTH else []
+        parts = _last_merge(entry, ranks) if len(entry) <= MAX_ENTRY_LENGTH else []
         if len(parts) == 2 and parts[0] in ranks and parts[1] in ranks:
             merges.append((parts[0], parts[1]))
         else:
@@ -24,7 +24,7 @@ def merges_from_ranks(ranks: Mapping[str, int]) -> tuple[list[tuple[str, str]], 
     return merges, unmerged
 
 
-def _last_parts(entry: str, ranks: Mapping[str, int]) -> list[str]:
+def _last_merge(entry: str, ranks: Mapping[str, int]) -> list[str]:
     parts, never = list(entry), float("inf")
     joins = [ranks.get(entry[at : at + 2], never) for at in range(len(entry) - 1)]
     while len(parts) > 2 and (lowest := min(joins)) != never:

@@ -9,7 +9,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats import json_parts
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.merges_from_ranks import merges_from_ranks
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 from wholeword.formats.parsed import Step
 
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _BYTE = 1, 2, 3, 4, 6
@@ -90,8 +90,8 @@ def _user_defined_split(proto: Any) -> Step | None:
 
 def _compare(converted: LoadedTokenizer, processor: Any, proto: Any) -> list[str]:
     def count_differences(texts: list[str]) -> int:
-        found = converted.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        return sum(each.ids != processor.encode(text) for text, each in zip(texts, found, strict=True))
+        found = encode_texts(converted.tokenizer, texts)
+        return sum(ids != processor.encode(text) for text, ids in zip(texts, found, strict=True))
 
     words = [it.piece.replace("▁", " ") for it in proto.pieces if it.type == _NORMAL]
     plain = ["".join(words[at :: len(words) // 5 + 1]) for at in range(min(len(words), 200))]

@@ -11,7 +11,7 @@ from wholeword.formats.transformers_config import ROLES, USUAL_ROLES
 Settings = Mapping[str, Any]
 
 _OTHERWISE = "If that is wrong, import tokenizer.json, or add the bundle's manifest.json."
-_AGAIN = "Get the file again from its publisher."
+_FIX = "Get the file again from its publisher."
 
 
 def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[bytes, list[str]]:
@@ -45,8 +45,8 @@ def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[b
     options = {"unk_token": unknown, "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
     assumed = f"vocab.txt holds no split pattern, so {'un' * lowercase}cased BERT's was assumed."
     model = {"type": "WordPiece", **options, "vocab": vocab}
-    definition, warnings = _finish(model, special, steps, manifest, assumed)
-    return definition, warnings + _wasted_lines(lines, vocab)
+    definition, warnings = _assemble(model, special, steps, manifest, assumed)
+    return definition, warnings + _unused_line_warnings(lines, vocab)
 
 
 def _lines(text: str) -> list[str]:
@@ -55,7 +55,7 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip(" \t\r") for line in lines]
 
 
-def _wasted_lines(lines: list[str], vocab: Mapping[str, int]) -> list[str]:
+def _unused_line_warnings(lines: list[str], vocab: Mapping[str, int]) -> list[str]:
     wasted = [index + 1 for index, line in enumerate(lines) if not line or vocab[line] != index]
     if not wasted:
         return []
@@ -69,18 +69,18 @@ def import_merges(
     vocab: Settings, merges: str, config: Settings, manifest: Settings
 ) -> tuple[bytes, list[str]]:
     if not all(type(index) is int for index in vocab.values()):
-        raise TokenizerError("vocab.json does not give each entry a whole number as its id.", _AGAIN)
+        raise TokenizerError("vocab.json does not give each entry a whole number as its id.", _FIX)
     pairs = _read_merges(merges)
     special = _special_tokens(vocab, config)
-    family, options, steps = _family(vocab, config)
+    family, options, steps = _guess_family(vocab, config)
     if {"<s>", "</s>", "<mask>"} <= special.keys() and family == "GPT-2":
         ends = {"cls": ["<s>", vocab["<s>"]], "sep": ["</s>", vocab["</s>"]]}
         flags = {"trim_offsets": True, "add_prefix_space": False}
         steps["post_processor"] = {"type": "RobertaProcessing", **ends, **flags}
     assumed = f"vocab.json and merges.txt hold no split pattern, so {family}'s was assumed."
     model = {"type": "BPE", **options, "vocab": vocab, "merges": pairs}
-    definition, warnings = _finish(model, special, steps, manifest, assumed)
-    return definition, warnings + _missing_merges(vocab, pairs)
+    definition, warnings = _assemble(model, special, steps, manifest, assumed)
+    return definition, warnings + _missing_merge_warnings(vocab, pairs)
 
 
 def _read_merges(text: str) -> list[list[str]]:
@@ -90,12 +90,12 @@ def _read_merges(text: str) -> list[list[str]]:
             pairs.append(line.split(" "))
             if len(pairs[-1]) != 2:
                 raise TokenizerError(
-                    f"Line {number:,} of merges.txt is not two entries with a space between.", _AGAIN
+                    f"Line {number:,} of merges.txt is not two entries with a space between.", _FIX
                 )
     return pairs
 
 
-def _missing_merges(vocab: Settings, pairs: list[list[str]]) -> list[str]:
+def _missing_merge_warnings(vocab: Settings, pairs: list[list[str]]) -> list[str]:
     """A merges.txt that was cut short still loads, and then cuts text into far more tokens."""
     made = {left + right for left, right in pairs}
     unmade = sum(len(it.removesuffix("</w>")) > 1 and it not in made and it[0] not in "<[" for it in vocab)
@@ -104,7 +104,7 @@ def _missing_merges(vocab: Settings, pairs: list[list[str]]) -> list[str]:
     return [f"No merge makes {unmade:,} of vocab.json's entries: merges.txt may be cut short, or another's."]
 
 
-def _family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dict[str, Step | None]]:
+def _guess_family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dict[str, Step | None]]:
     """Its name, the model's options, and the steps around the model, told by how entries are spelled."""
     unknown = {"unk_token": _unknown_token(vocab, config)}
     if sum(entry.endswith("</w>") for entry in vocab) > len(vocab) // 20:
@@ -126,7 +126,7 @@ def _family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dic
     return "GPT-2", {}, {"pre_tokenizer": split, "decoder": json_parts.byte_level(True)}
 
 
-def _finish(
+def _assemble(
     model: dict[str, Any],
     special: Mapping[str, int],
     steps: dict[str, Step | None],

@@ -25,15 +25,15 @@ _TRIE_PART = re.compile(rf"\(\?=\[[^\]]*\]\)|\(\?:|\)\??|\||(?P<text>{_LITERAL}+
 _ESCAPE = re.compile(r"\\x\{(\w+)\}")
 
 
-def is_cheap_pattern(pattern: str) -> bool:
-    return _is_split(pattern) or bool(_AFTER_SPECIAL_TOKEN.fullmatch(pattern)) or _is_ours(pattern)
+def is_safe_pattern(pattern: str) -> bool:
+    return _is_split(pattern) or bool(_AFTER_SPECIAL_TOKEN.fullmatch(pattern)) or _is_generated(pattern)
 
 
 def _is_split(pattern: str) -> bool:
     return pattern in _FIXED or bool(_BERT_SPLIT.fullmatch(pattern))
 
 
-def _is_ours(pattern: str) -> bool:
+def _is_generated(pattern: str) -> bool:
     """A glossary's pattern is ours if the terms that it spells give the very same pattern again."""
     # Imported late, because they bring Numba with them.
     from wholeword.formats.space_marking import HARMLESS_SPLITS

@@ -10,10 +10,10 @@ from support.corpora import clinical_notes, corpus_of
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.manifest import RunFacts, add_documents
-from wholeword.formats.exports.tiktoken_files import write_ranks
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
-from wholeword.formats.exports.verification import AWKWARD_TEXTS, Export, Format, encode_each, verify_formats
+from wholeword.formats.exports.verification import Export, Format, expected_ids, verify_export
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.tiktoken_format import write_ranks
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
@@ -46,15 +46,6 @@ def test_each_algorithm_gets_its_files(name, files):
     bundle = export_bundle(small(name), NOTES)
     assert set(bundle.files) == JSON_FILES | files == {file for it in bundle.checks for file in it.files}
     assert all(check.status == "verified" and check.texts > len(NOTES) for check in bundle.checks)
-
-
-@pytest.mark.parametrize("name", ["gpt2", "roberta", "bert", "xlm-r", "t5", "modernbert", "llama"])
-def test_verification_encodes_each_text_as_if_it_stood_alone(name):
-    tokenizer, texts = base(name).tokenizer, [*AWKWARD_TEXTS, "a <mask> [MASK] </s>b", *NOTES, ""]
-    assert encode_each(tokenizer, texts) == [
-        tokenizer.encode(it, add_special_tokens=False).ids for it in texts
-    ]
-    assert encode_each(tokenizer, []) == []
 
 
 def test_subword_nmt_cuts_words_as_the_service_does():
@@ -131,7 +122,7 @@ def test_an_export_that_disagrees_on_one_text_is_withheld_without_quoting_it():
         return [small("bpe").tokenizer.encode(text.replace("Secret", "secret")).ids for text in texts]
 
     lossy = Format("lossy", ("lossy.txt",), "a library", lambda _: True, lambda _: Export([b""], encode))
-    [(files, check)] = verify_formats([lossy], small("bpe"), ["Secret"])
+    files, check = verify_export(lossy, small("bpe"), expected_ids(small("bpe"), ["Secret"]))
     assert (files, check.status) == ({}, "withheld")
     assert "other ids than the service on 1 of" in check.note
     assert "ecret" not in check.note

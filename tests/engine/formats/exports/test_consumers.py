@@ -18,7 +18,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.transformers_config import OVERRIDING_MODEL_TYPES
-from wholeword.formats.untrusted.validation import is_cheap
+from wholeword.formats.untrusted.safe_calls import is_safe
 
 ENVIRONMENTS = Path(__file__).parents[4] / ".venvs"
 CONSUMERS = {
@@ -49,12 +49,12 @@ PLAIN_TEXTS = [
 ]
 TEXTS = [*PLAIN_TEXTS, "a <|endoftext|> b[CLS] <s>c</s> d <|note|>e"]
 
-FOLDING = {"lowercase": True, "normalization": "nfkc"}
+NORMALIZING = {"lowercase": True, "normalization": "nfkc"}
 ALGORITHMS = ("bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram")
 OPTIONS = {
     "plain": {},
     "glossary": {"terms": TERMS},
-    "folding": FOLDING | {"special_tokens": ["<|note|>"], "focus": 0},
+    "folding": NORMALIZING | {"special_tokens": ["<|note|>"], "focus": 0},
 }
 CASES = {
     **{f"{it}, {name}": {"algorithm": it, **OPTIONS[name]} for it in ALGORITHMS for name in OPTIONS},
@@ -164,7 +164,7 @@ def test_sentencepiece_agrees(case, root):
 
 @pytest.mark.parametrize("case", CASES)
 def test_our_own_patterns_need_no_child_process_to_encode(case):
-    assert is_cheap(trained(case).tokenizer.layout)
+    assert is_safe(trained(case).tokenizer.layout)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

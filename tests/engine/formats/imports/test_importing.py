@@ -25,9 +25,9 @@ from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.imports.load import import_tokenizer, load_tokenizer
 from wholeword.formats.imports.merges_from_ranks import merges_from_ranks
 from wholeword.formats.term_pattern import term_patterns
-from wholeword.formats.untrusted import validation
+from wholeword.formats.untrusted import safe_calls
 from wholeword.formats.untrusted.known_patterns import GPT2
-from wholeword.formats.untrusted.safe_patterns import is_cheap_pattern
+from wholeword.formats.untrusted.safe_patterns import is_safe_pattern
 from wholeword.training.byte_level import read_bytes, spell_bytes
 
 NOTES = clinical_notes(20, seed=5)
@@ -267,7 +267,7 @@ def test_a_pattern_that_is_slow_everywhere_runs_into_the_time_limit(monkeypatch)
 def test_a_pattern_that_is_slow_only_on_some_text_cannot_hang_encode(monkeypatch):
     imported = import_tokenizer("mine", {"upload": splitting_by(r"(?=trigger)(?:.|.){1,19}(?=\d)\D|\w+")})
     assert encode(imported, "the").ids == ids_of(small("bpe"), ["the"])[0]
-    monkeypatch.setattr(validation, "CALL_SECONDS", 1.5)
+    monkeypatch.setattr(safe_calls, "CALL_SECONDS", 1.5)
     with pytest.raises(TokenizerError, match="did not answer"):
         encode(imported, "trigger " * 20_000)
 
@@ -277,13 +277,13 @@ def test_a_pattern_that_is_slow_only_on_some_text_cannot_hang_encode(monkeypatch
 )
 def test_only_a_true_trie_passes_for_a_glossarys_pattern(trie):
     for pattern in term_patterns(["q"])[0], rf"\Aq\z|{GPT2}", "q":
-        assert is_cheap_pattern(pattern)
-        assert not is_cheap_pattern(pattern.replace("q", trie))
+        assert is_safe_pattern(pattern)
+        assert not is_safe_pattern(pattern.replace("q", trie))
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert", "t5", "llama-style"])
 def test_ordinary_tokenizers_need_no_child_process_to_encode(name):
-    assert validation.is_cheap(base(name).layout)
+    assert safe_calls.is_safe(base(name).layout)
 
 
 def test_a_missing_path_is_named(tmp_path):
@@ -299,5 +299,5 @@ def test_a_child_process_gives_the_answers_of_this_one(monkeypatch):
         return encode(tokenizer, text), decode(tokenizer, sampled.ids), sampled, explain(tokenizer, text)
 
     here = answers()
-    monkeypatch.setattr(validation, "is_cheap", lambda _: False)
+    monkeypatch.setattr(safe_calls, "is_safe", lambda _: False)
     assert answers() == here
