@@ -1,4 +1,4 @@
-"""Other people's tokenizers: published ones, and small ones made here by the reference libraries."""
+"""This module provides other people's tokenizers: published ones, and small ones made by their libraries."""
 
 import io
 import json
@@ -63,7 +63,7 @@ LLAMA_OPTIONS = {
 
 @cache
 def llama_style():
-    """A stand-in for Llama 2, which is gated: its SentencePiece settings, at a small size."""
+    """Return a small tokenizer with the SentencePiece settings of Llama 2, which is gated."""
     config = {"add_bos_token": True, "chat_template": "{% for m in messages %}[{{ m.content }}]{% endfor %}"}
     files = {
         "tokenizer.model": sentencepiece_model(**LLAMA_OPTIONS),
@@ -74,7 +74,7 @@ def llama_style():
 
 @cache
 def small(kind):
-    """`bpe`, `char-bpe`, `wordpiece` or `unigram`, from Hugging Face's trainers."""
+    """Train a small `bpe`, `char-bpe`, `wordpiece` or `unigram` tokenizer with Hugging Face's trainers."""
     common = {"vocab_size": 600, "show_progress": False}
     if kind == "bpe":
         tokenizer = Tokenizer(models.BPE())
@@ -108,7 +108,7 @@ def base(name):
 
 
 def edited(tokenizer, change):
-    """A copy whose `tokenizer.json` went through `change`."""
+    """Return a copy of the tokenizer whose `tokenizer.json` was edited by `change`."""
     document = json.loads(tokenizer.definition)
     change(document)
     return LoadedTokenizer(tokenizer.name, json.dumps(document).encode(), tokenizer.config)
@@ -126,7 +126,7 @@ def save(files, folder):
 
 
 def run_spec(texts, terms=(), extend=None, *, report=False, parallel=None, **fields):
-    """A whole run in memory. `extend` is a tokenizer, and the only one that the run can open."""
+    """Run a whole training in memory. `extend` is a tokenizer, and the only one that the run can open."""
     glossary = Glossary(terms=[Term(text=term) for term in terms]) if terms else None
     references = {"extend": "base"} if extend else {"focus_reference": "none", "baselines": []}
     spec = Spec(**references, parallel=parallel and "parallel", **fields)

@@ -1,4 +1,4 @@
-"""Loads exported folders as a user would, also where Wholeword is not installed, and prints the outcome.
+"""This script loads exported folders as a user would, and prints the outcome. It does not need Wholeword.
 
 Usage: python consumer.py LIBRARY ROOT, where ROOT has `texts.json` and a folder for each tokenizer.
 """

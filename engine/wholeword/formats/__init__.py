@@ -1,1 +1,1 @@
-"""Import and export of tokenizer files."""
+"""This package imports, exports and runs tokenizer files. Its top modules are shared by its folders."""

@@ -1,4 +1,4 @@
-"""For each id of one tokenizer, the ids of another that spell the same text. Embeddings start from these."""
+"""This module spells one tokenizer's entries in the ids of another. New embeddings start from those ids."""
 
 import json
 from collections.abc import Mapping
@@ -14,12 +14,12 @@ ID_MAP_VERSION = 1
 
 
 def keeps_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> bool:
-    """Whether `new` extends `old`."""
+    """Return whether `new` extends `old`, that is, gives each of its tokens the same id."""
     return old.layout.all_ids.items() <= new.layout.all_ids.items()
 
 
 def map_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> dict[int, list[int]]:
-    """Every id of `new` that does not mean the same in `old`. The list is empty if `old` cannot spell it."""
+    """Map each id whose meaning is new to the old ids that spell it, or to none if `old` cannot spell it."""
     known, parsed = old.layout.all_ids, new.layout
     is_alike = _spelling_rules(parsed) == _spelling_rules(old.layout)
     parts = {parsed.joined(*pair): pair for pair in parsed.merges} if is_alike and keeps_ids(new, old) else {}
@@ -55,7 +55,7 @@ def _spelling_rules(parsed: ParsedTokenizer) -> tuple[object, ...]:
 
 
 def _bytes_with_space(parsed: ParsedTokenizer, entry: str) -> bytes:
-    """An entry's bytes, with a space before one that starts a word, whichever way its family marks that."""
+    """Return an entry's bytes, after a space if its family's markers say that it starts a word."""
     if parsed.prefix and entry.startswith(parsed.prefix) and entry != parsed.prefix:
         return entry_bytes(parsed, entry[len(parsed.prefix) :])
     if parsed.prefix:
@@ -66,7 +66,7 @@ def _bytes_with_space(parsed: ParsedTokenizer, entry: str) -> bytes:
 
 
 def _encode_fragment(old: LoadedTokenizer, raw: bytes) -> list[int]:
-    """Unlike `encode`, this does not take the start of the text for the start of a word."""
+    """Encode part of a word. Unlike `encode`, this does not treat the start of the text as a word's start."""
     parsed, library = old.layout, old.tokenizer
     try:
         text = raw.decode()
@@ -85,7 +85,7 @@ def _encode_fragment(old: LoadedTokenizer, raw: bytes) -> list[int]:
 
 
 def _match_continuation(parsed: ParsedTokenizer, rest: str) -> list[int]:
-    """WordPiece's longest matches, for text that continues a word."""
+    """Return WordPiece's longest matches for text that continues a word."""
     ids = []
     while rest:
         end = next((end for end in range(len(rest), 0, -1) if parsed.prefix + rest[:end] in parsed.vocab), 0)

@@ -1,4 +1,4 @@
-"""Parts of a `tokenizer.json`, for imports whose files hold little more than a vocabulary."""
+"""This module builds the parts of a `tokenizer.json`, for trained and for imported vocabularies."""
 
 from collections.abc import Mapping
 from typing import Any

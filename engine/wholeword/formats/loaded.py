@@ -1,4 +1,4 @@
-"""Any tokenizer, trained here or imported, as the `tokenizers` library runs it."""
+"""This module holds any tokenizer, trained here or imported, as the `tokenizers` library runs it."""
 
 import hashlib
 from collections.abc import Callable
@@ -17,11 +17,11 @@ Encoder = Callable[[list[str]], list[list[int]]]
 class LoadedTokenizer:
     name: str
     definition: bytes
-    """The bytes of `tokenizer.json`."""
+    """These are the bytes of `tokenizer.json`."""
     config: dict[str, Any] = field(default_factory=dict)
-    """The content of `tokenizer_config.json`, where there is one."""
+    """This is the content of `tokenizer_config.json`, where there is one."""
     warnings: tuple[str, ...] = ()
-    """What importing had to assume, because the files did not say."""
+    """These say what the import had to assume, because the files did not say."""
 
     @cached_property
     def sha256(self) -> str:

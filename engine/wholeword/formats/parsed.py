@@ -1,4 +1,4 @@
-"""What a `tokenizer.json` says, with the differences between its old and new spellings ironed out."""
+"""This module parses a `tokenizer.json`, and hides the differences between its old and new layouts."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,7 +10,7 @@ from tokenizers import AddedToken, Tokenizer
 from wholeword.spec import Algorithm
 
 Step = dict[str, Any]
-"""One normaliser, pre-tokenizer or decoder, as JSON."""
+"""A step is one normaliser, pre-tokenizer or decoder, as JSON."""
 
 MERGES_HEADER = "#version"
 """The library skips any line of merges that starts with this text."""
@@ -18,9 +18,9 @@ MERGES_HEADER = "#version"
 
 class Listing(NamedTuple):
     entries: list[str]
-    """The model's entries, in the order of their ids."""
+    """These are the model's entries, in the order of their ids."""
     merged_ids: list[int]
-    """The id of the entry that each merge makes, or -1 if that entry is missing."""
+    """For each merge, this has the id of the entry that it makes, or -1 if that entry is missing."""
 
 
 class ParsedTokenizer:
@@ -42,14 +42,14 @@ class ParsedTokenizer:
 
     @property
     def algorithm(self) -> Algorithm | None:
-        """The algorithm of ours that encodes in the same way. None does for a plain word list."""
+        """This is our algorithm that encodes in the same way. It is None for a plain list of words."""
         if self.kind == "BPE":
             return "bpe" if self.byte_level else "sentencepiece-bpe" if self.space_mark else "char-bpe"
         return "wordpiece" if self.kind == "WordPiece" else "unigram" if self.kind == "Unigram" else None
 
     @cached_property
     def space_mark(self) -> str | None:
-        """The character that stands for a space in entries, in the SentencePiece family."""
+        """This character stands for a space in the entries of the SentencePiece family."""
         for step in self.steps:
             if step.get("type") == "Metaspace":
                 return str(step["replacement"])
@@ -59,7 +59,7 @@ class ParsedTokenizer:
 
     @cached_property
     def vocab(self) -> dict[str, int]:
-        """The model's entries, without added tokens that lie outside it."""
+        """This maps the model's entries to their ids. It leaves out added tokens that the model lacks."""
         if self.kind == "Unigram":
             return {entry: index for index, (entry, _) in enumerate(self.model["vocab"])}
         entries: dict[str, int] = self.model["vocab"]
@@ -97,11 +97,11 @@ class ParsedTokenizer:
 
     @cached_property
     def patterns(self) -> list[str]:
-        """Every regular expression that encoding or decoding runs."""
+        """These are all the regular expressions that encoding or decoding runs."""
         return [step["pattern"]["Regex"] for step in self.steps if "Regex" in step.get("pattern", ())]
 
     def joined(self, left: str, right: str) -> str:
-        """The entry that a merge makes."""
+        """Return the entry that a merge makes."""
         return left + right[len(self.prefix) :]
 
 

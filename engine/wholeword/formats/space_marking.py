@@ -1,4 +1,4 @@
-"""The steps around the model in a `tokenizer.json` that must cut text exactly as SentencePiece does."""
+"""These steps around the model make a `tokenizer.json` segment text exactly as SentencePiece does."""
 
 import re
 from collections.abc import Sequence
@@ -11,23 +11,23 @@ from wholeword.formats.term_pattern import any_of, escape
 NORMALIZERS: list[Step] = [{"type": "Prepend", "prepend": "▁"}, json_parts.replace(" ", "▁")]
 
 WORD_START = r"(?<=[^▁\t-\r\x{85}\p{Z}])▁"
-"""SentencePiece has no split, but one that no entry reaches across gives word ids and a word cache."""
+"""SentencePiece does not split. A split that no entry crosses is harmless, and gives word ids and a cache."""
 WITHIN_A_BYTE_PIECE = "(?<=<)0x"
-"""Keeps text that reads `<0x41>` from being taken for that byte."""
+"""This split keeps text that reads `<0x41>` from being taken for that byte."""
 HARMLESS_SPLITS = (f"{WORD_START}|{WITHIN_A_BYTE_PIECE}", WITHIN_A_BYTE_PIECE)
 
 _ACROSS_WORDS = re.compile(r"(?:[^▁\s]|[\x1c-\x1f])▁")
 
 
 def pre_tokenizers(learned: Sequence[str], symbols: Sequence[str]) -> list[Step]:
-    """`symbols` are what SentencePiece calls user-defined: found first, wherever they stand."""
+    """Return the splits. `symbols` are SentencePiece's user-defined symbols, which always match first."""
     harmless = HARMLESS_SPLITS[any(map(_ACROSS_WORDS.search, learned))]
     first = [json_parts.split_by(any_of(symbols))] if symbols else []
     return [*first, json_parts.split_by(harmless) | {"behavior": "MergedWithNext"}]
 
 
 def decoder(special_tokens: Sequence[str]) -> Step:
-    """The text after a special token was given a `▁` like any other, so that space goes too."""
+    """Return a decoder that also drops the space which the normaliser adds after each special token."""
     steps = json_parts.space_mark_decoder(strips_prefix=True)["decoders"]
     after_special = f"(?<={'|'.join(map(escape, special_tokens))}) "
     return json_parts.sequence("decoders", [*steps, json_parts.replace(after_special, "", "Regex")])

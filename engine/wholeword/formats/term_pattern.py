@@ -1,4 +1,4 @@
-"""A regular expression that finds any of many terms, longest first and never inside a word."""
+"""This module writes a regular expression that finds any of many terms, longest first, as whole words."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -12,7 +12,7 @@ _BRANCHES_TRIED_IN_TURN = 12
 
 
 def term_patterns(spellings: Sequence[str]) -> tuple[str, str]:
-    """One pattern for the terms in running text, and one for a text that is nothing but a term."""
+    """Return one pattern for the terms in running text, and one for a text that is only a term."""
     any_term = any_of(spellings)
     return rf"{_NOT_WITHIN_A_WORD}{any_term}{_NOT_WITHIN_A_WORD}(?!\p{{M}})", rf"\A{any_term}\z"
 
@@ -28,12 +28,12 @@ def escape(text: str) -> str:
 
 
 def _trie(spellings: list[str]) -> str:
-    """A flat alternation would be tried term by term at every character."""
+    """Return a pattern in the shape of a trie. A flat alternation would try each term at every character."""
     shared = commonprefix(spellings)  # noqa: RUF071 (these are not paths)
     rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
     if not rests:
         return escape(shared)
-    # A comprehension would double the depth of calls, which the longest terms cannot afford.
+    # A comprehension would double the depth of recursion, and the longest terms would exceed the limit.
     branches = []
     for first, group in groupby(rests, key=lambda rest: rest[0]):
         branches.append((first, _trie(list(group))))
@@ -41,7 +41,7 @@ def _trie(spellings: list[str]) -> str:
 
 
 def _any_branch(branches: list[tuple[str, str]]) -> str:
-    """Many branches, as Chinese has, are halved by a look at the next character."""
+    """Join the branches. Many of them, as in Chinese, are halved by a look-ahead at the next character."""
     if len(branches) <= _BRANCHES_TRIED_IN_TURN:
         return "|".join(pattern for _, pattern in branches)
     halves = branches[: len(branches) // 2], branches[len(branches) // 2 :]

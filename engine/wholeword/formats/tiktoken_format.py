@@ -1,4 +1,4 @@
-"""Split patterns between two dialects: tiktoken's, and Oniguruma's, which the `tokenizers` library uses."""
+"""This module has what the import and the export of tiktoken's files share: ranks and split patterns."""
 
 import re
 from base64 import b64decode, b64encode
@@ -13,7 +13,7 @@ TIKTOKEN_FILES = ("tokenizer.tiktoken", "tiktoken.json")
 
 # No character up to `@` is a letter, so a run that passes the look-ahead needs no limit on its length.
 _SHORT_WORD = rf" ?(?![^\x00-@]{{{MAX_WORD_LETTERS + 1}}}){LETTER}+"
-# The atomic group makes tiktoken count the letters, instead of compiling the class once for each repeat.
+# The atomic group makes tiktoken count the letters.
 _ANY_WORD = f" ?(?>{LETTER}){{1,{MAX_WORD_LETTERS}}}{MARK}*"
 _REWORDED = {own: own.replace(f" ?{LETTERS}", f"{_SHORT_WORD}|{_ANY_WORD}") for own in REGEXES.values()}
 _ORIGINALS = {reworded: own for own, reworded in _REWORDED.items()}
@@ -54,12 +54,15 @@ def tiktoken_encoder(ranks: dict[bytes, int], settings: Mapping[str, Any]) -> En
 
 
 def for_tiktoken(pattern: str) -> str:
-    """Ours are reworded, since tiktoken would compile all letters for each repeat, and run that slowly."""
+    """Reword our own patterns, since tiktoken would compile all letters for each repeat, and run slowly."""
     return _REWORDED.get(pattern, pattern)
 
 
 def for_oniguruma(pattern: str) -> str:
-    """There `{1,3}+` repeats without end, and `$` also matches before a line break."""
+    """Translate a pattern of tiktoken's for Oniguruma, the engine of the `tokenizers` library.
+
+    In Oniguruma, `{1,3}+` repeats without end, and `$` also matches before a line break.
+    """
     if pattern in _ORIGINALS:
         return _ORIGINALS[pattern]
     return _PART.sub(lambda part: part["count"] or (r"\z" if part[0] == "$" else part[0]), pattern)

@@ -1,4 +1,4 @@
-"""`tokenizer_config.json`: what makes `transformers` run a `tokenizer.json` as it is written."""
+"""This module makes the `tokenizer_config.json` under which `transformers` runs a tokenizer unchanged."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from wholeword.formats.loaded import LoadedTokenizer
 
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 NO_LENGTH_LIMIT = int(1e30)
-"""What `transformers` itself writes when the limit, which is the model's, is not known."""
+"""`transformers` itself writes this value when the model's length limit is not known."""
 OVERRIDING_MODEL_TYPES = ("qwen2", "qwen3_5", "qwen3_5_moe", "qwen4_exp", "hyperclovax_vision_v2", "siglip2")
-"""Beside such a config.json, `AutoTokenizer` 5 runs the model's own class, whatever class we name."""
+"""Beside a config.json of these types, `AutoTokenizer` 5 runs the model's own class, not the one we name."""
 
 # Other keys configure a named class, point at code, or repeat what `tokenizer.json` holds.
 _KEPT_KEYS = (
@@ -55,7 +55,7 @@ def transformers_config(tokenizer: LoadedTokenizer) -> dict[str, Any]:
 
 
 def usable_config(given: dict[str, Any]) -> dict[str, Any]:
-    """What is kept of an imported config: plain values that any JSON store takes, and no `auto_map`."""
+    """Reduce an imported config to plain values that any JSON store accepts. `auto_map` is dropped."""
     config = {key: given[key] for key in (*_KEPT_KEYS, "tokenizer_class") if given.get(key) is not None}
     config |= {role: given[role] and _content(given[role]) for role in ROLES if role in given}
     config |= _extra_tokens(given)
@@ -66,7 +66,7 @@ def usable_config(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def special_token_roles(tokenizer: LoadedTokenizer) -> dict[str, str]:
-    """The config's roles. Older repositories leave them to the class, so there they go by the usual names."""
+    """Return each role's token. Older configs leave roles to the class, so there the usual names decide."""
     given = tokenizer.config
     if any(role in given for role in ROLES):
         return {role: _content(given[role]) for role in ROLES if given.get(role)}
@@ -78,7 +78,7 @@ def special_token_roles(tokenizer: LoadedTokenizer) -> dict[str, str]:
 
 
 def override_warnings(tokenizer: LoadedTokenizer) -> list[str]:
-    """Where `transformers` is known to run something other than this tokenizer's file."""
+    """Warn where `transformers` is known to run something other than this tokenizer's file."""
     named = tokenizer.config.get("tokenizer_class")
     if not isinstance(named, str) or not named.startswith("Qwen"):
         return []

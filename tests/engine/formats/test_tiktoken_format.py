@@ -35,7 +35,7 @@ def assert_split_alike(text, pattern):
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
-def test_runs_around_the_cap_are_cut_where_training_cuts_them(pattern):
+def test_runs_around_the_length_limit_are_split_where_training_splits_them(pattern):
     rng = random.Random(0)
     lengths = [1, 1, 1, 2, 31, 32, 62, 63, 64, 65, 66, 129]
     assert_split_alike("".join(rng.choice(PIECES) * rng.choice(lengths) for _ in range(5000)), pattern)

@@ -1,4 +1,4 @@
-"""The steps by which a tokenizer cuts a word, for people to follow."""
+"""This module lists the steps by which a tokenizer segments a word, for people to follow."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -21,22 +21,22 @@ StepKind = Literal["start", "merge", "match", "path", "whole", "unknown", "added
 
 
 class Step(BaseModel):
-    word: int = Field(description="Which word, from 0: the split may cut the input into several.")
+    word: int = Field(description="The input may be split into several words. This numbers them from 0.")
     kind: StepKind
-    pieces: list[str] = Field(description="The word after this step. Its last step has the final pieces.")
-    position: int | None = Field(default=None, description="Which of `pieces` this step made.")
-    rank: int | None = Field(default=None, description="For a merge, its place in the list, from 0.")
-    score: float | None = Field(default=None, description="For Unigram, the piece's log probability.")
-    note: str = Field(description="The step in a sentence.")
+    pieces: list[str] = Field(description="These are the word's pieces after this step. The last are final.")
+    position: int | None = Field(default=None, description="This step made the piece at this index.")
+    rank: int | None = Field(default=None, description="This is a merge's rank, counted from 0.")
+    score: float | None = Field(default=None, description="This is a Unigram piece's log probability.")
+    note: str = Field(description="This describes the step in a sentence.")
 
 
 class Explanation(BaseModel):
     steps: list[Step]
-    pieces: list[Piece] = Field(description="What `encode` gives.")
+    pieces: list[Piece] = Field(description="These are the pieces that `encode` gives.")
 
 
 def explain(tokenizer: LoadedTokenizer, word: str) -> Explanation:
-    """Include the leading space to see a word as it is cut inside a sentence."""
+    """Explain a word's segmentation. Include the leading space to see the word as it stands in a sentence."""
     if len(word) > MAX_EXPLAINED_CHARACTERS:
         raise _too_long(len(word), MAX_EXPLAINED_CHARACTERS)
     check_text(word)
@@ -125,7 +125,7 @@ def _longest_match_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step
 
 
 def _viterbi_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
-    """The path is the library's own, so that ties between equally likely cuts fall the same way."""
+    """Show the library's own Viterbi path, so that ties between segmentations are broken in the same way."""
     parsed = tokenizer.layout
     yield _step("start", [word], "Of all ways to cut the word, take the one whose scores sum highest.")
     taken: list[str] = []

@@ -1,4 +1,4 @@
-"""How ids are shown to people, for a tokenizer of any family; and encoding and decoding for them."""
+"""This module encodes and decodes with a tokenizer of any family, and shows its tokens to people."""
 
 import re
 from collections.abc import Sequence
@@ -22,11 +22,11 @@ _ESCAPED_BYTES = {0xDC00 + byte: f"<0x{byte:02X}>" for byte in range(0x80, 0x100
 
 class Piece(BaseModel):
     id: int
-    token: str = Field(description="As spelled in `tokenizer.json`.")
-    text: str = Field(description="For people: real spaces, and `<0xE2>` for a byte of a partial character.")
-    kind: PieceKind = Field(description="`bytes` if it holds part of a character.")
-    start: int = Field(description="Where it begins in the input, in Unicode code points.")
-    end: int = Field(description="Where it ends. The pieces of one character all span that character.")
+    token: str = Field(description="This is the token as `tokenizer.json` spells it.")
+    text: str = Field(description="This shows real spaces, and a byte of a partial character as `<0xE2>`.")
+    kind: PieceKind = Field(description="The kind is `bytes` if the token holds part of a character.")
+    start: int = Field(description="The token starts here in the input, counted in Unicode code points.")
+    end: int = Field(description="The token ends here. All tokens of one character span that character.")
 
 
 class Encoded(BaseModel):
@@ -35,7 +35,7 @@ class Encoded(BaseModel):
 
 
 def piece_bytes(tokenizer: LoadedTokenizer, token_id: int) -> bytes:
-    """What an id stands for. The markers `##` and `</w>` stay, since they tell entries apart."""
+    """Return the bytes that an id stands for. `##` and `</w>` stay, since they tell entries apart."""
     entry, parsed = _entry(tokenizer, token_id), tokenizer.layout
     return entry.encode() if token_id in parsed.added else entry_bytes(parsed, entry)
 
@@ -66,7 +66,7 @@ def piece_kind(tokenizer: LoadedTokenizer, token_id: int) -> PieceKind:
 
 
 def show_bytes(raw: bytes) -> str:
-    """Whole characters as themselves, and any other byte as `<0xE2>`."""
+    """Show whole characters as themselves, and any other byte in the form `<0xE2>`."""
     return raw.decode(errors="surrogateescape").translate(_ESCAPED_BYTES)
 
 
@@ -100,7 +100,7 @@ def _encode(
 
 
 def decode(tokenizer: LoadedTokenizer, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
-    # The library drops an id that it does not know without a word.
+    # The library would silently drop an id that it does not know.
     for token_id in set(ids):
         _entry(tokenizer, token_id)
     return call_safely(_decode, tokenizer, list(ids), skip_special_tokens)

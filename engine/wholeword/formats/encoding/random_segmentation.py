@@ -1,4 +1,4 @@
-"""One word cut at random: BPE dropout (Provilkov et al., 2020) and Unigram sampling (Kudo, 2018)."""
+"""This module segments a word by BPE dropout (Provilkov et al., 2020) or Unigram sampling (Kudo, 2018)."""
 
 import heapq
 from collections import deque
@@ -13,21 +13,21 @@ from wholeword.formats.parsed import ParsedTokenizer
 
 _UNKNOWN = -1
 _UNKNOWN_PENALTY = 10.0
-"""Below the lowest score, as in both libraries."""
+"""An unknown character scores this far below the lowest entry, as in SentencePiece and `tokenizers`."""
 _MAX_RETRIED_MERGES = 32
-"""Skipped merges get another chance after each merge. All of them would take square time at high dropout."""
+"""Skipped merges are tried again after each merge. Retrying all would take quadratic time at high dropout."""
 
 
 class Token(NamedTuple):
     id: int
     start: int
     end: int
-    """In characters of the word."""
+    """`start` and `end` count the word's characters."""
 
 
 class _Pieces(NamedTuple):
     scored: dict[str, tuple[int, float] | None]
-    """Each piece's id and score, and None for what only starts a piece."""
+    """This maps a piece to its id and score, and a text that is only a prefix of pieces to None."""
     lowest: float
 
 
@@ -35,7 +35,7 @@ _pieces: WeakKeyDictionary[ParsedTokenizer, _Pieces] = WeakKeyDictionary()
 
 
 def segment_with_dropout(parsed: ParsedTokenizer, word: str, dropout: float, rng: Random) -> list[Token]:
-    """An entry that is looked up as a whole word counts as one merge."""
+    """Skip each merge with the chance `dropout`. Looking up a whole word counts as one merge."""
     if parsed.ignore_merges and word in parsed.vocab and rng.random() >= dropout:
         return [Token(parsed.vocab[word], 0, len(word))]
     symbols = [(parsed.prefix if at else "") + character for at, character in enumerate(word)]
@@ -46,7 +46,7 @@ def segment_with_dropout(parsed: ParsedTokenizer, word: str, dropout: float, rng
 
 
 def _merge(parsed: ParsedTokenizer, symbols: list[str], dropout: float, rng: Random) -> list[int]:
-    """Join each merge into its left symbol, and empty the right. Returns where each symbol ends."""
+    """Merge in place: the left symbol grows and the right one is emptied. Return where each symbol ends."""
     ranks, length = parsed.merge_ranks, len(symbols)
     before, ends = list(range(-1, length)), list(range(1, length + 1))
     waiting: list[tuple[int, int]] = []
@@ -77,7 +77,7 @@ def _merge(parsed: ParsedTokenizer, symbols: list[str], dropout: float, rng: Ran
 
 
 def sample_segmentation(parsed: ParsedTokenizer, word: str, alpha: float, rng: Random) -> list[Token]:
-    """Sum the weights of all cuts of each ending of the word, then draw piece by piece from its start."""
+    """Sum the weights of all segmentations of each suffix, then draw piece by piece from the word's start."""
     pieces = _pieces.get(parsed) or _pieces.setdefault(parsed, _scored_pieces(parsed))
     totals = [0.0] * (len(word) + 1)
     choices: list[list[tuple[Token, float]]] = [[] for _ in word]
@@ -114,7 +114,7 @@ def _pieces_at(pieces: _Pieces, word: str, start: int) -> Iterable[tuple[Token, 
 
 
 def _replace_unknowns(parsed: ParsedTokenizer, word: str, tokens: Iterable[Token], fuse: bool) -> list[Token]:
-    """A character that has no entry becomes its bytes, or else the unknown token, or else nothing."""
+    """Replace a character that has no entry by its bytes, or else by the unknown token, or else drop it."""
     spelled: list[Token] = []
     for token in tokens:
         if token.id != _UNKNOWN:

@@ -1,4 +1,4 @@
-"""Encoding with a cut drawn at random, for subword regularisation.
+"""This module encodes with a segmentation drawn at random, for subword regularisation.
 
 The `tokenizers` library can sample too, but takes no seed. It still runs every step around the model.
 """
@@ -26,7 +26,7 @@ Span = tuple[int, int]
 
 
 class Sampling(BaseModel):
-    """Draw the cut at random: BPE dropout for BPE of any kind, or Unigram sampling."""
+    """Draw the segmentation at random: by dropout for any kind of BPE, and by sampling for Unigram."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -34,23 +34,24 @@ class Sampling(BaseModel):
         default=None,
         ge=0,
         lt=2**64,
-        description="The same seed gives the same ids. Default: a new one each time.",
+        description="The same seed gives the same ids. By default each call draws a new seed.",
     )
     dropout: float | None = Field(
-        default=None, ge=0, le=1, description="BPE: the chance that a merge is skipped. Default: 0.1."
+        default=None, ge=0, le=1, description="BPE skips a merge with this chance. The default is 0.1."
     )
     alpha: float | None = Field(
         default=None,
         ge=0,
         le=1000,
-        description="Unigram: a cut is drawn by its probability to this power; 0 draws evenly. Default: 0.1.",
+        description="Unigram draws a segmentation by its probability to this power, so 0 draws evenly. "
+        "The default is 0.1.",
     )
 
 
 def sample(
     tokenizer: LoadedTokenizer, text: str, sampling: Sampling, *, add_special_tokens: bool = False
 ) -> Encoded:
-    """Like `pieces.encode`, and the ids decode to the same text."""
+    """Encode as `pieces.encode` does, but at random. The ids decode to the same text."""
     check_text(text)
     _check_fits(sampling, tokenizer.layout.kind)
     tokens = call_safely(_sample, tokenizer, text, sampling, add_special_tokens)
@@ -106,7 +107,7 @@ def _segment_words(
 
 
 def _character_spans(tokenizer: LoadedTokenizer, text: str) -> list[Span]:
-    """Where in the text each added token came from, and each character that reaches the model."""
+    """Return the span in the text of each added token, and of each character that reaches the model."""
     characters = with_model(tokenizer, models.BPE({NO_TEXT: WORD_ID}, [], unk_token=NO_TEXT))
     spans: list[Span] = characters.encode(text).offsets
     return spans

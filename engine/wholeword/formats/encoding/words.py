@@ -1,4 +1,4 @@
-"""The words that a tokenizer hands to its model, after added tokens, normalising and splitting."""
+"""This module finds the words that reach a tokenizer's model after normalisation and pre-tokenization."""
 
 from tokenizers import Tokenizer, models
 
@@ -10,10 +10,10 @@ NO_TEXT = "\U0010fffe\U0010fffd"
 
 
 def word_splitter(tokenizer: LoadedTokenizer) -> Tokenizer:
-    """A twin whose tokens are whole words, with the id `WORD_ID`, and added tokens, with other ids.
+    """Return a tokenizer that gives whole words, with the id `WORD_ID`, and added tokens, with other ids.
 
     An empty Unigram model joins a word's unknown characters into one token and reports their text, so the
-    library itself does every step, including those that depend on a word's place in the text.
+    library itself does every step, including those that depend on a word's position in the text.
     """
     return with_model(tokenizer, models.Unigram([(NO_TEXT, 0.0)], WORD_ID, False))
 

@@ -1,4 +1,4 @@
-"""Every file that a user downloads for a tokenizer, derived from its definition and verified."""
+"""This module exports a tokenizer in every format that fits it, and collects the verified files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Bundle:
 def export_bundle(
     tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
 ) -> Bundle:
-    """`sample` is held-out text; `base` is the tokenizer that this one extends, if any."""
+    """Export and verify. `sample` is held-out text, and `base` is the tokenizer that this one extends."""
     expected = expected_ids(tokenizer, sample)
     bundle = Bundle({}, [], override_warnings(tokenizer))
     for wanted in (each for each in FORMATS if each.applies_to(tokenizer)):

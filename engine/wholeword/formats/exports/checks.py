@@ -1,4 +1,4 @@
-"""The verification table: what became of each export. Light enough for the API process to import."""
+"""This module describes the outcome of verifying an export. It is light enough for the API to import."""
 
 from typing import Literal
 
@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 
 class ExportCheck(BaseModel):
-    format: str = Field(description="The export's name, such as `tiktoken`.")
-    files: list[str] = Field(description="Its files. None of them is offered if it is withheld.")
+    format: str = Field(description="This is the export's name, such as `tiktoken`.")
+    files: list[str] = Field(description="These are its files. A withheld export offers none of them.")
     status: Literal["verified", "withheld"]
-    loaded_by: str = Field(description="The library that loaded the files.")
-    texts: int = Field(description="How many texts gave the service's ids.")
-    note: str = Field(description="What a user of the files must know, or why they are withheld.")
+    loaded_by: str = Field(description="This library loaded the files.")
+    texts: int = Field(description="The files gave the service's ids on this many texts.")
+    note: str = Field(description="This says how to use the files, or why they are withheld.")

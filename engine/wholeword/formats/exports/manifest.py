@@ -1,4 +1,4 @@
-"""The two files that describe a bundle: a manifest for programs and a model card for people."""
+"""This module describes a bundle in two files: a manifest for programs and a model card for people."""
 
 import hashlib
 import re
@@ -27,24 +27,24 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 
 @dataclass(frozen=True)
 class RunFacts:
-    """What the documents say about the run. Nothing here quotes a corpus, since model cards get published."""
+    """The manifest and the card state these facts. None quotes a corpus, since model cards get published."""
 
     spec: Spec
     corpora: Sequence[CorpusSummary]
-    """In the order of `spec.corpora`."""
+    """The summaries are in the order of `spec.corpora`."""
     inputs: Mapping[str, str] = field(default_factory=dict)
-    """The SHA-256 of other inputs, by their field in the spec, such as `extend` and `focus_reference`."""
+    """This maps a field of the spec, such as `extend` or `focus_reference`, to the SHA-256 of that input."""
     participle: str = "trained"
-    """The card says that the tokenizer was this."""
+    """This word says on the card how the tokenizer was made."""
     base_field: str | None = None
     """This field of the spec names the tokenizer that the run started from."""
     verdict: str = ""
     results: Sequence[Mapping[str, str | int | float | None]] = ()
-    """The rows of the card's table, one for each tokenizer, keyed by column heading."""
+    """The card's table has one of these rows for each tokenizer. The keys are the column headings."""
 
 
 def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> Bundle:
-    """The bundle with `README.md` and `manifest.json`, which has the checksum of every other file."""
+    """Add the model card, `README.md`, and `manifest.json`, which has the checksum of every other file."""
     files = bundle.files | {"README.md": _model_card(bundle, tokenizer, facts).encode()}
     parsed = tokenizer.layout
     manifest = {
@@ -67,7 +67,7 @@ def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -
 
 
 def _published_spec(facts: RunFacts) -> dict[str, Any]:
-    """A corpus goes by its digest, which is the same anywhere, and no file by the folder that it was in."""
+    """Return the spec without local details: a corpus is named by its digest, and a path loses its folder."""
 
     def shorten(reference: str) -> str:
         return reference if is_repository_name(reference) else PurePath(reference).name
@@ -132,5 +132,5 @@ def _table(rows: Sequence[Mapping[str, object]]) -> str:
 
 
 def _escape_markdown(text: str) -> str:
-    """Users name their tokenizers, and a name must not turn into Markdown or HTML."""
+    """Escape a name that a user chose, so that it cannot turn into Markdown or HTML."""
     return re.sub(r"[\\`*_\[\]<>|&#!]", r"\\\g<0>", " ".join(text.split()))

@@ -1,4 +1,4 @@
-"""The SentencePiece `.model` of a tokenizer whose `tokenizer.json` has only steps that SentencePiece has."""
+"""This module exports a SentencePiece `.model`, if the tokenizer has only steps that SentencePiece has."""
 
 from functools import cache
 from typing import Any
@@ -95,7 +95,7 @@ def _piece_type(parsed: ParsedTokenizer, entry: str, index: int, symbols: set[st
 
 
 def _scores(parsed: ParsedTokenizer) -> dict[str, float]:
-    """SentencePiece's BPE joins the neighbours that make the piece of the highest score."""
+    """Return each entry's score. SentencePiece's BPE first makes the piece with the highest score."""
     if parsed.kind == "Unigram":
         return dict(parsed.model["vocab"])
     results = dict.fromkeys(left + right for left, right in parsed.merges)
@@ -105,7 +105,7 @@ def _scores(parsed: ParsedTokenizer) -> dict[str, float]:
 
 
 def _user_defined(parsed: ParsedTokenizer) -> set[str]:
-    """The entries that the split makes words of their own."""
+    """Return the entries that the pre-tokenizer isolates as words of their own."""
     splits = [it["pattern"].get("Regex") for it in parsed.pre_tokenizers if it.get("behavior") == "Isolated"]
     if not splits or not splits[0]:
         return set()
@@ -115,16 +115,16 @@ def _user_defined(parsed: ParsedTokenizer) -> set[str]:
 
 @cache
 def _normalization_table(normalizations: tuple[str, ...]) -> bytes:
-    """What `tokenizers` makes of each character, and of each sequence that SentencePiece's NFKC knows."""
+    """Compile how `tokenizers` normalises each character, and each sequence of SentencePiece's NFKC."""
     from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_min_log_level
 
-    # It would otherwise describe the table on stderr.
+    # SentencePiece would otherwise describe the table on stderr.
     set_min_log_level(2)
     normalizer = normalizers.Sequence([_NORMALIZERS[name]() for name in normalizations])
     sources = [chr(point) for point in (*range(1, 0xD800), *range(0xE000, 0x30000))]
     if normalizations != ("Lowercase",):
         sources += [source for source, _ in SentencePieceNormalizer(rule_name="nfkc").Decompile()]
-    # No normaliser looks across NUL, so one call does for all.
+    # No normaliser looks across NUL, so one call can normalise all the sources.
     pairs = zip(sources, normalizer.normalize_str("\0".join(sources)).split("\0"), strict=True)
     rules = sorted({(source, normalized) for source, normalized in pairs if source != normalized})
     compiled = SentencePieceNormalizer(norm_map=rules).serialized_normalizer_spec()

@@ -1,4 +1,4 @@
-"""The exports that the `tokenizers` library loads: its own file, and plain lists of entries and merges."""
+"""This module exports what the `tokenizers` library loads: its own file, and lists of entries and merges."""
 
 import json
 import re
@@ -24,7 +24,7 @@ def json_file(content: Any) -> bytes:
 
 
 def unmerged_entries(tokenizer: LoadedTokenizer) -> dict[str, int]:
-    """Entries that only `ignore_merges` reaches, each with the number of pieces that merges leave of it."""
+    """Return the entries that only `ignore_merges` reaches, and how many pieces merging leaves of each."""
     parsed = tokenizer.layout
     if not parsed.ignore_merges:
         return {}
@@ -97,7 +97,7 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
 
 
 def _export_codes(tokenizer: LoadedTokenizer) -> Export:
-    """subword-nmt's codes have the syntax of `merges.txt`, and no ids."""
+    """Export subword-nmt's codes, which have the syntax of `merges.txt` and no ids."""
     merges = _export_merges(tokenizer)
     note = "For `subword-nmt apply-bpe`, which splits only at spaces: first split text as manifest.json says."
     return Export(merges.contents[1:], merges.encode, note)

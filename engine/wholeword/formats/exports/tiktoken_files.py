@@ -1,4 +1,4 @@
-"""tiktoken's format, out and in: a file of ranks, and beside it the pattern and the special tokens."""
+"""This module exports tiktoken's file of ranks, and a file with the pattern and the special tokens."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""A trained vocabulary as a stock `tokenizer.json`, which `tokenizers` 0.23 and 1.0 both read."""
+"""This module writes a trained vocabulary as a `tokenizer.json` that `tokenizers` 0.23 and 1.0 both read."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -128,7 +128,7 @@ def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Step | None:
     if not vocabulary.isolated:
         cap = _splits(CAPPED_WORD, []) if is_capped else []
         return _chain("pretokenizers", [{"type": "BertPreTokenizer"}, *cap])
-    # BERT's own pre-tokenizer would cut the terms up again, so it is restated as a pattern.
+    # BERT's own pre-tokenizer would split the terms again, so it is restated as a pattern.
     punctuation = _punctuation_ranges()
     length = f"{{1,{MAX_WORD_LETTERS}}}{MARK}*" if is_capped else "+"
     find_terms, split = _splits(rf"[^\s{punctuation}]{length}|[{punctuation}]", vocabulary.isolated)
@@ -136,7 +136,7 @@ def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Step | None:
 
 
 def _splits(regex: str, isolated: list[str]) -> list[Step]:
-    """Terms are cut out first. The second split then sees each alone, and must leave it so."""
+    """Isolate the terms first. The second split then sees each term alone, and must leave it whole."""
     if not isolated:
         return [json_parts.split_by(regex)]
     in_text, alone = term_patterns(isolated)

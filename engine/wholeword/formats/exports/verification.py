@@ -1,4 +1,4 @@
-"""Proves an export: its own library loads it, and must give the service's ids."""
+"""This module verifies an export: the format's own library loads it, and must give the service's ids."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which of a user's files is what: zips are opened, and definitions are told apart by their content."""
+"""This module opens zips and tells the kinds of tokenizer files apart by their content."""
 
 import codecs
 import io
@@ -13,7 +13,7 @@ from wholeword.errors import LimitError, TokenizerError
 Kind = Literal["tokenizer.json", "sentencepiece", "tiktoken", "vocab.json", "merges.txt", "vocab.txt"]
 
 MAX_TOKENIZER_BYTES = 256 << 20
-"""All of one tokenizer's files, unpacked. Published ones with 260,000 entries come to under 40 MB."""
+"""This limits all of a tokenizer's files, unpacked. Published ones with 260,000 entries are under 40 MB."""
 CONFIG_FILES = (
     "added_tokens.json",
     "chat_template.jinja",
@@ -31,7 +31,7 @@ _FIRST_ID = re.compile(rb'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
 
 
 def tokenizer_file_names(names: Iterable[str]) -> list[str]:
-    """Of a folder's files, the tokenizer's. A model's weights and code are never opened."""
+    """Pick the tokenizer's files out of a folder. A model's weights and code are never opened."""
     visible = [name for name in names if not name.startswith(".")]
     definitions = [name for name in visible if _DEFINITION_NAME.fullmatch(name)]
     if "tokenizer.json" in definitions:
@@ -48,14 +48,14 @@ def check_size(size: int) -> None:
 
 
 def classify_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[str, bytes]]:
-    """The definitions by kind, and the companion files by name. Text comes back as plain UTF-8."""
+    """Return the definitions by kind and the companion files by name. Text is converted to plain UTF-8."""
     flat: dict[str, bytes] = {}
     for path, content in files.items():
         flat |= _unzip(content) if content.startswith(b"PK\x03\x04") else {_path(path).name: content}
     companions = {name: _as_utf8(flat[name]) for name in COMPANION_FILES if name in flat}
     definitions: dict[Kind, bytes] = {}
     names = [name for name in flat if name not in companions]
-    # Among a whole folder's files go by name; a file or a pair may be called anything.
+    # In a whole folder the names decide, but a single file or a pair may be called anything.
     if len(names) > 2 or "tokenizer.json" in names:
         names = tokenizer_file_names(names)
     for name in names:
@@ -71,7 +71,7 @@ def _path(name: str) -> PurePosixPath:
 
 
 def _unzip(content: bytes) -> dict[str, bytes]:
-    """The tokenizer nearest the top, so that a trainer's checkpoints below it do not get in the way."""
+    """Read the tokenizer nearest the top of the zip, and so ignore a trainer's checkpoints below it."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     folders: dict[tuple[str, ...], dict[str, zipfile.ZipInfo]] = {}
     for member in archive.infolist():
@@ -99,7 +99,7 @@ def _detect_kind(name: str, content: bytes) -> Kind:
     start = content[:4096]
     if not start:
         raise TokenizerError(f"{name[:80]!r} is empty.", "Copy or download it again.")
-    # A protocol buffer whose first field is a piece, whose own first field is its text.
+    # The model is a protocol buffer whose first field is a piece, whose own first field is its text.
     if start[:1] == start[2:3] == b"\n" and b"\x15" in start[:300]:
         return "sentencepiece"
     if re.match(rb'\s*\{\s*"', start):

@@ -1,4 +1,4 @@
-"""Tokenizers by name: from the Hugging Face cache on this machine, or else from the hub."""
+"""This module fetches a tokenizer by name, from this machine's Hugging Face cache or else from the hub."""
 
 import json
 import re
@@ -21,7 +21,7 @@ ANSWER_SECONDS = 10.0
 DOWNLOAD_SECONDS = 300.0
 ENCODING_SECONDS = 60.0
 RETRY_SECONDS = 60.0
-"""After the hub stays silent it is not asked for this long, so that a job's baselines wait only once."""
+"""A hub that did not answer is not asked again for this long, so that a job's baselines wait only once."""
 
 NAMED_ENCODINGS = ("cl100k_base", "o200k_base", "o200k_harmony", "p50k_base", "p50k_edit", "r50k_base")
 
@@ -42,13 +42,13 @@ _silent_until = 0.0
 
 
 def is_repository_name(name: str) -> bool:
-    """Whether `fetch_tokenizer` would take it: `owner/model`, or a bare name such as `cl100k_base`."""
+    """Return whether `fetch_tokenizer` takes the name: `owner/model`, or a bare one like `cl100k_base`."""
     is_wellformed = bool(_NAME.fullmatch(name)) and ".." not in name and "--" not in name
     return is_wellformed and not name.endswith(_FILE_ENDINGS)
 
 
 def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None = None) -> LoadedTokenizer:
-    """Without a `token`, the hub's client uses `HF_TOKEN` or this machine's login, if there is one."""
+    """Fetch a tokenizer. Without a `token`, the hub's client uses `HF_TOKEN` or this machine's login."""
     if not is_repository_name(repository):
         raise FetchError(
             f"{repository[:100]!r} is not a Hugging Face repository name.",
@@ -68,7 +68,7 @@ def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None
 
 
 def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
-    """tiktoken downloads its own encodings, checks them against a known hash, and keeps them in its cache."""
+    """Have tiktoken download one of its encodings, which it checks against a known hash and caches."""
     from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS  # type: ignore[import-untyped]
 
     upload = f"Or upload {name}.tiktoken and use that instead."
@@ -112,7 +112,7 @@ def _download_files(repository: str, offline: bool, token: str | None) -> dict[s
 
 
 def _exists(repository: str, name: str, token: str | None) -> bool:
-    """Asked apart from the download, which retries for minutes and lets a variable override its timeout."""
+    """Ask before downloading, since a download retries for minutes and a variable overrides its timeout."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     global _silent_until
@@ -146,7 +146,7 @@ def _download(repository: str, name: str, token: str | None) -> bytes:
 
 
 def _with_timeout(seconds: float, call: Callable[[], Result]) -> Result:
-    """Give up on a download that does not end; a socket's timeout covers neither DNS nor a slow drip."""
+    """Give up on a call that does not end. A socket's timeout covers neither DNS nor a very slow answer."""
     future: Future[Result] = Future()
 
     def run() -> None:

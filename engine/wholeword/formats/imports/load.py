@@ -1,4 +1,4 @@
-"""Tokenizers from users' files. All reading of them happens in a child process, and none of it runs code."""
+"""This module imports a tokenizer from a user's files. A child process parses them, and none is executed."""
 
 import json
 import os
@@ -40,7 +40,7 @@ _TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def import_tokenizer(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
-    """`files` are by file name. Blocks while the child works, typically for under a second."""
+    """Import from file contents, keyed by file name. The child process usually takes under a second."""
     check_size(sum(map(len, files.values())))
     sizes = {file: len(content) for file, content in files.items()}
     (config, warnings), definition = run_isolated(_import, sizes, data=files.values(), seconds=IMPORT_SECONDS)
@@ -48,7 +48,7 @@ def import_tokenizer(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
 
 
 def load_tokenizer(path: Path) -> LoadedTokenizer:
-    """From a folder, or from one file and those beside it that belong with it."""
+    """Import from a folder, or from one file together with the files beside it that belong to it."""
     try:
         paths = files_of(path)
         check_size(sum(each.stat().st_size for each in paths))
@@ -59,7 +59,7 @@ def load_tokenizer(path: Path) -> LoadedTokenizer:
 
 
 def name_of(path: Path) -> str:
-    """Every tokenizer has a `tokenizer.json`, so such a file goes by its folder."""
+    """Name a tokenizer by its path. A standard file such as `tokenizer.json` takes its folder's name."""
     whole = Path(os.path.abspath(path))
     is_named_by_folder = whole.stem in ("tokenizer", "vocab", "merges") and whole.is_file()
     return (whole.parent.name if is_named_by_folder else "") or whole.name
@@ -87,7 +87,7 @@ def _import(contents: IO[bytes], sizes: dict[str, int]) -> Iterator[Answer]:
         given = _given_config(companions)
         definition, roles, warnings = _convert(definitions, companions, given)
         config = usable_config(roles | given)
-        # Refuses what the service could not store.
+        # This raises for a config that the service could not store.
         orjson.dumps(config)
     tokenizer = LoadedTokenizer("", definition, config)
     validate_tokenizer(tokenizer)
@@ -118,7 +118,7 @@ def _given_config(companions: Mapping[str, bytes]) -> dict[str, Any]:
 def _convert(
     definitions: Mapping[Kind, bytes], companions: Mapping[str, bytes], config: dict[str, Any]
 ) -> tuple[bytes, dict[str, str], list[str]]:
-    """From the kind of file that says the most: a definition, the roles that it names, and warnings."""
+    """Convert the most complete kind of file. Return a definition, its special tokens' roles and warnings."""
     if "tokenizer.json" in definitions:
         _refuse_newer_format(definitions["tokenizer.json"])
         return definitions["tokenizer.json"], {}, []
@@ -142,7 +142,7 @@ def _convert(
 
 
 def _refuse_newer_format(definition: bytes) -> None:
-    """Its steps differ from ours, and no library here could check a conversion."""
+    """Refuse format 2.0. Its steps differ from ours, and no installed library could check a conversion."""
     # Any other fault is better described by the library.
     with suppress(orjson.JSONDecodeError, AttributeError):
         if b'"2.0"' in definition and orjson.loads(definition).get("version") == "2.0":
@@ -155,7 +155,7 @@ def _refuse_newer_format(definition: bytes) -> None:
 def _declared_tokens(
     companions: Mapping[str, bytes], given: Mapping[str, Any], config: Mapping[str, Any]
 ) -> list[AddedToken]:
-    """The tokens that `transformers` adds on loading, in the order in which it numbers them."""
+    """Return the tokens that `transformers` adds on loading, in the order in which it numbers them."""
     older = _read_json(companions, "added_tokens.json")
     by_id = {index: AddedToken(content) for content, index in older.items()}
     for index, token in given.get("added_tokens_decoder", {}).items():
@@ -168,7 +168,7 @@ def _declared_tokens(
 
 
 def _complete_definition(tokenizer: LoadedTokenizer, declared: list[AddedToken]) -> bytes:
-    """The definition as it came, unless it lacks declared tokens or would cut at random."""
+    """Add any declared tokens that are missing, and turn dropout off. Other definitions stay unchanged."""
     present = {token.content for token in tokenizer.layout.added.values()}
     missing = {token.content: token for token in declared if token.content not in present}
     if not missing and not tokenizer.layout.model.get("dropout"):

@@ -1,4 +1,4 @@
-"""Merges for a vocabulary that has only ranks, as tiktoken's and SentencePiece's BPE do."""
+"""This module derives merges for a vocabulary that has only ranks, as in tiktoken and SentencePiece's BPE."""
 
 from collections.abc import Mapping
 
@@ -6,11 +6,11 @@ MAX_ENTRY_LENGTH = 1024
 
 
 def merges_from_ranks(ranks: Mapping[str, int]) -> tuple[list[tuple[str, str]], list[str]]:
-    """The merges in order, and the entries that no merge leads to.
+    """Return the merges in order, and the entries that no merge leads to.
 
-    Those libraries join whichever neighbours make the entry of lowest rank. Wherever an entry forms, no join
-    has crossed its edges, so its characters were joined just as they are when it stands alone. The last
-    of those joins is therefore the only merge that the entry needs.
+    Those libraries merge whichever neighbours make the entry of lowest rank. Wherever an entry forms, no
+    merge has crossed its edges, so its characters were merged just as they are when it stands alone. The last
+    of those merges is therefore the only one that the entry needs.
     """
     merges, unmerged = [], []
     for entry in sorted(ranks, key=ranks.__getitem__):

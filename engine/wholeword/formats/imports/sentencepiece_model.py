@@ -1,4 +1,4 @@
-"""A SentencePiece `.model`, restated as a `tokenizer.json` that gives the same ids."""
+"""This module converts a SentencePiece `.model` to a `tokenizer.json` that gives the same ids."""
 
 import base64
 import re
@@ -15,14 +15,14 @@ from wholeword.formats.parsed import Step
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _BYTE = 1, 2, 3, 4, 6
 _UNIGRAM, _BPE, _CHARACTER = 1, 2, 4
 _BYTE_SCORE = -1000.0
-"""So that text which reads `<0x41>` is not taken for that byte."""
+"""Such a low score keeps text that reads `<0x41>` from being taken for that byte."""
 _FIX = "Import the tokenizer.json that goes with it instead."
 
 
 def import_sentencepiece(
     content: bytes, config: Mapping[str, Any]
 ) -> tuple[bytes, dict[str, str], list[str]]:
-    """A definition, checked against `sentencepiece` itself, the special tokens' roles, and warnings."""
+    """Return a definition that was checked against `sentencepiece`, its tokens' roles, and warnings."""
     from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
     processor = SentencePieceProcessor(model_proto=content)
@@ -57,7 +57,7 @@ def _model(proto: Any, unknown: int) -> dict[str, Any]:
         return {"type": "Unigram", "unk_id": unknown, "vocab": scored, "byte_fallback": trainer.byte_fallback}
     if trainer.model_type != _BPE:
         raise TokenizerError("This SentencePiece model is of the type `word`, which has no subwords.", _FIX)
-    # Among equal scores SentencePiece joins from the left, which makes the longer piece first.
+    # Among equal scores SentencePiece merges from the left, which makes the longer piece first.
     ordered = sorted((it for it in pieces if it.type == _NORMAL), key=lambda it: (-it.score, -len(it.piece)))
     return {
         "type": "BPE",
@@ -83,7 +83,7 @@ def _normalizer(spec: Any) -> Step:
 
 
 def _user_defined_split(proto: Any) -> Step | None:
-    """As added tokens these symbols would give the text after them a prefix, which SentencePiece does not."""
+    """Isolate the symbols by a split. As added tokens, they would give the text after them a space mark."""
     symbols = sorted((it.piece for it in proto.pieces if it.type == _USER_DEFINED), key=len, reverse=True)
     return json_parts.split_by("|".join(map(re.escape, symbols))) if symbols else None
 
@@ -95,7 +95,7 @@ def _compare(converted: LoadedTokenizer, processor: Any, proto: Any) -> list[str
 
     words = [it.piece.replace("▁", " ") for it in proto.pieces if it.type == _NORMAL]
     plain = ["".join(words[at :: len(words) // 5 + 1]) for at in range(min(len(words), 200))]
-    # A few differ by chance: the two libraries round sums of scores differently, which settles ties.
+    # A few texts differ by chance: the libraries round sums of scores differently, and that breaks ties.
     if count_differences(plain) > len(plain) // 10:
         raise TokenizerError("The tokenizers library cannot reproduce this SentencePiece model's ids.", _FIX)
     warnings = [

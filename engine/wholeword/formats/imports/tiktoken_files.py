@@ -25,7 +25,7 @@ _ENCODINGS_BY_SIZE: dict[int, tuple[str, str, dict[str, int]]] = {
 
 
 def import_tiktoken(content: bytes, settings: Mapping[str, Any]) -> tuple[bytes, list[str]]:
-    """A definition, checked against tiktoken itself, and what had to be assumed."""
+    """Return a definition that was checked against tiktoken, and warnings about what had to be assumed."""
     ranks, warnings = read_ranks(content), []
     if missing := count_missing_bytes(ranks):
         raise TokenizerError(

@@ -1,4 +1,4 @@
-"""`vocab.txt`, and `vocab.json` with `merges.txt`. They do not say how text is split, so that is assumed."""
+"""This module imports `vocab.txt`, or `vocab.json` with `merges.txt`. Their split has to be assumed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -50,7 +50,7 @@ def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[b
 
 
 def _lines(text: str) -> list[str]:
-    """Not `splitlines` and `strip`: some vocabularies have U+2028 or a no-break space as an entry."""
+    """Split into lines without `splitlines` and `strip`, since U+2028 or a no-break space can be an entry."""
     lines = text.rstrip(" \t\r\n").split("\n" if "\n" in text else "\r")
     return [line.rstrip(" \t\r") for line in lines]
 
@@ -96,7 +96,7 @@ def _read_merges(text: str) -> list[list[str]]:
 
 
 def _missing_merge_warnings(vocab: Settings, pairs: list[list[str]]) -> list[str]:
-    """A merges.txt that was cut short still loads, and then cuts text into far more tokens."""
+    """Warn of a truncated merges.txt, which still loads but splits text into far more tokens."""
     made = {left + right for left, right in pairs}
     unmade = sum(len(it.removesuffix("</w>")) > 1 and it not in made and it[0] not in "<[" for it in vocab)
     if unmade <= len(vocab) // 100:
@@ -105,7 +105,7 @@ def _missing_merge_warnings(vocab: Settings, pairs: list[list[str]]) -> list[str
 
 
 def _guess_family(vocab: Settings, config: Settings) -> tuple[str, dict[str, Any], dict[str, Step | None]]:
-    """Its name, the model's options, and the steps around the model, told by how entries are spelled."""
+    """Tell the family from the entries' spelling. Return its name, model options and surrounding steps."""
     unknown = {"unk_token": _unknown_token(vocab, config)}
     if sum(entry.endswith("</w>") for entry in vocab) > len(vocab) // 20:
         decoder = {"type": "BPEDecoder", "suffix": "</w>"}

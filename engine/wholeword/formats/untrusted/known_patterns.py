@@ -1,4 +1,4 @@
-"""Split patterns of well-known tokenizers, which are known to run in reasonable time."""
+"""These split patterns come from well-known tokenizers, and are known to run in reasonable time."""
 
 from wholeword.corpus.counting.split_patterns import REGEXES
 

@@ -28,7 +28,7 @@ _is_safe: WeakKeyDictionary[ParsedTokenizer, bool] = WeakKeyDictionary()
 
 
 def call_safely(function: Callable[..., Result], tokenizer: LoadedTokenizer, *arguments: Any) -> Result:
-    """Call a top-level function on a tokenizer: here if that is safe, else in a child process."""
+    """Call a top-level function on a tokenizer, in this process if that is safe and otherwise in a child."""
     if is_safe(tokenizer.layout):
         return function(tokenizer, *arguments)
     call = qualified_name(function), to_jsonable_python(arguments)
@@ -61,12 +61,12 @@ def _has_only_safe_parts(parsed: ParsedTokenizer) -> bool:
 
 
 def _growth(step: Step) -> int:
-    """Roughly how many times longer a step can make a text."""
+    """Estimate how many times longer a step can make a text."""
     if step.get("type") == "Precompiled":
-        # A table of replacements: its size, a trie, and then their texts, each ending in NUL.
+        # The table holds the size of a trie, the trie, and then the replacements, each ending in NUL.
         table = base64.b64decode(step["precompiled_charsmap"] or "")
         texts = table[4 + int.from_bytes(table[:4], "little") :]
         return 1 + max(map(len, texts.split(b"\0"))) // 4
-    return (
-        2 if step.get("type") == "ByteLevel" else max(1, len(step.get("content") or step.get("prepend", "")))
-    )
+    if step.get("type") == "ByteLevel":
+        return 2
+    return max(1, len(step.get("content") or step.get("prepend", "")))

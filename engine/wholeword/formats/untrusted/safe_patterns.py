@@ -1,4 +1,4 @@
-"""Tells the regular expressions that cannot backtrack badly: well-known ones, and those that we write."""
+"""This module recognises regular expressions that cannot backtrack badly: well-known ones, and our own."""
 
 import re
 
@@ -12,7 +12,7 @@ from wholeword.corpus.counting.split_patterns import (
 from wholeword.formats.untrusted.known_patterns import O200K, QWEN
 
 _LONGEST_TERM = 512
-_FIXED = {
+_KNOWN = {
     *REGEXES.values(),
     *(phrase_regex(name) for name in REGEXES if name.startswith("wholeword")),
     *(CAPPED_WORD, O200K, QWEN, " {2,}", r"\s+", r"\A | \z"),
@@ -30,12 +30,12 @@ def is_safe_pattern(pattern: str) -> bool:
 
 
 def _is_split(pattern: str) -> bool:
-    return pattern in _FIXED or bool(_BERT_SPLIT.fullmatch(pattern))
+    return pattern in _KNOWN or bool(_BERT_SPLIT.fullmatch(pattern))
 
 
 def _is_generated(pattern: str) -> bool:
-    """A glossary's pattern is ours if the terms that it spells give the very same pattern again."""
-    # Imported late, because they bring Numba with them.
+    """Return whether we wrote the pattern. A glossary's is ours if its terms give the same pattern again."""
+    # These are imported late, because they load Numba.
     from wholeword.formats.space_marking import HARMLESS_SPLITS
     from wholeword.formats.term_pattern import escape, term_patterns
 
@@ -56,7 +56,7 @@ def _is_generated(pattern: str) -> bool:
 
 
 def _spellings(trie: str) -> list[str]:
-    """What a trie matches. For any other pattern the answer is meaningless, or an error."""
+    """Return the texts that a trie matches. Any other pattern gives a meaningless answer or an error."""
     spellings, open_groups, current = [], [], ""
     is_end = True
     for part in _TRIE_PART.finditer(trie):

@@ -11,7 +11,7 @@ from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.formats.untrusted.safe_patterns import is_safe_pattern
 
 MAX_GROWTH = 1024
-"""Tokens for each character, characters for each token, and the length of an entry. Llama 3 reaches 256."""
+"""This limits tokens per character, characters per token and an entry's length. Llama 3 reaches 256."""
 
 _FIX = "Use the file as its publisher saved it, or choose another tokenizer."
 
@@ -22,7 +22,7 @@ def check_growth(made: int, given: int) -> None:
 
 
 def validate_tokenizer(tokenizer: LoadedTokenizer) -> None:
-    """Raises for a file that fails on ordinary or awkward text. It may hang: call it in a child process."""
+    """Refuse a file that fails on ordinary or awkward text. This may hang, so call it in a child process."""
     with library_faults("The file is not a tokenizer that the tokenizers library can load"):
         library, parsed = tokenizer.tokenizer, tokenizer.layout
     _check_ids(parsed)
@@ -40,13 +40,13 @@ def _check_ids(parsed: ParsedTokenizer) -> None:
     entries = parsed.model["vocab"]
     if not entries:
         raise TokenizerError("The tokenizer has no entries.", _FIX)
-    # The library walks every id up to the highest when it saves, and reports size their tables by it.
+    # The library walks every id up to the highest when it saves, and our reports allocate that many rows.
     if parsed.kind != "Unigram" and (highest := max(entries.values())) > 2 * len(entries) + 1000:
         raise TokenizerError(f"The tokenizer has {len(entries):,} entries, but ids up to {highest:,}.", _FIX)
 
 
 def _backtracking_texts(parsed: ParsedTokenizer) -> list[str]:
-    """Long runs of one character with another after them, on which careless patterns backtrack."""
+    """Return long runs of one character followed by another, on which careless patterns backtrack."""
     if all(map(is_safe_pattern, parsed.patterns)):
         return []
     named = sorted(set(re.sub(r"\\p\{\w+\}", "", "".join(parsed.patterns))))[:100]

@@ -94,14 +94,14 @@ def test_wordpiece_shows_each_longest_match():
     assert [step.pieces for step in steps[:3]] == [["naloxone"], ["na", "##loxone"], ["na", "##lo", "##xone"]]
 
 
-def test_unigram_shows_the_likeliest_cut():
+def test_unigram_shows_the_likeliest_segmentation():
     scores = dict(small("unigram").layout.model["vocab"])
 
     def best(word):
-        cuts = (
+        totals = (
             scores[word[:end]] + best(word[end:]) for end in range(1, len(word) + 1) if word[:end] in scores
         )
-        return max(cuts, default=-1e9) if word else 0
+        return max(totals, default=-1e9) if word else 0
 
     steps = explain(small("unigram"), "startedose").steps
     assert sum(step.score for step in steps[1:]) == pytest.approx(best("▁startedose"))

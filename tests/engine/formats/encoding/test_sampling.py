@@ -42,7 +42,7 @@ def test_no_dropout_is_the_usual_encoding(algorithm, fields):
         assert sample(tokenizer, text, Sampling(dropout=0)) == encode(tokenizer, text)
 
 
-def test_a_high_alpha_gives_a_likeliest_cut():
+def test_a_high_alpha_gives_a_likeliest_segmentation():
     tokenizer = trained("unigram")
     scores = [score for _, score in tokenizer.layout.model["vocab"]]
     for text in TEXTS:
@@ -51,13 +51,13 @@ def test_a_high_alpha_gives_a_likeliest_cut():
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "sentencepiece-bpe", "unigram"])
-def test_a_seed_fixes_the_cut_and_every_cut_decodes_alike(algorithm):
+def test_a_seed_fixes_the_segmentation_and_every_one_decodes_alike(algorithm):
     tokenizer, text = trained(algorithm), f"{NOTES[0]} 5 µg 🩺 <s> end"
-    cuts = [sample(tokenizer, text, Sampling(seed=seed)) for seed in range(8)]
-    assert cuts[3] == sample(tokenizer, text, Sampling(seed=3))
-    assert len({tuple(each.ids) for each in cuts}) > 4
-    assert {decode(tokenizer, each.ids) for each in cuts} == {text}
-    for piece in cuts[0].pieces[1:]:
+    drawn = [sample(tokenizer, text, Sampling(seed=seed)) for seed in range(8)]
+    assert drawn[3] == sample(tokenizer, text, Sampling(seed=3))
+    assert len({tuple(each.ids) for each in drawn}) > 4
+    assert {decode(tokenizer, each.ids) for each in drawn} == {text}
+    for piece in drawn[0].pieces[1:]:
         assert piece.kind == "bytes" or piece.text.strip() in text[piece.start : piece.end]
 
 
@@ -70,7 +70,7 @@ def test_dropout_has_the_chances_of_the_paper():
     assert sample(tokenizer, "abc", Sampling(dropout=1)).ids == [0, 1, 2]
 
 
-def test_unigram_draws_a_cut_by_its_probability_to_the_power_alpha():
+def test_unigram_draws_a_segmentation_by_its_probability_to_the_power_alpha():
     pieces = [("<unk>", 0.0), ("a", -1.0), ("b", -2.0), ("ab", -2.0), ("ba", -4.0)]
     tokenizer = loaded(Tokenizer(models.Unigram(pieces, 0, False)))
     drawn = Counter(tuple(sample(tokenizer, "aba", Sampling(alpha=0.5, seed=it)).ids) for it in range(2000))

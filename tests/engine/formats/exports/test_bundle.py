@@ -48,7 +48,7 @@ def test_each_algorithm_gets_its_files(name, files):
     assert all(check.status == "verified" and check.texts > len(NOTES) for check in bundle.checks)
 
 
-def test_subword_nmt_cuts_words_as_the_service_does():
+def test_subword_nmt_segments_words_as_the_service_does():
     codes = BPE(io.StringIO(export_bundle(small("char-bpe"), NOTES).files["subword-nmt.codes"].decode()))
     for word in {word for note in NOTES for word in note.split() if word.isalpha()}:
         tokens = small("char-bpe").tokenizer.encode(word).tokens

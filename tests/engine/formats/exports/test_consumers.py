@@ -1,4 +1,4 @@
-"""Every algorithm and option, loaded by each library that users load it with."""
+"""These tests load every algorithm and option with each library that users load tokenizers with."""
 
 import json
 import subprocess
@@ -38,7 +38,7 @@ TERMS = [
     "heart failure",
     "心肌梗死",
 ]
-# Enough first letters for the pattern of terms to branch by lookahead.
+# These add enough first letters for the pattern of terms to branch by look-ahead.
 TERMS += [f"{letter}x-{letter}" for letter in "abcdefghijklmnopq"]
 NOTES = [*clinical_notes(80), *(f"{at}: {' and '.join(TERMS)}" for at in range(3))]
 PLAIN_TEXTS = [
@@ -54,7 +54,7 @@ ALGORITHMS = ("bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram")
 OPTIONS = {
     "plain": {},
     "glossary": {"terms": TERMS},
-    "folding": NORMALIZING | {"special_tokens": ["<|note|>"], "focus": 0},
+    "normalizing": NORMALIZING | {"special_tokens": ["<|note|>"], "focus": 0},
 }
 CASES = {
     **{f"{it}, {name}": {"algorithm": it, **OPTIONS[name]} for it in ALGORITHMS for name in OPTIONS},

@@ -1,4 +1,4 @@
-"""Against a small hub on loopback, through the real client."""
+"""These tests run the real client against a small hub on the loopback address."""
 
 import hashlib
 import threading

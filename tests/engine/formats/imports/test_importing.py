@@ -15,19 +15,12 @@ from tokenizers import models
 from support.bases import LLAMA_OPTIONS, REPOSITORIES, base, edited, ids_of, save, sentencepiece_model, small
 from support.corpora import clinical_notes
 from wholeword.errors import FetchError, LimitError, TokenizerError
-from wholeword.formats.encoding.explain import explain
-from wholeword.formats.encoding.pieces import decode, encode
-from wholeword.formats.encoding.sampling import Sampling, sample
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
-from wholeword.formats.imports import load
 from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.imports.load import import_tokenizer, load_tokenizer
 from wholeword.formats.imports.merges_from_ranks import merges_from_ranks
-from wholeword.formats.term_pattern import term_patterns
-from wholeword.formats.untrusted import safe_calls
-from wholeword.formats.untrusted.known_patterns import GPT2
-from wholeword.formats.untrusted.safe_patterns import is_safe_pattern
+from wholeword.formats.json_parts import split_by
 from wholeword.training.byte_level import read_bytes, spell_bytes
 
 NOTES = clinical_notes(20, seed=5)
@@ -67,7 +60,7 @@ def test_a_zipped_folder_keeps_its_config_and_runs_none_of_its_code(tmp_path):
         "model/chat_template.jinja": "{{ messages }}",
         "model/custom.py": f"open({str(tmp_path / 'ran')!r}, 'w')",
         "model/checkpoint-1/tokenizer.json": "older",
-        "__MACOSX/model/._tokenizer.json": "litter",
+        "__MACOSX/model/._tokenizer.json": "ignored",
     }
     imported = import_tokenizer("mine", {"upload.bin": zipped(files)})
     assert imported.config == {"eos_token": "<|endoftext|>", "chat_template": "{{ messages }}"}
@@ -207,11 +200,6 @@ def changed(**parts):
     return edited(small("bpe"), lambda document: document.update(parts)).definition
 
 
-def splitting_by(pattern):
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-    return changed(pre_tokenizer=split)
-
-
 MALFORMED = {
     "empty": (lambda: b"", "is empty"),
     "prose": (lambda: b"Dear reader,\n", "no .UNK. line"),
@@ -229,7 +217,10 @@ MALFORMED = {
         lambda: changed(normalizer={"type": "Precompiled", "precompiled_charsmap": "AA=="}),
         "not a tok",
     ),
-    "backtracking": (lambda: splitting_by(r"(a|aa)+(?=\d)\b\1"), "fails on ordinary text|did not answer"),
+    "backtracking": (
+        lambda: changed(pre_tokenizer=split_by(r"(a|aa)+(?=\d)\b\1")),
+        "fails on ordinary text|did not answer",
+    ),
     "far ids": (lambda: changed(model={"type": "BPE", "vocab": {"a": 4 * 10**9}, "merges": []}), "ids up to"),
     "half a pair": (lambda: b'{"a": 0, "b": 1}', "only work together"),
     "cut model": (lambda: sentencepiece_model(**LLAMA_OPTIONS)[:999], "cannot be read as a tokenizer"),
@@ -258,46 +249,6 @@ def test_a_zip_bomb_is_refused_unopened():
         import_tokenizer("mine", {"bomb.zip": buffer.getvalue()})
 
 
-def test_a_pattern_that_is_slow_everywhere_runs_into_the_time_limit(monkeypatch):
-    monkeypatch.setattr(load, "IMPORT_SECONDS", 2)
-    with pytest.raises(TokenizerError, match="did not answer in 2 seconds"):
-        import_tokenizer("mine", {"upload": splitting_by(r"(?:.|.){1,19}(?=\d)\D")})
-
-
-def test_a_pattern_that_is_slow_only_on_some_text_cannot_hang_encode(monkeypatch):
-    imported = import_tokenizer("mine", {"upload": splitting_by(r"(?=trigger)(?:.|.){1,19}(?=\d)\D|\w+")})
-    assert encode(imported, "the").ids == ids_of(small("bpe"), ["the"])[0]
-    monkeypatch.setattr(safe_calls, "CALL_SECONDS", 1.5)
-    with pytest.raises(TokenizerError, match="did not answer"):
-        encode(imported, "trigger " * 20_000)
-
-
-@pytest.mark.parametrize(
-    "trie", ["(?:a|a)(?:a|a)", "(?:a(?:b)?|a)", "(?:a)+", "a(?:b)?c", "((", r"\x{FFFFFF}"]
-)
-def test_only_a_true_trie_passes_for_a_glossarys_pattern(trie):
-    for pattern in term_patterns(["q"])[0], rf"\Aq\z|{GPT2}", "q":
-        assert is_safe_pattern(pattern)
-        assert not is_safe_pattern(pattern.replace("q", trie))
-
-
-@pytest.mark.parametrize("name", ["gpt2", "bert", "t5", "llama-style"])
-def test_ordinary_tokenizers_need_no_child_process_to_encode(name):
-    assert safe_calls.is_safe(base(name).layout)
-
-
 def test_a_missing_path_is_named(tmp_path):
     with pytest.raises(TokenizerError, match=r"absent\.json cannot be read"):
         load_tokenizer(tmp_path / "absent.json")
-
-
-def test_a_child_process_gives_the_answers_of_this_one(monkeypatch):
-    tokenizer, text = small("bpe"), " naloxone 5 µg"
-
-    def answers():
-        sampled = sample(tokenizer, text, Sampling(seed=1, dropout=0.5))
-        return encode(tokenizer, text), decode(tokenizer, sampled.ids), sampled, explain(tokenizer, text)
-
-    here = answers()
-    monkeypatch.setattr(safe_calls, "is_safe", lambda _: False)
-    assert answers() == here
