@@ -46,20 +46,20 @@ def watched_page(browser, origin, refusals=(), **options):
 
     `refusals` are the error statuses that the test provokes, in order. Chromium logs each as an error.
     """
-    problems = []
+    errors = []
     with browser.new_context(base_url=origin, **{"viewport": _SMALL_DESKTOP, **options}) as context:
         context.add_init_script(_REPORT_VIOLATIONS)
         page = context.new_page()
         page.urls = []
-        page.on("console", lambda it: it.type in ("error", "warning") and problems.append(it.text))
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.on("dialog", lambda dialog: (problems.append(f"A script ran: {dialog.message}"), dialog.dismiss()))
+        page.on("console", lambda it: it.type in ("error", "warning") and errors.append(it.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.on("dialog", lambda dialog: (errors.append(f"A script ran: {dialog.message}"), dialog.dismiss()))
         page.on("request", lambda request: page.urls.append(request.url))
         yield page
-    problems += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
-    assert len(problems) == len(refusals), problems
-    for problem, status in zip(problems, refusals, strict=True):
-        assert f"status of {status}" in problem
+    errors += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
+    assert len(errors) == len(refusals), errors
+    for message, status in zip(errors, refusals, strict=True):
+        assert f"status of {status}" in message
 
 
 def file_of(name, content):
