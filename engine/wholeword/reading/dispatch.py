@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from wholeword.reading.files import Batch, OpenFile
-from wholeword.reading.parsers.delimited import delimited_table
+from wholeword.reading.parsers.csv_tables import delimited_table
+from wholeword.reading.parsers.html_pages import html_text
 from wholeword.reading.parsers.isolation import ParserProcess
 from wholeword.reading.parsers.json_records import json_lines, json_records
-from wholeword.reading.parsers.office import docx_text, xlsx_sheets
 from wholeword.reading.parsers.parquet import parquet_rows
 from wholeword.reading.parsers.pdf import pdf_text
-from wholeword.reading.parsers.web_pages import html_text
+from wholeword.reading.parsers.word import docx_text, xlsx_sheets
 from wholeword.reading.parsers.xml_documents import read_xml
 from wholeword.reading.records.documents import read_records
 from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, plain_names

@@ -13,10 +13,10 @@ from wholeword.errors import ReadError
 from wholeword.limits import Limits
 from wholeword.reading.files import OpenFile
 from wholeword.reading.options import parse_read_options
-from wholeword.reading.parsers.delimited import delimited_table
+from wholeword.reading.parsers.csv_tables import delimited_table
 from wholeword.reading.parsers.json_records import as_record, json_lines
 from wholeword.reading.parsers.json_values import whole_json
-from wholeword.reading.parsers.office import xlsx_sheets
+from wholeword.reading.parsers.word import xlsx_sheets
 from wholeword.reading.records.documents import Records, first_records, label_at, without_surrogates
 from wholeword.reading.records.fields import (
     FieldPath,

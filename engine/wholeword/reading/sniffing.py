@@ -7,7 +7,7 @@ import orjson
 
 from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
-from wholeword.reading.parsers.delimited import find_separator, sniff_rows
+from wholeword.reading.parsers.csv_tables import find_separator, sniff_rows
 from wholeword.reading.records.fields import TEXT_NAMES, is_prose, looks_like_name, plain_name, plain_names
 from wholeword.reading.streams.decoding import HEAD_BYTES, preview
 from wholeword.reading.streams.unpacking import Package

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from wholeword.reading.files import OpenFile
-from wholeword.reading.parsers.delimited import sniff_rows
+from wholeword.reading.parsers.csv_tables import sniff_rows
 from wholeword.reading.records.fields import plain_name
 from wholeword.reading.streams.decoding import HEAD_BYTES, line_lists, preview, utf8_blocks
 
