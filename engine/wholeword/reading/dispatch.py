@@ -17,7 +17,7 @@ from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, 
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, WHOLE_TEXT_BYTES, cut_text
 from wholeword.reading.records.tables import HeaderNames, tables_of_workbook
 from wholeword.reading.sniffing import find_format
-from wholeword.reading.streams.decoding import decoded_blocks
+from wholeword.reading.streams.decoding import utf8_blocks
 from wholeword.reading.streams.unpacking import Package
 
 
@@ -49,7 +49,7 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
             with closing(pdf_text(file, parser)) as pages:
                 yield from cut_text(file, pages, WHOLE_DOCUMENT_BYTES)
         case _:
-            yield from cut_text(file, decoded_blocks(file), WHOLE_TEXT_BYTES)
+            yield from cut_text(file, utf8_blocks(file), WHOLE_TEXT_BYTES)
 
 
 def _header_names(file: OpenFile) -> HeaderNames:

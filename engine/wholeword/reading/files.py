@@ -16,7 +16,7 @@ _POSITIONS_KEPT = 10
 
 Fault = Literal["bad_bytes", "broken_record", "stray_quote", "no_text", "page_without_text", "long_term"]
 _FAULTS: dict[Fault, tuple[str, str]] = {
-    "bad_bytes": ("Bytes that are not valid in the encoding", "replaced by U+FFFD"),
+    "bad_bytes": ("Bytes that are not valid in the file's `encoding`", "replaced by U+FFFD"),
     "broken_record": ("Records that cannot be parsed", "skipped"),
     "stray_quote": ("Rows with a quotation mark that is not closed", "read as they stand"),
     "no_text": ("Records with no text", "skipped"),
@@ -48,9 +48,13 @@ class OpenFile:
     optional: bool = False
     """It came in an archive or a folder, where a file without text is skipped rather than refused."""
     summary: FileSummary = field(init=False)
+    encoding: str | None = field(init=False)
+    """This is the user's or the detected encoding. It is None while the file has shown only ASCII."""
+    encoding_is_guess: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         self.summary = FileSummary(name=self.name)
+        self.encoding = self.options.encoding
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -56,19 +57,14 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _normalise_encoding(cls, value: str | None) -> str | None:
-        if value is not None and codec_name(value) is None:
-            raise ValueError("use an encoding such as `utf-8`, `utf-16`, `windows-1252` or `shift_jis`")
-        return value and codec_name(value)
-
-
-def codec_name(label: str) -> str | None:
-    """Python's name for an encoding of text files, if it has one."""
-    try:
-        name = codecs.lookup(label.strip()).name
-        "a".encode(name)
-    except (LookupError, ValueError):
-        return None
-    return None if name in _NOT_FILE_ENCODINGS else name
+        if value is None:
+            return None
+        with suppress(LookupError, ValueError):
+            name = codecs.lookup(value.strip()).name
+            # Encoding a string fails for a codec that is not for text, such as `zlib`.
+            if name not in _NOT_FILE_ENCODINGS and "a".encode(name):
+                return name
+        raise ValueError("use an encoding such as `utf-8`, `utf-16`, `windows-1252` or `shift_jis`")
 
 
 def parse_read_options(fields: Mapping[str, Any]) -> ReadOptions:

@@ -15,8 +15,7 @@ from support.files import NOTES, RECORD_WRITERS, read, read_terms
 from wholeword.errors import WholewordError
 from wholeword.reading.duplicates import KeySet
 from wholeword.reading.streams import byte_streams
-from wholeword.reading.streams.normalizing import fold_blocks, fold_string
-from wholeword.reading.streams.utf8 import condense, is_utf8
+from wholeword.reading.streams.normalizing import normalize_blocks, normalize_string
 
 AWKWARD = [
     *",;|\t\"'\\<>&[]{}: \n\r",
@@ -37,7 +36,7 @@ BLOCK_SIZES = st.sampled_from([1, 2, 3, 7, 64, 1 << 20])
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 
 
-def folded(text):
+def normalized(text):
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -51,7 +50,7 @@ def in_blocks_of(size):
 def test_records_come_back(format, texts, size, encoding):
     with in_blocks_of(size):
         reading = read(f"a.{format}", RECORD_WRITERS[format](texts).encode(encoding), deduplicate=False)
-    assert reading.texts == list(map(folded, texts))
+    assert reading.texts == list(map(normalized, texts))
     assert reading.notes == {}
 
 
@@ -61,16 +60,16 @@ def test_records_come_back(format, texts, size, encoding):
 def test_records_come_back_from_binary_formats(format, groups):
     texts = [text for group in groups for text in group]
     assert read(f"a.{format}", RECORD_WRITERS[format](texts), deduplicate=False).texts == list(
-        map(folded, texts)
+        map(normalized, texts)
     )
 
 
 @given(TEXTS, BLOCK_SIZES, ENCODINGS)
 def test_running_text_comes_back_whole_or_by_line(texts, size, encoding):
     text = "\n".join(texts)
-    lines = [line.strip(" \t") for line in folded(text).split("\n") if line.strip(" \t")]
+    lines = [line.strip(" \t") for line in normalized(text).split("\n") if line.strip(" \t")]
     with in_blocks_of(size):
-        assert read("a.md", text.encode(encoding)).texts == [folded(text)]
+        assert read("a.md", text.encode(encoding)).texts == [normalized(text)]
         assert read("a.md", text.encode(encoding), document="line", deduplicate=False).texts == lines
 
 
@@ -79,25 +78,24 @@ def test_running_text_comes_back_whole_or_by_line(texts, size, encoding):
 def test_passages_lose_nothing_and_do_not_depend_on_blocks(texts, size):
     text = "".join(texts) * (150_000 // len("".join(texts)))
     passages = read("a.md", text, document="passage").texts
-    assert "".join(passages) == folded(text)
+    assert "".join(passages) == normalized(text)
     with in_blocks_of(size):
         assert read("a.md", text, document="passage").texts == passages
 
 
 @settings(max_examples=300)
 @given(st.lists(STRINGS, max_size=5))
-def test_folding_is_nfc_and_lf(blocks):
+def test_normalisation_is_nfc_and_lf(blocks):
     text = "".join(blocks)
-    assert fold_string(text) == (folded(text).encode(), folded(text) != text)
-    assert b"".join(each.text for each in fold_blocks(map(str.encode, blocks))) == folded(text).encode()
+    assert normalize_string(text) == (normalized(text).encode(), normalized(text) != text)
+    assert (
+        b"".join(each.text for each in normalize_blocks(map(str.encode, blocks))) == normalized(text).encode()
+    )
 
 
-@settings(max_examples=300)
-@given(
-    st.lists(st.sampled_from([b"a", b"12345678", b"\xc3", b"\xa9", b"\xe2\x82", "é€".encode()])).map(b"".join)
-)
-def test_condensing_keeps_the_verdict_on_utf8(block):
-    assert is_utf8(condense(block)) == is_utf8(block)
+def test_a_long_text_is_normalised_across_its_pieces():
+    text = "e\u0323\u0301 \u1112\u1161\u11ab\r\n" * 2000
+    assert normalize_string(text) == (normalized(text).encode(), True)
 
 
 @given(st.lists(st.lists(st.integers(0, 40), max_size=12)))
@@ -114,7 +112,7 @@ def test_the_key_set_is_a_set(batches):
     st.lists(st.text("aé\u0301B-,;\"' 2", max_size=9).map("x{}y".format), min_size=1), st.sampled_from(",;\t")
 )
 def test_terms_come_back(terms, separator):
-    expected = list(dict.fromkeys(" ".join(folded(term).split()) for term in terms))
+    expected = list(dict.fromkeys(" ".join(normalized(term).split()) for term in terms))
     table = files.delimited([["term", "category"], *([term, "drug"] for term in terms)], separator)
     for name, content in [("a.csv", table), ("a.json", json.dumps(terms))]:
         assert [term.text for term in read_terms(name, content).terms] == expected
@@ -130,6 +128,6 @@ def test_damage_gives_text_or_a_refusal(format):
     def check(start, removed, inserted):
         with suppress(WholewordError):
             texts = read(f"a.{format}", content[:start] + inserted + content[start + removed :]).texts
-            assert texts and texts == list(map(folded, texts))
+            assert texts and texts == list(map(normalized, texts))
 
     check()

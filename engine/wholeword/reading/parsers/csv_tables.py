@@ -1,11 +1,12 @@
 """CSV and TSV -> rows of cells."""
 
-import csv
+import importlib.util
 import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 from wholeword.errors import LimitError, ReadError
 from wholeword.reading.files import OpenFile
@@ -24,8 +25,24 @@ _SEPARATORS_PER_COLUMN = 100
 _OPEN_QUOTE = "Look for a quotation mark that is not closed"
 
 
+def _load_csv_parser() -> Any:
+    """Load an instance of the standard CSV parser that has no limit on the size of a cell.
+
+    That limit belongs to the module, and `import csv` would share it with the host program. Our own limit,
+    `max_document_bytes`, is checked as lines are read.
+    """
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
+_csv = _load_csv_parser()
+
+
 def sniff_rows(start: str, separator: str) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
+    reader = _csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
     return list(islice((row for row in reader if any(map(str.strip, row))), _SNIFFED_ROWS))
 
 
@@ -85,8 +102,6 @@ def _separator_of_header(start: str, names: HeaderNames) -> str | None:
 
 def _delimited_rows(file: OpenFile, separator: str) -> Iterator[Rows]:
     """Each row with the number of its first line. With no separator, only quotation marks are undone."""
-    # The limit is the module's, shared by all threads; ours is checked as lines are read.
-    csv.field_size_limit(2**31 - 1)
     rows: Rows = []
     size = 0
     for number, row in _RowReader(file, separator).rows():
@@ -120,7 +135,7 @@ class _RowReader:
         if _EXCEL_HINT.match(preview(self._file)):
             number += bool(next(self._lines, b""))
         separator = self._separator or ","
-        reader = csv.reader(
+        reader = _csv.reader(
             iter(self._next_line, ""), delimiter=separator, skipinitialspace=True, strict=True
         )
         while True:
@@ -129,9 +144,9 @@ class _RowReader:
                 row = next(reader)
             except StopIteration:
                 return
-            except csv.Error:
+            except _csv.Error:
                 row = self._recover(number)
-                reader = csv.reader(iter(self._next_line, ""), reader.dialect)
+                reader = _csv.reader(iter(self._next_line, ""), reader.dialect)
             if not self._separator and any(map(str.strip, row[1:])):
                 row = [b"".join(self._taken).decode()]
             yield number, row

@@ -21,7 +21,7 @@ from wholeword.reading.records.fields import (
     values_at,
 )
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, cut_text
-from wholeword.reading.streams.normalizing import fold_string
+from wholeword.reading.streams.normalizing import normalize_string
 
 Records = list[tuple[int, Any]]
 """Some records that were read together, each with the number of its line, row or place."""
@@ -120,12 +120,12 @@ def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
         group = [record for record, text in zip(group, texts, strict=True) if text.strip()]
         texts = [text for text in texts if text.strip()]
     try:
-        folded = list(map(fold_string, texts))
+        folded = list(map(normalize_string, texts))
     except UnicodeEncodeError:
         for (number, _), text in zip(group, texts, strict=True):
             if _SURROGATE.search(text):
                 file.fault("bad_bytes", f"{unit} {number:,}")
-        folded = [fold_string(without_surrogates(text)) for text in texts]
+        folded = [normalize_string(without_surrogates(text)) for text in texts]
     batch = Batch([text for text, _ in folded], folded=sum([changed for _, changed in folded]))
     largest = file.limits.max_document_bytes
     if max(map(len, batch.texts), default=0) > largest:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wholeword.limits import MIB
 from wholeword.reading.files import Batch, OpenFile
-from wholeword.reading.streams.normalizing import Block, Folded, between_characters, fold_blocks
+from wholeword.reading.streams.normalizing import Normalized, character_boundary, normalize_blocks
 
 WHOLE_TEXT_BYTES = 128 << 10
 """A larger text file is more likely a collection than one document."""
@@ -28,10 +28,10 @@ _SEPARATORS = {"line": re.compile(rb"\n"), "paragraph": re.compile(rb"\n[ \t]*\n
 Span = tuple[int, int]
 
 
-def cut_text(file: OpenFile, blocks: Iterable[bytes | Block], whole_up_to: int) -> Iterator[Batch]:
+def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Iterator[Batch]:
     """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
     unit = file.options.document
-    folded = _trimmed(fold_blocks(blocks))
+    folded = _trimmed(normalize_blocks(blocks))
     if unit in ("auto", "file"):
         largest = file.limits.max_document_bytes
         start, size = [], 0
@@ -53,8 +53,8 @@ def cut_text(file: OpenFile, blocks: Iterable[bytes | Block], whole_up_to: int) 
     yield from _passages(folded) if unit == "passage" else _separated(file, folded, _SEPARATORS[unit])
 
 
-def _passages(blocks: Iterable[Folded]) -> Iterator[Batch]:
-    rest, offset = Folded(b""), 0
+def _passages(blocks: Iterable[Normalized]) -> Iterator[Batch]:
+    rest, offset = Normalized(b""), 0
     for block in blocks:
         rest = _join([rest, block])
         # Cuts are made only with the longest passage in view, so they do not depend on where blocks end.
@@ -87,12 +87,12 @@ def _cut_in_line(text: bytes, earliest: int, latest: int) -> int:
     for separator in (b" ", b"\t", "。".encode()):
         if (cut := text.find(separator, earliest, latest)) >= 0:
             return cut
-    return between_characters(text, latest)
+    return character_boundary(text, latest)
 
 
-def _separated(file: OpenFile, blocks: Iterable[Folded], separator: re.Pattern[bytes]) -> Iterator[Batch]:
-    rest = Folded(b"")
-    for block in chain(blocks, [Folded(b"\n\n")]):
+def _separated(file: OpenFile, blocks: Iterable[Normalized], separator: re.Pattern[bytes]) -> Iterator[Batch]:
+    rest = Normalized(b"")
+    for block in chain(blocks, [Normalized(b"\n\n")]):
         searched = max(rest.text.rfind(b"\n"), 0)
         rest = _join([rest, block])
         spans, start = [], 0
@@ -111,9 +111,9 @@ def _separated(file: OpenFile, blocks: Iterable[Folded], separator: re.Pattern[b
         rest = _slice(rest, start, len(rest.text))
 
 
-def _trimmed(blocks: Iterable[Folded]) -> Iterator[Folded]:
+def _trimmed(blocks: Iterable[Normalized]) -> Iterator[Normalized]:
     """Without whitespace at either end, where editors add and remove it unasked."""
-    held: list[Folded] = []
+    held: list[Normalized] = []
     for block in blocks:
         if not held:
             block = _slice(block, len(block.text) - len(block.text.lstrip()), len(block.text))
@@ -127,22 +127,22 @@ def _trimmed(blocks: Iterable[Folded]) -> Iterator[Folded]:
     yield _slice(last, 0, len(last.text.rstrip()))
 
 
-def _join(blocks: list[Folded]) -> Folded:
+def _join(blocks: list[Normalized]) -> Normalized:
     if len(blocks) < 2:
-        return blocks[0] if blocks else Folded(b"")
+        return blocks[0] if blocks else Normalized(b"")
     changes, start = [], 0
     for block in blocks:
         changes.append(block.changes + start)
         start += len(block.text)
-    return Folded(b"".join(block.text for block in blocks), np.concatenate(changes))
+    return Normalized(b"".join(block.text for block in blocks), np.concatenate(changes))
 
 
-def _slice(block: Folded, start: int, end: int) -> Folded:
+def _slice(block: Normalized, start: int, end: int) -> Normalized:
     changes = block.changes[(block.changes >= start) & (block.changes < end)]
-    return Folded(block.text[start:end], changes - start)
+    return Normalized(block.text[start:end], changes - start)
 
 
-def _batch(block: Folded, spans: list[Span], passages: bool = False) -> Batch:
+def _batch(block: Normalized, spans: list[Span], passages: bool = False) -> Batch:
     view, folded = memoryview(block.text), 0
     if len(block.changes) and spans:
         before = np.searchsorted(block.changes, spans)

@@ -69,9 +69,10 @@ def test_a_row_cut_by_its_own_comma_is_not_read_in_part():
         read("notes.csv", "id,text\n" + "1,Cough, then fever\n" * 5)
 
 
-def test_a_cell_beyond_the_csv_modules_own_limit():
-    text = "word " * 60_000 + "end"
+def test_a_cell_of_megabytes_is_read_and_the_hosts_csv_limit_is_untouched():
+    text = "word " * 2_000_000 + "end"
     assert read("notes.csv", delimited(rows_of([text]))).texts == [text]
+    assert csv.field_size_limit() == 128 << 10, "This is Python's default."
 
 
 def test_sheets_with_other_columns_are_left_out_and_reported():

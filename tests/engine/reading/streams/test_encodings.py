@@ -7,6 +7,8 @@ from support import files
 from support.files import NOTES, RECORD_WRITERS, read
 from wholeword.errors import ReadError, SpecError
 from wholeword.reading.options import parse_read_options
+from wholeword.reading.streams.byte_streams import BLOCK_BYTES
+from wholeword.reading.streams.decoding import HEAD_BYTES
 
 TEXT = "\n".join(NOTES)
 SAVED_AS = {
@@ -38,9 +40,13 @@ def test_the_same_text_gives_the_same_tokenizer(tmp_path):
     assert trained(TEXT.upper().encode()) != clean
 
 
-def test_folded_documents_are_counted():
+def test_normalised_documents_are_counted():
     texts = ["Sjo\u0308gren syndrome", "one\r\ntwo", "Ménière disease"]
     assert read("notes.jsonl", files.jsonl(files.records_of(texts))).summary.folded == 2
+    assert (
+        read("notes.txt", "Sjo\u0308gren\nMénière\nMe\u0301nie\u0300re\n", document="line").summary.folded
+        == 2
+    )
 
 
 def test_a_guess_is_stated_and_can_be_overridden():
@@ -70,10 +76,48 @@ def test_an_encoding_that_shows_only_after_megabytes():
     assert "".join(read("notes.txt", text.encode("cp1252")).texts) == text
 
 
-def test_exports_in_two_encodings_joined_into_one_file():
-    reading = read("notes.txt", f"{NOTES[3]}\n".encode() + TEXT.encode("cp1252"))
-    assert reading.texts == [f"{NOTES[3]}\n{TEXT}"]
-    assert "mixed_encodings" in reading.notes
+@pytest.mark.parametrize(
+    "text",
+    [
+        "é",
+        "Behçet",
+        "5 µg",
+        "BMI ± 2",
+        "a+AGE- ~{b~} é",
+        "A zero byte\0 is left in this note on Sjögren syndrome, which was exported from a database.",
+        '<meta charset="koi8-r"> é',
+    ],
+)
+def test_short_utf8_is_never_taken_for_another_encoding(text):
+    reading = read("note.txt", text, strict=True, format="text")
+    assert (reading.texts, reading.file.encoding) == ([text], "utf-8")
+
+
+@pytest.mark.parametrize("edge", [HEAD_BYTES, 2 * HEAD_BYTES, BLOCK_BYTES])
+@pytest.mark.parametrize("rest", ["€", "€" * HEAD_BYTES], ids=["one character", "many"])
+def test_utf8_that_starts_late_and_is_split_by_a_sample_or_block(edge, rest):
+    text = ("plain words " * edge)[: edge - 1] + rest
+    reading = read("notes.txt", text, strict=True)
+    assert ("".join(reading.texts) == text, reading.file.encoding) == (True, "utf-8")
+
+
+@pytest.mark.parametrize("term", ["Behçet disease", "naïve", "café", "Crohn’s disease", "AST 2.5 × ULN"])
+def test_a_short_glossary_in_windows_1252(term):
+    glossary = files.read_terms("terms.txt", f"gout\n{term}".encode("cp1252"))
+    assert [each.text for each in glossary.terms] == ["gout", term]
+
+
+def test_bytes_that_do_not_fit_a_guess_are_located():
+    start = (TEXT * 1000).encode("cp1252")
+    guess, bad_bytes = read("notes.txt", start + b"\x81").summary.warnings
+    assert "windows-1252, which is a guess" in guess
+    assert f"`encoding` were replaced by U+FFFD (1: byte {len(start) + 1:,})" in bad_bytes
+
+
+def test_utf16_without_a_byte_order_mark_needs_its_byte_order_named():
+    assert read("notes.txt", TEXT.encode("utf-16-le"), encoding="utf-16-le", strict=True).texts == [TEXT]
+    with pytest.raises(ReadError, match=r"not valid utf-16.*Set `encoding`"):
+        read("notes.txt", TEXT.encode("utf-16-le"), encoding="utf-16")
 
 
 def test_a_declared_encoding_is_no_guess():
@@ -87,6 +131,7 @@ def test_one_bad_byte_in_a_large_file_is_replaced_and_located():
     reading = read("notes.txt", content)
     assert "".join(reading.texts) == content.decode("utf-8", "replace")
     assert f"byte {len(before) + 1:,}" in reading.summary.warnings[0]
+    assert "`encoding`" in reading.summary.warnings[0]
     assert reading.notes["bad_bytes"].count == 1
     with pytest.raises(ReadError, match=f"first at byte {len(before) + 1:,}"):
         read("notes.txt", content, strict=True)
