@@ -21,7 +21,7 @@ _NEVER_DETECTED = (
     *("shift_jis_2004", "euc_kr", "tis-620"),
 )
 # A few accents fit many encodings about equally well, and Windows-1252 is by far the most common of them.
-_WINDOWS_1252_BONUS = 0.05
+_WINDOWS_1252_BONUS = 0.1
 # An ASCII file may have UTF-8 further on, and files that declare Latin-1 are really in Windows-1252.
 _READ_AS = {None: "utf-8", "ascii": "utf-8", "utf-8-sig": "utf-8", "iso8859-1": "cp1252"}
 
