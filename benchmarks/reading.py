@@ -35,9 +35,15 @@ print(summary.bytes, seconds + parser.ru_utime + parser.ru_stime, peak_bytes() +
 """
 # XML 1.0 cannot hold these.
 CONTROLS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10})
+RELATIONSHIP = (
+    '<Relationships><Relationship Id="a" '
+    'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{}" '
+    'Target="{}"/></Relationships>'
+)
 WORKBOOK = {
-    "xl/workbook.xml": '<sheet id="a"/>',
-    "xl/_rels/workbook.xml.rels": '<Relationship Id="a" Type="worksheet" Target="a.xml"/>',
+    "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="a" r:id="a"/></sheets></workbook>',
+    "xl/_rels/workbook.xml.rels": RELATIONSHIP.format("worksheet", "worksheets/a.xml"),
+    "_rels/.rels": RELATIONSHIP.format("officeDocument", "xl/workbook.xml"),
 }
 
 Writer = Callable[[Path, Iterable[str]], None]
@@ -110,7 +116,7 @@ WRITERS: dict[str, Writer] = {
     "html": as_text("<html>", lambda text: f"<p>{escaped(text)}</p>\n", "</html>"),
     "docx": as_package("word/document.xml", "<body>", "<p><r><t>{}</t></r></p>", "</body>", {}),
     "xlsx": as_package(
-        "xl/a.xml", "<sheetData>", '<row><c t="str"><v>{}</v></c></row>', "</sheetData>", WORKBOOK
+        "xl/worksheets/a.xml", "<sheetData>", '<row><c t="str"><v>{}</v></c></row>', "</sheetData>", WORKBOOK
     ),
     "parquet": write_parquet,
     "zip": write_zip,

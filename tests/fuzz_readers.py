@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing of the readers: `python tests/fuzz_readers.py [libFuzzer's flags]`.
 
-Any exception but a `WholewordError` is a finding, and so is a document that is not folded, valid text.
-PDF and Parquet are left out: their parsers are not ours, and run in a process of their own.
+Any exception but a `WholewordError` is a finding, and so is a document that is not normalised, valid text.
+PDF, Parquet and workbooks are left out: their parsers are not ours, and run in a process of their own.
 """
 
 import bz2
@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["wholeword"]):
     from wholeword.reading.streams import byte_streams
 
 DEFAULT_FLAGS = ["-max_total_time=60", "-seed=1", "-timeout=10", "-rss_limit_mb=1024", "-max_len=2048"]
-SUFFIXES = ["txt", "jsonl", "json", "csv", "tsv", "html", "xml", "zip", "docx", "xlsx", "xlsx-strings"]
+SUFFIXES = ["txt", "jsonl", "json", "csv", "tsv", "html", "xml", "zip", "docx"]
 OPTIONS = [
     *({"document": unit} for unit in ("auto", "file", "passage", "paragraph", "line")),
     *({"encoding": name} for name in ("utf-16", "shift_jis", "cp1252")),
@@ -35,34 +35,19 @@ GLOSSARY = len(OPTIONS)
 BLOCK_SIZES = [byte_streams.BLOCK_BYTES, 64, 7]
 LIMITS = {"max_unpacked_bytes": 1 << 20, "max_document_bytes": 1 << 16}
 
-SHEET = (
-    '<sheetData><row r="1"><c r="A1" t="s"><v>0</v></c></row>'
-    '<row><c t="s"><v>1</v></c><c t="inlineStr"><is><t>a_x000D_b</t></is></c></row></sheetData>'
-)
-STRINGS = "<sst><si><t>text</t></si><si><r><t>Naloxone was given.</t></r><rPh><t>x</t></rPh></si></sst>"
 WORD = "<w:body><w:p><w:r><w:t>Naloxone</w:t><w:tab/><w:br/></w:r></w:p><w:moveFrom/></w:body>"
 
 
 def packaged(suffix, content):
     """Checksums would stop nearly every change to a zip, so the part is changed and then packed."""
-    if suffix == "docx":
-        parts = {"word/document.xml": content}
-    elif suffix.startswith("xlsx"):
-        parts = {
-            "xl/workbook.xml": '<sheets><sheet id="a"/></sheets>',
-            "xl/_rels/workbook.xml.rels": '<all><Relationship Id="a" Type="worksheet" Target="sheet.xml"/>'
-            '<Relationship Id="b" Type="sharedStrings" Target="strings.xml"/></all>',
-            "xl/sheet.xml": content if suffix == "xlsx" else SHEET,
-            "xl/strings.xml": STRINGS if suffix == "xlsx" else content,
-        }
-    else:
+    if suffix != "docx":
         return content
-    return files.zip_of({"[Content_Types].xml": "", **parts}, zipfile.ZIP_STORED)
+    return files.zip_of({"[Content_Types].xml": "", "word/document.xml": content}, zipfile.ZIP_STORED)
 
 
 def read_one(data):
     """The first three bytes choose the file's name, the options and the size of blocks."""
-    if len(data) < 3 or b"%PDF-" in data or b"PAR1" in data:
+    if len(data) < 3 or any(signature in data for signature in (b"%PDF-", b"PAR1", b"\xd0\xcf\x11\xe0")):
         return
     suffix, choice = SUFFIXES[data[0] % len(SUFFIXES)], data[1] % (len(OPTIONS) + 1)
     byte_streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
@@ -89,7 +74,7 @@ def seeds():
     yield "csv", "sep=;\nTitle;\n;\nterm;category\nnaloxone;drug\n"
     yield "json", json.dumps({"data": [{"messages": [{"content": [{"type": "text", "text": notes[0]}]}]}]})
     yield "json", json.dumps({"text": {"0": notes[0]}, "drugs": ["naloxone", {"term": "statin"}]})
-    yield from [("docx", WORD), ("xlsx", SHEET), ("xlsx-strings", STRINGS)]
+    yield "docx", WORD
     yield from [("zip", files.zip_of({"a.jsonl": lines})), ("zip", files.tar_of({"a.jsonl": lines})[:2040])]
     yield from (("jsonl", codec.compress(lines.encode())) for codec in (gzip, bz2, lzma))
 

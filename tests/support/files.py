@@ -112,6 +112,35 @@ def xlsx(*sheets):
     return saved(book.save)
 
 
+def xls(*sheets):
+    import xlwt
+
+    book = xlwt.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = book.add_sheet(f"Sheet {number}")
+        for row, values in enumerate(rows):
+            for column, value in enumerate(values):
+                sheet.write(row, column, value)
+    return saved(book.save)
+
+
+def ods(*sheets):
+    from odf.opendocument import OpenDocumentSpreadsheet
+    from odf.table import Table, TableCell, TableRow
+    from odf.text import P
+
+    book = OpenDocumentSpreadsheet()
+    for number, rows in enumerate(sheets):
+        book.spreadsheet.addElement(sheet := Table(name=f"Sheet {number}"))
+        for values in rows:
+            sheet.addElement(row := TableRow())
+            for value in values:
+                row.addElement(cell := TableCell(valuetype="string"))
+                for line in str(value).split("\n"):
+                    cell.addElement(P(text=line))
+    return saved(book.write)
+
+
 def parquet(records, **options):
     import pyarrow.parquet
 
@@ -183,6 +212,8 @@ RECORD_WRITERS = {
     "tsv": lambda texts: delimited(rows_of(texts), "\t"),
     "xml": xml,
     "xlsx": lambda texts: xlsx(rows_of(texts)),
+    "xls": lambda texts: xls(rows_of(texts)),
+    "ods": lambda texts: ods(rows_of(texts)),
     "parquet": lambda texts: parquet(records_of(texts)),
 }
 """Each text becomes a document."""

@@ -10,7 +10,8 @@ from wholeword.reading.parsers.isolation import ParserProcess
 from wholeword.reading.parsers.json_records import json_lines, json_records
 from wholeword.reading.parsers.parquet import parquet_rows
 from wholeword.reading.parsers.pdf import pdf_text
-from wholeword.reading.parsers.word import docx_text, xlsx_sheets
+from wholeword.reading.parsers.word import docx_text
+from wholeword.reading.parsers.workbooks import open_sheets
 from wholeword.reading.parsers.xml_documents import read_xml
 from wholeword.reading.records.documents import read_records
 from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, plain_names
@@ -32,8 +33,8 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
             yield from read_records(
                 file, delimited_table(file, _header_names(file)).records(file, "line"), "line"
             )
-        case "xlsx" if isinstance(file, Package):
-            with xlsx_sheets(file) as sheets:
+        case "xlsx" | "xls" | "ods":
+            with open_sheets(file, parser) as sheets:
                 for table, unit in tables_of_workbook(file, sheets, _header_names(file)):
                     yield from read_records(file, table.records(file, unit), unit)
         case "parquet":

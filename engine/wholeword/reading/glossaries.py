@@ -14,9 +14,10 @@ from wholeword.limits import Limits
 from wholeword.reading.files import OpenFile
 from wholeword.reading.options import parse_read_options
 from wholeword.reading.parsers.csv_tables import delimited_table
+from wholeword.reading.parsers.isolation import ParserProcess
 from wholeword.reading.parsers.json_records import as_record, json_lines
 from wholeword.reading.parsers.json_values import whole_json
-from wholeword.reading.parsers.word import xlsx_sheets
+from wholeword.reading.parsers.workbooks import open_sheets
 from wholeword.reading.records.documents import Records, first_records, label_at, without_surrogates
 from wholeword.reading.records.fields import (
     FieldPath,
@@ -32,7 +33,7 @@ from wholeword.reading.sniffing import find_format
 from wholeword.reading.source import Source
 from wholeword.reading.streams.byte_streams import Meter
 from wholeword.reading.streams.decoding import preview
-from wholeword.reading.streams.unpacking import Package, Skipped, printable, unpack
+from wholeword.reading.streams.unpacking import Skipped, printable, unpack
 from wholeword.reading.term_lines import Entry, is_one_line_of_terms, terms_by_line, terms_of_one_line
 
 TERM_NAMES = (
@@ -137,9 +138,9 @@ def _clean(text: str) -> str:
 
 def _find_glossary_format(file: OpenFile) -> str:
     found = find_format(file)
-    if found not in ("text", "csv", "tsv", "xlsx", "jsonl", "json"):
+    if found not in ("text", "csv", "tsv", "xlsx", "xls", "ods", "jsonl", "json"):
         message = f"{file.name} is {found.upper()}, which is not read as a glossary."
-        raise ReadError(message, "Save it with one term on each line, or as CSV, TSV, xlsx or JSON.")
+        raise ReadError(message, "Save it with one term on each line, or as CSV, TSV, JSON or a workbook.")
     return found
 
 
@@ -155,8 +156,8 @@ def _entries(file: OpenFile) -> Iterator[Entry]:
             yield from _without_title(file, terms_by_line(file, sure))
         case "text" | "csv" | "tsv":
             yield from _table(file, delimited_table(file, names), "line")
-        case "xlsx" if isinstance(file, Package):
-            with xlsx_sheets(file) as sheets:
+        case "xlsx" | "xls" | "ods":
+            with closing(ParserProcess(file.limits)) as parser, open_sheets(file, parser) as sheets:
                 for table, unit in tables_of_workbook(file, sheets, names):
                     yield from _table(file, table, unit)
         case "jsonl":

@@ -12,7 +12,8 @@ from wholeword.reading.records.fields import TEXT_NAMES, is_prose, looks_like_na
 from wholeword.reading.streams.decoding import HEAD_BYTES, preview
 from wholeword.reading.streams.unpacking import Package
 
-_SUPPORTED = "Send text, JSON, CSV, xlsx, Parquet, HTML, XML, docx or PDF."
+_SUPPORTED = "Send text, JSON, CSV, xlsx, xls, ods, Parquet, HTML, XML, docx or PDF."
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _REFUSED = [
     (
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\0\0\0\0|.{128}DICM\x02\0",
@@ -21,9 +22,9 @@ _REFUSED = [
     ),
     (rb"\0...ftyp|RIFF....(?:WAVE|AVI )|ID3[\x02-\x04]|OggS\0", "is sound, video or a photo", _SUPPORTED),
     (
-        rb"\xd0\xcf\x11\xe0",
-        "is an old Office file (.doc, .xls), or one protected by a password",
-        "Save it as .docx or .xlsx, without a password.",
+        _OLD_OFFICE,
+        "is an old Office file (.doc, .ppt), or one protected by a password",
+        "Save it as .docx or PDF, without a password.",
     ),
     (rb"\{\\rtf", "is in Rich Text Format", "Save it as .docx or as plain text."),
     (rb"7z\xbc\xaf|Rar!\x1a", "is a 7z or RAR archive", "Pack it as zip or tar."),
@@ -37,7 +38,7 @@ _BY_SUFFIX = {name: name for name in ("jsonl", "json", "csv", "tsv", "html", "xm
     "xhtml": "html",
     "nxml": "xml",
 }
-_BINARY_SUFFIXES = {"pdf", "docx", "xlsx", "parquet", "zip", "tar", "tgz"}
+_BINARY_SUFFIXES = {"pdf", "docx", "xlsx", "ods", "parquet", "zip", "tar", "tgz"}
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _JSON_START = re.compile(
     r'(?:\[\s*+){0,2}\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+(?:,\s*+"|\]\s*+$)'
@@ -52,7 +53,7 @@ def find_format(file: OpenFile) -> str:
     """Raises for a file that holds no text that can be read."""
     if isinstance(file, Package):
         if file.suffix == "office":
-            message = f"{file.name} is a presentation, or an OpenDocument or binary Excel file."
+            message = f"{file.name} is a presentation, an OpenDocument text or a binary Excel file (.xlsb)."
             raise ReadError(message, "Save it as .docx, .xlsx or PDF.")
         return file.suffix
     head = file.stream.head(HEAD_BYTES)
@@ -60,6 +61,9 @@ def find_format(file: OpenFile) -> str:
         return "pdf"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    # Old Office files all start alike, so only the parser can tell a workbook from the others.
+    if head.startswith(_OLD_OFFICE) and file.suffix not in ("doc", "docx", "ppt", "pptx", "msg"):
+        return "xls"
     for signature, what, fix in _REFUSED:
         if re.match(signature, head, re.DOTALL):
             raise ReadError(f"{file.name} {what}.", fix)

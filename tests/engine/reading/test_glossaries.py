@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support.files import delimited, docx, jsonl, read_terms, xlsx, zip_of
+from support.files import delimited, docx, jsonl, ods, read_terms, xls, xlsx, zip_of
 from wholeword.errors import ReadError
 
 ROWS = [
@@ -31,6 +31,8 @@ WRITERS = {
     "terms.tsv": lambda rows: delimited(rows, "\t"),
     "excel.txt": lambda rows: delimited(rows, "\t").encode("utf-16"),
     "terms.xlsx": xlsx,
+    "terms.xls": xls,
+    "terms.ods": ods,
 }
 
 

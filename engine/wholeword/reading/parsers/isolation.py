@@ -49,7 +49,10 @@ class ParserProcess:
         match failure.cause:
             case "import":
                 message = f"The library that reads {file.name} cannot be loaded."
-                return ReadError(message, "Install pypdfium2 for PDF, or pyarrow for Parquet.")
+                return ReadError(
+                    message,
+                    "Install pypdfium2 for PDF, pyarrow for Parquet, and python-calamine for workbooks.",
+                )
             case "memory":
                 what = f"{file.name} needs too much memory"
                 return limits.exceeded("max_parser_memory_bytes", what, "Split it")

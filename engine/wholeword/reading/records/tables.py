@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat, takewhile
 
 from wholeword.reading.files import OpenFile
+from wholeword.reading.parsers.workbooks import Sheet
 from wholeword.reading.records.documents import Records
 from wholeword.reading.records.fields import is_prose, looks_like_name, plain_name
 
@@ -16,13 +17,6 @@ _ROWS_SEARCHED = 50
 _CHARACTERS_SEARCHED = 16 << 20
 _CODE_FENCE = re.compile(r"```\w*")
 _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
-
-
-@dataclass(frozen=True)
-class Sheet:
-    number: int
-    size: int
-    rows: Callable[[], Iterator[Rows]]
 
 
 @dataclass(frozen=True)
@@ -91,7 +85,7 @@ def tables_of_workbook(
         table = Table(sheet.rows(), names)
         if table.width:
             headers[sheet] = table.is_sure, set(map(plain_name, table.header)) or table.width
-    main = max(headers, key=lambda sheet: (headers[sheet][0], sheet.size), default=None)
+    main = max(headers, key=lambda sheet: (headers[sheet][0], sheet.filled_cells), default=None)
     for sheet, (is_sure, header) in headers.items():
         if is_sure or (main and header == headers[main][1]):
             yield Table(sheet.rows(), names), f"sheet {sheet.number}, row" if len(sheets) > 1 else "row"

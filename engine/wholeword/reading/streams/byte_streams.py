@@ -137,8 +137,8 @@ class Stream(io.BufferedIOBase):
         taken, self._ahead = self._ahead[:size], self._ahead[size:]
         return taken + self._read_inner(size - len(taken)) if len(taken) < size else taken
 
-    def blocks(self, size: int | None = None) -> Iterator[bytes]:
-        return iter(lambda: self.read(size or BLOCK_BYTES), b"")
+    def blocks(self) -> Iterator[bytes]:
+        return iter(lambda: self.read(BLOCK_BYTES), b"")
 
     @contextmanager
     def allowing(self, size: int, error: Exception) -> Iterator[None]:

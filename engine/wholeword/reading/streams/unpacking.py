@@ -54,15 +54,7 @@ class Package(OpenFile):
 
     archive: zipfile.ZipFile = field(kw_only=True)
 
-    def parts(self) -> list[str]:
-        return self.archive.namelist()
-
-    def part_size(self, name: str) -> int:
-        return self.archive.getinfo(name).file_size if name in self.archive.NameToInfo else 0
-
     def part(self, name: str) -> Stream:
-        if name not in self.archive.NameToInfo:
-            raise DamagedError.of(self.name)
         return _open_zip_member(self.archive, self.archive.getinfo(name), self.name, self.meter)
 
 
@@ -144,7 +136,8 @@ class _Unpacker:
             # zipfile gives no more of a member than the index says, so a bomb shows before it is opened.
             declared = sum(member.file_size for member in archive.infolist())
             self.meter.check_sizes(stream.seek(0, os.SEEK_END), declared)
-            if kind := _package_kind(archive):
+            stream.seek(0)
+            if kind := _package_kind(archive, stream.head(128)):
                 yield Package(stream, kind, self.options, self.meter, optional, archive=archive)
                 return
             self.meter.add_members(len(archive.infolist()))
@@ -254,13 +247,16 @@ def _open_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: st
         raise DamagedError.of(name) from None
 
 
-def _package_kind(archive: zipfile.ZipFile) -> str | None:
+def _package_kind(archive: zipfile.ZipFile, head: bytes) -> str | None:
     names = archive.NameToInfo
     if "[Content_Types].xml" in names:
         if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
             return "docx"
         return "xlsx" if "xl/workbook.xml" in names else "office"
-    return "office" if "mimetype" in names and "META-INF/manifest.xml" in names else None
+    if "mimetype" in names and "META-INF/manifest.xml" in names:
+        # OpenDocument stores its media type unpacked, as the first member.
+        return "ods" if b"opendocument.spreadsheet" in head else "office"
+    return None
 
 
 def _decompressor(kind: str, stream: Any, window_bytes: int) -> tuple[Any, Any]:

@@ -54,6 +54,8 @@ def test_format_overrides_detection():
         ("scan.png", PNG, "is an image"),
         ("scan.txt", b"\xff\xd8\xff\xe0" + bytes(64), "is an image"),
         ("old.doc", b"\xd0\xcf\x11\xe0" + bytes(64), "old Office file"),
+        ("locked.xlsx", b"\xd0\xcf\x11\xe0" + bytes(64), "protected by a password"),
+        ("broken.xlsx", files.zip_of({"[Content_Types].xml": "", "xl/workbook.xml": "<"}), "damaged"),
         ("letter.rtf", r"{\rtf1 Dear Sir}", "Rich Text"),
         ("empty.txt", "", "is empty"),
         ("blank.jsonl", "\ufeff \r\n", "is empty"),
@@ -65,6 +67,7 @@ def test_format_overrides_detection():
         ("cut.json", '[{"text": "one"}, {"text": "tw', "cut short"),
         ("broken.xml", "<a><b>text</a>", "not well-formed XML: mismatched tag, line 1"),
     ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
 def test_a_refusal_names_the_file_and_the_cause(name, content, cause):
     with pytest.raises(ReadError, match=f"{name} .*{cause}"):
@@ -165,7 +168,8 @@ def test_parquet_with_nested_fields_and_embeddings():
 def test_libraries_for_other_formats_are_not_imported_for_text():
     program = (
         "import sys; from support.files import read; read('a.jsonl', '{\"text\": \"one\"}'); "
-        "print(sorted({'pyarrow', 'pypdfium2', 'chardet', 'pycld2', 'numba'} & set(sys.modules)))"
+        "print(sorted({'pyarrow', 'pypdfium2', 'python_calamine', 'chardet', 'pycld2', 'numba'}"
+        " & set(sys.modules)))"
     )
     tests = Path(files.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tests, text=True) == "[]\n"

@@ -1,8 +1,9 @@
 import csv
+import datetime
 
 import pytest
 
-from support.files import NOTES, delimited, read, rows_of, xlsx
+from support.files import NOTES, delimited, ods, read, read_terms, rows_of, saved, xls, xlsx
 from wholeword.errors import ReadError
 
 HEADER, *ROWS = rows_of(NOTES)
@@ -27,8 +28,31 @@ def test_any_layout_with_any_separator(layout, separator):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_any_layout_in_a_workbook(layout):
-    assert read("notes.xlsx", xlsx(LAYOUTS[layout])).texts == NOTES
+@pytest.mark.parametrize("write", [xlsx, xls, ods])
+def test_any_layout_in_a_workbook(layout, write):
+    assert read("notes", write(LAYOUTS[layout])).texts == NOTES
+
+
+@pytest.mark.parametrize("write", [xlsx, xls, ods])
+def test_rows_and_columns_of_a_sheet_keep_their_numbers(write):
+    rows = [[None], [None], *([None, None, text] for text in NOTES), [None, None, None, "x"]]
+    reading = read("notes", write([[cell or "" for cell in row] for row in rows]), text_field="3")
+    assert (reading.texts, reading.notes["no_text"].positions) == (NOTES, ["row 8"])
+
+
+def test_numbers_and_dates_in_a_sheet_are_not_taken_for_terms():
+    day = datetime.date(2024, 3, 1)
+    glossary = read_terms("terms.xlsx", xlsx([[day, True, "naloxone"], [day.replace(day=2), False, 1983]]))
+    assert [(term.text, term.category) for term in glossary.terms] == [("naloxone", None), ("1983", None)]
+
+
+def test_a_sheet_that_spans_billions_of_cells_is_refused_with_the_cause():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = NOTES[0], "stray"
+    with pytest.raises(ReadError, match="stray cells"):
+        read("notes.xlsx", saved(book.save))
 
 
 def test_rows_above_the_table_are_located():
