@@ -139,7 +139,7 @@ def duplicate_messages(deployment):
 
 @contextmanager
 def full_disk(deployment):
-    """Fill the disk that holds the rows and the scratch folders, and on the embedded set-up everything else."""
+    """Fill the disk that holds the rows and the scratch folders, and all else on the embedded set-up."""
     assert deployment.can_fill_disk
     ballast = deployment.disk / "ballast"
     try:

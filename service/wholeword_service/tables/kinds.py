@@ -6,11 +6,14 @@ from operator import itemgetter
 import orjson
 
 from wholeword.corpus.glossary import Term
-from wholeword.evaluation.report import EntryRow, TermRow
+from wholeword.evaluation.report import EntryRow, Evaluation, TermRow
 from wholeword.formats.encoding.pieces import piece_text
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.training.vocabulary import Merge
 from wholeword_service.tables.stored import Fields, TableKind, pack
+
+REPORT = "report"
+"""A report is stored beside the tables, as an artifact of this name."""
 
 TERMS = TableKind(
     "terms",
@@ -49,7 +52,12 @@ MERGES = TableKind(
 GLOSSARY = TableKind("glossary", text="text", searched=itemgetter("text"), columns={})
 
 
-def pack_terms(terms: Sequence[TermRow]) -> bytes:
+def pack_evaluation(evaluation: Evaluation) -> dict[str, bytes]:
+    """Return the artifacts that a trained tokenizer and a comparison both have: the report and the terms."""
+    return {REPORT: evaluation.report.model_dump_json().encode(), TERMS.name: _pack_terms(evaluation.terms)}
+
+
+def _pack_terms(terms: Sequence[TermRow]) -> bytes:
     to_json = TermRow.__pydantic_serializer__.to_json
     return pack(b'{"id":%d,%b' % (index, to_json(term)[1:]) for index, term in enumerate(terms))
 

@@ -31,7 +31,6 @@ from wholeword_service.tokenizers.storing import open_tokenizer
 
 Shown = TypeVar("Shown", bound=TablePage[Any])
 
-REPORT = "report"
 _TEXT_SORTS = ("id", "term", "text")
 
 _tables: Cache[Table] = new_cache(200 << 20, lambda table: table.size)
@@ -106,7 +105,7 @@ def _open(
 
 
 def report_json(scope: Scope, owner_id: str) -> bytes:
-    return _read(scope, _find_owner(scope, owner_id), REPORT)
+    return _read(scope, _find_owner(scope, owner_id), kinds.REPORT)
 
 
 def get_report(scope: Scope, owner_id: str) -> Report:

@@ -1,4 +1,4 @@
-"""Keys and workspaces are checked on every route of the application, so a new route is tested automatically."""
+"""Keys and workspaces are checked on every route of the application, so new routes are tested too."""
 
 import re
 import socket

@@ -22,7 +22,7 @@ class InitialsSpec(RequestModel):
 MODULE = """
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword_service.glossaries.queries import StagedGlossary
-from wholeword_service.jobs.opening import Opener
+from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.submitting import submit_job
 from wholeword_service.tables.kinds import pack_glossary
 
@@ -35,7 +35,7 @@ def submit(scope, request):
 
 def run(running, request):
     running.progress("counting", 0.5)
-    documents = Opener(running.scope).corpus(request["corpus"]).load_shard(0)
+    documents = WorkspaceOpener(running.scope).corpus(request["corpus"]).load_shard(0)
     terms = [Term(text=document.text.split()[0]) for document in documents]
     staged = StagedGlossary("First words", Glossary(terms=terms), pack_glossary(terms))
     running.finish(lambda session, _: staged.record(session, running.scope), ["It is only a toy."])
@@ -83,6 +83,8 @@ def test_a_new_kind_is_one_module_and_one_line_beside_its_schema_and_route(servi
     assert listed == [[job], []]
     assert refusal(api.get("/v1/jobs?kind=read")) == (422, "invalid_request")
     assert 'wholeword_jobs{kind="initials",status="failed"} 0.0' in api.get("/metrics").text
+    page = api.get(f"/jobs/{job['id']}").text
+    assert "Toy · submitted" in page and f'href="/glossaries/{job["result_id"]}"' in page
     assert "InitialsSpec" in str(api.json("GET", "/openapi.json")["components"]["schemas"]["Job"])
 
 

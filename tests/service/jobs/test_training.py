@@ -33,6 +33,7 @@ def library_of(api, tokenizer):
 
 def test_a_default_baseline_that_cannot_be_fetched_is_left_out_with_a_warning(api, corpora):
     job = api.succeeded(api.submit(corpora=corpora, algorithm="wordpiece"))
+    assert job["name"] == "notes wordpiece 600"
     assert (job["spec"]["baselines"], job["spec"]["focus_reference"]) == ([], "none")
     assert any("bert-base-cased" in each and "POST /v1/tokenizers" in each for each in job["warnings"])
 
@@ -44,6 +45,7 @@ def test_an_imported_zip_is_extended_and_no_id_moves(api, corpora):
     base = api.upload("tokenizers", packed.getvalue(), "model.zip")
     glossary = api.upload("glossaries", TERMS, "terms.txt")["id"]
     grown = api.train(corpora=corpora, extend=base["id"], new_tokens=100, glossary=glossary)
+    assert grown["name"] == "notes +100"
     assert base["vocab_size"] < grown["vocab_size"] <= base["vocab_size"] + 100
     assert library_of(api, base).get_vocab().items() <= library_of(api, grown).get_vocab().items()
     assert len(library_of(api, grown).encode(" naloxone")) == 1

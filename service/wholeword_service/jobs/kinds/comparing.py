@@ -1,6 +1,4 @@
-"""Measure stored or published tokenizers on a corpus."""
-
-from collections.abc import Iterator
+"""A `compare` job measures stored or published tokenizers on a corpus, and stores the comparison."""
 
 from sqlalchemy.orm import Session
 
@@ -9,10 +7,11 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import ComparisonRow, JobRow, Json
-from wholeword_service.jobs.opening import Opener, measurement_artifacts
+from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
 from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, Job
+from wholeword_service.tables.kinds import pack_evaluation
 
 
 def submit(scope: Scope, request: ComparisonRequest, idempotency: Idempotency | None = None) -> Job:
@@ -25,39 +24,17 @@ def submit(scope: Scope, request: ComparisonRequest, idempotency: Idempotency | 
     return submit_job(scope, add_job, idempotency)
 
 
-def _flattered(opener: Opener, spec: ComparisonSpec) -> Iterator[str]:
-    for corpus in opener.corpora([spec.corpus, *spec.evaluate_on]):
-        for name in opener.trained_on(corpus):
-            yield f"{name} was trained on {corpus.name}, which flatters it. Compare on other text too."
-
-
 def run(running: RunningJob, request: Json) -> None:
-    from wholeword.evaluation.evaluate import evaluate
+    from wholeword.comparison import run_comparison
 
-    scope, spec = running.scope, ComparisonSpec.model_validate(request)
-    opener = Opener(scope)
-    subjects, baselines = (
-        list(map(opener.tokenizer, spec.tokenizers)),
-        list(map(opener.tokenizer, spec.baselines)),
-    )
-    evaluation = evaluate(
-        subjects,
-        baselines,
-        opener.corpus(spec.corpus),
-        glossary=opener.glossary(spec.glossary),
-        evaluate_on=opener.corpora(spec.evaluate_on),
-        parallel=opener.corpus(spec.parallel) if spec.parallel else None,
-        merges=opener.unlisted_merges(),
-        progress=running.progress,
-    )
-    evaluation.report.warnings[:0] = dict.fromkeys([*_flattered(opener, spec), *opener.warnings])
-    artifacts, report = measurement_artifacts(evaluation), evaluation.report
+    scope, opener = running.scope, WorkspaceOpener(running.scope)
+    evaluation = run_comparison(opener, **dict(ComparisonSpec(**request)), progress=running.progress)
+    artifacts, report = pack_evaluation(evaluation), evaluation.report
     size = sum(map(len, artifacts.values()))
-    contenders = opener.contenders(evaluation)
     details = {
         "spec": request,
         "verdict": report.verdict,
-        "contenders": contenders,
+        "contenders": opener.contenders(report),
         "warnings": report.warnings,
     }
 

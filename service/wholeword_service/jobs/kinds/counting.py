@@ -23,7 +23,7 @@ from wholeword_service.database import resources
 from wholeword_service.database.rows import JobRow, Json
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
-from wholeword_service.jobs.opening import Opener
+from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.stored_counts import StoredCounts
 
@@ -32,7 +32,7 @@ _PARTS_AHEAD = 64
 
 
 def count_once(
-    running: RunningJob, opener: Opener, corpus: Corpus, plan: CountPlan, progress: Progress
+    running: RunningJob, opener: WorkspaceOpener, corpus: Corpus, plan: CountPlan, progress: Progress
 ) -> WordCounts:
     corpus_id = opener.id_of(corpus)
     if corpus_id is None:
@@ -130,6 +130,7 @@ class _FanOut:
 def run(running: RunningJob, request: Json) -> None:
     """Count one part for the job that offered it."""
     plan, group = CountPlan.from_json(request["plan"]), range(*request["shards"])
-    counts = count_shards(Opener(running.scope).corpus(request["corpus"]), group, plan, running.progress)
+    corpus = WorkspaceOpener(running.scope).corpus(request["corpus"])
+    counts = count_shards(corpus, group, plan, running.progress)
     StoredCounts(running, request["corpus"], plan).save(group, counts)
     running.finish(lambda *_: None, [])

@@ -1,4 +1,4 @@
-"""Read an upload into shards."""
+"""A `read` job turns the uploaded files of a corpus into shards."""
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
