@@ -1,4 +1,4 @@
-"""Compiles the kernels before a user has to wait for them."""
+"""This module compiles the kernels before a user has to wait for them."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def warm_up() -> None:
 
 
 def _warm_up_large_inputs() -> None:
-    """What takes several shards, or a large alphabet."""
+    """Compile the kernels that only several shards or a large alphabet would reach."""
     WordTable().absorb(WordTable())
     once = np.ones(1, np.int64)
     learn_merges(
@@ -38,7 +38,7 @@ def _warm_up_large_inputs() -> None:
 
 
 def _warm_up_unigram() -> None:
-    """On one symbol, since real training would start another process."""
+    """Run Unigram's kernels on one symbol, since real training would start another process."""
     spelled = np.zeros(1, np.int32), np.arange(2)
     entries, words = find_matches(spelled, spelled)
     kept = np.ones(1, np.bool_)

@@ -1,4 +1,4 @@
-"""Made-up languages in real scripts, in which the same sentence can be written; and training in memory."""
+"""This module makes up languages in real scripts, which can translate each other, and trains in memory."""
 
 import random
 from functools import cache
@@ -12,7 +12,7 @@ from wholeword.spec import Spec
 ALGORITHMS = ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"]
 MEANINGS = 1500
 
-# Each language's syllables, the fewest and the most of them in a word, and what stands between words.
+# Each language has its syllables, the fewest and the most of them in a word, and a word separator.
 _LANGUAGES = {
     "en": ([a + b for a in "bdklmnprst" for b in "aeiou"], 1, 3, " "),
     "ta": ([a + b for a in "கசடதநபமரலவ" for b in ("", "ா", "ி", "ு", "்")], 3, 6, " "),
@@ -24,14 +24,14 @@ _LANGUAGES = {
 
 @cache
 def lexicon(language):
-    """The word for each meaning, the commonest first."""
+    """Return the word for each meaning, the most common first."""
     syllables, fewest, most, _ = _LANGUAGES[language]
     rng = random.Random(language)
     return ["".join(rng.choices(syllables, k=rng.randint(fewest, most))) for _ in range(MEANINGS)]
 
 
 def sentences(language, count, seed=0):
-    """With the same seed, translations of each other."""
+    """Return random sentences. With the same seed, all languages get translations of the same ones."""
     rng, weights = random.Random(seed), [1 / (rank + 2) for rank in range(MEANINGS)]
     words = rng.choices(lexicon(language), weights, k=12 * count)
     return [_LANGUAGES[language][3].join(words[at : at + 12]) + "." for at in range(0, len(words), 12)]
@@ -50,7 +50,7 @@ def parallel(languages, count=150, seed=1):
 
 
 def train(texts, *, terms=(), translated=None, others=(), report=False, progress=lambda *_: None, **fields):
-    """The whole pipeline, with no general tokenizer to fetch."""
+    """Run the whole pipeline, with no general tokenizer to fetch."""
     named = {"glossary": "terms" if terms else None, "parallel": "parallel" if translated else None}
     spec = Spec(**{"focus_reference": "none", "baselines": [], "holdout": 0, **named, **fields})
     inputs = Inputs(
@@ -62,7 +62,7 @@ def train(texts, *, terms=(), translated=None, others=(), report=False, progress
     return run_training(spec, inputs, report=report, progress=progress)
 
 
-def cut(result, text):
-    """The parts of the text that the tokens cover."""
+def segment(result, text):
+    """Return the part of the text that each token covers."""
     encoding = result.tokenizer.tokenizer.encode(text, add_special_tokens=False)
     return [text[start:end] for start, end in encoding.offsets]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wholeword.training.algorithms.longest_match import end_to_end, find_matches
+from wholeword.training.algorithms.longest_match import find_matches, flatten
 
 ALPHABET = "abc"
 
@@ -21,6 +21,6 @@ def matches_of(entries, words):
     """Return the matches in the entries and in the words. A character outside the alphabet becomes -1."""
 
     def symbols(strings):
-        return end_to_end([[ALPHABET.find(character) for character in string] for string in strings])
+        return flatten([[ALPHABET.find(character) for character in string] for string in strings])
 
     return find_matches(symbols(entries), symbols(words))

@@ -1,1 +1,1 @@
-"""Word counts -> vocabulary."""
+"""This package turns word counts into a vocabulary. `train.py` is the place to start reading."""

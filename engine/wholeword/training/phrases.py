@@ -1,28 +1,29 @@
-"""Multi-word tokens: more merges, learned after the ordinary ones on runs of words.
+"""This module learns multi-word tokens. They are further merges, learned on runs of words.
 
 A run is words of letters with a space, or a comma and a space, between them. Numbers and every other mark end
 it, so no token spans sentences or joins a number to a word.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer, models
 
-from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.normalizing import prepare_text
 from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
-from wholeword.training.algorithms.longest_match import count_holders, end_to_end, find_matches, spell_merges
+from wholeword.training.algorithms.longest_match import count_containing, find_matches, flatten, spell_merges
 from wholeword.training.alphabets import BYTES
-from wholeword.training.merges.learn import Words, learn_merges
-from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
-from wholeword.training.weighting.weights import to_whole_numbers, unit_for
+from wholeword.training.merges.candidates import merge_candidates
+from wholeword.training.merges.learn import Words
+from wholeword.training.text import TrainingText
+from wholeword.training.vocabulary import MergeList, Vocabulary
+from wholeword.training.weighting.weights import fixed_point_unit, to_fixed_point
 
 SAMPLE_BYTES = 128 << 20
 """Running text does not collapse into distinct words, so a larger corpus is sampled, by content hash."""
@@ -31,91 +32,78 @@ _CANDIDATES_PER_PHRASE = 4
 
 class _Runs(NamedTuple):
     symbols: I32
-    """The ids of every run's tokens, with -1 before each run."""
+    """These are the ids of every run's tokens, with -1 before each run."""
     offsets: I64
-    """Where each document starts."""
+    """Each document starts at one of these positions."""
     weights: F64
 
 
 def add_phrases(
     vocabulary: Vocabulary,
     counts: WordCounts,
-    corpora: Sequence[tuple[Corpus, int, float]],
+    texts: Sequence[TrainingText],
     spec: ResolvedSpec,
-    room: int,
+    budget: int,
     progress: Progress,
 ) -> Vocabulary:
-    """Each corpus comes with its holdout threshold and its weight; `counts` has the words to learn from."""
+    """Add up to `budget` phrases to a byte-level vocabulary. Only the words in `counts` can be in them."""
+    # 1. Encode the runs of words, and learn merges on their tokens.
     entries = vocabulary.entries[: len(vocabulary.entries) - len(vocabulary.terms)]
-    runs = _runs(_RunMaker(vocabulary, counts), corpora, spec, progress)
-    unit = unit_for(runs.weights)
-    # Some will be passed over: those that a term has an entry for, and those from too few documents.
-    limit = room * (_CANDIDATES_PER_PHRASE if spec.min_documents > 1 else 1) + len(vocabulary.isolated)
-    records = learn_merges(
-        Words(
-            runs.symbols, runs.offsets, to_whole_numbers(runs.weights, unit), np.ones_like(runs.offsets[1:])
-        ),
-        np.array([len(entry) for entry in entries], np.int32),
-        limit,
-        min_frequency=max(spec.min_frequency, spec.min_documents, 2),
-        max_length=spec.max_token_length,
-        progress=progress,
-    )
-    parts = np.stack([records["left"], records["right"]], axis=1)
-    is_common = _in_enough_documents(parts, len(entries), runs, spec.min_documents)
+    runs = _encode_runs(_RunEncoder(vocabulary, counts), texts, spec, progress)
+    unit, lengths = fixed_point_unit(runs.weights), np.array([len(entry) for entry in entries], np.int32)
+    weights = to_fixed_point(runs.weights, unit)
+    words = Words(runs.symbols, runs.offsets, weights, np.ones_like(weights))
+    # Spare merges replace those that a term has an entry for, and those from too few documents.
+    limit = budget * (_CANDIDATES_PER_PHRASE if spec.min_documents > 1 else 1) + len(vocabulary.isolated)
+    min_frequency = max(spec.min_frequency, spec.min_documents, 2)
+    by_count = spec.model_copy(update={"merge_rule": "frequency", "min_frequency": min_frequency})
+    alphabet = replace(BYTES, entries=entries)
+    learned = merge_candidates(alphabet, lengths, words, unit, limit, by_count, progress)
+
+    # 2. Drop the phrases from too few documents. The parts of a phrase that stays are common enough too.
+    is_common = None
+    if spec.min_documents > 1 and len(learned):
+        spelled = flatten(spell_merges(len(entries), learned.parts))
+        _, in_documents = find_matches(spelled, (runs.symbols, runs.offsets))
+        is_common = count_containing(in_documents)[len(entries) :] >= spec.min_documents
+
+    # 3. Keep the first ones that fit. A term that they lead to no longer needs an entry of its own.
     merges, merged, known = list(vocabulary.merges), dict.fromkeys(entries), set(vocabulary.entries)
-    for (left, right, occurrences, score, _), is_kept in zip(records.tolist(), is_common, strict=True):
-        entries.append(entries[left] + entries[right])
-        if len(known) == len(vocabulary.entries) + room:
+    for merge in learned.merges(is_common):
+        if len(known) == len(vocabulary.entries) + budget:
             break
-        if is_kept:
-            merges.append(Merge(entries[left], entries[right], entries[-1], occurrences, score / unit))
-            merged[entries[-1]] = None
-            known.add(entries[-1])
+        merges.append(merge)
+        merged[merge.result] = None
+        known.add(merge.result)
     terms = [term for term in vocabulary.terms if BYTES.spell(term) not in merged]
     return replace(
         vocabulary, entries=[*merged, *map(BYTES.spell, terms)], merges=MergeList.of(merges), terms=terms
     )
 
 
-def _runs(
-    maker: "_RunMaker", corpora: Sequence[tuple[Corpus, int, float]], spec: ResolvedSpec, progress: Progress
+def _encode_runs(
+    encoder: "_RunEncoder", texts: Sequence[TrainingText], spec: ResolvedSpec, progress: Progress
 ) -> _Runs:
+    share = min(1.0, SAMPLE_BYTES / sum(text.corpus.summary.bytes for text in texts))
     symbols, sizes, weights = [], [], []
-    for text, stretches, weight in _training_text(corpora, spec):
-        spans = scan_stretches(text, stretches, spec.split_pattern)
-        ids, by_word = maker.symbols(text, spans)
-        by_document = np.bincount(stretches[spans[:, 2], 2], by_word).astype(np.int64)
-        symbols.append(ids)
-        sizes.append(by_document[by_document > 0])
-        weights.append(np.full(len(sizes[-1]), weight))
-        progress("training", 0.0)
+    for text in texts:
+        last_hash = text.threshold + int((2**64 - 1 - text.threshold) * share) if share < 1 else 2**64 - 1
+        for shard in text.corpus.shards():
+            prepared, stretches = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
+            hashes, raw = shard.hashes[stretches[:, 2]], padded(prepared)
+            stretches = stretches[(hashes >= np.uint64(text.threshold)) & (hashes <= np.uint64(last_hash))]
+            spans = scan_stretches(raw, stretches, spec.split_pattern)
+            ids, by_word = encoder.encode(raw, spans)
+            by_document = np.bincount(stretches[spans[:, 2], 2], by_word).astype(np.int64)
+            symbols.append(ids)
+            sizes.append(by_document[by_document > 0])
+            weights.append(np.full(len(sizes[-1]), text.weight))
+            progress("training", 0.0)
     return _Runs(np.concatenate(symbols), np.cumsum(np.concatenate([[0], *sizes])), np.concatenate(weights))
 
 
-def _in_enough_documents(parts: I32, letters: int, runs: _Runs, least: int) -> list[bool]:
-    """A phrase is in no more documents than its parts, so those that pass still have theirs."""
-    if least == 1 or not len(parts):
-        return [True] * len(parts)
-    _, in_documents = find_matches(end_to_end(spell_merges(letters, parts)), (runs.symbols, runs.offsets))
-    return [documents >= least for documents in count_holders(in_documents)[letters:].tolist()]
-
-
-def _training_text(
-    corpora: Sequence[tuple[Corpus, int, float]], spec: ResolvedSpec
-) -> Iterator[tuple[U8, I64, float]]:
-    share = min(1.0, SAMPLE_BYTES / sum(corpus.summary.bytes for corpus, _, _ in corpora))
-    for corpus, threshold, weight in corpora:
-        last_hash = threshold + int((2**64 - 1 - threshold) * share) if share < 1 else 2**64 - 1
-        for shard in corpus.shards():
-            text, stretches = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
-            hashes = shard.hashes[stretches[:, 2]]
-            is_sampled = (hashes >= np.uint64(threshold)) & (hashes <= np.uint64(last_hash))
-            yield padded(text), stretches[is_sampled], weight
-
-
-class _RunMaker:
-    """Turns running text into the ids of its runs, with -1 between them."""
+class _RunEncoder:
+    """This turns running text into the token ids of its runs, with -1 between the runs."""
 
     def __init__(self, vocabulary: Vocabulary, counts: WordCounts) -> None:
         words, isolated = counts.words(), set(vocabulary.isolated)
@@ -129,13 +117,13 @@ class _RunMaker:
         ids = {entry: index for index, entry in enumerate(vocabulary.entries)}
         encoder = Tokenizer(models.BPE(ids, list(vocabulary.merges.pairs())))
         usable = [BYTES.spell(word) if ok else "" for word, ok in zip(words, is_word | is_comma, strict=True)]
-        cuts = [cut.ids for cut in encoder.encode_batch_fast([*usable, ""])]
-        self._lengths = np.array([len(cut) for cut in cuts])
+        segmentations = [each.ids for each in encoder.encode_batch_fast([*usable, ""])]
+        self._lengths = np.array([len(each) for each in segmentations])
         self._ends = np.cumsum(self._lengths)
-        self._ids = np.array([*(piece for cut in cuts for piece in cut), -1], np.int32)
+        self._ids = np.array([*(piece for each in segmentations for piece in each), -1], np.int32)
 
-    def symbols(self, text: U8, spans: I64) -> tuple[I32, I64]:
-        """`spans` (n, 3) has each word's start, end and stretch. Also returns how many symbols each gave."""
+    def encode(self, text: U8, spans: I64) -> tuple[I32, I64]:
+        """Return the ids, and how many each word gave. `spans` has each word's start, end and stretch."""
         rows = self._find_rows(text, np.ascontiguousarray(spans[:, :2]))
         is_word, follows = self._is_word[rows], np.diff(spans[:, 2], prepend=-1) == 0
         continues = is_word & self._has_space[rows] & follows

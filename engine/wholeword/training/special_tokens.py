@@ -1,4 +1,4 @@
-"""Special tokens: those that each algorithm needs, and the roles that their usual names imply."""
+"""This module knows the special tokens that each algorithm needs, and the roles that their names imply."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def special_token_roles(tokens: Sequence[str]) -> dict[str, str]:
 
 
 def complete_special_tokens(algorithm: Algorithm, given: Sequence[str] | None) -> list[str]:
-    """The given tokens keep their order and so their ids. Any that the algorithm needs follow them."""
+    """Return the given tokens in their order, which keeps their ids, and then any the algorithm needs."""
     if given is None:
         return list(_DEFAULTS[algorithm])
     for token in filter(_READS_AS_A_PIECE.fullmatch, given):
@@ -48,7 +48,7 @@ def complete_special_tokens(algorithm: Algorithm, given: Sequence[str] | None) -
 
 
 def missing_roles(algorithm: Algorithm, tokens: Sequence[str]) -> list[str]:
-    """A warning, if any is due. Someone who names one placeholder seldom means to give up padding."""
+    """Warn of usual roles that no token fills. A user who adds a token seldom means to give up padding."""
     usual, given = special_token_roles(_DEFAULTS[algorithm]), special_token_roles(tokens)
     missing = [
         usual[role] for role in ("pad_token", "eos_token", "mask_token") if role in usual.keys() - given

@@ -1,4 +1,4 @@
-"""A corpus as training sees it."""
+"""This module defines a corpus as training sees it: counted, and with its weight."""
 
 from dataclasses import dataclass
 
@@ -11,5 +11,5 @@ class TrainingText:
     corpus: Corpus
     weight: float
     threshold: int
-    """Documents that hash below it are held out."""
+    """Documents whose hash is below this are held out."""
     counts: WordCounts

@@ -1,4 +1,4 @@
-"""What training produces, before it is written in any format."""
+"""This module defines what training produces, before it is written in any format."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,13 +10,13 @@ class Merge(NamedTuple):
     right: str
     result: str
     occurrences: int
-    """How often the pair stood in the training text when it was merged."""
+    """The pair occurred this many times in the training text when it was merged."""
     score: float
 
 
 @dataclass(frozen=True)
 class MergeList:
-    """Merges in order, as a column for each field, since most runs never need them one by one."""
+    """The merges are kept in order, in a column for each field, since most runs never read them singly."""
 
     lefts: Sequence[str] = ()
     rights: Sequence[str] = ()
@@ -41,20 +41,20 @@ class MergeList:
 @dataclass(frozen=True)
 class Vocabulary:
     entries: list[str]
-    """By id, spelled as in `tokenizer.json`: special tokens, the alphabet, then what was learned."""
+    """Special tokens come first, then the alphabet, then what was learned, all spelled as in the file."""
     fixed: int
-    """How many of the first entries are special tokens and alphabet."""
+    """The special tokens and the alphabet take this many of the first entries."""
     merges: MergeList = field(default_factory=MergeList)
     scores: list[float] | None = None
-    """Unigram only: each entry's log probability."""
+    """In Unigram, these are the entries' log probabilities."""
     terms: list[str] = field(default_factory=list)
-    """Spellings of glossary terms that have an entry which no merge leads to. They are the last entries."""
+    """These spellings of glossary terms have the last entries, which no merge leads to."""
     isolated: list[str] = field(default_factory=list)
-    """Spellings of glossary terms that the split must make words of their own."""
+    """The pre-tokenizer must make each of these spellings of glossary terms a word of its own."""
     term_reasons: dict[str, str] = field(default_factory=dict)
-    """For each glossary term that could not be given an entry, why."""
+    """This gives the reason for each glossary term that got no entry."""
     language_weights: dict[str, float] = field(default_factory=dict)
-    """What `balance` multiplied each language's counts by."""
+    """`balance` multiplied each language's counts by these."""
     warnings: list[str] = field(default_factory=list)
 
     def has_unmerged_entries(self) -> bool:
@@ -62,12 +62,12 @@ class Vocabulary:
         return learned != self.merges.results and len(learned) > len(set(self.merges.results))
 
     def cut_to(self, size: int) -> "Vocabulary":
-        """The first of the learned entries and of the terms, in the same proportion as now."""
-        room, added = max(size - self.fixed, 0), len(self.entries) - self.fixed
-        if room >= added:
+        """Truncate the vocabulary. Keep the first learned entries and the first terms, in proportion."""
+        budget, added = max(size - self.fixed, 0), len(self.entries) - self.fixed
+        if budget >= added:
             return self
-        terms, first_term = len(self.terms) * room // added, len(self.entries) - len(self.terms)
-        ids = [*range(self.fixed + room - terms), *range(first_term, first_term + terms)]
+        terms, first_term = len(self.terms) * budget // added, len(self.entries) - len(self.terms)
+        ids = [*range(self.fixed + budget - terms), *range(first_term, first_term + terms)]
         entries = [self.entries[index] for index in ids]
         known, lost = set(entries), set(self.terms[terms:])
         return replace(

@@ -32,7 +32,7 @@ def new_entries(result):
     return result.vocabulary.entries[result.vocabulary.fixed :]
 
 
-def cut(tokenizer, text):
+def tokens_of(tokenizer, text):
     return tokenizer.tokenizer.encode(text, add_special_tokens=False).tokens
 
 
@@ -53,9 +53,9 @@ def test_no_id_moves_and_all_else_in_the_file_stays(name):
 def test_every_new_entry_is_reachable(name):
     result = extended(name)
     layout, model = result.tokenizer.layout, result.tokenizer.tokenizer.model
-    used = {token for text in NOTES for token in cut(result.tokenizer, text)}
+    used = {token for text in NOTES for token in tokens_of(result.tokenizer, text)}
     for entry in set(new_entries(result)) - used:
-        # A step towards a longer entry, or a term that the text lacks.
+        # This is a step towards a longer entry, or a term that the text lacks.
         word = entry.removesuffix(layout.suffix) if entry.endswith(layout.suffix) else entry + "0"
         assert entry in [token.value for token in model.tokenize(word)]
 
@@ -67,7 +67,7 @@ def test_new_text_is_shorter_decodes_alike_and_has_its_terms_whole(name):
     assert sum(map(len, after)) < 0.97 * sum(map(len, before))
     assert new.tokenizer.decode_batch(after) == old.tokenizer.decode_batch(before)
     for term in TERMS[:3]:
-        assert len(cut(new, f"the {term} dose")) == len(cut(new, "the dose")) + 1
+        assert len(tokens_of(new, f"the {term} dose")) == len(tokens_of(new, "the dose")) + 1
 
 
 @pytest.mark.parametrize("name", BPE_BASES)
@@ -121,7 +121,7 @@ def test_focus_spends_entries_on_jargon_rather_than_on_commoner_short_words():
         texts = [f"{'the of ' * 500}qj qj qj jq jq jq zxqw {at}" for at in range(20)]
         return new_entries(run_spec(texts, extend=base("gpt2"), new_tokens=3, focus=focus, holdout=0))
 
-    assert cut(base("gpt2"), " qj jq zxqw") == ["Ġq", "j", "Ġj", "q", "Ġz", "x", "q", "w"]
+    assert tokens_of(base("gpt2"), " qj jq zxqw") == ["Ġq", "j", "Ġj", "q", "Ġz", "x", "q", "w"]
     assert {"Ġqj", "Ġjq"} < set(learned(0))
     assert "Ġzxqw" in learned(1)
 
@@ -129,7 +129,7 @@ def test_focus_spends_entries_on_jargon_rather_than_on_commoner_short_words():
 def test_a_term_does_not_fire_inside_other_words_and_one_of_several_words_says_why():
     result = extended("gpt2")
     for text in ("stating", " reinstating"):
-        assert cut(result.tokenizer, text) == cut(base("gpt2"), text)
+        assert tokens_of(result.tokenizer, text) == tokens_of(base("gpt2"), text)
     (term, reason), *others = result.vocabulary.term_reasons.items()
     assert (term, others) == ("renal dexmedetomidine", [])
     assert "several words" in reason
@@ -137,16 +137,16 @@ def test_a_term_does_not_fire_inside_other_words_and_one_of_several_words_says_w
 
 def test_without_a_split_a_term_may_span_spaces():
     tokenizer = extended("llama-style").tokenizer
-    assert cut(tokenizer, "renal dexmedetomidine") == ["▁renal▁dexmedetomidine"]
+    assert tokens_of(tokenizer, "renal dexmedetomidine") == ["▁renal▁dexmedetomidine"]
 
 
 @pytest.mark.parametrize("kind", ["bpe", "wordpiece"])
-def test_spellings_that_share_a_word_share_its_entries_and_those_without_room_say_so(kind):
+def test_spellings_share_the_entries_of_a_common_word_and_those_that_do_not_fit_say_so(kind):
     terms = ["qqzzxx jjkkww", "qqzzxx", "wwvvuuqqjjzzxxkk"]
     result = run_spec(
         [*NOTES, "a qqzzxx b"], terms, small(kind), new_tokens=12 if kind == "bpe" else 2, holdout=0
     )
-    assert len(cut(result.tokenizer, " qqzzxx")) == 1
+    assert len(tokens_of(result.tokenizer, " qqzzxx")) == 1
     assert "new_tokens" in result.vocabulary.term_reasons[terms[2]]
 
 
@@ -160,7 +160,7 @@ def test_a_term_that_spells_an_unreachable_entry_is_reported():
 @pytest.mark.parametrize("name", ["llama-style", "wordpiece", "unigram"])
 def test_a_script_that_the_base_lacks_is_learned(name):
     result = run_spec([f"the ասթմա {note}" for note in NOTES], extend=base(name), new_tokens=60)
-    assert cut(result.tokenizer, "ասթմա") in (["ասթմա"], ["▁ասթմա"])
+    assert tokens_of(result.tokenizer, "ասթմա") in (["ասթմա"], ["▁ասթմա"])
 
 
 def test_llamas_digits_stay_single():
@@ -168,7 +168,7 @@ def test_llamas_digits_stay_single():
     assert not any(character.isdigit() for entry in new_entries(result) for character in entry)
 
 
-def test_balance_gives_a_small_or_dear_language_more_of_the_entries():
+def test_balance_gives_a_small_or_expensive_language_more_of_the_entries():
     def in_armenian_letters(note):
         return note.lower().translate({97 + at: 0x561 + at for at in range(26)})
 
@@ -211,7 +211,7 @@ def test_a_tokenizer_trained_here_can_be_extended_twice(options):
     assert steps[0].tokenizer.get_vocab().items() <= steps[2].tokenizer.get_vocab().items()
     first, second, third = (sum(map(len, ids_of(step, UNSEEN))) for step in steps)
     assert first > second > third
-    assert cut(steps[2], "IL-6") == cut(steps[0], "IL-6")
+    assert tokens_of(steps[2], "IL-6") == tokens_of(steps[0], "IL-6")
 
 
 def test_the_report_has_the_base_first_and_counts_what_changed():

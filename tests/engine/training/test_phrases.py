@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.corpora import clinical_notes
-from support.languages import cut, train
+from support.languages import segment, train
 from wholeword.errors import SpecError
 from wholeword.training.byte_level import read_bytes
 
@@ -27,14 +27,20 @@ def test_phrases_take_their_share_and_save_tokens():
     result = trained()
     assert len(result.vocabulary.entries) == 1000
     assert 100 < len(phrases_of(result)) <= 200
-    assert " No acute distress" in cut(result, "Well. No acute distress.")
-    tokens, without = (sum(len(cut(each, note)) for note in NOTES) for each in (result, trained(0)))
+    assert " No acute distress" in segment(result, "Well. No acute distress.")
+    tokens, without = (sum(len(segment(each, note)) for note in NOTES) for each in (result, trained(0)))
     assert tokens < 0.95 * without
 
 
 def test_no_phrase_spans_sentences_or_holds_a_number():
     assert [phrase for phrase in phrases_of(trained()) if re.search(r"[.\n\d]", phrase)] == []
-    assert cut(trained(), ". Take 5 tablets, as needed.") == [".", " Take", " 5", " tablets, as needed", "."]
+    assert segment(trained(), ". Take 5 tablets, as needed.") == [
+        ".",
+        " Take",
+        " 5",
+        " tablets, as needed",
+        ".",
+    ]
 
 
 @given(text=st.text() | st.text("no acute,distre.\n"))

@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 
 from support.corpora import clinical_notes
-from support.languages import ALGORITHMS, cut, documents, lexicon, sentences, train
+from support.languages import ALGORITHMS, documents, lexicon, segment, sentences, train
 from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.training.glossary.unspaced import cut_at_terms
+from wholeword.training.glossary.unspaced import split_at_terms
 
 MARKED = ["हिन्दी", "ผู้ป่วย", "مُحَمَّد", "می\u200cخواهم", "ශ්\u200dරී"]
 
@@ -30,15 +30,15 @@ def test_terms_stay_whole_without_spaces_around_them(algorithm):
     assert not result.vocabulary.term_reasons
     for term, words in zip(terms, [zh, zh, zh, th, th], strict=True):
         for before, after in pairwise(words[:30]):
-            assert term in cut(result, f"{words[0]}{before}{term}{after}")
+            assert term in segment(result, f"{words[0]}{before}{term}{after}")
     assert all(check.status == "verified" for check in result.checks if check.format == "sentencepiece")
 
 
-def test_words_are_cut_at_the_edges_of_terms():
+def test_words_are_split_at_the_edges_of_terms():
     counts = WordCounts.of(
         {"急性心肌梗死患者": 2, " 心肌梗死后": 3, "心肌梗死": 1, "患者": 5, "ลมี": 1, "ลมแรง": 1}
     )
-    found = cut_at_terms(counts, ["心肌梗死", "ลม"], min_documents=1)
+    found = split_at_terms(counts, ["心肌梗死", "ลม"], min_documents=1)
     assert dict(zip(found.words(), found.occurrences.tolist(), strict=True)) == {
         "急性": 2,
         "心肌梗死": 3,
@@ -51,9 +51,9 @@ def test_words_are_cut_at_the_edges_of_terms():
     }
 
 
-def test_cutting_does_not_let_one_documents_words_pass_min_documents():
+def test_splitting_does_not_let_one_documents_words_pass_min_documents():
     counts = WordCounts.of({"王小明肺炎": 1, "肺炎王小明": 1})
-    assert cut_at_terms(counts, ["肺炎"], min_documents=2).documents.tolist() == [1, 1]
+    assert split_at_terms(counts, ["肺炎"], min_documents=2).documents.tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -1,4 +1,4 @@
-"""The tokenizer to extend: whether we can, and how it turns counted words into the words its model sees."""
+"""This module checks that a tokenizer can be extended, and finds the words that its model sees."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ class Base:
         if between is None or len(between[1]) > 1:
             raise self._refusal("its normaliser rewrites plain words in a way that training cannot follow")
         self.space: str = between[1]
-        """How its model spells the space before a word; empty if the split drops spaces."""
+        """Its model spells the space before a word like this. It is empty if the split drops spaces."""
         self.adds_prefix = bool(self.space) and self._split(["a"])[0][0].startswith(self.space)
 
     def _refusal(self, reason: str) -> TokenizerError:
@@ -50,7 +50,7 @@ class Base:
 
     @cached_property
     def split_pattern(self) -> SplitPattern:
-        """The scanner's pattern that comes nearest. `words_of` then applies the base's own split."""
+        """Return the closest of our split patterns. `words_of` then applies the base's own split."""
         if not self.space:
             return "bert"
         for step in self.layout.pre_tokenizers:
@@ -70,7 +70,7 @@ class Base:
         return tuple(token.content for _, token in added if token.special and len(token.content) > 1)
 
     def as_counted(self, corpus: Corpus) -> Corpus:
-        """The corpus with a space wherever the base supplies one: at a text's start, or for a line break."""
+        """Put a space wherever the base supplies one: at a text's start, or for a line break."""
         if not self.adds_prefix:
             return corpus
         breaks = b"\n\t" if self._split(["a\nb"]) == self._split(["a b"]) else b""
@@ -86,13 +86,13 @@ class Base:
         return replace(corpus, load_shard=load_shard)
 
     def counted_words(self, words: Sequence[str]) -> Iterator[list[str]]:
-        """`words_of`, for words that the scanner has cut by `split_pattern`."""
-        if self._scanner_is_exact():
+        """Do as `words_of` does, for words that our pre-tokenizer has split by `split_pattern`."""
+        if self._split_is_exact():
             return ([spell_bytes(word.encode())] for word in words)
         return self.words_of(words)
 
     def words_of(self, texts: Sequence[str]) -> Iterator[list[str]]:
-        """The words that the model sees of each text, when the text stands inside a line."""
+        """Yield the words that the model sees of each text, when the text stands inside a line."""
         for start in range(0, len(texts), _BATCH):
             batch = texts[start : start + _BATCH]
             for text, words in zip(batch, self._split(batch), strict=True):
@@ -101,14 +101,14 @@ class Base:
                 yield [word for word in words if word]
 
     def _without_prefix(self, word: str, text: str) -> str:
-        """Takes back the space that some bases put before a whole text."""
+        """Take back the space that some bases put before a whole text."""
         if not self.adds_prefix:
             return word
         rest = word.lstrip(self.space)
         # In a run of spaces the base's own entries can reach into the next word, so nothing is learned there.
         return "" if text.isspace() else self.space + rest if text.startswith(" ") and rest != word else rest
 
-    def _scanner_is_exact(self) -> bool:
+    def _split_is_exact(self) -> bool:
         steps = [(step.get("type"), step.get("add_prefix_space")) for step in self.layout.steps]
         inputs = steps[: len(steps) - len(self.layout.decoders)]
         is_gpt2 = inputs == [("ByteLevel", False)] and self.split_pattern == "gpt2"

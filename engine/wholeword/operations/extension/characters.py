@@ -1,4 +1,4 @@
-"""Characters that the base lacks. Until they have entries, nothing can be learned in their script."""
+"""This module finds the characters that the base lacks. Without them, their script cannot be learned."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,14 +10,14 @@ from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.operations.extension.growing import Addition, lowest_score
 from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments
 
-_RAREST_CHARACTER = 1e-5
-"""As a share of all words."""
+_MIN_CHARACTER_RATE = 1e-5
+"""A character is added only if it occurs this often for each word of the text."""
 
 
 def missing_characters(
     tokenizer: LoadedTokenizer, words: ModelWords, segments: Segments, term_words: Sequence[str]
 ) -> list[Addition]:
-    """Those that terms need, then those that the text often has, the most frequent first."""
+    """Return the characters that terms need, and then those of the text, the most frequent first."""
     layout = tokenizer.layout
     # In BPE without fallback, a run of unknown characters can be one token, so texts could get longer.
     if layout.byte_level or (layout.kind == "BPE" and not layout.byte_fallback):
@@ -26,8 +26,8 @@ def missing_characters(
     for row in np.unique(segments.rows()[segments.ids == BARRIER]).tolist():
         for entry in _missing(layout, words.words[row]):
             counts[entry] += int(words.occurrences[row])
-    least = max(2, _RAREST_CHARACTER * words.occurrences.sum())
-    entries = [entry for entry, count in counts.most_common() if count >= least]
+    min_count = max(2, _MIN_CHARACTER_RATE * words.occurrences.sum())
+    entries = [entry for entry, count in counts.most_common() if count >= min_count]
     # The other algorithms take a term as one entry, whatever its characters.
     needed = [it for word in term_words for it in _missing(layout, word)] if layout.kind == "BPE" else []
     added, lowest = {token.content for token in layout.added.values()}, lowest_score(tokenizer)

@@ -1,15 +1,11 @@
-"""A base tokenizer and corpora in, the same tokenizer with more entries out."""
+"""This module extends a base tokenizer with the entries that the corpora and the glossary need most."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import count as count_up
+from collections.abc import Sequence
 from typing import cast
 
 from tokenizers import Tokenizer
 
 from wholeword.corpus.counting.count import CountPlan
-from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.corpus.glossary import Glossary
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
@@ -17,79 +13,54 @@ from wholeword.operations.counting import count_corpora
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.characters import missing_characters
 from wholeword.operations.extension.growing import Addition, grow, next_id
-from wholeword.operations.extension.inputs import Lesson
+from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
 from wholeword.operations.extension.segments import ModelWords, segment
-from wholeword.operations.extension.terms import TermWords, still_cut, term_words
+from wholeword.operations.extension.terms import term_words, terms_still_split
 from wholeword.operations.operation import OperationInputs, Trained
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec, Spec, with_defaults
-from wholeword.training.glossary.surface_forms import find_spellings, rank_forms
-from wholeword.training.text import TrainingText
+from wholeword.training.glossary.surface_forms import TermForm, find_term_forms
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
-from wholeword.training.weighting.balance import Balanced, balance_languages, calibration_rounds
-from wholeword.training.weighting.focus import token_allowance, with_focus
-from wholeword.training.weighting.weights import WeightedWords, blend
+from wholeword.training.weighting.balance import LanguageWeights
+from wholeword.training.weighting.focus import focus_token_budget
+from wholeword.training.weighting.weigh import weigh_words
+from wholeword.training.weighting.weights import WeightedWords
 
 
 def extend_tokenizer(
     tokenizer: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress
 ) -> Trained:
-    base, glossary, parallel = Base(tokenizer), inputs.glossary, inputs.parallel
-    reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
+    # 1. Count the corpora, with the split pattern that is closest to the base's.
+    base, reference = Base(tokenizer), inputs.focus_reference.tokenizer if inputs.focus_reference else None
     recorded, spec = _resolve(filled, base)
     plan = CountPlan(
         spec.split_pattern, special_tokens=base.special_tokens, max_distinct_words=spec.max_distinct_words
     )
     texts = count_corpora(filled, inputs, plan, progress, base.as_counted)
-    terms = _terms(base, spec, texts, glossary, progress)
-    progress("training", 0.0)
-    parts = [(text.counts, text.weight) for text in texts]
-    words = _words(base, parts, spec, reference)
-    rounds, all_rounds = count_up(), 1 + calibration_rounds(spec, parallel)
 
-    def learn(weights: Mapping[str, float]) -> Learned:
-        scale = blend(parts, weights, spec.min_documents).scale if weights else words.scale
-        step = part_of(progress, next(rounds), all_rounds)
-        return _learn(base, replace(words, scale=scale), terms, spec, step)
+    # 2. Turn the glossary's terms into words that the base's model sees.
+    forms, split_reasons = term_words(base, find_term_forms(inputs.glossary, texts, spec, progress))
 
-    balanced = balance_languages(spec, texts, parallel, lambda it: grow(tokenizer, learn(it)[0]).tokenizer)
-    additions, reasons = learn(balanced.weights)
+    # 3. Weigh each word by its corpus, by its language, and by whether it is jargon.
+    def train_draft(words: WeightedWords, step: Progress) -> Tokenizer:
+        return grow(tokenizer, _learn(base, words, forms, spec, step)[0]).tokenizer
+
+    counts = [text.counts for text in texts]
+    words, balance, step = weigh_words(spec, texts, counts, reference, inputs.parallel, train_draft, progress)
+
+    # 4. Learn the new entries, append them, and check which terms are whole.
+    additions, reasons = _learn(base, words, forms, spec, step)
     extended = base.grown(additions)
-    reasons = still_cut(extended, terms.forms) | reasons | terms.reasons
+    reasons = terms_still_split(extended, forms) | reasons | split_reasons
     return Trained(
         recorded,
         spec,
         extended,
-        _vocabulary(base, extended, additions, reasons, spec, balanced),
+        _vocabulary(base, extended, additions, reasons, spec, balance),
         texts,
         lambda size: grow(tokenizer, additions[: max(0, size - tokenizer.tokenizer.get_vocab_size())]),
     )
-
-
-def _terms(
-    base: Base,
-    spec: ResolvedSpec,
-    texts: Sequence[TrainingText],
-    glossary: Glossary | None,
-    progress: Progress,
-) -> TermWords:
-    if not (glossary and spec.glossary_share):
-        return TermWords([], {})
-    found = find_spellings(glossary, [(text.corpus, text.threshold) for text in texts], progress)
-    return term_words(base, rank_forms(glossary, found, spec, bool(base.space)))
-
-
-def _words(
-    base: Base, parts: Sequence[tuple[WordCounts, float]], spec: ResolvedSpec, reference: Tokenizer | None
-) -> WeightedWords:
-    words = blend(parts, {}, spec.min_documents)
-    if not len(words.counts):
-        raise SpecError(
-            f"No word of the corpus occurs in {spec.min_documents} or more documents, special tokens aside.",
-            "Add text, or lower `min_documents`.",
-        )
-    return with_focus(words, reference, bool(base.space)) if spec.focus else words
 
 
 def _resolve(filled: Spec, base: Base) -> tuple[Spec, ResolvedSpec]:
@@ -115,22 +86,22 @@ def _resolve(filled: Spec, base: Base) -> tuple[Spec, ResolvedSpec]:
 
 
 def _learn(
-    base: Base, counted: WeightedWords, terms: TermWords, spec: ResolvedSpec, progress: Progress
+    base: Base, counted: WeightedWords, forms: Sequence[TermForm], spec: ResolvedSpec, progress: Progress
 ) -> Learned:
-    tokenizer, room, words = base.tokenizer, spec.new_tokens, ModelWords.of(base, counted)
+    """Add the characters that the base lacks, in at most half the entries, and then learn longer ones."""
+    tokenizer, words = base.tokenizer, ModelWords.of(base, counted)
     with library_faults(f"{tokenizer.name} fails on the corpus"):
         segments = segment(tokenizer, words.words, part_of(progress, 0, 2))
-    needed = [form.text for form in terms.forms]
-    characters = missing_characters(tokenizer, words, segments, needed)[: (room + 1) // 2]
+    needed = [form.text for form in forms]
+    characters = missing_characters(tokenizer, words, segments, needed)[: (spec.new_tokens + 1) // 2]
     if characters:
         tokenizer = grow(tokenizer, characters)
         segments = segment(tokenizer, words.words)
-    allowance = token_allowance(spec.focus, counted)
-    lesson = Lesson(
-        words, terms.forms, spec, room - len(characters), int(room * spec.glossary_share), allowance
-    )
-    learn = learn_bpe if base.layout.kind == "BPE" else learn_entries
-    learned, reasons = learn(tokenizer, segments, lesson, part_of(progress, 1, 2))
+    budget = spec.new_tokens - len(characters)
+    term_budget = min(budget, int(spec.new_tokens * spec.glossary_share))
+    token_budget, step = focus_token_budget(spec.focus, counted), part_of(progress, 1, 2)
+    inputs = ExtensionInputs(spec, tokenizer, words, segments, forms, budget, term_budget, token_budget, step)
+    learned, reasons = learn_bpe(inputs) if base.layout.kind == "BPE" else learn_entries(inputs)
     return characters + learned, reasons
 
 
@@ -140,12 +111,12 @@ def _vocabulary(
     additions: list[Addition],
     reasons: dict[str, str],
     spec: ResolvedSpec,
-    balanced: Balanced,
+    balance: LanguageWeights,
 ) -> Vocabulary:
     layout, fixed = extended.layout, next_id(base.tokenizer)
     by_id = {index: entry for entry, index in layout.vocab.items()}
     old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
-    warnings = list(balanced.warnings)
+    warnings = list(balance.warnings)
     if len(additions) < spec.new_tokens:
         warnings.append(
             f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
@@ -164,5 +135,5 @@ def _vocabulary(
         terms=[it.entry.replace(base.space or " ", " ") for it in additions if it.is_term],
         term_reasons=reasons,
         warnings=warnings,
-        language_weights=balanced.weights,
+        language_weights=balance.weights,
     )

@@ -1,4 +1,4 @@
-"""Appends entries to a `tokenizer.json`, and leaves all else in it as it was."""
+"""This module appends entries to a `tokenizer.json`, and leaves all else in it as it was."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,15 +9,15 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.training.vocabulary import Merge
 
 JOIN_BONUS = 0.01
-"""What a new Unigram piece scores above its old pieces, for each join, so that it just wins over them."""
+"""A new Unigram piece scores this much above its old pieces for each join, so that it just beats them."""
 
 
 class Addition(NamedTuple):
     entry: str
     merge: Merge | None = None
-    """In BPE, what makes the entry."""
+    """In BPE, this merge makes the entry."""
     score: float = 0.0
-    """In Unigram, its log probability."""
+    """In Unigram, this is the entry's log probability."""
     is_term: bool = False
 
 
@@ -50,7 +50,7 @@ def next_id(tokenizer: LoadedTokenizer) -> int:
 
 
 def lowest_score(tokenizer: LoadedTokenizer) -> float:
-    """Of Unigram's real pieces. Bytes may be scored far below them, to keep them from matching as text."""
+    """Return Unigram's lowest score. Skip byte pieces, which may be far lower to keep text from matching."""
     layout = tokenizer.layout
     if layout.kind != "Unigram":
         return 0.0

@@ -1,19 +1,25 @@
-"""What an extension has to learn from, and how much it may learn."""
+"""This module defines what an extension learns from, and how much it may learn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wholeword.operations.extension.segments import ModelWords
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.extension.segments import ModelWords, Segments
+from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
 from wholeword.training.glossary.surface_forms import TermForm
 
 
 @dataclass(frozen=True)
-class Lesson:
-    words: ModelWords
-    forms: Sequence[TermForm]
+class ExtensionInputs:
+    """The budgets mean what they do in `TrainerInputs`. `segments` is how `tokenizer` segments the words."""
+
     spec: ResolvedSpec
-    room: int
-    term_room: int
-    allowance: float
-    """The worth of the tokens that focus may give up."""
+    tokenizer: LoadedTokenizer
+    words: ModelWords
+    segments: Segments
+    forms: Sequence[TermForm]
+    budget: int
+    term_budget: int
+    token_budget: float
+    progress: Progress

@@ -1,8 +1,7 @@
-"""Candidates for new entries: merges of the pieces that a tokenizer already cuts words into."""
+"""This module finds candidates for new entries. They are merges of the pieces that the base already has."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,26 +10,18 @@ from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.native.kernels import F64, I32, I64, Mask
-from wholeword.operations.extension.inputs import Lesson
-from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments, segment
-from wholeword.spec import ResolvedSpec
+from wholeword.operations.extension.inputs import ExtensionInputs
+from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.alphabets import Alphabet
-from wholeword.training.merges.candidates import Candidates
+from wholeword.training.merges.candidates import Candidates, merge_candidates
 from wholeword.training.merges.choice import choose_merges
-from wholeword.training.merges.learn import Words, learn_merges
-from wholeword.training.weighting.focus import Choice, strongest_affordable
-from wholeword.training.weighting.weights import to_whole_numbers, unit_for
-
-
-@dataclass(frozen=True)
-class Chosen:
-    kept: Mask
-    bonus: F64
-    """What keeping jargon whole added to each candidate's value."""
+from wholeword.training.merges.learn import Words
+from wholeword.training.weighting.focus import Choice, search_bonus_weight
+from wholeword.training.weighting.weights import fixed_point_unit, to_fixed_point
 
 
 def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
-    """The tokenizer's entries as training's first symbols. It takes words as its model sees them."""
+    """Make an alphabet of the tokenizer's entries. It spells words as the tokenizer's model sees them."""
     entries = [""] * (max(tokenizer.layout.vocab.values()) + 1)
     for entry, index in tokenizer.layout.vocab.items():
         entries[index] = entry
@@ -44,70 +35,53 @@ def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
     )
 
 
-def join_pieces(
-    layout: ParsedTokenizer,
-    alphabet: Alphabet,
-    words: ModelWords,
-    segments: Segments,
-    limit: int,
-    spec: ResolvedSpec,
-) -> Candidates:
-    symbols = np.where(np.isin(segments.ids, _lone_digits(layout)), BARRIER, segments.ids).astype(np.int32)
+def join_pieces(inputs: ExtensionInputs, alphabet: Alphabet, limit: int) -> Candidates:
+    """Learn up to `limit` merges on the words as the tokenizer segments them."""
+    layout, words, ids = inputs.tokenizer.layout, inputs.words, inputs.segments.ids
+    symbols = np.where(np.isin(ids, _lone_digits(layout)), BARRIER, ids).astype(np.int32)
     lengths = np.ones(len(alphabet.entries), np.int32)
     for index in np.unique(symbols[symbols != BARRIER]).tolist():
         lengths[index] = _length(layout, alphabet.entries[index])
-    unit, rule = unit_for(words.weights), spec.merge_rule
-    weights, worth = to_whole_numbers(words.weights, unit), to_whole_numbers(words.worth, unit)
-    records = learn_merges(
-        Words(symbols, segments.offsets, weights, words.occurrences, worth),
-        lengths,
-        limit,
-        rule,
-        min_frequency=spec.min_frequency,
-        max_length=spec.max_token_length,
-    )
-    return Candidates.of(alphabet, records, rule, unit, records["worth"])
+    unit = fixed_point_unit(words.weights)
+    weights, frequencies = to_fixed_point(words.weights, unit), to_fixed_point(words.frequencies, unit)
+    segmented = Words(symbols, inputs.segments.offsets, weights, words.occurrences, frequencies)
+    return merge_candidates(alphabet, lengths, segmented, unit, limit, inputs.spec)
 
 
-def choose_candidates(
-    candidates: Candidates,
-    alphabet: Alphabet,
-    values: F64,
-    barred: Collection[str],
-    room: int,
-    lesson: Lesson,
-) -> Chosen:
-    """The most valuable that fit, leaning towards jargon as far as the allowance goes."""
-    jargon = {alphabet.spell(word): value for word, value in lesson.words.jargon.items()}
-    whole = np.array([jargon.get(entry, 0.0) for entry in candidates.results()])
-    values = np.where(_is_barred(candidates, barred), -np.inf, values)
-    costs = np.ones(len(candidates))
+def choose_candidates(inputs: ExtensionInputs, candidates: Candidates, budget: int) -> tuple[Mask, F64]:
+    """Choose the most valuable candidates that fit. Also return the bonus that each earned as jargon."""
+    layout, focus, jargon = inputs.tokenizer.layout, inputs.spec.focus, inputs.words.bonuses
+    by_entry = {word + layout.suffix: bonus for word, bonus in jargon.items()}
+    bonuses = np.array([by_entry.get(entry, 0.0) for entry in candidates.results()])
+    old_entries = {*layout.vocab, *(token.content for token in layout.added.values())}
+    values = np.where(_is_barred(candidates, old_entries), -np.inf, candidates.values(focus))
+    alphabet_size, costs = len(candidates.entries) - len(candidates), np.ones(len(candidates))
 
-    def choose(pull: float) -> Choice[Chosen]:
-        kept = choose_merges(candidates.parts, len(alphabet.entries), values + pull * whole, costs, room)
-        return Choice(Chosen(kept, pull * whole), float(candidates.worth[kept].sum()))
+    def choose(bonus_weight: float) -> Choice[tuple[Mask, F64]]:
+        kept = choose_merges(candidates.parts, alphabet_size, values + bonus_weight * bonuses, costs, budget)
+        return Choice((kept, bonus_weight * bonuses), float(candidates.savings[kept].sum()))
 
-    return strongest_affordable(choose, lesson.allowance, lesson.spec.focus) if jargon else choose(0.0).kept
+    return search_bonus_weight(choose, inputs.token_budget, focus) if jargon else choose(0.0).kept
 
 
-def _is_barred(candidates: Candidates, barred: Collection[str]) -> list[bool]:
-    """Those that spell an old entry, whose row was never trained for this use, or that build on one."""
+def _is_barred(candidates: Candidates, old_entries: Collection[str]) -> list[bool]:
+    """Bar what spells an old entry, whose embedding was never trained for this use, or builds on that."""
     first = len(candidates.entries) - len(candidates)
     flags, seen = [False] * first, set()
     for entry, (left, right) in zip(candidates.results(), candidates.parts.tolist(), strict=True):
-        flags.append(entry in barred or entry in seen or flags[left] or flags[right])
+        flags.append(entry in old_entries or entry in seen or flags[left] or flags[right])
         seen.add(entry)
     return flags[first:]
 
 
 def _lone_digits(layout: ParsedTokenizer) -> list[int]:
-    """Llama was trained on single digits, though nothing in its file says so. They should stay single."""
+    """Return the digits that must stay single. Llama was trained so, though its file does not say it."""
     if not layout.space_mark or any(re.fullmatch("▁?[0-9]{2}", entry) for entry in layout.vocab):
         return []
     return [layout.vocab[it] for digit in "0123456789" for it in (digit, f"▁{digit}") if it in layout.vocab]
 
 
 def _length(layout: ParsedTokenizer, entry: str) -> int:
-    """In characters; a partial one counts where it starts."""
+    """Count an entry's characters. A partial character counts in the entry where it starts."""
     bare = entry.removeprefix(layout.prefix).removesuffix(layout.suffix) or entry
     return sum(byte & 0xC0 != 0x80 for byte in entry_bytes(layout, bare))

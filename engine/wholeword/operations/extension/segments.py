@@ -1,4 +1,4 @@
-"""The corpus's words as the base's model sees them, and the pieces into which a model cuts them."""
+"""This module has the corpus's words as the base's model sees them, and segments them with that model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,41 +12,41 @@ from wholeword.progress import Progress, silent
 from wholeword.training.weighting.weights import WeightedWords
 
 BARRIER = -1
-"""Stands for what no entry may be built from, such as an unknown token or a fallback byte."""
+"""This stands for what no entry may be built from, such as an unknown token or a fallback byte."""
 _WORDS_BETWEEN_REPORTS = 50_000
 
 
 @dataclass(frozen=True)
 class ModelWords:
-    """Distinct words after the base's normaliser and split, with the figures of `WeightedWords` added up."""
+    """These are the distinct words after the base's normaliser and split, with their figures added up."""
 
     words: list[str]
     occurrences: I64
     weights: F64
-    worth: F64
-    jargon: dict[str, float]
-    """What it is worth to have each word of jargon whole."""
+    frequencies: F64
+    bonuses: dict[str, float]
+    """Each word of jargon earns this bonus if it stays whole."""
 
     @classmethod
     def of(cls, base: Base, counted: WeightedWords) -> "ModelWords":
         indexes: dict[str, int] = {}
-        places = [
+        pairs = [
             (row, indexes.setdefault(word, len(indexes)))
             for row, words in enumerate(base.counted_words(counted.counts.words()))
             for word in words
         ]
-        rows, targets = np.array(places, np.int64).reshape(-1, 2).T
-        worth = counted.worth()
-        stays_one_word = np.bincount(rows, minlength=len(worth)) == 1
-        whole = worth * stays_one_word * (0 if counted.jargon is None else counted.jargon)
+        rows, targets = np.array(pairs, np.int64).reshape(-1, 2).T
+        frequencies = counted.expected_frequencies()
+        stays_one_word = np.bincount(rows, minlength=len(frequencies)) == 1
+        whole = frequencies * stays_one_word * (0 if counted.jargon is None else counted.jargon)
         occurrences = np.zeros(len(indexes), np.int64)
         np.add.at(occurrences, targets, counted.counts.occurrences[rows])
-        weights, worth, whole = (
+        weights, frequencies, whole = (
             np.bincount(targets, figures[rows], len(indexes)).astype(np.float64)
-            for figures in (counted.weights(), worth, whole)
+            for figures in (counted.weights(), frequencies, whole)
         )
         jargon = {word: value for word, value in zip(indexes, whole.tolist(), strict=True) if value}
-        return cls(list(indexes), occurrences, weights, worth, jargon)
+        return cls(list(indexes), occurrences, weights, frequencies, jargon)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Segments:
     """Word `i` is `ids[offsets[i]:offsets[i + 1]]`."""
 
     def rows(self) -> I64:
-        """For each id, its word."""
+        """Return the index of the word that each id belongs to."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 

@@ -1,8 +1,7 @@
-"""A glossary's terms as the words that the base's model sees. An entry cannot span two of those."""
+"""This module turns terms into the words that the base's model sees. No entry can span two of those."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +9,11 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
 from wholeword.operations.extension.segments import BARRIER, segment
-from wholeword.training.glossary.surface_forms import TermForm, fit_forms
+from wholeword.training.glossary.surface_forms import TermForm, reasons_by_term
 
-NO_ROOM = "More frequent terms filled the glossary's share of `new_tokens`. Raise it, or `glossary_share`."
+BUDGET_FULL = (
+    "More frequent terms filled the glossary's share of `new_tokens`. Raise it, or `glossary_share`."
+)
 
 _SEVERAL_WORDS = (
     "The base's split cuts it into several words, and extending keeps that split. Each word is kept whole "
@@ -22,17 +23,12 @@ _NO_WORD = "The base's normaliser removes it, or it is one of the base's added t
 _BLOCKED = "It, or a part that leads to it, is spelled like an entry that the base never uses there."
 
 
-class TermWords(NamedTuple):
-    forms: list[TermForm]
-    """Each with one of the model's words as its text."""
-    reasons: dict[str, str]
-
-
-def term_words(base: Base, forms: Sequence[TermForm]) -> TermWords:
+def term_words(base: Base, forms: Sequence[TermForm]) -> tuple[list[TermForm], dict[str, str]]:
+    """Return a form for each word in the terms, and a reason for each term that is not exactly one word."""
     if base.adds_prefix:
         forms = [form for form in forms if not _is_unlikely(form)]
     elif base.space:
-        # They get what room is left, and a term is not reported as lost for their sake.
+        # Unlikely forms get what is left of the budget, and no term is reported as lost for their sake.
         forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
     split = dict(zip(forms, base.words_of([form.text for form in forms]), strict=True))
     words = {
@@ -42,16 +38,16 @@ def term_words(base: Base, forms: Sequence[TermForm]) -> TermWords:
     def admit(form: TermForm) -> str | None:
         return None if len(words[form]) == 1 else _SEVERAL_WORDS if words[form] else _NO_WORD
 
-    return TermWords(_by_word(words), fit_forms(forms, admit)[1])
+    return _by_word(words), reasons_by_term(forms, admit)
 
 
 def _is_unlikely(form: TermForm) -> bool:
-    """A spelling without its space that the text never has."""
+    """Tell whether this is a spelling without its space that the text never has."""
     return not (form.text.startswith(" ") or form.occurrences or form.touches_letters)
 
 
 def _by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
-    """Terms share words, and a normaliser can make several spellings one."""
+    """Make one form of each word. Terms share words, and a normaliser can make several spellings one."""
     sharing: dict[str, list[TermForm]] = {}
     for form, found in words.items():
         for word in found:
@@ -68,23 +64,23 @@ def _by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
     ]
 
 
-def still_cut(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str, str]:
-    """A reason for each term that the finished tokenizer cuts, whatever was planned for it."""
+def terms_still_split(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str, str]:
+    """Give a reason for each term that the finished tokenizer splits, whatever was planned for it."""
     lengths = dict(zip(forms, np.diff(segment(extended, [form.text for form in forms]).offsets), strict=True))
-    return fit_forms(forms, lambda form: None if lengths[form] == 1 else _BLOCKED)[1]
+    return reasons_by_term(forms, lambda form: None if lengths[form] == 1 else _BLOCKED)
 
 
 def _parts(word: str, space: str) -> list[str]:
-    """With no split, `heart failure` without its space would also match in `sweetheart failure`."""
+    """Split a form that lacks its space, or `heart failure` would also match in `sweetheart failure`."""
     if not space or word.startswith(space):
         return [word]
     return [part for part in re.split(f"(?={re.escape(space)})", word) if part]
 
 
 def term_entries(
-    tokenizer: LoadedTokenizer, forms: Sequence[TermForm], room: int
+    tokenizer: LoadedTokenizer, forms: Sequence[TermForm], budget: int
 ) -> tuple[list[Addition], dict[str, str]]:
-    """For WordPiece and Unigram, where one entry makes a word whole. Also the reasons for terms left out."""
+    """Give each word one entry, as WordPiece and Unigram allow. Also return why terms were left out."""
     layout, additions = tokenizer.layout, dict[str, Addition]()
     scores = dict(zip(forms, _scores(tokenizer, forms), strict=True))
 
@@ -93,12 +89,12 @@ def term_entries(
             return None
         if len(form.text) > layout.model.get("max_input_chars_per_word", len(form.text)):
             return "It is longer than the base's max_input_chars_per_word."
-        if len(additions) >= room:
-            return NO_ROOM
+        if len(additions) >= budget:
+            return BUDGET_FULL
         additions[form.text] = Addition(form.text, score=scores[form], is_term=True)
         return None
 
-    reasons = fit_forms(forms, admit)[1]
+    reasons = reasons_by_term(forms, admit)
     return list(additions.values()), reasons
 
 

@@ -1,4 +1,4 @@
-"""WordPiece's longest match, quick to repeat with ever fewer entries."""
+"""This module finds WordPiece's longest matches. It is quick to repeat with ever fewer entries."""
 
 from typing import NamedTuple
 
@@ -10,18 +10,18 @@ _NONE = -1
 
 
 class Matches(NamedTuple):
-    """Strings of symbols end to end, and the entries that start at each place in them."""
+    """These are the entries that start at each position of some strings, which lie end to end."""
 
     offsets: I64
     longest: I32
-    """For each place, the longest entry that fits there."""
+    """This gives the longest entry that matches at each position."""
     shorter: I32
-    """For each entry, the next longest that starts it. The chain ends in a single symbol."""
+    """This gives the longest entry that is a prefix of each entry. The chain ends in a single symbol."""
     lengths: I64
 
 
 def find_matches(entries: tuple[I32, I64], words: tuple[I32, I64]) -> tuple[Matches, Matches]:
-    """Matches within the entries themselves, and within the words. Each is given as symbols and offsets."""
+    """Return the matches in the entries themselves and in the words. Both come as symbols and offsets."""
     slots = 2 << len(entries[0]).bit_length()
     edges, entry_at = np.full(slots, _NONE, np.int64), np.full(slots, _NONE, np.int32)
     shorter = _build_trie(edges, entry_at, *entries)
@@ -33,47 +33,47 @@ def find_matches(entries: tuple[I32, I64], words: tuple[I32, I64]) -> tuple[Matc
     return in_entries, in_words
 
 
-def spell_merges(letters: int, parts: I32) -> list[list[int]]:
-    """Each letter, and then each merge's result, as letters."""
-    spelled = [[letter] for letter in range(letters)]
+def spell_merges(alphabet_size: int, parts: I32) -> list[list[int]]:
+    """Spell each symbol of the alphabet, and then each merge's result, in symbols of the alphabet."""
+    spelled = [[letter] for letter in range(alphabet_size)]
     for left, right in parts.tolist():
         spelled.append(spelled[left] + spelled[right])
     return spelled
 
 
-def end_to_end(spelled: list[list[int]]) -> tuple[I32, I64]:
+def flatten(spelled: list[list[int]]) -> tuple[I32, I64]:
     symbols = np.array([symbol for entry in spelled for symbol in entry], np.int32)
     return symbols, np.cumsum([0, *map(len, spelled)])
 
 
 @kernel
-def count_uses(words: Matches, worth: F64, kept: Mask) -> F64:
-    """For each entry, the worth of the words that use it. An uncovered character ends a word."""
+def count_uses(words: Matches, frequencies: F64, kept: Mask) -> F64:
+    """For each entry, add up the frequencies of the words that use it. An uncovered symbol ends a word."""
     uses = np.zeros(len(kept))
-    for word in range(len(worth)):
+    for word in range(len(frequencies)):
         at = words.offsets[word]
-        while worth[word] and at < words.offsets[word + 1] and words.longest[at] != _NONE:
+        while frequencies[word] and at < words.offsets[word + 1] and words.longest[at] != _NONE:
             entry = _first_kept(words, words.longest[at], kept)
-            uses[entry] += worth[word]
+            uses[entry] += frequencies[word]
             at += words.lengths[entry]
     return uses
 
 
 @kernel
-def count_holders(strings: Matches) -> I64:
-    """For each entry, how many of the strings hold it, whether or not a longer entry fits there too."""
-    holders, last_holder = np.zeros(len(strings.shorter), np.int64), np.full(len(strings.shorter), _NONE)
+def count_containing(strings: Matches) -> I64:
+    """For each entry, count the strings that contain it, even where a longer entry matches too."""
+    counts, last_string = np.zeros(len(strings.shorter), np.int64), np.full(len(strings.shorter), _NONE)
     for string in range(len(strings.offsets) - 1):
         for entry in strings.longest[strings.offsets[string] : strings.offsets[string + 1]]:
-            while entry != _NONE and last_holder[entry] != string:
-                holders[entry], last_holder[entry] = holders[entry] + 1, string
+            while entry != _NONE and last_string[entry] != string:
+                counts[entry], last_string[entry] = counts[entry] + 1, string
                 entry = strings.shorter[entry]
-    return holders
+    return counts
 
 
 @kernel
 def count_replacements(entries: Matches, kept: Mask) -> I64:
-    """For each kept entry, the pieces that would spell it if it were dropped."""
+    """For each kept entry, count the pieces that would spell it if it were dropped."""
     pieces = np.zeros(len(kept), np.int64)
     for entry in range(len(kept)):
         at = entries.offsets[entry]
@@ -93,7 +93,7 @@ def _first_kept(matches: Matches, entry: int, kept: Mask) -> int:
 
 @step
 def _child(edges: I64, node: int, symbol: int) -> tuple[int, int]:
-    """A trie node is the slot of the edge that leads to it. Returns the slot, maybe empty, and the edge."""
+    """Return an edge's slot, which may be empty, and its key. A trie node is the slot of the edge to it."""
     edge = (node + 1) << 32 | symbol
     slot = (node * 0x9E3779B1 + symbol * 0x85EBCA77) >> 11 & (len(edges) - 1)
     while edges[slot] != _NONE and edges[slot] != edge:

@@ -1,4 +1,4 @@
-"""WordPiece: the textbook's merges, or under focus the entries that longest match makes best use of.
+"""This module trains WordPiece. Under focus, it keeps the entries that longest match makes the best use of.
 
 The encoder never looks at merges, so an entry that only led to another can go, and a whole word can come in.
 """
@@ -9,52 +9,37 @@ import numpy as np
 
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I32, I64, Mask
-from wholeword.progress import Progress
-from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import (
-    count_holders,
+    count_containing,
     count_replacements,
     count_uses,
-    end_to_end,
     find_matches,
+    flatten,
     spell_merges,
 )
 from wholeword.training.alphabets import Alphabet
-from wholeword.training.glossary.surface_forms import TermForm, words_within
-from wholeword.training.glossary.term_entries import fit_term_entries, spellings_to_isolate
+from wholeword.training.glossary.term_entries import (
+    fit_term_entries,
+    spellings_to_isolate,
+    without_term_occurrences,
+)
+from wholeword.training.inputs import TrainerInputs
 from wholeword.training.merges.candidates import Candidates, learn_candidates
 from wholeword.training.vocabulary import Vocabulary
-from wholeword.training.weighting.focus import (
-    CANDIDATES_PER_ENTRY,
-    Choice,
-    jargon_worth,
-    strongest_affordable,
-    token_allowance,
-)
-from wholeword.training.weighting.weights import WeightedWords
+from wholeword.training.weighting.focus import Choice, search_bonus_weight
 
-_ROUNDS = 8
+_PRUNING_ROUNDS = 8
 
 
-def train_wordpiece(
-    alphabet: Alphabet,
-    words: WeightedWords,
-    forms: Sequence[TermForm],
-    spec: ResolvedSpec,
-    room: int,
-    progress: Progress,
-) -> Vocabulary:
-    terms = fit_term_entries(forms, alphabet, spec, room)
-    allowance = token_allowance(spec.focus, words)
-    if terms.forms:
-        words = words.without(words_within(terms.forms.values(), spec.split_pattern))
-    limit = room * CANDIDATES_PER_ENTRY if spec.focus else room
-    candidates = learn_candidates(alphabet, words, limit, spec, progress)
+def train_wordpiece(inputs: TrainerInputs) -> Vocabulary:
+    spec, alphabet, terms = inputs.spec, inputs.alphabet, fit_term_entries(inputs)
+    inputs = without_term_occurrences(inputs, terms)
+    candidates = learn_candidates(inputs, inputs.max_candidates)
     if spec.focus:
-        learned = _choose_entries(alphabet, candidates, words, terms.forms, spec, room, allowance)
+        learned = _choose_entries(inputs, candidates, terms.forms)
     else:
         learned = [entry for entry in candidates.results() if entry not in terms.forms]
-    entries = [*alphabet.entries, *learned[: room - len(terms.forms)], *terms.forms]
+    entries = [*alphabet.entries, *learned[: inputs.budget - len(terms.forms)], *terms.forms]
     known = set(entries)
     return Vocabulary(
         entries=entries,
@@ -66,50 +51,45 @@ def train_wordpiece(
     )
 
 
-def _choose_entries(
-    alphabet: Alphabet,
-    candidates: Candidates,
-    words: WeightedWords,
-    terms: Collection[str],
-    spec: ResolvedSpec,
-    room: int,
-    allowance: float,
-) -> list[str]:
-    """The learned entries to keep beside the terms, the most valuable first."""
-    frequent = words.take(np.flatnonzero(words.counts.occurrences >= spec.min_frequency))
-    jargon = jargon_worth(frequent, alphabet.spell)
-    whole_words = [*terms, *(word for word in jargon if len(word) <= spec.max_token_length)]
-    entries, spelled = _spell_candidates(alphabet, candidates, whole_words)
-    in_entries, in_words = find_matches(spelled, alphabet.symbols_of(words.counts))
-    is_free = np.array([entry not in terms for entry in entries]) & (in_entries.lengths > 1)
-    whole, worth = np.array([jargon.get(entry, 0.0) for entry in entries]), words.worth()
-    # A rare word stands in for words not yet seen, which cannot use the entries that it alone gave rise to.
-    novelty, is_shared = words.novelty(), (count_holders(in_words) > 1) | (in_entries.lengths == 1)
+def _choose_entries(inputs: TrainerInputs, candidates: Candidates, terms: Collection[str]) -> list[str]:
+    """Return the learned entries to keep beside the terms, the most valuable first."""
+    # 1. Add whole words of jargon to the candidates, and find where each entry matches.
+    words, jargon = inputs.words, inputs.whole_word_bonuses()
+    entries, spelled = _spell_candidates(inputs.alphabet, candidates, [*terms, *jargon])
+    in_entries, in_words = find_matches(spelled, inputs.alphabet.symbols_of(words.counts))
+    is_optional = np.array([entry not in terms for entry in entries]) & (in_entries.lengths > 1)
+    bonuses = np.array([jargon.get(entry, 0.0) for entry in entries])
+
+    # 2. Rank entries by what dropping them would lose. A rare word also stands in for unseen words, which
+    #    cannot use an entry that only this word contains.
+    frequencies, unseen = words.expected_frequencies(), words.unseen_frequencies()
+    is_shared = (count_containing(in_words) > 1) | (in_entries.lengths == 1)
 
     def uses(kept: Mask) -> F64:
-        return count_uses(in_words, worth, kept) + count_uses(in_words, novelty, kept & is_shared)
+        return count_uses(in_words, frequencies, kept) + count_uses(in_words, unseen, kept & is_shared)
 
-    def rank(kept: Mask, pull: float) -> I64:
-        """The kept entries that could be dropped, by what that would lose."""
-        loss = uses(kept) * (count_replacements(in_entries, kept) - 1) + pull * whole
-        rows = np.flatnonzero(kept & is_free)
+    def rank(kept: Mask, bonus_weight: float) -> I64:
+        loss = uses(kept) * (count_replacements(in_entries, kept) - 1) + bonus_weight * bonuses
+        rows = np.flatnonzero(kept & is_optional)
         return rows[np.argsort(-loss[rows], kind="stable")]
 
-    def choose(pull: float) -> Choice[Mask]:
+    # 3. Prune in rounds, since dropping an entry changes the uses of the others.
+    sizes = np.geomspace(max(is_optional.sum(), 1), max(inputs.budget - len(terms), 1), _PRUNING_ROUNDS + 1)
+
+    def choose(bonus_weight: float) -> Choice[Mask]:
         kept = np.ones(len(entries), np.bool_)
-        for size in np.geomspace(max(is_free.sum(), 1), max(room - len(terms), 1), _ROUNDS + 1)[1:]:
-            kept[rank(kept, pull)[round(size) :]] = False
+        for size in sizes[1:]:
+            kept[rank(kept, bonus_weight)[round(size) :]] = False
         return Choice(kept, -float(uses(kept).sum()))
 
-    return [
-        entries[index] for index in rank(strongest_affordable(choose, allowance, spec.focus), 1.0).tolist()
-    ]
+    kept = search_bonus_weight(choose, inputs.token_budget, inputs.spec.focus)
+    return [entries[index] for index in rank(kept, 1.0).tolist()]
 
 
 def _spell_candidates(
     alphabet: Alphabet, candidates: Candidates, whole_words: Sequence[str]
 ) -> tuple[list[str], tuple[I32, I64]]:
-    """The alphabet, the merges' results and those whole words that the alphabet covers, and their symbols."""
+    """Return the candidates' entries and the whole words that the alphabet covers, with their symbols."""
     spelled = spell_merges(len(alphabet.entries), candidates.parts)
     entries, known = list(candidates.entries), set(candidates.entries)
     extra = dict.fromkeys((word for word in whole_words if word not in known), 1)
@@ -118,4 +98,4 @@ def _spell_candidates(
         if min(symbols[start:end]) >= 0:
             entries.append(word)
             spelled.append(symbols[start:end])
-    return entries, end_to_end(spelled)
+    return entries, flatten(spelled)

@@ -1,16 +1,16 @@
-"""The forms in which a glossary's terms need entries, and which of them fit."""
+"""This module finds and ranks the forms in which a glossary's terms need entries."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wholeword.corpus.characters import UNSPACED, character_classes
-from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.normalizing import normalize
 from wholeword.corpus.counting.pre_tokenizer import padded, split_words
+from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.glossary import Glossary
@@ -20,52 +20,51 @@ from wholeword.corpus.term_matching import TermMatcher, fold_case
 from wholeword.native.threads import fold_on_threads
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec, SplitPattern
+from wholeword.training.text import TrainingText
 
-NO_ROOM = (
+BUDGET_FULL = (
     "More frequent terms filled the glossary's share of the vocabulary. Raise `glossary_share` or the size."
 )
+UNCOVERED = "It holds a character that the alphabet lacks. Raise `vocab_size`."
 
 _FIRST_BYTE_OF_UNSPACED_SCRIPTS = 0xE0
-_SPARE_FORMS = 300
-"""A corpus's spelling that was seen only with its space, or only without, gets the other form up to here."""
+_MAX_UNSEEN_FORMS = 300
+"""At most this many forms are kept that neither the glossary nor the training text has."""
 
 
 class TermForm(NamedTuple):
     text: str
-    """A spelling as the tokenizer will meet it, with or without the space before it."""
+    """This is a spelling as the tokenizer will meet it, with or without the space before it."""
     terms: tuple[str, ...]
-    """The glossary's terms that it is a form of, which differ in letter case at most."""
+    """It is a form of these terms of the glossary, which differ at most in letter case."""
     occurrences: int
     is_given: bool
-    """Whether it is the glossary's own spelling."""
+    """This is true of the glossary's own spelling."""
     touches_letters: bool
-    """Whether it may stand within a run of letters, as in Chinese or Thai."""
+    """This is true if it may stand within a run of letters, as in Chinese or Thai."""
 
 
-class Spellings(NamedTuple):
-    occurrences: Counter[str]
-    touching: set[str]
-
-
-def find_spellings(
-    glossary: Glossary, corpora: Iterable[tuple[Corpus, int]], progress: Progress
-) -> Spellings:
-    """How the training text spells the terms, with any space before. A corpus has its holdout threshold."""
+def find_term_forms(
+    glossary: Glossary | None, texts: Sequence[TrainingText], spec: ResolvedSpec, progress: Progress
+) -> list[TermForm]:
+    """Find how the training text spells the terms, and return their forms, the most useful first."""
+    if not (glossary and spec.glossary_share):
+        return []
     matcher = TermMatcher([term.text for term in glossary.terms])
 
-    def add(tables: tuple[WordTable, WordTable], item: tuple[Corpus, int, int]) -> None:
-        corpus, threshold, index = item
-        _add_spellings(tables, matcher, corpus.load_shard(index), threshold)
+    def add(tables: tuple[WordTable, WordTable], item: tuple[TrainingText, int]) -> None:
+        text, index = item
+        _add_spellings(tables, matcher, text.corpus.load_shard(index), text.threshold)
 
-    items = [(corpus, limit, index) for corpus, limit in corpora for index in range(corpus.summary.shards)]
-    found = Spellings(Counter(), set())
+    items = [(text, index) for text in texts for index in range(text.corpus.summary.shards)]
+    spellings, touching = Counter[str](), set[str]()
     for tables in fold_on_threads(
         items, lambda: (WordTable(), WordTable()), add, lambda done: progress("counting", done)
     ):
-        every, touching = (WordCounts.from_tables({UNKNOWN_LANGUAGE: table}) for table in tables)
-        found.occurrences.update(dict(zip(every.words(), every.occurrences.tolist(), strict=True)))
-        found.touching.update(touching.words())
-    return found
+        every, in_letters = (WordCounts.from_tables({UNKNOWN_LANGUAGE: table}) for table in tables)
+        spellings.update(dict(zip(every.words(), every.occurrences.tolist(), strict=True)))
+        touching.update(in_letters.words())
+    return _rank_forms(glossary, spellings, touching, spec)
 
 
 def _add_spellings(
@@ -81,20 +80,22 @@ def _add_spellings(
         table.add(text, own, np.ones(len(own), np.int64), np.zeros(len(own), np.int64))
 
 
-def rank_forms(glossary: Glossary, found: Spellings, spec: ResolvedSpec, spaced: bool) -> list[TermForm]:
-    """Every spelling, at the start of a line and, if entries hold spaces, after one. Most useful first."""
-    terms: dict[str, list[str]] = {}
+def _rank_forms(
+    glossary: Glossary, spellings: Counter[str], touching: set[str], spec: ResolvedSpec
+) -> list[TermForm]:
+    """Give each spelling a form for the start of a line and, if entries hold spaces, one after a space."""
+    spaced, terms = keeps_spaces(spec.split_pattern), dict[str, list[str]]()
     for term in glossary.terms:
         terms.setdefault(fold_case(term.text), []).append(term.text)
     forms: dict[str, TermForm] = {}
     term_occurrences: Counter[tuple[str, ...]] = Counter()
     given = [(term.text, 0, True) for term in glossary.terms]
-    for seen, count, is_given in [*given, *((*each, False) for each in sorted(found.occurrences.items()))]:
+    for seen, count, is_given in [*given, *((*each, False) for each in sorted(spellings.items()))]:
         bare = seen.removeprefix(" ")
         owners = tuple(terms.get(fold_case(bare), [bare]))
         term_occurrences[owners] += count
         text = normalize(bare.encode(), spec.normalization, spec.lowercase).decode()
-        touches = seen in found.touching or any(character_classes()[ord(it)] & UNSPACED for it in text)
+        touches = seen in touching or any(character_classes()[ord(it)] & UNSPACED for it in text)
         for space in (" ", "") if spaced else ("",):
             form = forms.get(space + text) or TermForm(space + text, owners, 0, is_given, False)
             forms[form.text] = form._replace(
@@ -110,37 +111,32 @@ def rank_forms(glossary: Glossary, found: Spellings, spec: ResolvedSpec, spaced:
     ranked = sorted(forms.values(), key=usefulness, reverse=True)
     if not spec.lowercase:
         ranked += [form for form in map(_capitalised, ranked) if form and form.text not in forms]
-    too_spare = set([form for form in ranked if not form.is_given and not form.occurrences][_SPARE_FORMS:])
-    return [form for form in ranked if form not in too_spare]
+    dropped = set([form for form in ranked if not form.is_given and not form.occurrences][_MAX_UNSEEN_FORMS:])
+    return [form for form in ranked if form not in dropped]
 
 
 def _capitalised(form: TermForm) -> TermForm | None:
-    """As a term that the text has in lower case would open a sentence."""
+    """Return the form in which a term that the text has in lower case would open a sentence."""
     text = " " + form.text[1:2].upper() + form.text[2:]
     if form.occurrences and text.lower() == form.text != text:
         return form._replace(text=text, occurrences=0, is_given=False)
     return None
 
 
-def fit_forms(
-    forms: Sequence[TermForm], admit: Callable[[TermForm], str | None]
-) -> tuple[list[TermForm], dict[str, str]]:
-    """The forms that `admit` gives no reason against, and a reason for each term that lost one it needs."""
-    fitted, reasons = [], dict[str, str]()
+def reasons_by_term(forms: Sequence[TermForm], admit: Callable[[TermForm], str | None]) -> dict[str, str]:
+    """Offer each form to `admit`, which returns a reason if it refuses. Collect those of needed forms."""
+    reasons: dict[str, str] = {}
     for form in forms:
-        reason = admit(form)
-        if reason is None:
-            fitted.append(form)
-        elif form.is_given or form.occurrences:
+        if (reason := admit(form)) and (form.is_given or form.occurrences):
             for term in form.terms:
                 reasons.setdefault(term, reason)
-    return fitted, reasons
+    return reasons
 
 
 def describe_losses(
     forms: Sequence[TermForm], fitted: Collection[TermForm], reasons: Mapping[str, str]
 ) -> str:
-    """Counts apart the terms that the corpus will miss, since most losses are of forms that it never has."""
+    """Write the warning. Terms that the corpus uses are counted apart, since most losses are unseen forms."""
     in_use = {term for form in forms if form.occurrences and form not in fitted for term in form.terms}
     with_entry = {term for form in fitted for term in form.terms}
     others = reasons.keys() - in_use
@@ -150,7 +146,7 @@ def describe_losses(
         "only in an unseen form, such as that for the start of a line": len(others & with_entry),
     }
     listed = "; ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    cause = NO_ROOM if NO_ROOM in reasons.values() else "The term table says why."
+    cause = BUDGET_FULL if BUDGET_FULL in reasons.values() else "The term table says why."
     return f"Glossary terms without an entry: {listed}. {cause}"
 
 
@@ -162,12 +158,3 @@ def special_token_reason(form: TermForm, spec: ResolvedSpec) -> str | None:
 
 def is_one_word(form: TermForm, pattern: SplitPattern) -> bool:
     return split_words(form.text, pattern) == [form.text]
-
-
-def words_within(forms: Iterable[TermForm], pattern: SplitPattern) -> WordCounts:
-    """The words that the forms' occurrences were counted as."""
-    words: Counter[str] = Counter()
-    for form in forms:
-        for word in split_words(form.text, pattern) if form.occurrences else ():
-            words[word] += form.occurrences
-    return WordCounts.of(words)

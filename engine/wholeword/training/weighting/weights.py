@@ -1,4 +1,4 @@
-"""How much each word counts in training: blends of corpora, the balance of languages, and focus."""
+"""This module holds words with their weights, and predicts how often each will occur in new text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,45 +8,46 @@ import numpy as np
 from wholeword.corpus.counting.word_counts import WordCounts, add_counts
 from wholeword.native.kernels import F64, I64
 
-_NOVELTY = 0.6
+_DISCOUNT = 0.6
 """A word found in `d` documents turns up in about `d - 0.6` of as many new ones (Good-Turing, for Zipf)."""
 _JARGON_BOOST = 6.0
-"""Enough to bring the merges that complete rare jargon among the candidates."""
+"""This is enough to bring the merges that complete rare jargon among the candidates."""
 
 
 @dataclass(frozen=True)
 class WeightedWords:
     counts: WordCounts
-    """In one language, so that each word has one row."""
+    """The languages are added up, so that each word has one row."""
     scale: F64
-    """What one occurrence of each word counts for."""
+    """One occurrence of each word has this weight."""
     jargon: F64 | None = None
-    """Under focus, from 0 to 1 for each word: how much it matters that it stays whole."""
+    """Under focus, this says from 0 to 1 how much it matters that each word stays whole."""
 
     def take(self, rows: I64) -> "WeightedWords":
         jargon = None if self.jargon is None else self.jargon[rows]
         return WeightedWords(self.counts.take(rows), self.scale[rows], jargon)
 
-    def worth(self) -> F64:
-        """What it is worth to save a token in each word.
+    def expected_frequencies(self) -> F64:
+        """Return each word's weighted frequency, which is what saving one token in it gains.
 
-        Under focus that is a forecast for new text, in which a word that filled one document seldom recurs.
+        Under focus this is predicted for new text, where a word that filled one document seldom recurs.
         """
         occurrences, documents = self.counts.occurrences, self.counts.documents
         if self.jargon is None:
             return self.scale * occurrences
-        return self.scale * np.sqrt(occurrences / documents) * (documents - _NOVELTY)
+        return self.scale * np.sqrt(occurrences / documents) * (documents - _DISCOUNT)
 
-    def novelty(self) -> F64:
-        """The worth of new words like each of these. New text has as many as one document alone gave here."""
+    def unseen_frequencies(self) -> F64:
+        """Predict the frequency of unseen words. Each word found in one document stands for one of them."""
         return np.where(self.counts.documents == 1, self.scale * np.sqrt(self.counts.occurrences), 0.0)
 
-    def set_aside(self) -> F64:
-        """What the forecast takes from each word: it belongs to new words, made of the same pieces."""
-        return self.scale * (0.0 if self.jargon is None else _NOVELTY)
+    def discounts(self) -> F64:
+        """Return what the prediction takes from each word. It goes to unseen words with the same pieces."""
+        return self.scale * (0.0 if self.jargon is None else _DISCOUNT)
 
     def weights(self) -> F64:
-        return self.worth() if self.jargon is None else self.worth() * (1 + _JARGON_BOOST * self.jargon)
+        """Return the weights that the merge loop counts."""
+        return self.expected_frequencies() * (1 if self.jargon is None else 1 + _JARGON_BOOST * self.jargon)
 
     def without(self, covered: WordCounts) -> "WeightedWords":
         """Leave out occurrences that something else takes care of, such as a term's entry."""
@@ -60,7 +61,7 @@ class WeightedWords:
 def blend(
     parts: Sequence[tuple[WordCounts, float]], language_weights: Mapping[str, float], min_documents: int = 1
 ) -> WeightedWords:
-    """Each corpus's counts with its weight. A language that is not listed has the weight 1."""
+    """Add up the counts of corpora, each with its weight. A language that is not listed has the weight 1."""
     counts = add_counts([part for part, _ in parts]).in_one_language()
     scale = np.ones(len(counts))
     if language_weights or any(weight != 1 for _, weight in parts):
@@ -74,10 +75,10 @@ def blend(
     return words.take(np.flatnonzero(counts.documents >= min_documents)) if min_documents > 1 else words
 
 
-def to_whole_numbers(weights: F64, unit: int) -> I64:
-    """The merge loop adds and subtracts exactly, so fractions become multiples of one `unit`-th."""
+def to_fixed_point(weights: F64, unit: int) -> I64:
+    """Convert weights to integers in which `unit` stands for 1, since the merge loop must add exactly."""
     return np.maximum(np.rint(weights * unit), 1).astype(np.int64)
 
 
-def unit_for(weights: F64) -> int:
+def fixed_point_unit(weights: F64) -> int:
     return 1 if np.array_equal(weights, np.rint(weights)) else 256

@@ -1,4 +1,4 @@
-"""What every algorithm promises, through the whole pipeline and the exported file."""
+"""These tests check what every algorithm promises, through the whole pipeline and the exported file."""
 
 import json
 import random
@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models
 
 from support.corpora import clinical_notes
-from support.languages import ALGORITHMS, cut, train
+from support.languages import ALGORITHMS, segment, train
 from wholeword.errors import SpecError
 from wholeword.training.merges import reference
 
@@ -85,7 +85,7 @@ def test_a_million_letters_without_a_space_train(algorithm):
     genome = "".join(random.Random(0).choices("ACGT", k=1_000_000))
     result = train([genome], algorithm=algorithm, vocab_size=600)
     assert len(result.vocabulary.entries) == 600
-    assert "".join(cut(result, genome[:6000])) == genome[:6000]
+    assert "".join(segment(result, genome[:6000])) == genome[:6000]
 
 
 @pytest.mark.parametrize("algorithm", LOSSLESS)
@@ -159,8 +159,8 @@ def test_the_reference_wordpiece_encoder_agrees_with_the_library(focus, word):
 @pytest.mark.parametrize("focus", [0, 0.5])
 def test_min_documents_keeps_one_documents_words_out(algorithm, focus):
     texts = [*NOTES[:100], "seen qyqyqy " * 300]
-    for least, is_learned in ((1, True), (2, False)):
-        result = train(texts, algorithm=algorithm, vocab_size=700, min_documents=least, focus=focus)
+    for min_documents, is_learned in ((1, True), (2, False)):
+        result = train(texts, algorithm=algorithm, vocab_size=700, min_documents=min_documents, focus=focus)
         assert any("qy" in entry for entry in result.vocabulary.entries) == is_learned
 
 
@@ -176,7 +176,9 @@ def test_a_weight_decides_how_much_a_corpus_counts():
     other = ["wyquwy joyjoy"] * 3
     for weight, pieces in ((1, 7), (500, 1)):
         corpora = [{"id": "notes"}, {"id": "other", "weight": weight}]
-        assert len(cut(train(NOTES, others=[other], corpora=corpora, vocab_size=400), " joyjoy")) == pieces
+        assert (
+            len(segment(train(NOTES, others=[other], corpora=corpora, vocab_size=400), " joyjoy")) == pieces
+        )
 
 
 @pytest.mark.parametrize(
@@ -188,10 +190,10 @@ def test_a_weight_decides_how_much_a_corpus_counts():
     ],
 )
 def test_presets_split_their_domains_notation(preset, text, words):
-    assert cut(train([text] * 5, preset=preset), text) == words
+    assert segment(train([text] * 5, preset=preset), text) == words
 
 
 def test_lowercase_is_part_of_the_exported_file():
     result = train(NOTES, lowercase=True, vocab_size=600)
     assert json.loads(result.files["tokenizer.json"])["normalizer"] == {"type": "Lowercase"}
-    assert cut(result, "gave NALOXONE")[-1] == " NALOXONE"
+    assert segment(result, "gave NALOXONE")[-1] == " NALOXONE"

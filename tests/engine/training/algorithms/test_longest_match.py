@@ -1,4 +1,4 @@
-"""Compares the longest-match kernels with string operations and with the `tokenizers` library."""
+"""These tests compare the longest-match kernels with string operations and with the `tokenizers` library."""
 
 import random
 from itertools import compress
@@ -8,7 +8,7 @@ import pytest
 from tokenizers import models
 
 from support.segmenting import matches_of, random_strings, random_vocabulary
-from wholeword.training.algorithms.longest_match import count_holders, count_replacements, count_uses
+from wholeword.training.algorithms.longest_match import count_containing, count_replacements, count_uses
 
 pytestmark = pytest.mark.kernel
 
@@ -49,7 +49,7 @@ def test_entries_are_used_as_the_tokenizers_library_uses_them(cases):
 def test_the_words_that_contain_an_entry_are_counted(cases):
     for entries, _, words in cases:
         expected = [sum(entry in word for word in words) for entry in entries]
-        assert count_holders(matches_of(entries, words)[1]).tolist() == expected
+        assert count_containing(matches_of(entries, words)[1]).tolist() == expected
 
 
 def test_a_dropped_entry_is_replaced_as_the_tokenizers_library_replaces_it(cases):

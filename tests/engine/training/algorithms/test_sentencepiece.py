@@ -12,7 +12,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from tokenizers import models
 
 from support.corpora import JARGON, clinical_notes
-from support.languages import cut, documents, lexicon, sentences, train
+from support.languages import documents, lexicon, segment, sentences, train
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.training.algorithms.longest_match import find_matches
 from wholeword.training.algorithms.viterbi import count_uses
@@ -51,7 +51,7 @@ def processor(result):
 
 
 def awkward_texts(result, count=300):
-    """Entries in any order, among characters that have none."""
+    """Return texts of entries in any order, among characters that have none."""
     rng = random.Random(0)
     parts = [entry.replace("▁", " ") for entry in result.vocabulary.entries[result.vocabulary.fixed :]]
     odd = [" ", "  ", "\n", "\t", "\x00", "<0x41>", "µ", "🩺", "É", "\u0301", "\ufffd", *TERMS]
@@ -111,9 +111,9 @@ def test_terms_are_one_token(algorithm):
     result = trained(algorithm, "glossary")
     assert not result.vocabulary.term_reasons
     for term in TERMS:
-        assert f" {term}" in cut(result, f"gave {term} today")
-        assert term in cut(result, f"noted\n{term}, and more")
-        assert cut(result, term) == [term]
+        assert f" {term}" in segment(result, f"gave {term} today")
+        assert term in segment(result, f"noted\n{term}, and more")
+        assert segment(result, term) == [term]
 
 
 @both
@@ -158,7 +158,7 @@ def test_focus_keeps_more_jargon_whole(algorithm):
 
     def whole(focus):
         result = train(NOTES[100:] + rare, algorithm=algorithm, vocab_size=900, focus=focus)
-        return sum(len(cut(result, f"{word}ic")) == 1 for word in JARGON.split())
+        return sum(len(segment(result, f"{word}ic")) == 1 for word in JARGON.split())
 
     assert whole(0.8) == len(JARGON.split()) > whole(0)
 
@@ -208,7 +208,7 @@ def test_cancelling_ends_sentencepieces_process(monkeypatch):
     longer=st.dictionaries(st.text("abc", min_size=2, max_size=4), st.integers(-12, -1), max_size=12),
     word=st.text("abc", min_size=1, max_size=12),
 )
-def test_the_best_path_is_that_of_the_tokenizers_library(longer, word):
+def test_the_viterbi_segmentation_is_that_of_the_tokenizers_library(longer, word):
     scores = {"a": -3, "b": -4, "c": -5, **longer}
 
     def spelled(strings):

@@ -1,4 +1,4 @@
-"""Compares the Viterbi kernels with a search through all segmentations."""
+"""These tests compare the Viterbi kernels with a search through all segmentations."""
 
 import random
 from itertools import compress

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tokenizers import Regex, pre_tokenizers
 
 from support.corpora import clinical_notes
-from support.languages import ALGORITHMS, cut, train
+from support.languages import ALGORITHMS, segment, train
 from wholeword.formats.term_pattern import term_patterns
-from wholeword.training.glossary.surface_forms import NO_ROOM
+from wholeword.training.glossary.surface_forms import BUDGET_FULL
 
 NOTES = [*clinical_notes(), "Started HEART FAILURE care; sweetheart failure and reinstating noted."]
 AWKWARD = [
@@ -43,10 +43,10 @@ def test_each_term_is_one_token_wherever_it_stands(fields):
     result = trained(**fields)
     assert len(result.vocabulary.entries) == 900
     for term in TERMS:
-        assert cut(result, f"5 {term}.")[1] == f" {term}"
-        assert cut(result, f"{term} 5")[0] == term
-        assert term in cut(result, f"Noted.\n{term}\n")
-        assert term in cut(result, f"({term})")
+        assert segment(result, f"5 {term}.")[1] == f" {term}"
+        assert segment(result, f"{term} 5")[0] == term
+        assert term in segment(result, f"Noted.\n{term}\n")
+        assert term in segment(result, f"({term})")
 
 
 @pytest.mark.parametrize("fields", BYTE_LEVEL, ids=str)
@@ -61,25 +61,25 @@ def test_terms_never_break_decoding(fields, parts):
 def test_single_words_are_whole_in_every_algorithm(algorithm):
     result = trained(algorithm=algorithm)
     for term in ("naloxone", "Sjögren", "zzqxwyne"):
-        assert term in [piece.strip() for piece in cut(result, f"given {term} daily")]
+        assert term in [piece.strip() for piece in segment(result, f"given {term} daily")]
 
 
 def test_wordpiece_keeps_terms_with_spaces_and_punctuation_whole():
     result = trained(algorithm="wordpiece")
-    assert [term for term in TERMS if term not in cut(result, f"with ({term}), after")] == []
+    assert [term for term in TERMS if term not in segment(result, f"with ({term}), after")] == []
 
 
 @pytest.mark.parametrize("fields", BYTE_LEVEL, ids=str)
 def test_a_sign_is_whole_among_punctuation(fields):
-    assert "§" in cut(train(NOTES, terms=["§"], vocab_size=400, **fields), "see (§) and so")
+    assert "§" in segment(train(NOTES, terms=["§"], vocab_size=400, **fields), "see (§) and so")
 
 
 @pytest.mark.parametrize(
     ("preset", "short", "long"), [("medical", "IL", "IL-6"), ("legal", "U.S.", "U.S.C.")]
 )
-def test_a_term_is_not_cut_out_of_a_longer_one_that_the_preset_keeps_together(preset, short, long):
+def test_a_term_is_not_split_out_of_a_longer_one_that_the_preset_keeps_together(preset, short, long):
     result = train([f"The “{short}” and {long} here."], terms=[short, long], preset=preset, vocab_size=300)
-    assert cut(result, f"{long} {long} {short}") == [long, f" {long}", f" {short}"]
+    assert segment(result, f"{long} {long} {short}") == [long, f" {long}", f" {short}"]
 
 
 def test_a_final_sigma_in_lower_case_is_still_whole():
@@ -88,31 +88,31 @@ def test_a_final_sigma_in_lower_case_is_still_whole():
 
 
 def test_the_corpus_spellings_are_whole_too():
-    assert " HEART FAILURE" in cut(trained(), "no HEART FAILURE noted")
+    assert " HEART FAILURE" in segment(trained(), "no HEART FAILURE noted")
 
 
 def test_a_term_seen_only_in_lower_case_is_whole_when_it_opens_a_sentence():
     result = train([*NOTES, "Gave zorblimab today."], terms=["zorblimab", "zzqxwyne"], vocab_size=900)
-    assert cut(result, "Stable. Zorblimab")[-1] == " Zorblimab"
-    assert cut(result, "Stable. Zzqxwyne")[-1] != " Zzqxwyne"
+    assert segment(result, "Stable. Zorblimab")[-1] == " Zorblimab"
+    assert segment(result, "Stable. Zzqxwyne")[-1] != " Zzqxwyne"
 
 
 def test_a_term_does_not_fire_inside_other_words():
     result = trained()
     for text in (" stating", " reinstating", " sweetheart failure", " heart failures", " IL-61"):
-        assert not {piece.strip() for piece in cut(result, text)} & {"heart failure", "IL-6"}
+        assert not {piece.strip() for piece in segment(result, text)} & {"heart failure", "IL-6"}
     without_terms = train(NOTES, vocab_size=900 - len(trained(focus=0).vocabulary.terms), focus=0)
     for word in (" stating", " reinstating"):
-        assert cut(trained(focus=0), word) == cut(without_terms, word)
+        assert segment(trained(focus=0), word) == segment(without_terms, word)
 
 
 def test_when_terms_do_not_fit_the_frequent_ones_win_and_the_rest_say_why():
     unseen = [f"unseen{letter}term" for letter in "abcdefghijklmnopqrstuvwxyz"]
     result = train(NOTES, terms=[*unseen, "heart failure"], vocab_size=400, glossary_share=0.025, report=True)
-    assert cut(result, " heart failure") == [" heart failure"]
-    shattered = {term for term in unseen if len(cut(result, f" {term}")) > 1}
-    assert len(shattered) >= 16
-    assert {row.reason for row in result.evaluation.terms if row.term in shattered} == {NO_ROOM}
+    assert segment(result, " heart failure") == [" heart failure"]
+    fragmented = {term for term in unseen if len(segment(result, f" {term}")) > 1}
+    assert len(fragmented) >= 16
+    assert {row.reason for row in result.evaluation.terms if row.term in fragmented} == {BUDGET_FULL}
 
 
 def test_the_warning_counts_apart_what_the_corpus_will_miss():
@@ -124,7 +124,7 @@ def test_the_warning_counts_apart_what_the_corpus_will_miss():
 
 def test_terms_nested_as_deep_as_their_length_allows():
     terms = [f"b-{'c' * length}" for length in range(1, 499)]
-    assert cut(train(NOTES[:5], terms=terms, vocab_size=2000), f"a {terms[-1]}") == ["a", f" {terms[-1]}"]
+    assert segment(train(NOTES[:5], terms=terms, vocab_size=2000), f"a {terms[-1]}") == ["a", f" {terms[-1]}"]
 
 
 def test_a_kind_of_term_that_the_algorithm_cannot_express_has_its_reason():

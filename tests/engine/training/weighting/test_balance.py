@@ -11,7 +11,7 @@ SKEWED = documents(en=4000, ta=150, ru=300)
 
 
 def costs(result):
-    """Of sentences that neither training nor calibration saw."""
+    """Count each language's tokens in sentences that neither training nor calibration saw."""
     encode = result.tokenizer.tokenizer.encode_batch
     return {
         code: sum(map(len, encode(sentences(code, 200, 2), add_special_tokens=False))) for code in LANGUAGES

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.corpora import corpus_of
-from support.languages import cut, lexicon, sentences, train
+from support.languages import lexicon, segment, sentences, train
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.pipeline import Inputs, run_training
 from wholeword.spec import Spec
 from wholeword.training.merges.choice import Offers, choose_entries, choose_merges
-from wholeword.training.weighting.focus import Choice, strongest_affordable, with_focus
+from wholeword.training.weighting.focus import Choice, mark_jargon, search_bonus_weight
 from wholeword.training.weighting.weights import blend
 
 JARGON = [
@@ -22,7 +22,7 @@ JARGON = [
 
 
 def texts(seed, count):
-    """Everyday sentences, one in twelve with a word of jargon."""
+    """Return everyday sentences, one in twelve with a word of jargon."""
     rng = random.Random(seed)
     lines = sentences("en", count, seed)
     return [f"{line[:-1]} {rng.choice(JARGON)}." if rng.random() < 1 / 12 else line for line in lines]
@@ -41,11 +41,11 @@ def trained(**fields):
 
 
 def whole_jargon(result):
-    return sum(len(cut(result, f" {word}")) == 1 for word in JARGON)
+    return sum(len(segment(result, f" {word}")) == 1 for word in JARGON)
 
 
 def tokens(result):
-    return sum(len(cut(result, text)) for text in texts(2, 600))
+    return sum(len(segment(result, text)) for text in texts(2, 600))
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "char-bpe", "wordpiece"])
@@ -75,20 +75,20 @@ def test_word_entries_make_better_use_of_the_size_and_rule_out_merges_txt():
     assert "merges.txt" not in looked_up.files
 
 
-def test_jargon_is_what_the_reference_shatters_but_not_a_name():
+def test_jargon_is_what_the_reference_fragments_but_not_a_name():
     everyday = f" {max(lexicon('en')[:30], key=len)}"
     words = {everyday: 9, " xyloquazyme": 2, " Xyloquazyme": 1, " Wojcyzhowycz": 9, " 12345": 3}
-    marked = with_focus(blend([(WordCounts.of(words), 1.0)], {}), general_tokenizer().tokenizer, spaced=True)
+    marked = mark_jargon(blend([(WordCounts.of(words), 1.0)], {}), general_tokenizer().tokenizer, spaced=True)
     assert marked.jargon.tolist() == [0, 1, 0.25, 0, 0]
 
 
-def test_the_pull_is_as_strong_as_the_allowance_and_the_focus_permit():
-    def choose(pull):
-        return Choice(pull, saved=-pull)
+def test_the_bonus_weight_is_as_high_as_the_token_budget_and_the_focus_permit():
+    def choose(bonus_weight):
+        return Choice(bonus_weight, saved=-bonus_weight)
 
-    assert 9 < strongest_affordable(choose, allowance=10, focus=0.5) <= 10
-    assert strongest_affordable(choose, allowance=1000, focus=0.5) == 24
-    assert strongest_affordable(choose, allowance=0, focus=0.5) == 0
+    assert 9 < search_bonus_weight(choose, token_budget=10, focus=0.5) <= 10
+    assert search_bonus_weight(choose, token_budget=1000, focus=0.5) == 24
+    assert search_bonus_weight(choose, token_budget=0, focus=0.5) == 0
 
 
 def test_a_valuable_word_pays_for_the_merges_that_lead_to_it():
@@ -96,12 +96,12 @@ def test_a_valuable_word_pays_for_the_merges_that_lead_to_it():
     assert choose_merges(parts, 2, np.array([5.0, 1, 20]), np.ones(3), 2).tolist() == [False, True, True]
 
 
-@given(seed=st.integers(0, 10**6), room=st.integers(0, 45), look_up=st.booleans())
-def test_a_selection_fills_the_room_and_has_all_its_parts(seed, room, look_up):
+@given(seed=st.integers(0, 10**6), budget=st.integers(0, 45), look_up=st.booleans())
+def test_a_selection_fills_the_budget_and_has_all_its_parts(seed, budget, look_up):
     rng = np.random.default_rng(seed)
     parts = np.array([rng.integers(-4, merge, 2) for merge in range(40)], np.int32)
-    values, bonuses, word_worth = rng.integers(0, 6, (3, 40)).astype(float)
-    chosen = choose_entries(Offers(parts, values, np.ones(40), bonuses, word_worth * look_up), room)
-    assert (chosen.merges | chosen.words).sum() == min(room, 40)
+    values, bonuses, word_frequencies = rng.integers(0, 6, (3, 40)).astype(float)
+    chosen = choose_entries(Offers(parts, values, np.ones(40), bonuses, word_frequencies * look_up), budget)
+    assert (chosen.merges | chosen.words).sum() == min(budget, 40)
     assert all(part < 0 or chosen.merges[part] for part in parts[chosen.merges].flat)
     assert look_up or not chosen.words.any()
