@@ -1,4 +1,4 @@
-"""Time and memory of reading, by format and size: `python -m benchmarks.reading FILE...`.
+"""This measures the time and memory of reading, by format and size: `python -m benchmarks.reading FILE...`.
 
 The corpus is repeated up to each size, with every document made distinct, and written in each format.
 Each file is read in a new process, with the default options, and its shards are thrown away.
@@ -76,7 +76,7 @@ def write_zip(path: Path, texts: Iterable[str]) -> None:
 
 
 def as_package(part: str, start: str, item: str, end: str, others: dict[str, str]) -> Writer:
-    """The least that Word or Excel's format needs here. The usual libraries would hold it all in memory."""
+    """Write the least that Word's or Excel's format needs. The usual libraries hold it all in memory."""
 
     def write(path: Path, texts: Iterable[str]) -> None:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

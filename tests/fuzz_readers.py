@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the readers: `python tests/fuzz_readers.py [libFuzzer's flags]`.
+"""This program fuzzes the readers, guided by coverage: `python tests/fuzz_readers.py [libFuzzer's flags]`.
 
 Any exception but a `WholewordError` is a finding, and so is a document that is not normalised, valid text.
 PDF, Parquet and workbooks are left out: their parsers are not ours, and run in a process of their own.
@@ -57,8 +57,8 @@ def read_one(data):
             glossary = files.read_terms(name, content, LIMITS)
             result, texts = glossary, [term.text for term in glossary.terms]
         else:
-            reading = files.read(name, content, LIMITS, **OPTIONS[choice])
-            result, texts = reading.summary, reading.texts
+            result = files.read(name, content, LIMITS, **OPTIONS[choice])
+            result, texts = result.summary, result.texts
         result.model_dump_json()
         for text in texts:
             assert text and "\r" not in text and unicodedata.is_normalized("NFC", text), ascii(text)

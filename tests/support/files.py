@@ -1,4 +1,4 @@
-"""Files in every format that is read, written by the libraries that people write them with."""
+"""This module writes files in every format that is read, with the libraries that people use for them."""
 
 import csv
 import html
@@ -18,7 +18,7 @@ from wholeword.reading.options import ReadOptions
 from wholeword.reading.read import read_corpus
 from wholeword.reading.source import Source
 
-# Model-written.
+# These notes are model-written.
 NOTES = [
     "Sjögren syndrome was confirmed, and the patient began 5 µg daily.",
     'She said "no chest pain"; the ECG showed sinus rhythm.',
@@ -28,7 +28,7 @@ NOTES = [
 ]
 
 
-class Reading(NamedTuple):
+class ReadResult(NamedTuple):
     documents: list[Document]
     summary: CorpusSummary
 
@@ -54,7 +54,7 @@ def read(name, content, limits=None, **options):
             Limits(**limits or {}),
             lambda _, shard: shards.append(shard),
         )
-    return Reading([document for shard in shards for document in shard], summary)
+    return ReadResult([document for shard in shards for document in shard], summary)
 
 
 def read_terms(name, content, limits=None, **options):
@@ -159,7 +159,7 @@ def docx(paragraphs):
 
 
 def pdf(pages, password=None):
-    """A page that is None has a drawing and no text."""
+    """Write a PDF. A page that is None has a drawing and no text."""
     from reportlab.pdfgen.canvas import Canvas
 
     def write(file):
@@ -185,7 +185,7 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED):
 
 
 def tar_of(members):
-    """A member that is a `Path` is a link to it."""
+    """Write a tar file. A member that is a `Path` is a link to it."""
 
     def write(file):
         with tarfile.open(fileobj=file, mode="w") as archive:

@@ -1,1 +1,1 @@
-"""Files -> documents."""
+"""This package reads users' files into documents and glossaries."""

@@ -1,4 +1,4 @@
-"""Batches of documents -> shards: languages, duplicates, the digest and samples."""
+"""This module collects documents into shards. It finds their languages, duplicates, digest and samples."""
 
 import hashlib
 import struct
@@ -31,7 +31,7 @@ _SIZE = struct.Struct("<Q")
 
 @dataclass
 class _Documents:
-    """Columns of equal length."""
+    """The four lists are columns of equal length."""
 
     texts: list[Text] = field(default_factory=list)
     hashes: list[int] = field(default_factory=list)
@@ -76,18 +76,18 @@ class _Documents:
 
 
 class Collector:
-    """Where shards begin and end depends on the documents alone, not on the batches that brought them."""
+    """The collector fills shards. Their boundaries depend on the documents alone, not on their batches."""
 
     def __init__(self, options: ReadOptions, store: Callable[[int, Shard], None], scratch: IO[bytes]) -> None:
         self._options = options
         self._writer = _ShardWriter(store)
         self._seen = KeySet()
         self._passages_of_file: list[Keys] = []
-        self._translations = _Translations(scratch)
-        self._detected = self._duplicates = self._folded = 0
+        self._parallel = _ParallelDuplicates(scratch)
+        self._detected = self._duplicates = self._normalized = 0
 
     def add(self, batch: Batch, file: FileSummary) -> None:
-        self._folded += batch.folded
+        self._normalized += batch.normalized
         if not batch.texts:
             return
         languages, detected = self._languages(batch)
@@ -97,7 +97,7 @@ class Collector:
         )
         is_new = self._find_new(documents, batch.passages)
         if batch.record_ids:
-            self._translations.add(documents, is_new, file)
+            self._parallel.add(documents, is_new, file)
 
         self._detected += int(np.count_nonzero(detected & is_new))
         self._keep(documents.where(is_new), file)
@@ -111,22 +111,20 @@ class Collector:
             self._passages_of_file = []
 
     def finish(self) -> CorpusSummary:
-        if self._translations.are_parallel:
-            for documents, file in self._translations.set_aside():
+        if self._parallel.are_parallel:
+            for documents, file in self._parallel.set_aside():
                 self._keep(documents, file)
                 file.duplicates -= len(documents.texts)
                 self._duplicates -= len(documents.texts)
-        counts = {"detected": self._detected, "duplicates": self._duplicates, "folded": self._folded}
-        return self._writer.finish().model_copy(
-            update={**counts, "parallel": self._translations.are_parallel}
-        )
+        counts = {"detected": self._detected, "duplicates": self._duplicates, "folded": self._normalized}
+        return self._writer.finish().model_copy(update={**counts, "parallel": self._parallel.are_parallel})
 
     def _keep(self, documents: _Documents, file: FileSummary) -> None:
         file.documents += len(documents.texts)
         file.bytes += self._writer.add(documents)
 
     def _languages(self, batch: Batch) -> tuple[list[str], NDArray[np.bool_]]:
-        """Each document's language, and whether it was detected."""
+        """Return each document's language, and whether it was detected."""
         given = batch.languages or [None] * len(batch.texts)
         if self._options.language or not self._options.detect_languages:
             fallback = self._options.language or UNKNOWN_LANGUAGE
@@ -147,8 +145,8 @@ class Collector:
         return ~self._seen.holds(keys)
 
 
-class _Translations:
-    """Two rows of a parallel corpus may share their text, and both are needed.
+class _ParallelDuplicates:
+    """This keeps the duplicates of a parallel corpus, where two rows may share their text and both count.
 
     Ordinary corpora have ids and languages too, and only the last file may show which kind this is. So copies
     under a new id wait in a scratch file, and are kept if ids turn out to recur across languages.
@@ -193,7 +191,7 @@ class _ShardWriter:
         self._samples: list[tuple[int, str, str]] = []
 
     def add(self, documents: _Documents) -> int:
-        """Returns their size."""
+        """Add the documents, and return their size in bytes."""
         ends = documents.sizes().cumsum()
         start = written = 0
         while start < len(ends):

@@ -1,4 +1,4 @@
-"""Hands an open file to the reader of its format."""
+"""This module hands an open file to the parser of its format."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,8 +14,8 @@ from wholeword.reading.parsers.word import docx_text
 from wholeword.reading.parsers.workbooks import open_sheets
 from wholeword.reading.parsers.xml_documents import read_xml
 from wholeword.reading.records.documents import read_records
-from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, plain_names
-from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, WHOLE_TEXT_BYTES, cut_text
+from wholeword.reading.records.fields import LANGUAGE_NAMES, LIKELY_TEXT_NAMES, TEXT_NAMES, canonical_names
+from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, WHOLE_TEXT_BYTES, split_text
 from wholeword.reading.records.tables import HeaderNames, tables_of_workbook
 from wholeword.reading.sniffing import find_format
 from wholeword.reading.streams.decoding import utf8_blocks
@@ -43,18 +43,18 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
         case "xml":
             yield from read_xml(file)
         case "html":
-            yield from cut_text(file, html_text(file), WHOLE_DOCUMENT_BYTES)
+            yield from split_text(file, html_text(file), WHOLE_DOCUMENT_BYTES)
         case "docx" if isinstance(file, Package):
-            yield from cut_text(file, docx_text(file), WHOLE_DOCUMENT_BYTES)
+            yield from split_text(file, docx_text(file), WHOLE_DOCUMENT_BYTES)
         case "pdf":
             with closing(pdf_text(file, parser)) as pages:
-                yield from cut_text(file, pages, WHOLE_DOCUMENT_BYTES)
+                yield from split_text(file, pages, WHOLE_DOCUMENT_BYTES)
         case _:
-            yield from cut_text(file, utf8_blocks(file), WHOLE_TEXT_BYTES)
+            yield from split_text(file, utf8_blocks(file), WHOLE_TEXT_BYTES)
 
 
 def _header_names(file: OpenFile) -> HeaderNames:
-    named = plain_names(file.options.text_field)
+    named = canonical_names(file.options.text_field)
     return HeaderNames(
         sure=named or TEXT_NAMES, likely={*TEXT_NAMES, *LIKELY_TEXT_NAMES, *LANGUAGE_NAMES, "id"}
     )

@@ -1,4 +1,4 @@
-"""Remembering which documents have been seen, in eight bytes each."""
+"""This module remembers which documents have been seen, in eight bytes for each."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ Keys = NDArray[np.uint64]
 
 
 class KeySet:
-    """Sorted runs, each at least twice the size of the next, so that a look-up searches few of them."""
+    """The keys are kept in sorted runs. Each is at least twice the size of the next, so there are few."""
 
     def __init__(self) -> None:
         self._runs: list[Keys] = []
@@ -22,7 +22,7 @@ class KeySet:
         return found
 
     def add(self, keys: Keys) -> NDArray[np.bool_]:
-        """Says which of the keys are new; of equal ones, the first is."""
+        """Add the keys and say which of them are new. Of equal keys, only the first is new."""
         distinct, first = np.unique(keys, return_index=True)
         unseen = ~self.holds(distinct)
         is_new = np.zeros(len(keys), np.bool_)

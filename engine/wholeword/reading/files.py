@@ -1,4 +1,4 @@
-"""What every format's reader works on, an open file, and what it yields, batches of documents."""
+"""This module defines the open file that every parser reads, and the batches of documents that it gives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,26 +27,26 @@ _FAULTS: dict[Fault, tuple[str, str]] = {
 
 @dataclass
 class Batch:
-    """Documents in NFC and LF. An empty batch only gives the caller a turn, to show progress or to stop."""
+    """A batch holds documents in NFC and LF. An empty one lets the caller show progress or stop."""
 
     texts: Sequence[Text] = ()
     languages: Sequence[str | None] | None = None
     record_ids: Sequence[str | None] | None = None
-    folded: int = 0
-    """How many of them folding changed."""
+    normalized: int = 0
+    """This counts the documents that normalisation changed."""
     passages: bool = False
-    """They were cut from running text, so a repeat within the file is part of that text."""
+    """Passages come from running text, so one that repeats within its file is not a duplicate."""
 
 
 @dataclass
 class OpenFile:
     stream: Stream
     suffix: str
-    """In lower case, without the dot and without that of any compression."""
+    """The suffix is in lower case, without the dot and without the suffix of any compression."""
     options: ReadOptions
     meter: Meter
     optional: bool = False
-    """It came in an archive or a folder, where a file without text is skipped rather than refused."""
+    """A file in an archive or a folder is optional: without text, it is skipped and not refused."""
     summary: FileSummary = field(init=False)
     encoding: str | None = field(init=False)
     """This is the user's or the detected encoding. It is None while the file has shown only ASCII."""

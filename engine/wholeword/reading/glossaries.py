@@ -1,4 +1,4 @@
-"""A term list, in any of the forms that people keep one in -> a glossary."""
+"""This module reads a glossary from a list of terms, a table or JSON."""
 
 import re
 import unicodedata
@@ -21,10 +21,10 @@ from wholeword.reading.parsers.workbooks import open_sheets
 from wholeword.reading.records.documents import Records, first_records, label_at, without_surrogates
 from wholeword.reading.records.fields import (
     FieldPath,
-    Survey,
+    FieldSample,
+    canonical_name,
+    canonical_names,
     list_names,
-    plain_name,
-    plain_names,
     show,
     values_at,
 )
@@ -61,7 +61,7 @@ CATEGORY_NAMES = (
 )
 _OTHER_NAMES = ("id", "code", "definition", "description", "meaning", "notes", "count", "source")
 
-# Left behind by copying from web pages and by fixed-width exports. Joiners are part of words, and stay.
+# Web pages and fixed-width exports leave these behind. Joiners are part of words, and stay.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _NUMBER = re.compile(r"[\d\s.,]*")
 _CODE = re.compile(r"[A-Za-z]*[:_-]?\d{2,}[\d.]*")
@@ -107,16 +107,16 @@ def read_glossary(
 
 
 def _with_one_spelling(terms: dict[str, str | None]) -> Iterator[Term]:
-    """`Drug`, `drug` and `drug.` are one category, spelled as it is most often."""
+    """Yield the terms with the most common spelling of each category, such as `drug` for `Drug.`."""
     spellings: dict[str, str] = {}
     for category, _ in Counter(filter(None, terms.values())).most_common():
-        spellings.setdefault(plain_name(category.rstrip(".")), category)
+        spellings.setdefault(canonical_name(category.rstrip(".")), category)
     for text, written in terms.items():
-        yield Term(text=text, category=written and spellings[plain_name(written.rstrip("."))])
+        yield Term(text=text, category=written and spellings[canonical_name(written.rstrip("."))])
 
 
 def _add_terms(file: OpenFile, terms: dict[str, str | None]) -> int:
-    """Returns how many were there already. The first category that a term is given holds."""
+    """Add the file's terms, and return the number of duplicates. A term keeps its first category."""
     duplicates = 0
     for written, category, position in _entries(file):
         text = _clean(written.strip()[: 8 * file.limits.max_term_characters])
@@ -145,7 +145,7 @@ def _find_glossary_format(file: OpenFile) -> str:
 
 
 def _entries(file: OpenFile) -> Iterator[Entry]:
-    sure = plain_names(file.options.text_field) or set(TERM_NAMES)
+    sure = canonical_names(file.options.text_field) or set(TERM_NAMES)
     names = HeaderNames(
         sure, {*TERM_NAMES, *LIKELY_TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES}, required=True
     )
@@ -170,14 +170,14 @@ def _is_table(start: str, names: set[str]) -> bool:
     """Terms have commas in them, so a text file is a table only by its tabs, header or categories."""
     lines = [line.strip() for line in start.splitlines()[:100] if line.strip()]
     cells = re.split("[\t;|,]", lines[0]) if lines else []
-    has_header = len(cells) > 1 and any(plain_name(cell.strip('" ')) in names for cell in cells)
+    has_header = len(cells) > 1 and any(canonical_name(cell.strip('" ')) in names for cell in cells)
     labels = [match[1] for line in lines if (match := _WITH_CATEGORY.fullmatch(line))]
     has_categories = len(set(labels)) < len(labels) == len(lines)
     return has_header or has_categories or 2 * sum("\t" in line for line in lines) > len(lines)
 
 
 def _without_title(file: OpenFile, entries: Iterator[Entry]) -> Iterator[Entry]:
-    """For a list without a header, whose first entry may say what the list is."""
+    """Drop the first entry of a list without a header if it reads as the list's title."""
     first = list(islice(entries, 2))
     if len(first) == 2 and not first[0][1] and _TITLE.fullmatch(first[0][0][:200]):
         file.note("title", "The first line was taken for a title", first.pop(0)[2])
@@ -207,20 +207,20 @@ def _records(file: OpenFile, groups: Iterable[Records], unit: str, has_names: bo
 def _choose_fields(
     file: OpenFile, records: list[Any], has_names: bool
 ) -> tuple[list[FieldPath], FieldPath | None]:
-    survey = Survey(file, records)
-    category = survey.first_named(CATEGORY_NAMES)
+    sample = FieldSample(file, records)
+    category = sample.first_named(CATEGORY_NAMES)
     if file.options.text_field:
-        return survey.find("term_field", file.options.text_field), category
-    worded = [path for path in survey.characters if not all(map(_NUMBER.fullmatch, _column(records, path)))]
+        return sample.find("term_field", file.options.text_field), category
+    worded = [path for path in sample.characters if not all(map(_NUMBER.fullmatch, _column(records, path)))]
     if not has_names:
         worded.sort(key=lambda path: (len(path[0]), path))
         return _by_position(file, records, worded) if worded else ([("1",)], None)
-    others = [path for path in worded if path != category and path not in survey.named(_OTHER_NAMES)]
-    candidates = survey.named(TERM_NAMES) or survey.named(LIKELY_TERM_NAMES) or others
+    others = [path for path in worded if path != category and path not in sample.named(_OTHER_NAMES)]
+    candidates = sample.named(TERM_NAMES) or sample.named(LIKELY_TERM_NAMES) or others
     # A list of codes, such as ICD's, has its terms in the only column of words.
-    candidates = candidates or survey.named(("description",))
+    candidates = candidates or sample.named(("description",))
     if len(candidates) != 1:
-        unclear = survey.unclear("term_field", "the terms", candidates)
+        unclear = sample.unclear("term_field", "the terms", candidates)
         raise ReadError(unclear.message, f"{unclear.fix} Or give the right one the name `term` in the file.")
     if left_out := [show(path) for path in others if path not in candidates]:
         message = f"Only `{show(candidates[0])}` was read; `term_field` can add {list_names(left_out)}"
@@ -231,7 +231,7 @@ def _choose_fields(
 def _by_position(
     file: OpenFile, records: list[Any], worded: list[FieldPath]
 ) -> tuple[list[FieldPath], FieldPath | None]:
-    """With no header: terms in the first column of varied words; categories in another, if it is short."""
+    """Take terms from the first column of varied words, and categories from another if it is short."""
     if len(worded) == 1:
         return worded, None
     variety = {path: len(set(_column(records, path)) - {""}) for path in worded}
@@ -253,7 +253,7 @@ def _column(records: list[Any], path: FieldPath) -> list[str]:
 
 
 def _json(file: OpenFile, value: Any, category: str | None = None) -> Iterator[Entry]:
-    """A list of terms or records; or an object, from categories to such lists or from terms to anything."""
+    """Read a list of terms or records, or an object whose keys are categories or terms."""
     if isinstance(value, list):
         numbered = list(enumerate(value, 1))
         yield from (
@@ -272,12 +272,12 @@ def _json_object(file: OpenFile, value: dict[str, Any]) -> Iterator[Entry]:
     if wrapped := [
         inner
         for key, inner in value.items()
-        if plain_name(key) in wrappers and isinstance(inner, dict | list)
+        if canonical_name(key) in wrappers and isinstance(inner, dict | list)
     ]:
         for inner in wrapped:
             yield from _json(file, inner)
     elif len(value) > 1 and all(
-        plain_name(key) in (*TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES) for key in value
+        canonical_name(key) in (*TERM_NAMES, *CATEGORY_NAMES, *_OTHER_NAMES) for key in value
     ):
         yield from _records(file, [[(1, value)]], "item")
     elif any(isinstance(inner, list) for inner in value.values()):

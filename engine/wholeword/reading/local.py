@@ -1,4 +1,4 @@
-"""Files and folders on this machine as a corpus."""
+"""This module opens files and folders on this machine as a corpus."""
 
 import os
 import tempfile
@@ -21,7 +21,7 @@ from wholeword.reading.streams.unpacking import is_litter, printable
 from wholeword.spec import Preset
 
 IN_MEMORY_BYTES = 6 * MIB
-"""More would be no faster: the system keeps the file in its cache, and takes that back when it needs to."""
+"""More memory would be no faster, since the operating system caches the temporary file."""
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def open_corpus(
     watch: Callable[[int, Shard], None] | None = None,
     keep_text: bool = True,
 ) -> Iterator[Corpus]:
-    """`watch` sees each shard as it is read. Without `keep_text`, only the first can be loaded again."""
+    """Read a corpus, and show each shard to `watch`. Without `keep_text`, only the first shard is kept."""
 
     def store(index: int, shard: Shard) -> None:
         if keep_text or not index:
@@ -53,7 +53,7 @@ def open_corpus(
 
 
 def find_sources(paths: Sequence[Path]) -> list[Source]:
-    """The files named, and those in the folders named, sorted by path. Links to folders are not followed."""
+    """List the files named and those in the folders named, by path. Links to folders are not followed."""
     sources = []
     for path in paths:
         if path.is_dir():
@@ -93,7 +93,7 @@ class _LocalShards:
         self._lock = Lock()
 
     def store(self, shard: Shard) -> None:
-        """A shard is written while the next is being read. Call `wait` after the last."""
+        """Write the shard while the next is being read. Call `wait` after the last one."""
         self._bytes += len(shard.text)
         if self._bytes <= IN_MEMORY_BYTES:
             self._in_memory.append(shard)

@@ -1,4 +1,4 @@
-"""How a user wants files to be read. Every default is worked out from the file itself."""
+"""This module defines the options for reading. Every default is worked out from the file itself."""
 
 import codecs
 from collections.abc import Mapping

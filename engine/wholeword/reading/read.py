@@ -1,4 +1,4 @@
-"""Sources -> shards and a summary of what was read."""
+"""This module reads a corpus's files into shards, and summarises what was read."""
 
 import re
 import tempfile
@@ -22,14 +22,14 @@ from wholeword.reading.streams.unpacking import Skipped, printable, unpack
 
 FILES_LISTED = 1000
 _WARNINGS_LISTED = 50
-# A look at a file's start ends, without a verdict, after this many steps or bytes.
-_LOOK_STEPS = 200
-_LOOK_BYTES = 96 * MIB
-_GARBLED = re.compile("[ÂÃ][\xa1-\xbf]|â€")
+# The check of a file's start passes once it has taken this many steps or bytes.
+_CHECKED_STEPS = 200
+_CHECKED_BYTES = 96 * MIB
+_MOJIBAKE = re.compile("[ÂÃ][\xa1-\xbf]|â€")
 _BETWEEN_FILES = FileSummary(name="")
 
 
-class _LookedEnough(Exception):
+class _CheckedEnough(Exception):
     pass
 
 
@@ -37,18 +37,18 @@ def check_source(source: Source, options: ReadOptions, limits: Limits) -> None:
     """Raise what reading would raise at the start of a file. Passing does not vouch for the rest of it."""
 
     def stop_when_enough(size: int) -> None:
-        if size > _LOOK_BYTES:
-            raise _LookedEnough
+        if size > _CHECKED_BYTES:
+            raise _CheckedEnough
 
-    ledger = _Ledger(options)
+    file_log = _FileLog(options)
     try:
-        with closing(_batches([source], ledger, Meter(limits, watch=stop_when_enough))) as batches:
-            for steps, (_, batch) in enumerate(islice(batches, _LOOK_STEPS), 1):
-                if batch.texts or steps == _LOOK_STEPS:
+        with closing(_batches([source], file_log, Meter(limits, watch=stop_when_enough))) as batches:
+            for steps, (_, batch) in enumerate(islice(batches, _CHECKED_STEPS), 1):
+                if batch.texts or steps == _CHECKED_STEPS:
                     return
-    except _LookedEnough:
+    except _CheckedEnough:
         return
-    raise ledger.nothing_read([source])
+    raise file_log.nothing_read([source])
 
 
 def read_corpus(
@@ -59,10 +59,13 @@ def read_corpus(
     progress: Progress = silent,
 ) -> CorpusSummary:
     """Call `store` with each shard in turn. After an error, the caller discards what was stored."""
-    ledger, meter = _Ledger(options), Meter(limits)
+    file_log, meter = _FileLog(options), Meter(limits)
     total = max(1, sum(_size(source) for source in sources))
     progress("reading", 0.0)
-    with tempfile.SpooledTemporaryFile(MIB) as scratch, closing(_batches(sources, ledger, meter)) as batches:
+    with (
+        tempfile.SpooledTemporaryFile(MIB) as scratch,
+        closing(_batches(sources, file_log, meter)) as batches,
+    ):
         collector, current = Collector(options, store, scratch), None
         for file, batch in batches:
             if file is not current:
@@ -72,9 +75,9 @@ def read_corpus(
             progress("reading", min(1.0, (meter.packed_earlier + meter.packed) / total))
         summary = collector.finish()
     if not summary.documents:
-        raise ledger.nothing_read(sources)
+        raise file_log.nothing_read(sources)
     progress("reading", 1.0)
-    return ledger.added_to(summary)
+    return file_log.added_to(summary)
 
 
 def _size(source: Source) -> int:
@@ -84,15 +87,15 @@ def _size(source: Source) -> int:
         return 0
 
 
-class _Ledger:
-    """What became of each file. However many there are, it holds a bounded number of them."""
+class _FileLog:
+    """This records what became of each file. It keeps a bounded number of them, however many there are."""
 
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
         self.files: list[FileSummary] = []
         self.warnings: list[str] = []
         self.first_error: ReadError | None = None
-        self.read = self.skipped = self.litter = self.warning_count = 0
+        self.read = self.skipped = self.ignored = self.warning_count = 0
 
     def add(self, file: FileSummary, error: ReadError | None = None) -> None:
         if error is None:
@@ -118,8 +121,8 @@ class _Ledger:
                 f"Most documents were dropped as exact copies ({summary.duplicates:,} of "
                 f"{summary.duplicates + summary.documents:,}). Turn `deduplicate` off to keep them."
             )
-        warnings += _doubts(" ".join(sample.text for sample in summary.samples))
-        counts = {"files_read": self.read, "files_skipped": self.skipped, "litter": self.litter}
+        warnings += _damage_warnings(" ".join(sample.text for sample in summary.samples))
+        counts = {"files_read": self.read, "files_skipped": self.skipped, "litter": self.ignored}
         return summary.model_copy(update={**counts, "files": self.files, "warnings": warnings})
 
     def nothing_read(self, sources: Sequence[Source]) -> ReadError:
@@ -131,31 +134,33 @@ class _Ledger:
         return ReadError(self.first_error.message + others, self.first_error.fix)
 
 
-def _doubts(sampled: str) -> Iterator[str]:
-    """Damage done before the file was saved. It is kept, since it may be what the model will see."""
-    if len(_GARBLED.findall(sampled)) > 1:
+def _damage_warnings(sampled: str) -> Iterator[str]:
+    """Warn of damage done before the file was saved. The text is kept, since a model may see it too."""
+    if len(_MOJIBAKE.findall(sampled)) > 1:
         yield "The text has sequences such as `Ã©`, left by an earlier program that mistook its encoding."
     if sampled.count("\xa0") > sampled.count(" "):
         yield "Most spaces in the text are no-break spaces, so words will be learned without ordinary ones."
 
 
 def _batches(
-    sources: Sequence[Source], ledger: _Ledger, meter: Meter
+    sources: Sequence[Source], file_log: _FileLog, meter: Meter
 ) -> Generator[tuple[FileSummary, Batch], None, None]:
     with closing(ParserProcess(meter.limits)) as parser:
         for source in sources:
-            with closing(unpack(source, ledger.options, meter)) as entries:
+            with closing(unpack(source, file_log.options, meter)) as entries:
                 for entry in entries:
                     if not isinstance(entry, Skipped):
-                        yield from ((entry.summary, batch) for batch in _read_or_skip(entry, parser, ledger))
+                        yield from (
+                            (entry.summary, batch) for batch in _read_or_skip(entry, parser, file_log)
+                        )
                     elif entry.error:
-                        ledger.add(FileSummary(name=entry.name), entry.error)
+                        file_log.add(FileSummary(name=entry.name), entry.error)
                     else:
-                        ledger.litter += 1
+                        file_log.ignored += 1
                     yield _BETWEEN_FILES, Batch()
 
 
-def _read_or_skip(file: OpenFile, parser: ParserProcess, ledger: _Ledger) -> Iterator[Batch]:
+def _read_or_skip(file: OpenFile, parser: ParserProcess, file_log: _FileLog) -> Iterator[Batch]:
     has_documents = False
     try:
         for batch in read_file(file, parser):
@@ -167,6 +172,6 @@ def _read_or_skip(file: OpenFile, parser: ParserProcess, ledger: _Ledger) -> Ite
         # Once some of a file is stored, leaving out the rest would pass off a part as the whole.
         if has_documents or not file.optional:
             raise
-        ledger.add(file.summary, error)
+        file_log.add(file.summary, error)
     else:
-        ledger.add(file.summary)
+        file_log.add(file.summary)

@@ -1,4 +1,4 @@
-"""The format of a file, by its content first and its name second."""
+"""This module detects a file's format, by its content first and its name second."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,13 @@ import orjson
 from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
 from wholeword.reading.parsers.csv_tables import find_separator, sniff_rows
-from wholeword.reading.records.fields import TEXT_NAMES, is_prose, looks_like_name, plain_name, plain_names
+from wholeword.reading.records.fields import (
+    TEXT_NAMES,
+    canonical_name,
+    canonical_names,
+    is_prose,
+    looks_like_name,
+)
 from wholeword.reading.streams.decoding import HEAD_BYTES, preview
 from wholeword.reading.streams.unpacking import Package
 
@@ -50,7 +56,7 @@ _XML_START = re.compile(r"<\?xml\s|<[\w:]+\s[^>]*xmlns")
 
 
 def find_format(file: OpenFile) -> str:
-    """Raises for a file that holds no text that can be read."""
+    """Return the name of the file's format, or refuse a file that holds no readable text."""
     if isinstance(file, Package):
         if file.suffix == "office":
             message = f"{file.name} is a presentation, an OpenDocument text or a binary Excel file (.xlsb)."
@@ -113,8 +119,8 @@ def _parses(line: str) -> bool:
 
 
 def _table_format(file: OpenFile, start: str) -> str | None:
-    """Under any other name, a table needs regular rows, and a header above its text."""
-    wanted = plain_names(file.options.text_field)
+    """Detect a table that is not named as one. It needs regular rows, and a header above its text."""
+    wanted = canonical_names(file.options.text_field)
     first_line = re.split("[\r\n]", start.lstrip(), maxsplit=1)[0]
     cells = [cell.strip(' "') for cell in re.split("[\t;|,]", first_line)]
     if file.suffix == "md" or len(cells) < 2 or not all(looks_like_name(cell) for cell in cells if cell):
@@ -123,7 +129,7 @@ def _table_format(file: OpenFile, start: str) -> str | None:
         return None
     header, *rows = sniff_rows(start, separator) or [[]]
     regular = sum(len(row) == len(header) for row in rows)
-    if (wanted or TEXT_NAMES).isdisjoint(map(plain_name, cells)):
+    if (wanted or TEXT_NAMES).isdisjoint(map(canonical_name, cells)):
         is_header = not any(map(is_prose, cells)) and not re.search(r"[,;] |^\|", first_line)
         has_prose = 2 * sum(any(map(is_prose, row)) for row in rows) > len(rows)
         # The last row may be cut short.

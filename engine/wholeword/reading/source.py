@@ -1,4 +1,4 @@
-"""A file that a user gave."""
+"""This module describes a file that a user gave."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Source:
     name: str
-    """The user's name for it. It hints at the format and appears in messages; it is never opened."""
+    """This is the user's name for the file. It hints at the format and is shown, but never opened."""
     path: Path
     in_folder: bool = False
-    """It was found in a folder rather than named, so it is skipped, not refused, if it holds no text."""
+    """A file that was found in a folder is skipped, not refused, if it holds no text."""

@@ -1,4 +1,4 @@
-"""Terms in plain text, as people type and paste them."""
+"""This module reads terms from plain text, as people type and paste them."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,11 +6,11 @@ from itertools import chain
 
 from wholeword.reading.files import OpenFile
 from wholeword.reading.parsers.csv_tables import sniff_rows
-from wholeword.reading.records.fields import plain_name
+from wholeword.reading.records.fields import canonical_name
 from wholeword.reading.streams.decoding import HEAD_BYTES, line_lists, preview, utf8_blocks
 
 Entry = tuple[str, str | None, str]
-"""A term, its category and its position."""
+"""An entry holds a term, its category and its position in the file."""
 
 _COMMENT = re.compile(r"#+ |```")
 _LIST_ITEM = re.compile(r'(?:[-*+•]|\d+[.)])\s+(.+)|"([^"]+)",?')
@@ -32,7 +32,7 @@ def terms_by_line(file: OpenFile, header_names: Collection[str]) -> Iterator[Ent
         if is_marked and (item := _LIST_ITEM.fullmatch(text)):
             file.note("list_marks", "Bullets, numbers and quotation marks around terms were left out")
             text = item[1] or item[2]
-        if is_first and plain_name(text) in header_names:
+        if is_first and canonical_name(text) in header_names:
             file.note("header", "The first line was taken for a header", f"line {number:,}")
         else:
             yield text, None, f"line {number:,}"
@@ -43,7 +43,7 @@ def is_one_line_of_terms(start: str, header_names: Collection[str]) -> bool:
     if len(start) >= HEAD_BYTES // 4 or len(start.strip().splitlines()) != 1:
         return False
     parts = _parts(start)
-    is_header = any(plain_name(part) in header_names for part in parts)
+    is_header = any(canonical_name(part) in header_names for part in parts)
     return len(parts) >= _FEWEST_IN_ONE_LINE and not is_header
 
 

@@ -49,9 +49,9 @@ def in_blocks_of(size):
 @given(texts=TEXTS, size=BLOCK_SIZES, encoding=ENCODINGS)
 def test_records_come_back(format, texts, size, encoding):
     with in_blocks_of(size):
-        reading = read(f"a.{format}", RECORD_WRITERS[format](texts).encode(encoding), deduplicate=False)
-    assert reading.texts == list(map(normalized, texts))
-    assert reading.notes == {}
+        result = read(f"a.{format}", RECORD_WRITERS[format](texts).encode(encoding), deduplicate=False)
+    assert result.texts == list(map(normalized, texts))
+    assert result.notes == {}
 
 
 @pytest.mark.parametrize("format", ["xlsx", "parquet"])

@@ -1,4 +1,4 @@
-"""CSV and TSV -> rows of cells."""
+"""This module reads CSV and TSV as rows of cells."""
 
 import importlib.util
 import io
@@ -10,7 +10,7 @@ from typing import Any
 
 from wholeword.errors import LimitError, ReadError
 from wholeword.reading.files import OpenFile
-from wholeword.reading.records.fields import is_prose, plain_name
+from wholeword.reading.records.fields import canonical_name, is_prose
 from wholeword.reading.records.tables import HeaderNames, Rows, Table, is_header_like
 from wholeword.reading.streams.decoding import line_lists, preview, utf8_blocks
 
@@ -47,7 +47,7 @@ def sniff_rows(start: str, separator: str) -> list[list[str]]:
 
 
 def find_separator(start: str) -> str | None:
-    """The one that cuts most rows into the same number of cells; None for a single column."""
+    """Return the separator that splits most rows into equally many cells, or None for a single column."""
     if hint := _EXCEL_HINT.match(start):
         return hint[1]
     scores = {}
@@ -68,7 +68,7 @@ def find_separator(start: str) -> str | None:
 
 
 def _commas_are_text(start: str, rows: list[list[str]]) -> bool:
-    """All stand as they do in writing, and they cut the rows unevenly or in the middle of sentences."""
+    """Say whether all commas are spaced as in prose, and split the rows unevenly or in mid-sentence."""
     if not rows or _BARE_COMMA.search(start):
         return False
     is_uneven = max(Counter(map(len, rows)).values()) < 0.7 * len(rows)
@@ -86,22 +86,22 @@ def delimited_table(file: OpenFile, names: HeaderNames) -> Table:
 
 
 def _separator_of_header(start: str, names: HeaderNames) -> str | None:
-    """What stands beside a known name is better evidence than any count; "" if the name stands alone."""
+    """Return the separator beside a known column name, which beats any count, or "" if it stands alone."""
     lines = [line for line in re.split("[\r\n]+", start, maxsplit=20)[:20] if line.strip()]
     for line in lines:
         for separator in _SEPARATORS:
             cells = [cell.strip(' "') for cell in line[:10_000].split(separator)]
             if (
                 len(cells) > 1
-                and any(plain_name(cell) in names.sure for cell in cells)
+                and any(canonical_name(cell) in names.sure for cell in cells)
                 and is_header_like(cells)
             ):
                 return separator
-    return "" if lines and plain_name(lines[0].strip(' "')) in names.sure else None
+    return "" if lines and canonical_name(lines[0].strip(' "')) in names.sure else None
 
 
 def _delimited_rows(file: OpenFile, separator: str) -> Iterator[Rows]:
-    """Each row with the number of its first line. With no separator, only quotation marks are undone."""
+    """Yield each row with the number of its first line. With no separator, rows are only unquoted."""
     rows: Rows = []
     size = 0
     for number, row in _RowReader(file, separator).rows():
@@ -120,7 +120,7 @@ def _too_many_columns(file: OpenFile) -> LimitError:
 
 
 class _RowReader:
-    """Left alone, one stray quotation mark swallows the rows after it. Here they are read again."""
+    """This reads rows with the standard parser, and reads again those that a stray quote swallowed."""
 
     def __init__(self, file: OpenFile, separator: str) -> None:
         self._file = file
@@ -186,7 +186,7 @@ class _RowReader:
 
 
 def _cells_as_they_stand(line: str, separator: str) -> list[str]:
-    """Well-quoted cells are unquoted, and all others are taken to end at the next separator."""
+    """Split a line, unquoting the well-quoted cells. Any other cell ends at the next separator."""
     mark = re.escape(separator)
     cells = re.finditer(rf' *+"((?:[^"]++|"")*+)" *+{mark}|([^{mark}]*+){mark}', line + separator)
     return [cell[2] if cell[1] is None else cell[1].replace('""', '"') for cell in cells]

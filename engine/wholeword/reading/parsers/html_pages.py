@@ -1,15 +1,15 @@
-"""HTML -> the text that a browser would show."""
+"""This module reads from HTML the text that a browser would show."""
 
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from wholeword.reading.files import OpenFile
-from wholeword.reading.parsers.xml_documents import Lines
+from wholeword.reading.parsers.xml_documents import TextBuilder
 from wholeword.reading.streams.byte_streams import DamagedError
 from wholeword.reading.streams.decoding import utf8_blocks
 
-_UNSEEN = {"script", "style", "template", "noscript", "xml"}
+_INVISIBLE_TAGS = {"script", "style", "template", "noscript", "xml"}
 _BREAKS = {
     **dict.fromkeys(("p", "h1", "h2", "h3", "h4", "h5", "h6", "title", "pre", "blockquote", "hr"), "\n\n"),
     **dict.fromkeys(("table", "ul", "ol", "dl", "section", "article", "header", "footer", "figure"), "\n\n"),
@@ -21,28 +21,28 @@ _WHITESPACE = re.compile(r"[ \t\r\n\f]{2,}|[\t\r\n\f]")
 
 
 class _Page(HTMLParser):
-    """It builds no tree, so the thousands of unclosed tags in a real filing cost nothing."""
+    """This parser builds no tree, so the thousands of unclosed tags in a real filing cost nothing."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.lines = Lines()
-        self._unseen: str | None = None
+        self.lines = TextBuilder()
+        self._invisible_tag: str | None = None
         self._preformatted = self._after_space = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._unseen = self._unseen or (tag if tag in _UNSEEN else None)
+        self._invisible_tag = self._invisible_tag or (tag if tag in _INVISIBLE_TAGS else None)
         self._preformatted = self._preformatted or tag == "pre"
         self.lines.add_break(_BREAKS.get(tag, ""))
         if tag in ("td", "th"):
             self.handle_data(" ")
 
     def handle_endtag(self, tag: str) -> None:
-        self._unseen = None if tag == self._unseen else self._unseen
+        self._invisible_tag = None if tag == self._invisible_tag else self._invisible_tag
         self._preformatted = self._preformatted and tag != "pre"
         self.lines.add_break(_BREAKS.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
-        if self._unseen or not data:
+        if self._invisible_tag or not data:
             return
         if not self._preformatted:
             collapsed = _WHITESPACE.sub(" ", data)

@@ -14,7 +14,7 @@ from wholeword.reading.files import OpenFile
 from wholeword.reading.streams.byte_streams import DamagedError
 
 Parse = Callable[[IO[bytes], str | None], Iterable[Answer]]
-"""It gets the file's content or else its path. Each answer's value has `done`, the share that is read."""
+"""A parser gets the file's content or else its path. Each answer has `done`, the share that is read."""
 
 
 class ParserProcess:

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON of any shape, as streams of records."""
+"""This module reads JSON Lines, and JSON of any shape, as streams of records."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ import orjson
 from wholeword.reading.files import OpenFile
 from wholeword.reading.parsers.json_values import BROKEN, LARGE, Cursor, parse_value, refuse_deep_nesting
 from wholeword.reading.records.documents import Records
-from wholeword.reading.records.fields import TEXT_NAMES, is_prose, plain_name, plain_names
+from wholeword.reading.records.fields import TEXT_NAMES, canonical_name, canonical_names, is_prose
 from wholeword.reading.streams.decoding import line_lists, utf8_blocks
 
 _CHAT_NAMES = {"messages", "conversations", "conversation"}
@@ -28,7 +28,7 @@ def json_lines(file: OpenFile) -> Iterator[Records]:
 
 
 def _parse_clean_lines(file: OpenFile, lines: list[bytes], first: int) -> Records:
-    """The usual case, with no Python for each line; nothing if any line needs care."""
+    """Parse the lines quickly if all are valid objects, and otherwise return nothing."""
     if max(map(len, lines), default=0) > file.limits.max_record_values:
         return []
     try:
@@ -55,11 +55,11 @@ def _parse_each_line(file: OpenFile, lines: list[bytes], first: int) -> Records:
 
 
 def json_records(file: OpenFile) -> Iterator[Records]:
-    """The items of an array, also of one inside an object; or objects that are records themselves."""
+    """Yield the items of an array, also of one inside an object, or objects that are records themselves."""
     cursor = Cursor(file)
     records: Records = []
     reached = 0
-    for number, record in enumerate(_Shapes(cursor).records(), 1):
+    for number, record in enumerate(_RecordFinder(cursor).records(), 1):
         if record is BROKEN:
             file.fault("broken_record", f"record {number:,}")
         else:
@@ -79,13 +79,13 @@ def as_record(value: Any) -> Any:
     return value
 
 
-class _Shapes:
-    """Finds records in the shapes that exports have: arrays, wrappers, maps by id, and columns."""
+class _RecordFinder:
+    """This finds records in the shapes that exports have: arrays, wrappers, maps by id, and columns."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._file = cursor.file
-        self._names = plain_names(cursor.file.options.text_field) or set(TEXT_NAMES)
+        self._names = canonical_names(cursor.file.options.text_field) or set(TEXT_NAMES)
 
     def records(self) -> Iterator[Any]:
         while first := self._cursor.peek():
@@ -97,7 +97,7 @@ class _Shapes:
                 raise self._cursor.not_json()
 
     def _walk(self, keys: Keys) -> Iterator[Any]:
-        """The records in the array or object at the cursor, to which `keys` lead."""
+        """Yield the records in the array or object at the cursor, to which `keys` lead."""
         cursor = self._cursor
         if len(keys) >= self._file.limits.max_nesting_depth:
             raise self._file.too_deep()
@@ -150,14 +150,14 @@ class _Shapes:
             yield value
 
     def _texts_in(self, values: list[Any], keys: Keys) -> Iterator[Any]:
-        name = next((key for key in reversed(keys) if plain_name(key) in self._names), None)
+        name = next((key for key in reversed(keys) if canonical_name(key) in self._names), None)
         for value in values:
             if _is_text(value) or (name and isinstance(value, str)):
                 yield {name or "text": value}
 
     def _names_text(self, value: dict[str, Any]) -> bool:
         for key, inner in value.items():
-            name = plain_name(key)
+            name = canonical_name(key)
             if isinstance(inner, list) and name in _CHAT_NAMES:
                 return True
             if isinstance(inner, str) and name in self._names:
@@ -167,9 +167,11 @@ class _Shapes:
         return False
 
     def _rows_of_columns(self, value: dict[str, Any]) -> list[dict[str, Any]]:
-        """As pandas and `datasets` write a table: for each column a list, or an object by row number."""
+        """Read a table as pandas and `datasets` write it, where a column is a list or an object by row."""
         columns = [list(each.values()) if isinstance(each, dict) else each for each in value.values()]
-        if self._names.isdisjoint(map(plain_name, value)) or not all(isinstance(c, list) for c in columns):
+        if self._names.isdisjoint(map(canonical_name, value)) or not all(
+            isinstance(c, list) for c in columns
+        ):
             return []
         is_plain = not any(isinstance(cell, dict | list) for column in columns for cell in column)
         if not is_plain or len(set(map(len, columns))) > 1:

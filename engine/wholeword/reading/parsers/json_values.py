@@ -1,4 +1,8 @@
-"""JSON values out of a stream, each parsed alone, so that memory and damage stay within one value."""
+"""This module parses a stream of JSON one value at a time, so that memory and damage stay within a value.
+
+We do not use ijson. It gives up the whole file at one NaN, raw tab or trailing comma, silently turns half a
+surrogate pair into `?`, and needs quadratic time for a long string (0.1 s for 4 MiB, 1.4 s for 16 MiB).
+"""
 
 import json
 import re
@@ -23,11 +27,11 @@ _KEY_OR_VALUE = re.compile(_STRING + rb'?|[^][{},:"\s]++|[\[{]', re.DOTALL)
 _VALUES_PER_TERM = 5
 _COMMENT = rb"(?://|```)[^\r\n]*+"
 _GAP = re.compile(rb"(?:[\s,:]++|" + _COMMENT + rb"[\r\n])*+")
-_STRING_OR_SLIP = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])|' + _COMMENT, re.DOTALL)
+_STRING_OR_MISTAKE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])|' + _COMMENT, re.DOTALL)
 
 
 def whole_json(file: OpenFile) -> Any:
-    """For a glossary, which is held in memory anyway."""
+    """Parse the whole file as one value. This is for a glossary, which is held in memory anyway."""
     text = b"".join(utf8_blocks(file))
     if _has_more_values(text, _VALUES_PER_TERM * file.limits.max_glossary_terms + 100):
         raise file.limits.exceeded(
@@ -52,7 +56,7 @@ def _refuse_many_values(file: OpenFile, text: bytes) -> None:
 
 
 def _has_more_values(text: bytes, most: int) -> bool:
-    """Parsed, three bytes of JSON can take a hundred of memory."""
+    """Count values before parsing, since three bytes of JSON can take a hundred bytes of memory."""
     return len(text) > most and any(islice(_KEY_OR_VALUE.finditer(text), most, None))
 
 
@@ -66,8 +70,8 @@ def _parse(file: OpenFile, text: bytes) -> Any:
 
 
 def _parse_leniently(file: OpenFile, text: bytes) -> Any:
-    """Python writes NaN and lone surrogates; people leave raw tabs, comments, trailing commas and a BOM."""
-    mended = _STRING_OR_SLIP.sub(lambda match: match[1] or b"", text)
+    """Accept NaN, lone surrogates, raw tabs, comments, trailing commas and a byte-order mark."""
+    mended = _STRING_OR_MISTAKE.sub(lambda match: match[1] or b"", text)
     try:
         return json.loads(mended.decode().strip("\ufeff\x1e, \t\r\n"), strict=False)
     except RecursionError:
@@ -93,7 +97,7 @@ def _not_json(file: OpenFile, line: int) -> ReadError:
 
 
 class Cursor:
-    """Finds where values begin and end, so that each can be parsed, or fail, alone."""
+    """The cursor finds where values begin and end, so that each can be parsed, or fail, alone."""
 
     def __init__(self, file: OpenFile) -> None:
         self.file = file
@@ -106,7 +110,7 @@ class Cursor:
         return self._dropped + self._at
 
     def peek(self) -> bytes:
-        """The first byte of the next value or closing bracket; nothing at the end of the file."""
+        """Return the first byte of the next value or closing bracket, or nothing at the end of the file."""
         while True:
             self._at = _GAP.match(self._buffer, self._at).end()  # type: ignore[union-attr]
             first = self._buffer[self._at : self._at + 1]
@@ -114,14 +118,14 @@ class Cursor:
                 return b"" if self._buffer[self._at : self._at + 4] == b"```" else first
 
     def inside(self, closing: bytes) -> Iterator[None]:
-        """Steps into the array or object at the cursor, and yields before each item."""
+        """Step into the array or object at the cursor, and yield before each item."""
         self._at += 1
         while self.peek() != closing:
             yield
         self._at += 1
 
     def value(self, up_to: int | None = None) -> Any:
-        """The next value. One that is longer than `up_to` stays where it is, and `LARGE` is returned."""
+        """Parse the next value. If it is longer than `up_to`, leave it in place and return `LARGE`."""
         largest = self.file.limits.max_document_bytes
         first = self.peek()
         while (end := self._end_of_container() if first in (b"[", b"{") else self._end_of_scalar()) is None:
@@ -159,7 +163,7 @@ class Cursor:
         return None
 
     def _extend(self, up_to: int) -> bool:
-        """Doubles what is left of the buffer, which keeps the time of searching it again linear."""
+        """Double what is left of the buffer, which keeps the time of searching it again linear."""
         left = len(self._buffer) - self._at
         blocks, size = [], 0
         while size <= left <= up_to and (block := next(self._blocks, b"")):

@@ -41,13 +41,13 @@ def _parse_rows(content: IO[bytes], path: str | None) -> Iterator[Answer]:
 
 
 def _may_hold_text_or_id(column_type: Any) -> bool:
-    """Embeddings and lists of token ids are large, and are not worth converting."""
+    """Leave out embeddings and lists of token ids, which are large and hold no text."""
     name = str(column_type)
     return "string" in name or name.startswith(("int", "uint", "binary", "large_binary"))
 
 
 def _as_text(value: Any) -> str | None:
-    """Some writers store strings as plain binary columns."""
+    """Decode a binary value, since some writers store strings as plain binary columns."""
     try:
         return value.decode() if isinstance(value, bytes) else None
     except UnicodeDecodeError:

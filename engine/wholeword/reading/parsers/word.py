@@ -6,18 +6,18 @@ The usual library loads a whole document into memory, and parses its XML outside
 import re
 from collections.abc import Iterator
 
-from wholeword.reading.parsers.xml_documents import Lines, parse_xml
+from wholeword.reading.parsers.xml_documents import TextBuilder, parse_xml
 from wholeword.reading.streams.unpacking import Package
 
 _WORD_PARTS = ("document", "footnotes", "endnotes", "comments", "header", "footer")
 _WORD_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Tab stops, the old place of moved text, a second copy of a text box, and pronunciation guides.
+# These hold tab stops, the old place of moved text, a second copy of a text box, and pronunciation guides.
 _NOT_TEXT = {"tabs", "moveFrom", "Fallback", "rt"}
 
 
 class _WordText:
     def __init__(self) -> None:
-        self.lines = Lines()
+        self.lines = TextBuilder()
         self._ignored = 0
         self._in_text = False
 
@@ -41,7 +41,7 @@ class _WordText:
 
 
 def docx_text(package: Package) -> Iterator[bytes]:
-    """The body with its tables, then notes, comments, headers and footers; tracked changes are accepted."""
+    """Yield the body with its tables, then notes, comments, headers and footers, with changes accepted."""
     handler, parts = _WordText(), sorted(package.archive.namelist())
     for kind in _WORD_PARTS:
         for part in filter(re.compile(rf"word/{kind}\d*\.xml").fullmatch, parts):

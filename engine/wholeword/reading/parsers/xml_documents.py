@@ -1,4 +1,4 @@
-"""XML: a parser that fetches and expands nothing, and documents or records out of any vocabulary."""
+"""This module reads running text or records from XML of any schema. It fetches and expands nothing."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,20 +14,20 @@ from wholeword.reading.records.fields import (
     ID_NAMES,
     LANGUAGE_NAMES,
     TEXT_NAMES,
+    canonical_name,
+    canonical_names,
     is_prose,
     list_names,
-    plain_name,
-    plain_names,
 )
-from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, cut_text
+from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
 from wholeword.reading.streams.decoding import utf8_blocks
 
-_SURVEYED_BYTES = 2 << 20
+_SAMPLED_BYTES = 2 << 20
 _SHORTEST_PROSE = 20
 
 
 class Handler(Protocol):
-    """Elements' names come without their prefix."""
+    """A handler receives the parser's events. The names of elements come without their prefix."""
 
     def start(self, name: str, attributes: dict[str, str]) -> None: ...
     def end(self, name: str) -> None: ...
@@ -37,7 +37,7 @@ class Handler(Protocol):
 def parse_xml(
     file: OpenFile, blocks: Iterable[bytes], handler: Handler, *, whole: bool = True
 ) -> Iterator[None]:
-    """Yields after each block of UTF-8, for the caller to take what the handler has gathered."""
+    """Parse blocks of UTF-8, and yield after each so that the caller can take what the handler has."""
     parser = _parser(file, handler)
     fed = 0
     try:
@@ -71,7 +71,7 @@ def _parser(file: OpenFile, handler: Handler) -> expat.XMLParserType:
         handler.end(name.rpartition(":")[2])
 
     def refuse_entity(*declaration: object) -> None:
-        # One with a notation only names a figure, as those in patents do.
+        # An entity with a notation only names a figure, as those in patents do.
         if declaration[-1]:
             return
         message = f"{file.name} declares XML entities, which are never expanded or fetched."
@@ -88,8 +88,8 @@ def _parser(file: OpenFile, handler: Handler) -> expat.XMLParserType:
     return parser
 
 
-class Lines:
-    """Gathers text, and puts a break between two pieces only if both turn out to be there."""
+class TextBuilder:
+    """This gathers text, and puts a break between two pieces only if both turn out to be there."""
 
     def __init__(self) -> None:
         self.pieces: list[str] = []
@@ -116,10 +116,10 @@ class Lines:
 
 
 class _RunningText:
-    """An element starts a new line, unless it stands amid text, as one for italics does."""
+    """This gathers all text. An element starts a new line unless it stands amid text, as italics do."""
 
     def __init__(self) -> None:
-        self.lines = Lines()
+        self.lines = TextBuilder()
         self.amid_text = [False]
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
@@ -135,8 +135,8 @@ class _RunningText:
         self.amid_text[-1] = self.amid_text[-1] or not text.isspace()
 
 
-class _Census:
-    """How often each name of an element or attribute occurs, and how much text is under it."""
+class _NameCounts:
+    """This counts how often each element or attribute name occurs, and how much text is under it."""
 
     def __init__(self) -> None:
         self.occurrences: Counter[str] = Counter()
@@ -145,13 +145,13 @@ class _Census:
         self._open: list[tuple[str, int]] = []
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        self._open.append((plain_name(name), self.total))
-        self.occurrences[plain_name(name)] += 1
+        self._open.append((canonical_name(name), self.total))
+        self.occurrences[canonical_name(name)] += 1
         for key, value in attributes.items():
-            if plain_name(key) in TEXT_NAMES:
+            if canonical_name(key) in TEXT_NAMES:
                 self.total += len(value)
-            self.occurrences[plain_name(key)] += 1
-            self.characters[plain_name(key)] += len(value)
+            self.occurrences[canonical_name(key)] += 1
+            self.characters[canonical_name(key)] += len(value)
 
     def end(self, name: str) -> None:
         plain, total_before = self._open.pop()
@@ -164,19 +164,19 @@ class _Census:
         return list_names(name for name, size in self.characters.most_common() if size)
 
     def text_names(self) -> set[str]:
-        """Those that mark records: they recur, and taking them alone loses little."""
+        """Return the names that mark records. They recur, and they hold most of the text."""
         names = {name for name in TEXT_NAMES if self.occurrences[name] > 1 and self.characters[name]}
         return names if 2 * sum(self.characters[name] for name in names) > self.total else set()
 
 
 class _RecordMaker:
-    """An element with a text field among its children or attributes is a record; so is each repeat of one."""
+    """This makes a record of each element with a text field, and another when that field repeats."""
 
     def __init__(self, file: OpenFile, text_names: set[str]) -> None:
         self.file = file
         self.records: Records = []
         self._text_names = text_names
-        self._label_names = {*LANGUAGE_NAMES, *ID_NAMES, plain_name(file.options.language_field or "")}
+        self._label_names = {*LANGUAGE_NAMES, *ID_NAMES, canonical_name(file.options.language_field or "")}
         self._open: list[dict[str, str]] = [{}]
         self._field: _RunningText | None = None
         self._count = 0
@@ -185,12 +185,12 @@ class _RecordMaker:
         if self._field:
             self._field.start(name, attributes)
             return
-        named = {plain_name(key.rpartition(":")[2]): value for key, value in attributes.items()}
+        named = {canonical_name(key.rpartition(":")[2]): value for key, value in attributes.items()}
         # A language holds for all that is inside the element that gives it.
         fields = {key: value for key, value in self._open[-1].items() if key in LANGUAGE_NAMES}
         fields |= {key: named[key] for key in named if key in self._text_names or key in self._label_names}
         self._open.append(fields)
-        if plain_name(name) in self._text_names or plain_name(name) in self._label_names:
+        if canonical_name(name) in self._text_names or canonical_name(name) in self._label_names:
             self._field = _RunningText()
 
     def text(self, text: str) -> None:
@@ -208,7 +208,7 @@ class _RecordMaker:
             return
         fields = self._open.pop()
         if self._field:
-            record, name = self._open[-1], plain_name(name)
+            record, name = self._open[-1], canonical_name(name)
             if name in record and name in self._text_names:
                 self.close(record)
             record |= fields | {name: self._field.lines.take()}
@@ -232,24 +232,24 @@ class _RecordMaker:
 
 def read_xml(file: OpenFile) -> Iterator[Batch]:
     blocks = utf8_blocks(file)
-    first, census = _first_blocks(blocks), _Census()
-    for _ in parse_xml(file, first, census, whole=False):
+    first, counts = _first_blocks(blocks), _NameCounts()
+    for _ in parse_xml(file, first, counts, whole=False):
         pass
     blocks = chain(first, blocks)
-    if names := _named_by_user(file, census) or census.text_names():
+    if names := _named_by_user(file, counts) or counts.text_names():
         yield from read_records(file, _records(file, blocks, names), "record")
-    elif not census.total and census.characters.total():
-        fix = f"Set `text_field` to one of: {census.listed()}."
+    elif not counts.total and counts.characters.total():
+        fix = f"Set `text_field` to one of: {counts.listed()}."
         raise ReadError(f"{file.name} has text only in attributes.", fix)
     else:
         running = _RunningText()
         text = (running.lines.take().encode() for _ in parse_xml(file, blocks, running))
-        yield from cut_text(file, text, WHOLE_DOCUMENT_BYTES)
+        yield from split_text(file, text, WHOLE_DOCUMENT_BYTES)
 
 
 def _first_blocks(blocks: Iterator[bytes]) -> list[bytes]:
     first, size = [], 0
-    while size < _SURVEYED_BYTES and (block := next(blocks, b"")):
+    while size < _SAMPLED_BYTES and (block := next(blocks, b"")):
         first.append(block)
         size += len(block)
     return first
@@ -261,9 +261,9 @@ def _records(file: OpenFile, blocks: Iterable[bytes], names: set[str]) -> Iterat
     yield maker.take(last=True)
 
 
-def _named_by_user(file: OpenFile, census: _Census) -> set[str]:
-    names = plain_names(file.options.text_field)
-    if not names <= set(census.occurrences):
-        fix = f"Set `text_field` to one of: {census.listed()}."
+def _named_by_user(file: OpenFile, counts: _NameCounts) -> set[str]:
+    names = canonical_names(file.options.text_field)
+    if not names <= set(counts.occurrences):
+        fix = f"Set `text_field` to one of: {counts.listed()}."
         raise ReadError(f"{file.name} has no element `{file.options.text_field}`.", fix)
     return names

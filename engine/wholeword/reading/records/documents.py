@@ -1,4 +1,4 @@
-"""Records of any format -> documents."""
+"""This module turns the records of any format into documents."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,63 +13,63 @@ from wholeword.reading.files import Batch, OpenFile
 from wholeword.reading.records.fields import (
     FieldPath,
     Fields,
-    Survey,
+    FieldSample,
     choose_fields,
     leaves,
     note_later_prose,
     show,
     values_at,
 )
-from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, cut_text
+from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
 from wholeword.reading.streams.normalizing import normalize_string
 
 Records = list[tuple[int, Any]]
-"""Some records that were read together, each with the number of its line, row or place."""
+"""These records were read together. Each comes with the number of its line, row or position."""
 
-_SURVEYED_RECORDS = 200
-_SURVEYED_CHARACTERS = 4 << 20
+_SAMPLED_RECORDS = 200
+_SAMPLED_CHARACTERS = 4 << 20
 _RECORDS_WITHOUT_TEXT = 100_000
-"""Past so many, a `text_field` that none has is taken for a slip, without reading the rest of the file."""
+"""If this many records lack the `text_field`, it is refused without reading the rest of the file."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_records(file: OpenFile, groups: Iterable[Records], unit: str) -> Iterator[Batch]:
-    """`unit` is what the records' numbers count, such as `line`."""
+    """Yield the records' documents. `unit` names what the records' numbers count, such as `line`."""
     groups = iter(groups)
     first = first_records(groups)
     if not first:
         refuse_if_mostly_broken(file, 0)
         return
-    fields = choose_fields(file, (record for _, record in first[:_SURVEYED_RECORDS]))
+    fields = choose_fields(file, (record for _, record in first[:_SAMPLED_RECORDS]))
     file.summary.document = "record"
     groups = chain([first], groups)
     batches = _batches(
-        file, groups if file.options.text_field else _watched(file, groups, fields), fields, unit
+        file, groups if file.options.text_field else _with_later_sampling(file, groups, fields), fields, unit
     )
     if file.options.document == "file":
         blocks = (b"\n\n".join([*batch.texts, b""]) for batch in batches if batch.texts)
-        yield from cut_text(file, blocks, WHOLE_DOCUMENT_BYTES)
+        yield from split_text(file, blocks, WHOLE_DOCUMENT_BYTES)
     else:
-        yield from batches if file.options.document == "auto" else _cut_each(file, batches)
+        yield from batches if file.options.document == "auto" else _split_each(file, batches)
 
 
 def first_records(groups: Iterator[Records]) -> Records:
-    """Enough records to tell their fields by, however they were grouped."""
+    """Take enough records to choose their fields by, however they were grouped."""
     first: Records = []
     characters = 0
     for group in groups:
         first += group
-        if len(first) >= _SURVEYED_RECORDS:
+        if len(first) >= _SAMPLED_RECORDS:
             break
         characters += sum(len(value) for _, each in group for _, value in leaves(each) if type(value) is str)
-        if characters > _SURVEYED_CHARACTERS:
+        if characters > _SAMPLED_CHARACTERS:
             break
     return first
 
 
-def _watched(file: OpenFile, groups: Iterable[Records], fields: Fields) -> Iterator[Records]:
-    """Surveys later records too, ever further apart, so that a file of any length costs about a thousand."""
-    later, seen, due = Survey(file, ()), 0, _SURVEYED_RECORDS
+def _with_later_sampling(file: OpenFile, groups: Iterable[Records], fields: Fields) -> Iterator[Records]:
+    """Pass the records on and sample them ever more sparsely, about a thousand from a file of any length."""
+    later, seen, due = FieldSample(file, ()), 0, _SAMPLED_RECORDS
     for group in groups:
         while due < seen + len(group):
             later.add(group[due - seen][1])
@@ -92,16 +92,16 @@ def refuse_if_mostly_broken(file: OpenFile, good: int) -> None:
 
 def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: str) -> Iterator[Batch]:
     seen = with_text = 0
-    awaited = dict(fields.awaited)
+    expected = dict(fields.expected)
     for group in groups:
         batch = _batch(file, group, fields, unit)
         seen, with_text = seen + len(group), with_text + len(batch.texts)
-        awaited = {path: refusal for path, refusal in awaited.items() if not any(_texts(group, [path]))}
-        if awaited and not with_text and seen > _RECORDS_WITHOUT_TEXT:
+        expected = {path: refusal for path, refusal in expected.items() if not any(_texts(group, [path]))}
+        if expected and not with_text and seen > _RECORDS_WITHOUT_TEXT:
             break
         yield batch
     refuse_if_mostly_broken(file, seen)
-    for path, refusal in awaited.items():
+    for path, refusal in expected.items():
         # Among many files, one may well lack some of the fields.
         if not (file.optional and with_text):
             raise refusal
@@ -120,13 +120,13 @@ def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
         group = [record for record, text in zip(group, texts, strict=True) if text.strip()]
         texts = [text for text in texts if text.strip()]
     try:
-        folded = list(map(normalize_string, texts))
+        normalized = list(map(normalize_string, texts))
     except UnicodeEncodeError:
         for (number, _), text in zip(group, texts, strict=True):
             if _SURROGATE.search(text):
                 file.fault("bad_bytes", f"{unit} {number:,}")
-        folded = [normalize_string(without_surrogates(text)) for text in texts]
-    batch = Batch([text for text, _ in folded], folded=sum([changed for _, changed in folded]))
+        normalized = [normalize_string(without_surrogates(text)) for text in texts]
+    batch = Batch([text for text, _ in normalized], normalized=sum([changed for _, changed in normalized]))
     largest = file.limits.max_document_bytes
     if max(map(len, batch.texts), default=0) > largest:
         number = next(
@@ -141,7 +141,7 @@ def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
 
 
 def _plain_column(group: Records, path: FieldPath, kinds: set[type]) -> list[Any] | None:
-    """The usual case, which needs no call for each record: all have the field, with a plain value."""
+    """Return a field's values quickly in the usual case, where every record has one of these types."""
     with suppress(KeyError, TypeError, ValueError):
         (key,) = path
         values = [record[key] for _, record in group]
@@ -184,7 +184,7 @@ def label_at(record: Any, path: FieldPath) -> str | None:
 
 
 def _label(value: Any) -> str | None:
-    """A short value such as an id, the same whether it was stored as text or as a number."""
+    """Return a short value, such as an id, in one form whether it was stored as text or as a number."""
     label = str(value)[:200].strip()
     if label.endswith(".0") and label[:-2].isdigit():
         return label[:-2]
@@ -195,11 +195,11 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _cut_each(file: OpenFile, batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Parts of a record keep its language, but are no longer translations of anything."""
+def _split_each(file: OpenFile, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Split each record. Its parts keep its language, but lose the id that linked it to translations."""
     for batch in batches:
         for index, text in enumerate(batch.texts):
-            for parts in cut_text(file, [bytes(text)], WHOLE_DOCUMENT_BYTES):
+            for parts in split_text(file, [bytes(text)], WHOLE_DOCUMENT_BYTES):
                 language = batch.languages[index] if batch.languages else None
-                yield replace(parts, languages=[language] * len(parts.texts), folded=0)
-        yield Batch(folded=batch.folded)
+                yield replace(parts, languages=[language] * len(parts.texts), normalized=0)
+        yield Batch(normalized=batch.normalized)

@@ -1,4 +1,4 @@
-"""Which field of a record holds the text, the language and the id."""
+"""This module chooses the fields of a record that hold the text, the language and the id."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
 
 FieldPath = tuple[str, ...]
-"""Keys from the record down to a value. Lists on the way are passed through."""
+"""A path lists the keys from the record down to a value. Lists on the way are passed through."""
 
 TEXT_NAMES = frozenset(
     {"text", "texts", "body", "content", "contents", "abstract", "fulltext", "plaintext", "rawtext"}
@@ -29,31 +29,31 @@ ID_NAMES = ("id",)
 _CLEAR_SHARE = 0.9
 _LONGEST_CODE = 40
 _NAMES_LISTED = 20
-# As FHIR stores a note. Letters of one case alone may be a gene or a protein.
+# FHIR stores a note in Base64. Letters of one case alone may be a gene or a protein.
 _BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d+/]{40,}={0,2}")
 
 
 @lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
+def _canonical(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
-def plain_name(name: str) -> str:
-    """`Note Text`, `note_text` and `noteText` are one name."""
-    return _plain(name[:200])
+def canonical_name(name: str) -> str:
+    """Return the form in which names are compared, so that `Note Text` and `note_text` are one name."""
+    return _canonical(name[:200])
 
 
-def _plain_path(path: FieldPath) -> FieldPath:
-    return tuple(map(plain_name, path))
+def _canonical_path(path: FieldPath) -> FieldPath:
+    return tuple(map(canonical_name, path))
 
 
-def plain_names(option: str | None) -> set[str]:
-    """What an option such as `text_field` may mean: one name, or several with commas between."""
-    return {plain_name(name) for name in (option or "").split(",") if name}
+def canonical_names(option: str | None) -> set[str]:
+    """Return the names in an option such as `text_field`, which may have several with commas between."""
+    return {canonical_name(name) for name in (option or "").split(",") if name}
 
 
 def looks_like_name(cell: str) -> bool:
-    """Only such strings are ever shown as names of fields, since others may be someone's text."""
+    """Say whether a string may be shown as a field's name. Any other may be someone's text."""
     return 0 < len(cell) <= 48 and len(cell.split()) <= 5 and cell.isprintable() and cell[-1] not in ".!。"
 
 
@@ -75,13 +75,15 @@ def values_at(value: Any, path: FieldPath) -> Iterator[Any]:
     elif not isinstance(value, dict):
         yield from () if path or value is None else [value]
     elif not path:
-        # A part of a chat message, such as {"type": "text", "text": "..."}.
+        # This may be a part of a chat message, such as {"type": "text", "text": "..."}.
         yield from values_at(value.get("text"), ())
     elif path[0] in value:
         yield from values_at(value[path[0]], path[1:])
     else:
-        wanted = plain_name(path[0])
-        yield from values_at(next((value[key] for key in value if plain_name(key) == wanted), None), path[1:])
+        wanted = canonical_name(path[0])
+        yield from values_at(
+            next((value[key] for key in value if canonical_name(key) == wanted), None), path[1:]
+        )
 
 
 def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
@@ -102,14 +104,14 @@ class Fields:
     text: Sequence[FieldPath]
     language: FieldPath | None
     record_id: FieldPath | None
-    awaited: Mapping[FieldPath, ReadError]
-    """Text fields that were named but that the first records lack, each with its refusal if all do."""
+    expected: Mapping[FieldPath, ReadError]
+    """These text fields were named, but the first records lack them. Each has its error ready."""
     known_prose: Sequence[FieldPath]
-    """The fields that are read, and those that a note has named as left out."""
+    """These are the fields that are read, and those that a note has named as left out."""
 
 
-class Survey:
-    """The fields of the first records of a file, and how much text each holds."""
+class FieldSample:
+    """This records the fields of a sample of records, and how much text each of them holds."""
 
     def __init__(self, file: OpenFile, records: Iterable[Any]) -> None:
         self.file = file
@@ -124,7 +126,7 @@ class Survey:
     def add(self, record: Any) -> None:
         self._records += 1
         for written, value in leaves(record):
-            path = self._spellings.setdefault(_plain_path(written), written)
+            path = self._spellings.setdefault(_canonical_path(written), written)
             text = value.strip() if isinstance(value, str) else ""
             self.characters[path] += len(text)
             self._prose[path] += len(text) if is_prose(text) else 0
@@ -134,15 +136,17 @@ class Survey:
         return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
 
     def named(self, names: Iterable[str]) -> list[FieldPath]:
-        return [path for path in self.characters if path and plain_name(path[-1]) in names]
+        return [path for path in self.characters if path and canonical_name(path[-1]) in names]
 
     def first_named(self, names: Sequence[str]) -> FieldPath | None:
         return min(
-            self.named(names), key=lambda path: (len(path), names.index(plain_name(path[-1]))), default=None
+            self.named(names),
+            key=lambda path: (len(path), names.index(canonical_name(path[-1]))),
+            default=None,
         )
 
     def find(self, option: str, wanted: str) -> list[FieldPath]:
-        """The fields that the user named, in full or by their last keys, with commas between several."""
+        """Find the fields that the user named, in full or by their last keys, with commas between several."""
         if found := self._matching(wanted):
             return [found]
         several = [self._matching(name) for name in wanted.split(",")]
@@ -150,14 +154,14 @@ class Survey:
             raise self._lacks(option, wanted)
         return [path for path in several if path]
 
-    def find_or_await(self, option: str, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
-        """As `find`, where later records may have other fields. A name not seen yet is taken as a path."""
+    def find_or_expect(self, option: str, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
+        """Find fields that may appear only in later records. A name that is not seen yet is taken as a path."""
         names = [wanted] if self._matching(wanted) else wanted.split(",")
         paths = {name: self._matching(name) or tuple(name.strip().split(".")) for name in names}
-        awaited = {
+        expected = {
             path: self._lacks(option, name) for name, path in paths.items() if not self._matching(name)
         }
-        return list(paths.values()), awaited
+        return list(paths.values()), expected
 
     def _lacks(self, option: str, name: str) -> ReadError:
         fix = f"Set `{option}` to one of: {list_names(map(show, self.characters))}."
@@ -174,8 +178,8 @@ class Survey:
         return ReadError(message, f"Set `{option}` to one of them, or to several with commas between.")
 
     def _matching(self, name: str) -> FieldPath | None:
-        wanted = plain_name(name)
-        spelled = {plain_name(".".join(path)): path for path in reversed(self.characters)}
+        wanted = canonical_name(name)
+        spelled = {canonical_name(".".join(path)): path for path in reversed(self.characters)}
         endings = [path for full, path in spelled.items() if full.endswith(f".{wanted}")]
         # Naming a list of messages means their content.
         inside = [path for full, path in spelled.items() if full in (f"{wanted}.content", f"{wanted}.text")]
@@ -207,7 +211,7 @@ class Survey:
     def _outweighs(self, other: FieldPath, named: FieldPath) -> bool:
         """A telling name can mislead: `content` may hold a file type, and `answers.text` a few words."""
         is_doubtful = len(named) > len(other) or (
-            named not in self.prose() and plain_name(".".join(named)) != "text"
+            named not in self.prose() and canonical_name(".".join(named)) != "text"
         )
         return is_doubtful and self._prose[other] > 2 * self.characters[named]
 
@@ -217,39 +221,39 @@ class Survey:
 
 
 def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
-    survey, options = Survey(file, records), file.options
-    awaited: dict[FieldPath, ReadError] = {}
+    sample, options = FieldSample(file, records), file.options
+    expected: dict[FieldPath, ReadError] = {}
     if options.text_field and file.summary.format in ("json", "jsonl"):
-        text, awaited = survey.find_or_await("text_field", options.text_field)
-        if options.strict and awaited.keys() == set(text):
-            raise awaited[text[0]]
+        text, expected = sample.find_or_expect("text_field", options.text_field)
+        if options.strict and expected.keys() == set(text):
+            raise expected[text[0]]
     elif options.text_field:
-        text = survey.find("text_field", options.text_field)
+        text = sample.find("text_field", options.text_field)
     else:
-        text = [survey.text_field()]
-        if others := [show(path) for path in survey.prose() if path not in text]:
+        text = [sample.text_field()]
+        if others := [show(path) for path in sample.prose() if path not in text]:
             message = f"Only `{show(text[0])}` was read; `text_field` can add {list_names(others)}"
             file.note("fields_left_out", message)
     if options.language_field:
-        language: FieldPath | None = survey.find("language_field", options.language_field)[0]
+        language: FieldPath | None = sample.find("language_field", options.language_field)[0]
     else:
-        language = survey.first_named(LANGUAGE_NAMES)
+        language = sample.first_named(LANGUAGE_NAMES)
     file.summary.text_field = ",".join(map(show, text))
     file.summary.language_field = show(language) if language else None
-    record_id = survey.first_named(ID_NAMES) if language else None
+    record_id = sample.first_named(ID_NAMES) if language else None
     return Fields(
         text,
         language,
         record_id if record_id and len(record_id) == 1 else None,
-        awaited,
-        [*text, *survey.prose()],
+        expected,
+        [*text, *sample.prose()],
     )
 
 
-def note_later_prose(later: Survey, fields: Fields) -> None:
-    """A field that the first records left empty may turn out to hold the real text."""
-    known = set(map(_plain_path, fields.known_prose))
-    if others := [show(path) for path in later.prose() if _plain_path(path) not in known]:
+def note_later_prose(later: FieldSample, fields: Fields) -> None:
+    """Report a field that the first records left empty, since it may hold the real text."""
+    known = set(map(_canonical_path, fields.known_prose))
+    if others := [show(path) for path in later.prose() if _canonical_path(path) not in known]:
         message = (
             f"Only `{show(fields.text[0])}` was read, but later records have text in {list_names(others)}"
         )

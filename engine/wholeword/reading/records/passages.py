@@ -1,4 +1,4 @@
-"""Running text -> documents: the whole file, passages, paragraphs or lines."""
+"""This module splits running text into documents: the whole file, passages, paragraphs or lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,10 +13,10 @@ from wholeword.reading.streams.normalizing import Normalized, character_boundary
 WHOLE_TEXT_BYTES = 128 << 10
 """A larger text file is more likely a collection than one document."""
 WHOLE_DOCUMENT_BYTES = MIB
-"""The same for formats that are made to hold one document, such as PDF."""
+"""This is the same threshold for formats that are made to hold one document, such as PDF."""
 PASSAGE_BYTES = 4 << 10
 LATER_PASSAGE_BYTES = 16 << 10
-"""Once the first 4 MiB have given passages enough to hold some out, longer ones cost less to handle."""
+"""Passages are longer after the first 4 MiB, which give enough to hold out. Longer ones cost less."""
 
 _LATER_FROM = 4 * MIB
 _LONGEST_PASSAGE = 32 << 10
@@ -28,14 +28,14 @@ _SEPARATORS = {"line": re.compile(rb"\n"), "paragraph": re.compile(rb"\n[ \t]*\n
 Span = tuple[int, int]
 
 
-def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Iterator[Batch]:
-    """`blocks` are valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
+def split_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Iterator[Batch]:
+    """Split blocks of valid UTF-8. Only whitespace at the ends of the text, or of its lines, is lost."""
     unit = file.options.document
-    folded = _trimmed(normalize_blocks(blocks))
+    normalized = _trimmed(normalize_blocks(blocks))
     if unit in ("auto", "file"):
         largest = file.limits.max_document_bytes
         start, size = [], 0
-        for block in folded:
+        for block in normalized:
             start.append(block)
             size += len(block.text)
             if size > (largest if unit == "file" else min(largest, whole_up_to)):
@@ -48,40 +48,46 @@ def cut_text(file: OpenFile, blocks: Iterable[bytes], whole_up_to: int) -> Itera
             return
         if unit == "file":
             raise file.too_large("The text", "Leave `document` unset to have it cut into passages")
-        folded, unit = chain(start, folded), "passage"
+        normalized, unit = chain(start, normalized), "passage"
     file.summary.document = unit
-    yield from _passages(folded) if unit == "passage" else _separated(file, folded, _SEPARATORS[unit])
+    yield from _passages(normalized) if unit == "passage" else _separated(file, normalized, _SEPARATORS[unit])
 
 
 def _passages(blocks: Iterable[Normalized]) -> Iterator[Batch]:
     rest, offset = Normalized(b""), 0
     for block in blocks:
         rest = _join([rest, block])
-        # Cuts are made only with the longest passage in view, so they do not depend on where blocks end.
-        cuts = _cuts(rest.text, offset, len(rest.text) - _LONGEST_PASSAGE - _SHORTEST_LAST_PASSAGE)
-        yield _batch(rest, list(pairwise(cuts)), passages=True)
-        rest, offset = _slice(rest, cuts[-1], len(rest.text)), offset + cuts[-1]
+        # A boundary is chosen with the longest passage in view, so it does not depend on the blocks.
+        boundaries = _passage_boundaries(
+            rest.text, offset, len(rest.text) - _LONGEST_PASSAGE - _SHORTEST_LAST_PASSAGE
+        )
+        yield _batch(rest, list(pairwise(boundaries)), passages=True)
+        rest, offset = _slice(rest, boundaries[-1], len(rest.text)), offset + boundaries[-1]
     size = len(rest.text)
-    cuts = [cut for cut in _cuts(rest.text, offset, size) if cut == 0 or cut <= size - _SHORTEST_LAST_PASSAGE]
-    yield _batch(rest, list(pairwise([*cuts, size])) if size else [], passages=True)
+    boundaries = [
+        cut
+        for cut in _passage_boundaries(rest.text, offset, size)
+        if cut == 0 or cut <= size - _SHORTEST_LAST_PASSAGE
+    ]
+    yield _batch(rest, list(pairwise([*boundaries, size])) if size else [], passages=True)
 
 
-def _cuts(text: bytes, offset: int, stop: int) -> list[int]:
-    """Cuts fall before whitespace, where the split into words falls too, so they change no word."""
-    cuts, start = [0], 0
+def _passage_boundaries(text: bytes, offset: int, stop: int) -> list[int]:
+    """Return the passages' boundaries. They fall before whitespace, so they split no word."""
+    boundaries, start = [0], 0
     while start < stop:
         earliest = start + (PASSAGE_BYTES if offset + start < _LATER_FROM else LATER_PASSAGE_BYTES)
         latest = start + _LONGEST_PASSAGE
         cut = text.find(b"\n", earliest, latest)
         if cut < 0:
-            cut = _cut_in_line(text, earliest, latest)
+            cut = _boundary_in_line(text, earliest, latest)
         if text[cut - 1] in _WHITESPACE and (size := len(text[start:cut].rstrip())):
             cut = start + size
-        cuts.append(start := cut)
-    return cuts
+        boundaries.append(start := cut)
+    return boundaries
 
 
-def _cut_in_line(text: bytes, earliest: int, latest: int) -> int:
+def _boundary_in_line(text: bytes, earliest: int, latest: int) -> int:
     if latest >= len(text):
         return len(text)
     for separator in (b" ", b"\t", "。".encode()):
@@ -112,7 +118,7 @@ def _separated(file: OpenFile, blocks: Iterable[Normalized], separator: re.Patte
 
 
 def _trimmed(blocks: Iterable[Normalized]) -> Iterator[Normalized]:
-    """Without whitespace at either end, where editors add and remove it unasked."""
+    """Drop the whitespace at both ends of the text, where editors add and remove it unasked."""
     held: list[Normalized] = []
     for block in blocks:
         if not held:
@@ -143,8 +149,8 @@ def _slice(block: Normalized, start: int, end: int) -> Normalized:
 
 
 def _batch(block: Normalized, spans: list[Span], passages: bool = False) -> Batch:
-    view, folded = memoryview(block.text), 0
+    view, normalized = memoryview(block.text), 0
     if len(block.changes) and spans:
         before = np.searchsorted(block.changes, spans)
-        folded = int(np.count_nonzero(before[:, 0] < before[:, 1]))
-    return Batch([view[start:end] for start, end in spans], folded=folded, passages=passages)
+        normalized = int(np.count_nonzero(before[:, 0] < before[:, 1]))
+    return Batch([view[start:end] for start, end in spans], normalized=normalized, passages=passages)

@@ -1,4 +1,4 @@
-"""Rows of cells -> records: finding the header under any title, and the sheets that hold the data."""
+"""This module turns rows of cells into records. It finds the header, and the sheets that hold the data."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from itertools import chain, pairwise, repeat, takewhile
 from wholeword.reading.files import OpenFile
 from wholeword.reading.parsers.workbooks import Sheet
 from wholeword.reading.records.documents import Records
-from wholeword.reading.records.fields import is_prose, looks_like_name, plain_name
+from wholeword.reading.records.fields import canonical_name, is_prose, looks_like_name
 
 Rows = list[tuple[int, list[str]]]
 
@@ -21,16 +21,16 @@ _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
 
 @dataclass(frozen=True)
 class HeaderNames:
-    """Plain names that give a header away."""
+    """These canonical column names mark a row as the header."""
 
     sure: Collection[str]
     likely: Collection[str]
     required: bool = False
-    """Without one of them a row is data, however much it looks like a header."""
+    """If this is set, a row without one of the names is data, however much it looks like a header."""
 
 
 class Table:
-    """Columns without a name are called `1`, `2` and so on."""
+    """A table has rows and perhaps a header. Columns without a name are called `1`, `2` and so on."""
 
     def __init__(self, groups: Iterable[Rows], names: HeaderNames) -> None:
         self._groups = (_filled(rows) for rows in groups)
@@ -47,7 +47,7 @@ class Table:
         self.header_number, self.header = (0, []) if index is None else self._first[index]
         self.rows_above = [number for number, _ in self._first[:above]]
         self.width = len(self.header) or max(map(len, start), default=0)
-        self.is_sure = any(plain_name(cell) in names.sure for cell in self.header)
+        self.is_sure = any(canonical_name(cell) in names.sure for cell in self.header)
         self._first = self._first[above + bool(self.header) :]
 
     def note_header(self, file: OpenFile, unit: str) -> None:
@@ -79,12 +79,12 @@ class Table:
 def tables_of_workbook(
     file: OpenFile, sheets: Sequence[Sheet], names: HeaderNames
 ) -> Iterator[tuple[Table, str]]:
-    """The main sheet and those like it, each with what to call its rows. The others are noted."""
+    """Yield the main sheet and those like it, each with the name for its rows. The others get a note."""
     headers = {}
     for sheet in sheets:
         table = Table(sheet.rows(), names)
         if table.width:
-            headers[sheet] = table.is_sure, set(map(plain_name, table.header)) or table.width
+            headers[sheet] = table.is_sure, set(map(canonical_name, table.header)) or table.width
     main = max(headers, key=lambda sheet: (headers[sheet][0], sheet.filled_cells), default=None)
     for sheet, (is_sure, header) in headers.items():
         if is_sure or (main and header == headers[main][1]):
@@ -94,7 +94,7 @@ def tables_of_workbook(
 
 
 def _filled(rows: Rows) -> Rows:
-    """Trimmed cells, without empty rows and without empty cells at the end of a row."""
+    """Trim the cells, and drop empty rows and the empty cells at the end of a row."""
     filled = []
     for number, row in rows:
         cells = [cell.strip() for cell in row]
@@ -106,7 +106,7 @@ def _filled(rows: Rows) -> Rows:
 
 
 def _title_length(rows: Rows) -> int:
-    """In a table without a header: the first few rows of one cell, if comments or above an empty row."""
+    """Count the title rows of a table without a header: comments, or single cells above an empty row."""
     if comments := len(list(takewhile(lambda row: row[1][0].startswith("# "), rows[:-1]))):
         return comments
     for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[:6]), 1):
@@ -126,7 +126,7 @@ def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
             # In a list of terms, `term` may well be one. What stands above a header has a capital.
             if names.required and index and all(cell[:1].islower() for cell in rows[index - 1]):
                 break
-            is_named = any(plain_name(cell) in known for cell in row)
+            is_named = any(canonical_name(cell) in known for cell in row)
             if is_named and is_header_like(row) and _may_be_header(index, widths, usual, known is names.sure):
                 return index
     first = next(index for index, width in enumerate(widths) if width >= usual)
@@ -147,9 +147,9 @@ def is_header_like(row: list[str]) -> bool:
 
 
 def _keys(header: list[str]) -> list[str]:
-    """A name that comes again gets its column's number."""
+    """Return a key for each column. A name that is empty or repeated gets its column's number."""
     keys, seen = [], set()
     for column, cell in enumerate(header, 1):
-        keys.append(f"{cell} {column}".strip() if not cell or plain_name(cell) in seen else cell)
-        seen.add(plain_name(cell))
+        keys.append(f"{cell} {column}".strip() if not cell or canonical_name(cell) in seen else cell)
+        seen.add(canonical_name(cell))
     return keys

@@ -1,4 +1,4 @@
-"""Byte streams that can be looked ahead in, and that keep count against the limits."""
+"""This module has byte streams that can look ahead, and that count their bytes against the limits."""
 
 import io
 import lzma
@@ -25,11 +25,11 @@ DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
-"""What the standard library raises for a broken archive or compressed file."""
+"""The standard library raises these for a broken archive or compressed file."""
 
 
 class DamagedError(ReadError):
-    """A file that is broken, rather than of a kind that cannot be read."""
+    """The file is of a format that can be read, but it is broken."""
 
     @classmethod
     def of(cls, name: str) -> "DamagedError":
@@ -38,11 +38,11 @@ class DamagedError(ReadError):
 
 @dataclass
 class Meter:
-    """How much has been read and unpacked. The counts start anew with each source."""
+    """The meter counts how much has been read and unpacked. The counts start anew with each source."""
 
     limits: Limits
     watch: Callable[[int], None] = lambda size: None
-    """Told how much of the source has been read or unpacked; it may raise to stop the reading."""
+    """This is told how much of the source has been read or unpacked. It may raise to stop the reading."""
     name: str = ""
     packed: int = 0
     packed_earlier: int = 0
@@ -84,7 +84,7 @@ class Meter:
 
 
 class Stream(io.BufferedIOBase):
-    """Reads `inner`, telling `count` how much, and turns the exceptions in `damage` into a clear error."""
+    """This stream reads `inner`, tells `count` how much, and turns `damage` into a `DamagedError`."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Stream(io.BufferedIOBase):
         self._on_disk = on_disk
         self._damage = damage
         self._ahead = b""
-        self._allowance: tuple[int, Exception] | None = None
+        self._read_budget: tuple[int, Exception] | None = None
 
     def readable(self) -> bool:
         return True
@@ -121,7 +121,7 @@ class Stream(io.BufferedIOBase):
         return int(self._inner.seek(offset, whence))
 
     def head(self, size: int) -> bytes:
-        """The next bytes, which stay to be read."""
+        """Return the next bytes without consuming them."""
         if len(self._ahead) < size:
             self._ahead += self._read_inner(size - len(self._ahead))
         return self._ahead[:size]
@@ -129,11 +129,11 @@ class Stream(io.BufferedIOBase):
     def read(self, size: int | None = -1) -> bytes:
         if size is None or size < 0:
             return b"".join(self.blocks())
-        if self._allowance:
-            left, error = self._allowance
+        if self._read_budget:
+            left, error = self._read_budget
             if size > left:
                 raise error
-            self._allowance = left - size, error
+            self._read_budget = left - size, error
         taken, self._ahead = self._ahead[:size], self._ahead[size:]
         return taken + self._read_inner(size - len(taken)) if len(taken) < size else taken
 
@@ -143,15 +143,15 @@ class Stream(io.BufferedIOBase):
     @contextmanager
     def allowing(self, size: int, error: Exception) -> Iterator[None]:
         """Bound the reads of a library that would load an index of any size into memory."""
-        self._allowance = size, error
+        self._read_budget = size, error
         try:
             yield
         finally:
-            self._allowance = None
+            self._read_budget = None
 
     @contextmanager
     def with_random_access(self) -> Iterator["Stream"]:
-        """This stream if it is a file, else a copy in a temporary file that has no name."""
+        """Give this stream if it is a file on disk, and otherwise a copy in a nameless temporary file."""
         if self._on_disk:
             self.seek(0)
             yield self
@@ -174,7 +174,7 @@ class Stream(io.BufferedIOBase):
 
 
 class SmallReads(io.RawIOBase):
-    """Keeps a decompressor from reading far ahead, which would hide the true ratio from the meter."""
+    """This keeps a decompressor from reading far ahead, which would hide the true ratio from the meter."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
@@ -192,7 +192,7 @@ class SmallReads(io.RawIOBase):
 
 
 class UnpackedStream(Stream):
-    """While the ratio is too high, it unpacks ahead of its reader, so that a bomb is refused unparsed."""
+    """This stream unpacks ahead while the ratio is too high, so that a bomb is refused before parsing."""
 
     def __init__(self, name: str, inner: Any, meter: Meter, damage: tuple[type[Exception], ...]) -> None:
         super().__init__(name, inner, meter.add_unpacked, damage=damage)

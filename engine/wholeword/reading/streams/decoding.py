@@ -43,7 +43,7 @@ def utf8_blocks(file: OpenFile) -> Iterator[bytes]:
 
 
 def line_lists(file: OpenFile, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """The lines of each block, with their ends."""
+    """Yield the complete lines of each block, with their line ends."""
     open_line: list[bytes] = []
     size = 0
     for block in blocks:

@@ -1,4 +1,4 @@
-"""A source -> the files inside it, through compression and archives.
+"""This module finds the files inside a source, through compression and archives.
 
 Members are read as streams and never written under their own names, so an archive cannot place a file.
 """
@@ -34,7 +34,7 @@ _COMPRESSED = re.compile(
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 _COMPRESSION_SUFFIXES = {"gz", "gzip", "bz2", "xz", "zst", "zstd"}
-_LITTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", "icon\r"}
+_IGNORED_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", "icon\r"}
 _ZIP_ENTRY = b"PK\x01\x02"
 _ZIP_INDEX_BYTES_PER_MEMBER = 256
 _ZIP_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, DamagedError)
@@ -45,12 +45,12 @@ _TAR_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, RecursionError, IndexError)
 class Skipped:
     name: str
     error: ReadError | None = None
-    """None for litter."""
+    """A hidden or system file has no error, since it is ignored without a warning."""
 
 
 @dataclass
 class Package(OpenFile):
-    """A zip that is one document or workbook. Its `suffix` is its format."""
+    """A package is a zip that holds one document or workbook. Its `suffix` is its format."""
 
     archive: zipfile.ZipFile = field(kw_only=True)
 
@@ -62,19 +62,19 @@ Entry = OpenFile | Skipped
 
 
 def is_litter(path: str) -> bool:
-    """Whether a path inside an archive or folder is of a hidden, system or lock file."""
+    """Say whether a path inside an archive or folder names a hidden, system or lock file."""
     parts = [part for part in re.split(r"[/\\]", path.lower()) if part not in (".", "..")]
-    return any(part.startswith((".", "~$")) or part in _LITTER for part in parts)
+    return any(part.startswith((".", "~$")) or part in _IGNORED_NAMES for part in parts)
 
 
 def printable(name: str) -> str:
-    """A name that is safe to store and to show in a terminal."""
+    """Return a form of the name that is safe to store and to show in a terminal."""
     shown = "".join(character if character.isprintable() else "\ufffd" for character in name[-1000:])
     return shown or "The file"
 
 
 def unpack(source: Source, options: ReadOptions, meter: Meter) -> Generator[Entry, None, None]:
-    """Each file can be read until the next is asked for."""
+    """Yield the files of a source. Each can be read until the next is asked for."""
     name = printable(source.name)
     meter.start(name)
     if source.in_folder and is_litter(source.name):
@@ -142,7 +142,7 @@ class _Unpacker:
                 return
             self.meter.add_members(len(archive.infolist()))
             depth = self._deeper(depth)
-            # Sorted, so that a zip gives the documents in the order of the folder it was made from.
+            # The members are sorted, so that a zip reads in the order of the folder that it was made from.
             for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
                 if not member.filename.endswith("/"):
                     yield from self._zip_member(archive, member, stream.name, depth)
@@ -182,7 +182,7 @@ class _Unpacker:
 
 
 class _CountedZip:
-    """zipfile reads its index in one piece, and builds every entry before they can be counted."""
+    """This counts the entries of a zip's index, since zipfile builds them all before it returns."""
 
     def __init__(self, stream: Stream, meter: Meter) -> None:
         self._stream, self._meter = stream, meter
@@ -260,7 +260,7 @@ def _package_kind(archive: zipfile.ZipFile, head: bytes) -> str | None:
 
 
 def _decompressor(kind: str, stream: Any, window_bytes: int) -> tuple[Any, Any]:
-    """A file object, and the exception that it raises for bad data."""
+    """Return a file object that decompresses the stream, and the exception that it raises for bad data."""
     if kind == "gzip":
         from isal import igzip, isal_zlib
 

@@ -15,17 +15,17 @@ PNG = b"\x89PNG\r\n\x1a\n" + bytes(64)
 @pytest.mark.parametrize("name", ["notes.{}", "NOTES.{}.BAK", "upload"])
 @pytest.mark.parametrize("format", RECORD_WRITERS)
 def test_each_record_is_a_document_whatever_the_name(format, name):
-    reading = read(name.format(format), RECORD_WRITERS[format](NOTES))
-    assert reading.texts == NOTES
-    assert (reading.file.format, reading.file.text_field, reading.file.documents) == (format, "text", 5)
-    assert reading.summary.warnings == []
+    result = read(name.format(format), RECORD_WRITERS[format](NOTES))
+    assert result.texts == NOTES
+    assert (result.file.format, result.file.text_field, result.file.documents) == (format, "text", 5)
+    assert result.summary.warnings == []
 
 
 @pytest.mark.parametrize("format", DOCUMENT_WRITERS)
 def test_a_file_is_one_document_whatever_the_name(format):
-    reading = read("upload", DOCUMENT_WRITERS[format](NOTES))
-    assert reading.texts == ["\n\n".join(NOTES)]
-    assert (reading.file.format, reading.file.document) == (format, "file")
+    result = read("upload", DOCUMENT_WRITERS[format](NOTES))
+    assert result.texts == ["\n\n".join(NOTES)]
+    assert (result.file.format, result.file.document) == (format, "file")
 
 
 @pytest.mark.parametrize(
@@ -80,9 +80,9 @@ def test_a_scanned_pdf_is_refused():
 
 
 def test_scanned_pages_among_others_are_located():
-    reading = read("mixed.pdf", files.pdf([NOTES[0], None, "", NOTES[1]]))
-    assert reading.texts == [f"{NOTES[0]}\n\n{NOTES[1]}"]
-    assert reading.notes["page_without_text"].positions == ["page 2"]
+    result = read("mixed.pdf", files.pdf([NOTES[0], None, "", NOTES[1]]))
+    assert result.texts == [f"{NOTES[0]}\n\n{NOTES[1]}"]
+    assert result.notes["page_without_text"].positions == ["page 2"]
 
 
 def test_a_pdf_with_a_password_is_refused():
@@ -118,8 +118,8 @@ def test_xml_without_records_is_running_text():
 
 def test_xml_text_beside_the_records_is_reported():
     notes = "".join(f"<n><title>A title of several words</title><body>{t * 2}</body></n>" for t in NOTES[:2])
-    reading = read("notes.xml", f"<all>{notes}</all>")
-    assert reading.notes["outside_records"].count == 2
+    result = read("notes.xml", f"<all>{notes}</all>")
+    assert result.notes["outside_records"].count == 2
     both = read("notes.xml", f"<all>{notes}</all>", text_field="title,body")
     assert both.texts[0] == f"A title of several words\n\n{NOTES[0] * 2}"
 
@@ -159,10 +159,8 @@ def test_a_wrapper_too_large_to_parse_whole_is_walked():
 
 def test_parquet_with_nested_fields_and_embeddings():
     records = [{"vector": [0.5] * 8, "note": {"text": text}, "lang": "de"} for text in NOTES]
-    reading = read("notes.parquet", files.parquet(records, row_group_size=2))
-    assert [(document.text, document.language) for document in reading.documents] == [
-        (t, "de") for t in NOTES
-    ]
+    result = read("notes.parquet", files.parquet(records, row_group_size=2))
+    assert [(document.text, document.language) for document in result.documents] == [(t, "de") for t in NOTES]
 
 
 def test_libraries_for_other_formats_are_not_imported_for_text():

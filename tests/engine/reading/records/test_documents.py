@@ -30,7 +30,7 @@ def test_boundaries_can_be_set(unit, documents):
     assert read("notes.txt", "\none\ntwo\n \nthree\n", document=unit).texts == documents
 
 
-def test_records_can_be_cut_or_joined():
+def test_records_can_be_split_or_joined():
     content = jsonl([{"text": "one\ntwo", "lang": "en"}, {"text": "drei", "lang": "de"}])
     assert read("a.jsonl", content, document="line").documents == [
         Document("one", "en"),
@@ -42,37 +42,37 @@ def test_records_can_be_cut_or_joined():
 
 def test_a_large_text_file_gives_enough_passages_to_hold_some_out():
     text = "\n".join(clinical_notes(1000))
-    reading = read("notes.txt", text)
-    assert (reading.file.document, "".join(reading.texts)) == ("passage", text)
-    assert len(reading.texts) > 50
-    assert all(passage[0].isspace() for passage in reading.texts[1:])
+    result = read("notes.txt", text)
+    assert (result.file.document, "".join(result.texts)) == ("passage", text)
+    assert len(result.texts) > 50
+    assert all(passage[0].isspace() for passage in result.texts[1:])
 
 
-def test_text_with_no_space_is_cut_between_letters_and_never_before_a_mark():
-    reading = read("notes.txt", "ผู้ป่" * 50_000)
-    assert "".join(reading.texts) == "ผู้ป่" * 50_000
-    assert len(reading.texts) > 10
-    assert {passage[0] for passage in reading.texts} <= set("ผป")
+def test_text_with_no_space_is_split_between_letters_and_never_before_a_mark():
+    result = read("notes.txt", "ผู้ป่" * 50_000)
+    assert "".join(result.texts) == "ผู้ป่" * 50_000
+    assert len(result.texts) > 10
+    assert {passage[0] for passage in result.texts} <= set("ผป")
 
 
 def test_duplicates_are_dropped_and_counted_for_each_file():
     content = zip_of({"a.jsonl": jsonl(records_of(NOTES + NOTES[:1])), "b.txt": NOTES[0]})
-    reading = read("notes.zip", content)
-    assert reading.texts == NOTES
-    assert [file.duplicates for file in reading.summary.files] == [1, 1]
+    result = read("notes.zip", content)
+    assert result.texts == NOTES
+    assert [file.duplicates for file in result.summary.files] == [1, 1]
     assert len(read("notes.zip", content, deduplicate=False).texts) == 7
 
 
 def test_a_parallel_corpus_keeps_rows_that_share_their_text():
     rows = [(1, "en", "Yes."), (1, "de", "Ja."), (2, "en", "Yes."), (2, "de", "Doch.")]
-    reading = read("a.jsonl", jsonl(dict(zip(("id", "lang", "text"), row, strict=True)) for row in rows))
-    assert reading.summary.parallel
-    assert sorted(reading.documents) == sorted(Document(text, lang, str(id)) for id, lang, text in rows)
+    result = read("a.jsonl", jsonl(dict(zip(("id", "lang", "text"), row, strict=True)) for row in rows))
+    assert result.summary.parallel
+    assert sorted(result.documents) == sorted(Document(text, lang, str(id)) for id, lang, text in rows)
 
 
 def test_ids_alone_make_no_parallel_corpus():
-    reading = read("a.jsonl", jsonl({"id": number, "lang": "en", "text": "Yes."} for number in range(3)))
-    assert (reading.summary.parallel, reading.texts) == (False, ["Yes."])
+    result = read("a.jsonl", jsonl({"id": number, "lang": "en", "text": "Yes."} for number in range(3)))
+    assert (result.summary.parallel, result.texts) == (False, ["Yes."])
 
 
 def test_the_mix_of_languages_is_detected():
@@ -87,14 +87,14 @@ def test_the_record_comes_before_the_upload_and_that_before_detection():
         [{"text": SENTENCES["en"], "Language": "French"}, {"text": SENTENCES["de"], "Language": ""}]
     )
     for options, languages in [({}, ["fr", "de"]), ({"language": "nl"}, ["fr", "nl"])]:
-        reading = read("a.jsonl", content, detect_languages=True, **options)
-        assert [document.language for document in reading.documents] == languages
+        result = read("a.jsonl", content, detect_languages=True, **options)
+        assert [document.language for document in result.documents] == languages
 
 
 def test_a_value_that_names_no_language_is_located():
-    reading = read("a.jsonl", jsonl([{"text": SENTENCES["de"], "lang": "n/a"}]), detect_languages=True)
-    assert reading.documents[0].language == "de"
-    assert reading.notes["unknown_language"].positions == ["line 1"]
+    result = read("a.jsonl", jsonl([{"text": SENTENCES["de"], "lang": "n/a"}]), detect_languages=True)
+    assert result.documents[0].language == "de"
+    assert result.notes["unknown_language"].positions == ["line 1"]
 
 
 @pytest.mark.parametrize("label", ["EN", " en-US", "eng", "eng_Latn", "English"])
@@ -102,7 +102,7 @@ def test_a_language_has_one_code(label):
     assert language_code(label) == "en"
 
 
-def test_detection_admits_doubt_and_takes_any_text():
+def test_detection_may_be_unsure_and_takes_any_text():
     assert detect_language(b"5 mg 10 mg") == "und"
     assert detect_language(f"\0\x1b\uffff{SENTENCES['de']}".encode()) == "de"
 

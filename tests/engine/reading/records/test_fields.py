@@ -9,8 +9,8 @@ from wholeword.errors import ReadError
 
 @pytest.mark.parametrize("field", ["Text", "body", "abstract", "NOTE_TEXT", "Befund"])
 def test_the_text_is_found(field):
-    reading = read("notes.jsonl", jsonl({**each, "date": "2024-03-01"} for each in records_of(NOTES, field)))
-    assert (reading.texts, reading.file.text_field) == (NOTES, field)
+    result = read("notes.jsonl", jsonl({**each, "date": "2024-03-01"} for each in records_of(NOTES, field)))
+    assert (result.texts, result.file.text_field) == (NOTES, field)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +66,9 @@ def test_a_chat_is_one_document_without_its_roles(options):
 def test_one_broken_line_in_a_large_file_is_skipped_and_located():
     texts = [f"{number}: {NOTES[0]}" for number in range(20_000)]
     content = jsonl(records_of(texts[:15_000])) + '{"text": "cut sh\n' + jsonl(records_of(texts[15_000:]))
-    reading = read("notes.jsonl", content)
-    assert reading.texts == texts
-    assert reading.summary.warnings == [
+    result = read("notes.jsonl", content)
+    assert result.texts == texts
+    assert result.summary.warnings == [
         "notes.jsonl: Records that cannot be parsed were skipped (1: line 15,001)."
     ]
     with pytest.raises(ReadError, match="first at line 15,001"):
@@ -81,12 +81,12 @@ def test_mostly_broken_lines_are_refused():
 
 
 def test_records_without_text_are_located():
-    reading = read("notes.jsonl", jsonl([{"text": NOTES[0]}, {"text": None}, {"id": 3}, {"text": " "}]))
-    assert reading.texts == NOTES[:1]
-    assert reading.notes["no_text"].positions == ["line 2", "line 3", "line 4"]
+    result = read("notes.jsonl", jsonl([{"text": NOTES[0]}, {"text": None}, {"id": 3}, {"text": " "}]))
+    assert result.texts == NOTES[:1]
+    assert result.notes["no_text"].positions == ["line 2", "line 3", "line 4"]
 
 
-def test_slips_in_json_lose_nothing():
+def test_small_mistakes_in_json_lose_nothing():
     content = '// export\n[{"text": "one\ttwo", "score": NaN,},\n {"text": "three"},\n]'
     assert read("notes.json", content).texts == ["one\ttwo", "three"]
 

@@ -36,8 +36,8 @@ def test_any_layout_in_a_workbook(layout, write):
 @pytest.mark.parametrize("write", [xlsx, xls, ods])
 def test_rows_and_columns_of_a_sheet_keep_their_numbers(write):
     rows = [[None], [None], *([None, None, text] for text in NOTES), [None, None, None, "x"]]
-    reading = read("notes", write([[cell or "" for cell in row] for row in rows]), text_field="3")
-    assert (reading.texts, reading.notes["no_text"].positions) == (NOTES, ["row 8"])
+    result = read("notes", write([[cell or "" for cell in row] for row in rows]), text_field="3")
+    assert (result.texts, result.notes["no_text"].positions) == (NOTES, ["row 8"])
 
 
 def test_numbers_and_dates_in_a_sheet_are_not_taken_for_terms():
@@ -60,8 +60,8 @@ def test_rows_above_the_table_are_located():
 
 
 def test_excel_names_its_separator():
-    reading = read("notes.csv", "sep=;\r\n" + delimited([HEADER, *ROWS], ";"))
-    assert (reading.texts, reading.file.separator) == (NOTES, ";")
+    result = read("notes.csv", "sep=;\r\n" + delimited([HEADER, *ROWS], ";"))
+    assert (result.texts, result.file.separator) == (NOTES, ";")
 
 
 def test_unicode_text_from_excel_is_a_table():
@@ -80,15 +80,15 @@ def test_a_short_first_note_is_not_a_header():
 
 
 def test_a_stray_quotation_mark_does_not_swallow_rows():
-    reading = read("notes.csv", 'id,text\n1,"He said no\n2,Fever at night\n3,Cough by day\n')
-    assert reading.texts == ['"He said no', "Fever at night", "Cough by day"]
-    assert reading.notes["stray_quote"].positions == ["line 2"]
+    result = read("notes.csv", 'id,text\n1,"He said no\n2,Fever at night\n3,Cough by day\n')
+    assert result.texts == ['"He said no', "Fever at night", "Cough by day"]
+    assert result.notes["stray_quote"].positions == ["line 2"]
 
 
 def test_a_row_cut_by_its_own_comma_is_not_read_in_part():
-    reading = read("notes.csv", "id,text\n1,Fever at night\n2,Cough, then fever\n3,Cough by day\n")
-    assert reading.texts == ["Fever at night", "Cough by day"]
-    assert reading.notes["broken_record"].positions == ["line 3"]
+    result = read("notes.csv", "id,text\n1,Fever at night\n2,Cough, then fever\n3,Cough by day\n")
+    assert result.texts == ["Fever at night", "Cough by day"]
+    assert result.notes["broken_record"].positions == ["line 3"]
     with pytest.raises(ReadError, match="more cells than its header"):
         read("notes.csv", "id,text\n" + "1,Cough, then fever\n" * 5)
 
@@ -100,8 +100,8 @@ def test_a_cell_of_megabytes_is_read_and_the_hosts_csv_limit_is_untouched():
 
 
 def test_sheets_with_other_columns_are_left_out_and_reported():
-    reading = read(
+    result = read(
         "notes.xlsx", xlsx([["About"], ["Made by ward 3"]], [HEADER, *ROWS[:2]], [HEADER, *ROWS[2:]])
     )
-    assert reading.texts == NOTES
-    assert reading.notes["sheet_left_out"].positions == ["sheet 1"]
+    assert result.texts == NOTES
+    assert result.notes["sheet_left_out"].positions == ["sheet 1"]

@@ -32,7 +32,12 @@ PACKERS = {
     "tar.gz": lambda content: gzip.compress(tar_of({"notes.jsonl": content})),
     "zip in zip": lambda content: zip_of({"inner.zip": zip_of({"notes.jsonl.gz": gzip.compress(content)})}),
 }
-LITTER = {"__MACOSX/._a.txt": b"\0\5", "notes/.DS_Store": b"\0", "Thumbs.db": b"\0", "~$lease.docx": b"\0"}
+IGNORED_FILES = {
+    "__MACOSX/._a.txt": b"\0\5",
+    "notes/.DS_Store": b"\0",
+    "Thumbs.db": b"\0",
+    "~$lease.docx": b"\0",
+}
 
 
 def texts_of(paths, **options):
@@ -76,9 +81,9 @@ def test_an_archive_of_many_formats_accounts_for_every_file(pack):
         "e.xlsx": files.xlsx(files.rows_of(NOTES[3:])),
         "f.png": b"\x89PNG\r\n",
     }
-    reading = read("case", pack(members | LITTER))
-    summary = reading.summary
-    assert reading.texts == NOTES
+    result = read("case", pack(members | IGNORED_FILES))
+    summary = result.summary
+    assert result.texts == NOTES
     assert (summary.files_read, summary.files_skipped, summary.litter) == (4, 2, 4)
     assert [(file.name, file.documents, file.duplicates, bool(file.skipped)) for file in summary.files] == [
         ("case/a.docx", 1, 0, False),
@@ -108,16 +113,16 @@ def test_members_are_never_written_under_their_names(pack, tmp_path, monkeypatch
     inner.mkdir(parents=True)
     monkeypatch.chdir(inner)
     monkeypatch.setattr(tempfile, "tempdir", str(inner))
-    reading = read("notes", pack({"../../up.txt": NOTES[0], str(tmp_path / "absolute.txt"): NOTES[1]}))
-    assert sorted(reading.texts) == sorted(NOTES[:2])
+    result = read("notes", pack({"../../up.txt": NOTES[0], str(tmp_path / "absolute.txt"): NOTES[1]}))
+    assert sorted(result.texts) == sorted(NOTES[:2])
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
 def test_a_link_in_an_archive_is_not_followed(tmp_path):
     (tmp_path / "private.txt").write_text(NOTES[1])
-    reading = read("notes.tar", tar_of({"a.txt": NOTES[0], "b.txt": tmp_path / "private.txt"}))
-    assert reading.texts == NOTES[:1]
-    assert "b.txt is a link" in reading.summary.warnings[0]
+    result = read("notes.tar", tar_of({"a.txt": NOTES[0], "b.txt": tmp_path / "private.txt"}))
+    assert result.texts == NOTES[:1]
+    assert "b.txt is a link" in result.summary.warnings[0]
 
 
 def test_a_folder_reads_as_its_zip_does(tmp_path):
@@ -155,7 +160,7 @@ def test_shards_that_do_not_fit_in_memory_come_back_from_disk(tmp_path, monkeypa
     assert (found == texts, summary.shards) == (True, 4)
 
 
-def test_a_first_look_refuses_what_can_be_known_and_reads_no_further(tmp_path):
+def test_the_check_of_a_source_refuses_what_can_be_known_and_reads_no_further(tmp_path):
     with pytest.raises(ReadError, match="no field `body`"):
         check_source(files.source_of(tmp_path, "a.jsonl", LINES), ReadOptions(text_field="body"), Limits())
     damaged_at_the_end = gzip.compress(LINES * 10_000)[:-6]

@@ -89,16 +89,16 @@ def test_an_encoding_that_shows_only_after_megabytes():
     ],
 )
 def test_short_utf8_is_never_taken_for_another_encoding(text):
-    reading = read("note.txt", text, strict=True, format="text")
-    assert (reading.texts, reading.file.encoding) == ([text], "utf-8")
+    result = read("note.txt", text, strict=True, format="text")
+    assert (result.texts, result.file.encoding) == ([text], "utf-8")
 
 
 @pytest.mark.parametrize("edge", [HEAD_BYTES, 2 * HEAD_BYTES, BLOCK_BYTES])
 @pytest.mark.parametrize("rest", ["€", "€" * HEAD_BYTES], ids=["one character", "many"])
 def test_utf8_that_starts_late_and_is_split_by_a_sample_or_block(edge, rest):
     text = ("plain words " * edge)[: edge - 1] + rest
-    reading = read("notes.txt", text, strict=True)
-    assert ("".join(reading.texts) == text, reading.file.encoding) == (True, "utf-8")
+    result = read("notes.txt", text, strict=True)
+    assert ("".join(result.texts) == text, result.file.encoding) == (True, "utf-8")
 
 
 @pytest.mark.parametrize("term", ["Behçet disease", "naïve", "café", "Crohn’s disease", "AST 2.5 × ULN"])
@@ -121,26 +121,26 @@ def test_utf16_without_a_byte_order_mark_needs_its_byte_order_named():
 
 
 def test_a_declared_encoding_is_no_guess():
-    reading = read("a.xml", '<?xml version="1.0" encoding="ISO-8859-2"?><p>Łódź</p>'.encode("iso8859-2"))
-    assert (reading.texts, reading.summary.warnings) == (["Łódź"], [])
+    result = read("a.xml", '<?xml version="1.0" encoding="ISO-8859-2"?><p>Łódź</p>'.encode("iso8859-2"))
+    assert (result.texts, result.summary.warnings) == (["Łódź"], [])
 
 
 def test_one_bad_byte_in_a_large_file_is_replaced_and_located():
     before = (TEXT * 5000).encode()
     content = before + b"\xff" + before
-    reading = read("notes.txt", content)
-    assert "".join(reading.texts) == content.decode("utf-8", "replace")
-    assert f"byte {len(before) + 1:,}" in reading.summary.warnings[0]
-    assert "`encoding`" in reading.summary.warnings[0]
-    assert reading.notes["bad_bytes"].count == 1
+    result = read("notes.txt", content)
+    assert "".join(result.texts) == content.decode("utf-8", "replace")
+    assert f"byte {len(before) + 1:,}" in result.summary.warnings[0]
+    assert "`encoding`" in result.summary.warnings[0]
+    assert result.notes["bad_bytes"].count == 1
     with pytest.raises(ReadError, match=f"first at byte {len(before) + 1:,}"):
         read("notes.txt", content, strict=True)
 
 
 def test_half_a_surrogate_pair_is_replaced_and_located():
-    reading = read("notes.jsonl", '{"text": "fine"}\n{"text": "cut \\ud83d"}\n')
-    assert reading.texts == ["fine", "cut \ufffd"]
-    assert reading.notes["bad_bytes"].positions == ["line 2"]
+    result = read("notes.jsonl", '{"text": "fine"}\n{"text": "cut \\ud83d"}\n')
+    assert result.texts == ["fine", "cut \ufffd"]
+    assert result.notes["bad_bytes"].positions == ["line 2"]
 
 
 def test_a_wrong_encoding_is_refused():
@@ -152,9 +152,9 @@ def test_a_wrong_encoding_is_refused():
     ("text", "warning"), [(TEXT.encode().decode("cp1252"), "Ã©"), (TEXT.replace(" ", "\xa0"), "no-break")]
 )
 def test_earlier_damage_is_kept_with_a_warning(text, warning):
-    reading = read("notes.txt", text)
-    assert reading.texts == [text]
-    assert warning in reading.summary.warnings[0]
+    result = read("notes.txt", text)
+    assert result.texts == [text]
+    assert warning in result.summary.warnings[0]
 
 
 @pytest.mark.parametrize("options", [{"encoding": "zlib"}, {"language": "Klingonish"}, {"colum": "text"}])
