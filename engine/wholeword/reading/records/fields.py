@@ -155,7 +155,7 @@ class FieldSample:
         return [path for path in several if path]
 
     def find_or_expect(self, option: str, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
-        """Find fields that may appear only in later records. A name that is not seen yet is taken as a path."""
+        """Find fields that may appear only in later records. An unseen name is taken as a path."""
         names = [wanted] if self._matching(wanted) else wanted.split(",")
         paths = {name: self._matching(name) or tuple(name.strip().split(".")) for name in names}
         expected = {
