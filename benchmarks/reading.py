@@ -2,6 +2,7 @@
 
 The corpus is repeated up to each size, with every document made distinct, and written in each format.
 Each file is read in a new process, with the default options, and its shards are thrown away.
+With `--refusals`, it measures instead what the default limits spend on refusing each hostile file.
 """
 
 import argparse
@@ -32,6 +33,28 @@ path, start = Path(sys.argv[1]), time.process_time()
 summary = read_corpus([Source(path.name, path)], ReadOptions(), Limits(), lambda index, shard: None)
 seconds, parser = time.process_time() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
 print(summary.bytes, seconds + parser.ru_utime + parser.ru_stime, peak_bytes() + parser.ru_maxrss * 1024)
+"""
+WRITE_HOSTILE = """
+import sys
+from pathlib import Path
+from support.hostile_files import HOSTILE_FILES
+
+for name, (make, _) in HOSTILE_FILES.items():
+    Path(sys.argv[1], name).write_bytes(make())
+"""
+REFUSE = """
+import sys
+from pathlib import Path
+from wholeword.errors import WholewordError
+from wholeword.limits import Limits
+from wholeword.reading.local import open_corpus
+from wholeword.reading.options import ReadOptions
+
+try:
+    with open_corpus([Path(sys.argv[1])], ReadOptions(), Limits()):
+        sys.exit("The file was not refused.")
+except WholewordError:
+    pass
 """
 # XML 1.0 cannot hold these.
 CONTROLS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10})
@@ -146,13 +169,31 @@ def measure(format: str, corpora: Sequence[Path], size: int, writer: ProcessPool
     return [seconds, round(peak / MEGABYTE)]
 
 
+def measure_refusals() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        tests = Path(__file__).parents[1] / "tests"
+        run_process([sys.executable, "-c", WRITE_HOSTILE, folder], {"PYTHONPATH": str(tests)})
+        costs = {
+            path.name: run_process([sys.executable, "-c", REFUSE, path])
+            for path in sorted(Path(folder).iterdir())
+        }
+    rows = [[name, cost.cpu_seconds, round(cost.peak_bytes / MEGABYTE)] for name, cost in costs.items()]
+    print_table(["File", "CPU seconds", "Peak MB"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("corpora", nargs="*", type=Path, metavar="FILE")
     parser.add_argument("--megabytes", nargs="+", type=int, default=[80, 800])
     parser.add_argument("--formats", nargs="+", choices=WRITERS, default=list(WRITERS))
+    parser.add_argument("--refusals", action="store_true")
     options = parser.parse_args()
+    if not (options.corpora or options.refusals):
+        parser.error("give a corpus, or --refusals")
     print(hardware(), end="\n\n")
+    if options.refusals:
+        measure_refusals()
+        return
     columns = [f"{size} MB: {what}" for size in options.megabytes for what in ("CPU seconds", "peak MB")]
     # Writing holds the corpus in memory, so another process does it.
     with ProcessPoolExecutor(1) as writer:

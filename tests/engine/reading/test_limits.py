@@ -1,79 +1,41 @@
-import bz2
 import gzip
 import json
 import socket
-import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from support import files
 from support.files import NOTES, read, read_terms, tar_of, zip_of
+from support.hostile_files import HOSTILE_FILES
 from wholeword.errors import LimitError, ReadError
 from wholeword.limits import MIB
+from wholeword.reading.streams.byte_streams import Meter
 
-CAPPED_READING = """
-import resource, sys
-from pathlib import Path
-from wholeword.reading.local import open_corpus
-from wholeword.reading.options import ReadOptions
-from wholeword.errors import WholewordError
-from wholeword.limits import Limits
-
-resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, resource.RLIM_INFINITY))
-resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-try:
-    with open_corpus([Path(sys.argv[1])], ReadOptions(), Limits()):
-        pass
-except WholewordError as error:
-    print(error)
-"""
-
-
-def gzip_bomb(start, unit):
-    """Unpacks to 4 GiB."""
-    return gzip.compress(start) + gzip.compress(unit * (MIB // len(unit))) * 4096
-
-
-def crowded_zip(count):
-    archive = zip_of({"a": ""})
-    start, end = archive.index(b"PK\x01\x02"), archive.index(b"PK\x05\x06")
-    index = archive[start:end] * count
-    return archive[:start] + index + archive[end : end + 12] + len(index).to_bytes(4, "little") + archive[-6:]
-
-
-def nested(content, depth):
-    return nested(zip_of({"inner": content}), depth - 1) if depth else content
-
-
-LAUGHS = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
-HOSTILE = {
-    "lines.jsonl.gz": (lambda: gzip_bomb(b'{"text": "a"}', b"\n"), "MAX_UNPACK_RATIO"),
-    "tags.xml.gz": (lambda: gzip_bomb(b"<a>", b"<b/>"), "MAX_UNPACK_RATIO"),
-    "rows.csv.bz2": (lambda: bz2.compress(b"a\n" * 2**14) * 2**17, "MAX_UNPACK_RATIO"),
-    "rows.zip": (lambda: zip_of({"rows.csv": b"a\n" * 40 * MIB}), "MAX_UNPACK_RATIO"),
-    "crowd.zip": (lambda: crowded_zip(1_500_000), "MAX_ARCHIVE_MEMBERS"),
-    "onion.zip": (lambda: nested(b"text", 50), "MAX_ARCHIVE_DEPTH"),
-    "deep.json": (lambda: b"[" * 10 * MIB, "MAX_NESTING_DEPTH"),
-    "deep.xml": (lambda: b"<a>" * 3 * MIB, "MAX_NESTING_DEPTH"),
-    "line.jsonl": (lambda: b'{"text": "' + b"a" * 70 * MIB, "MAX_DOCUMENT_BYTES"),
-    "values.jsonl": (lambda: b'{"text": [' + b"{}," * 15 * MIB + b"{}]}", "MAX_RECORD_VALUES"),
-    "commas.csv": (lambda: b"id,text\n" + b"," * 60 * MIB, "MAX_COLUMNS"),
-    "laughs.xml": (lambda: f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e9;</a>'.encode(), "never expanded"),
-    "attributes.html": (lambda: b"<html>text" + b"<a " * 10 * MIB, "damaged"),
+# These files are refused within so many MiB, read or unpacked. The others are one line or one zip index,
+# which is read whole and is refused before it is parsed, or are only a few bytes.
+REFUSED_WITHIN_MIB = {
+    "lines.jsonl.gz": 66,
+    "tags.xml.gz": 66,
+    "rows.csv.bz2": 66,
+    "rows.zip": 1,
+    "deep.json": 3,
+    "deep.xml": 3,
+    "line.jsonl": 66,
 }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
-@pytest.mark.parametrize("name", HOSTILE)
-def test_default_limits_refuse_under_a_cap_on_memory_and_time(name, tmp_path, monkeypatch):
-    make, cause = HOSTILE[name]
-    (tmp_path / name).write_bytes(make())
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-    refusal = subprocess.check_output([sys.executable, "-c", CAPPED_READING, tmp_path / name], text=True)
-    (tmp_path / name).unlink()
-    assert name in refusal
-    assert cause in refusal
+@pytest.mark.parametrize("name", HOSTILE_FILES)
+def test_the_default_limits_refuse_a_hostile_file_early(name, monkeypatch):
+    make, cause = HOSTILE_FILES[name]
+    consumed = []
+    monkeypatch.setattr("wholeword.reading.read.Meter", partial(Meter, watch=consumed.append))
+    with pytest.raises((LimitError, ReadError), match=cause) as refusal:
+        read(name, make())
+    assert name in str(refusal.value)
+    if name in REFUSED_WITHIN_MIB:
+        assert max(consumed) <= REFUSED_WITHIN_MIB[name] * MIB
 
 
 THREE_FILES = {"a.txt": "one", "b.txt": "two", "c.txt": "three"}
@@ -139,6 +101,16 @@ def test_parquet_that_unpacks_in_native_code_exhausts_only_its_own_process():
     content = files.saved(lambda file: pyarrow.parquet.write_table(table, file, store_schema=False))
     with pytest.raises((LimitError, ReadError), match="WHOLEWORD_MAX_PARSER_MEMORY_BYTES"):
         read("a.parquet", content, {"max_parser_memory_bytes": 384 * MIB})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
+def test_a_sheet_that_is_too_large_exhausts_only_its_own_process():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["T1048576"] = NOTES[0], "stray"
+    with pytest.raises((LimitError, ReadError), match="WHOLEWORD_MAX_PARSER_MEMORY_BYTES"):
+        read("a.xlsx", files.saved(book.save), {"max_parser_memory_bytes": 256 * MIB})
 
 
 def test_a_parser_that_stalls_is_stopped(tmp_path, monkeypatch):
