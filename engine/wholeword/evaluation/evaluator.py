@@ -5,16 +5,16 @@ from concurrent.futures import Executor, Future
 
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.term_matching import TermMatcher, fold_case
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.metrics.figures import Reading, TermSets, savings
 from wholeword.evaluation.report import CorpusReport, TokenizerSummary
 from wholeword.evaluation.terms.jargon import Judge, find_jargon
 from wholeword.evaluation.terms.segmentations import TermSet
 from wholeword.evaluation.terms.table import distinct_terms
+from wholeword.evaluation.text.chunks import TextEncoder
 from wholeword.evaluation.text.encoding import Tokens
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.sampling import Chosen
-from wholeword.evaluation.text.stretches import TextEncoder
 from wholeword.formats.loaded import LoadedTokenizer
 
 

@@ -8,7 +8,7 @@ import wholeword
 from support.corpora import JARGON, clinical_notes
 from support.measuring import cuts_at, term_places
 from wholeword.corpus.shards import content_hash
-from wholeword.evaluation.text import stretches
+from wholeword.evaluation.text import chunks
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.operations.fresh import resolve
 
@@ -18,7 +18,7 @@ TERMS = [*JARGON.split(), "heart failure", "2.5 mg", "blood pressure", "Sjögren
 
 @pytest.fixture
 def train(tmp_path, monkeypatch):
-    monkeypatch.setattr(stretches, "SMALL_TEXT", 0)
+    monkeypatch.setattr(chunks, "SMALL_TEXT", 0)
 
     def run(documents, terms=None, **fields):
         rows = [each if isinstance(each, dict) else {"text": each, "lang": "en"} for each in documents]

@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.report import ChangedWord, ChangedWords, ExtensionReport
 from wholeword.evaluation.text.encoding import encode_ids
 from wholeword.evaluation.text.sample_text import Text

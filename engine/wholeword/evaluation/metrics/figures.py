@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.corpus.characters import SPACE
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.report import ContextFit, Measurement, Saving
 from wholeword.evaluation.terms.segmentations import TermCuts, TermSet, mean, ratio
 from wholeword.evaluation.text.encoding import Tokens, count_round_trip_failures

@@ -6,7 +6,7 @@ import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.shards import Document
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.metrics.figures import Reading
 from wholeword.evaluation.report import LanguageCost, LanguageMeasurement, LanguageReport, MeasuredOn, Parity
 from wholeword.evaluation.terms.segmentations import Cuts, mean, ratio

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.metrics.figures import Reading
 from wholeword.evaluation.report import MergeDivergence, Overlap
 from wholeword.formats.encoding.pieces import show_bytes

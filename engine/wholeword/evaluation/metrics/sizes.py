@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.facts import TrainingFacts
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.metrics.figures import Reading
 from wholeword.evaluation.report import SizePoint, SizeTradeOff
 from wholeword.evaluation.terms.segmentations import mean, ratio

@@ -13,8 +13,8 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.facts import TrainingFacts
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.metrics.figures import Reading
 from wholeword.evaluation.report import Audit, AuditFlag, EntryKind, EntryRow
 from wholeword.evaluation.text.spans import bounds

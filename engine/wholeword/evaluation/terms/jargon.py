@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, LOWERCASE, MARK, NUMBER, character_classes
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.terms.segmentations import TermSet
 from wholeword.evaluation.text.encoding import encode_ids
 from wholeword.evaluation.text.sample_text import Occurrences, Text

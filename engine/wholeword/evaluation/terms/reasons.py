@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.candidate import Candidate
 from wholeword.evaluation.facts import TrainingFacts
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.terms.segmentations import Cuts, Spans, TermCuts, measure_cuts
 from wholeword.evaluation.text.encoding import encode_running
 from wholeword.evaluation.text.sample_text import Text

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.report import TermFigures
 from wholeword.evaluation.text.encoding import Tokens, encode_running
 from wholeword.evaluation.text.sample_text import Occurrences, Text

@@ -16,7 +16,7 @@ from wholeword.errors import SpecError
 from wholeword.evaluation.evaluate import evaluate
 from wholeword.evaluation.metrics.figures import renyi_efficiency, saving_interval
 from wholeword.evaluation.report import Report
-from wholeword.evaluation.text import sampling, stretches
+from wholeword.evaluation.text import chunks, sampling
 
 TERMS = ["naloxone", "Heart failure", "heart", "2.5 mg", "Sjögren", "糖尿病", "IL-6", "dose"]
 DOCUMENTS = [*clinical_notes(40), "Sjögren's 2型糖尿病 (IL-6)\nheart  failure, ☃ NALOXONE"]
@@ -24,7 +24,7 @@ DOCUMENTS = [*clinical_notes(40), "Sjögren's 2型糖尿病 (IL-6)\nheart  failu
 
 @pytest.mark.parametrize("name", ["gpt2", "bert", "xlm-r", "char-bpe", "llama-style"])
 def test_figures_equal_those_of_running_text(name, monkeypatch):
-    monkeypatch.setattr(stretches, "SMALL_TEXT", 0)
+    monkeypatch.setattr(chunks, "SMALL_TEXT", 0)
     subject, judge = base(name), base("bpe")
     report = evaluate([subject], [judge], corpus_of(DOCUMENTS), glossary=glossary_of(*TERMS)).report
     measured, ids = report.corpus.measurements[0], ids_of(subject, DOCUMENTS)

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from support.bases import base, edited
 from support.corpora import clinical_notes
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
+from wholeword.evaluation.text.chunks import TextEncoder
 from wholeword.evaluation.text.encoding import count_round_trip_failures
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import code_points, label_spans
-from wholeword.evaluation.text.stretches import TextEncoder
 from wholeword.formats.encoding.pieces import piece_bytes
 
 AWKWARD = [

@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, PUNCTUATION
-from wholeword.evaluation.candidate import Candidate
+from wholeword.evaluation.measured_tokenizer import Candidate
 from wholeword.evaluation.text.encoding import Tokens, decode_spans, encode_ids, encode_running
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import Points, bounds, code_points, label_spans, ranges, slices
