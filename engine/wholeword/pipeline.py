@@ -99,7 +99,6 @@ def _evaluate(
         base=references.base,
         warnings=warnings,
         other_corpora=[(text.corpus, text.threshold) for text in others],
-        dropped_words=counts.dropped_words,
     )
     return evaluate(
         [trained.tokenizer],

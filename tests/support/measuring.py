@@ -1,10 +1,12 @@
-"""The report's rules written the slow, plain way, and small tokenizers whose every cut is known."""
+"""This module has slow reference implementations of the report's rules, and small predictable tokenizers."""
 
 import regex
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from support.corpora import corpus_of
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.glossary import Glossary, Term
+from wholeword.evaluation.evaluate import evaluate
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.fresh import resolve
@@ -18,7 +20,7 @@ LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 def term_places(text, terms):
-    """(start, end, term) by trying every term at every position."""
+    """Yield the start, end and index of each match, by trying every term at every position."""
 
     def is_edge(at):
         sides = text[max(at - 1, 0) : at + 1]
@@ -40,17 +42,17 @@ def term_places(text, terms):
         at += 1
 
 
-def cuts_at(loaded, text, places):
-    """(pieces, whole) for each (start, end)."""
+def segmentations_at(loaded, text, positions):
+    """Yield, for each span, how many tokens overlap it and whether it is whole."""
     encoding = loaded.tokenizer.encode(text, add_special_tokens=False)
     tokens = list(zip(encoding.ids, encoding.offsets, strict=True))
-    for start, end in places:
+    for start, end in positions:
         ids = [each for each, (first, last) in tokens if last > start and first < end]
         yield len(ids), len(ids) == 1 and text[start:end].lower() in loaded.tokenizer.decode(ids).lower()
 
 
 def wordpiece(*entries, name="wordpiece"):
-    """Spells lower-case ASCII words letter by letter, but for `entries`."""
+    """Build a tokenizer that spells lowercase ASCII words letter by letter, except for `entries`."""
     listed = ["[UNK]", *LETTERS, *(f"##{letter}" for letter in LETTERS), ".", "-", *entries]
     tokenizer = Tokenizer(models.WordPiece({entry: at for at, entry in enumerate(listed)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
@@ -66,7 +68,7 @@ def glossary_of(*terms):
 
 
 def facts_of(loaded, *, spec=None, threshold=0, counts=None, terms=(), term_reasons=None, **others):
-    """As if training had made a `wordpiece(...)`."""
+    """Describe a tokenizer from `wordpiece` as if training had made it."""
     entries = sorted(loaded.layout.vocab, key=loaded.layout.vocab.get)
     vocabulary = Vocabulary(entries, WORDPIECE_ALPHABET, terms=list(terms), term_reasons=term_reasons or {})
     return TrainingFacts(
@@ -76,3 +78,16 @@ def facts_of(loaded, *, spec=None, threshold=0, counts=None, terms=(), term_reas
         vocabulary,
         **others,
     )
+
+
+def report_of(subject, documents, baselines=(), glossary=None, **facts):
+    training = facts_of(subject, **facts)
+    return evaluate([subject], baselines, corpus_of(documents), glossary=glossary, training=training).report
+
+
+def warns(report, text):
+    return any(text in warning for warning in report.warnings)
+
+
+def rows_of(evaluation, source="glossary"):
+    return {row.term: row for row in evaluation.terms if row.source == source}

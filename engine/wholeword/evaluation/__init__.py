@@ -1,1 +1,1 @@
-"""Tokenizers and held-out text -> report."""
+"""This package measures tokenizers on held-out text, and builds the report. Start at `evaluate.py`."""

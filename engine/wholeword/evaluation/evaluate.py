@@ -1,8 +1,8 @@
-"""Tokenizers and a corpus -> the report, its term table and its vocabulary table."""
+"""This module measures tokenizers on a corpus, and returns the report with its term and vocabulary tables."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import combinations, islice
 
 import numpy as np
@@ -13,40 +13,23 @@ from wholeword.corpus.parallel import complete_sentences
 from wholeword.corpus.shards import Shard
 from wholeword.errors import SpecError
 from wholeword.evaluation import verdict
-from wholeword.evaluation.evaluator import Bench
+from wholeword.evaluation.evaluator import Evaluator
 from wholeword.evaluation.facts import TrainingFacts
-from wholeword.evaluation.metrics.changes import disturbed_words, extension_report, other_words
-from wholeword.evaluation.metrics.figures import Reading
-from wholeword.evaluation.metrics.languages import (
-    language_reports,
-    measure_parity,
-    missed_languages,
-)
-from wholeword.evaluation.metrics.overlap import Merges, measure_overlap
-from wholeword.evaluation.metrics.sizes import size_trade_off
-from wholeword.evaluation.privacy.audit import entry_rows, summarise_audit
-from wholeword.evaluation.report import CorpusReport, EntryRow, Evaluation, Overlap, Report, TermRow
-from wholeword.evaluation.terms.mining import MinedTerm, mine_terms
-from wholeword.evaluation.terms.reasons import reasons_not_whole
-from wholeword.evaluation.terms.table import category_reports, term_changes, term_rows
+from wholeword.evaluation.metrics import changes, languages, overlap, sizes
+from wholeword.evaluation.metrics.figures import TokenizedText
+from wholeword.evaluation.privacy import audit
+from wholeword.evaluation.report import EntryRow, Evaluation, MeasuredOn, Overlap, Report, TermRow
+from wholeword.evaluation.terms import mining, reasons, table
+from wholeword.evaluation.text import sampling
 from wholeword.evaluation.text.sample_text import Text
-from wholeword.evaluation.text.sampling import (
-    PARALLEL_BYTES,
-    SURVEY_BYTES,
-    Chosen,
-    PassageChooser,
-    Survey,
-    choose_by_language,
-    choose_documents,
-)
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.kernels import usable_cores
 from wholeword.progress import Progress, silent
 
-__all__ = ["Evaluation", "TrainingFacts", "evaluate"]
+__all__ = ["TrainingFacts", "evaluate"]
 
 MOST_OVERLAPS = 15
-"""Every pair of six tokenizers. With more, the pairs with the first come first."""
+"""This covers every pair of six tokenizers. With more, the pairs that include the first come first."""
 
 Advance = Callable[[float], None]
 
@@ -60,194 +43,151 @@ def evaluate(
     training: TrainingFacts | None = None,
     evaluate_on: Sequence[Corpus] = (),
     parallel: Corpus | None = None,
-    merges: Mapping[str, Merges] | None = None,
+    merges: Mapping[str, overlap.Merges] | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Measure tokenizers on a corpus; with `training`, the first subject on the documents held out from it.
+    """Measure tokenizers on a corpus. With `training`, use the documents held out from the first subject.
 
     `merges` gives, by `sha256`, the merge lists of tokenizers whose files have none, such as WordPiece.
     """
     if not subjects:
         raise SpecError("There is no tokenizer to measure.", "Name at least one.")
-
-    def advance(done: float) -> None:
-        progress("evaluating", done)
-
-    with _threads() as pool:
-        advance(0)
-        bench = Bench(subjects, baselines, glossary, training.reference if training else None, pool)
-        chosen, survey, others = _choose_text(corpus, training, evaluate_on, advance)
-        report, terms, readings = _measure_corpus(bench, corpus.name, chosen, survey, training, advance)
-        _complete_languages(report, bench, corpus, readings[0].mined.terms.terms, training, advance)
-        sizes = pool.submit(size_trade_off, readings[0], training) if training else None
-        entries = _list_entries(readings[0], bench, corpus, training, advance) if training else []
-        report.overlaps = _overlaps(readings, training, merges or {})
-        if training and sizes:
-            _describe_training(report, bench, entries, survey, training)
-            report.sizes = sizes.result()
-        for index, other in enumerate(others):
-            advance(0.8 + 0.15 * index / len(others))
-            report.other_corpora.append(_measure_other(bench, *other))
-        advance(0.95)
-        judge = bench.jargon_judge.candidate
-        report.verdict = verdict.verdict(report, judge.name if judge else None)
-        unmeasured = _add_parity(report, bench, parallel) if parallel else []
-        report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *unmeasured]))
-        report.notes = list(verdict.notes(report, judge.name if judge else None))
-        advance(1)
-        return Evaluation(report, terms, entries)
-
-
-@contextmanager
-def _threads() -> Iterator[Executor]:
-    pool = ThreadPoolExecutor(min(usable_cores(), 4))
+    advance, pool = partial(progress, "evaluating"), ThreadPoolExecutor(min(usable_cores(), 4))
     try:
-        yield pool
+        # 1. Sample the documents to measure, and the passages to mine terms from.
+        advance(0)
+        evaluator = Evaluator(subjects, baselines, glossary, training.reference if training else None, pool)
+        sample, passages, other_samples = _sample_corpora(corpus, training, evaluate_on, advance)
+
+        # 2. Mine terms while the documents are encoded, and then see how each tokenizer segments them.
+        encodings = evaluator.start_encoding(sample.text)
+        advance(0.15)
+        mined = mining.mine_terms(passages, evaluator.cost_reference, evaluator.folded_terms)
+        advance(0.3)
+        tokenized = evaluator.tokenize(sample.text, list(mined), encodings)
+        advance(0.5)
+        terms = _glossary_rows(evaluator, tokenized, passages, training)
+        terms += table.term_rows("mined", [it.mined for it in tokenized], evaluator.baseline, mined.values())
+
+        # 3. Compute the figures of the corpus, and of each of its languages.
+        advance(0.6)
+        report = Report(
+            verdict="",
+            tokenizers=evaluator.summaries(),
+            baseline=evaluator.baseline,
+            jargon_rule=evaluator.jargon_reference.rule,
+            corpus=evaluator.corpus_report(sample, tokenized),
+            term_changes=None if evaluator.baseline is None else table.term_changes(terms),
+            categories=table.category_reports(evaluator.terms, [each.glossary for each in tokenized]),
+            languages=languages.language_reports(sample.languages, tokenized, sample.measured_on),
+            overlaps=_overlaps(tokenized, training, merges or {}),
+        )
+        advance(0.7)
+        if missed := languages.missed_languages(corpus, report.languages):
+            codes, text = sampling.sample_languages(_shards(corpus, advance, 0.7), missed)
+            source: MeasuredOn = "training_text" if training else "corpus"
+            report.languages += languages.language_reports(codes, evaluator.tokenize(text, [*mined]), source)
+
+        # 4. Add what only a training run has: smaller sizes, the audit, and side effects of added entries.
+        entries: list[EntryRow] = []
+        if training:
+            trade_off = pool.submit(sizes.size_trade_off, tokenized[0], training)
+            corpora = [(corpus, training.threshold), *training.other_corpora]
+            shards = ((shard, limit) for each, limit in corpora for shard in _shards(each, advance, 0.7))
+            entries = audit.entry_rows(tokenized[0], training, shards, evaluator.folded_terms)
+            _describe_training(report, evaluator, entries, passages.text, training)
+            report.sizes = trade_off.result()
+
+        # 5. Measure the other corpora, and the parity between languages.
+        for index, other in enumerate(other_samples):
+            advance(0.8 + 0.15 * index / len(other_samples))
+            report.other_corpora.append(evaluator.corpus_report(other, evaluator.tokenize(other.text)))
+        advance(0.95)
+        parity_warnings = _add_parity(report, evaluator, parallel) if parallel else []
     finally:
         pool.shutdown(cancel_futures=True)
 
+    # 6. Write the verdict, the warnings and the notes.
+    reference = evaluator.jargon_reference.tokenizer
+    report.verdict = verdict.verdict(report, reference.name if reference else None)
+    report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *parity_warnings]))
+    report.notes = list(verdict.notes(report, reference.name if reference else None))
+    advance(1)
+    return Evaluation(report, terms, entries)
 
-def _watched(corpus: Corpus, advance: Advance, done: float) -> Iterator[Shard]:
-    """Reports progress at every shard, so that a long pass can be cancelled."""
+
+def _shards(corpus: Corpus, advance: Advance, done: float) -> Iterator[Shard]:
+    """Yield the shards, and report progress at each one so that a long pass can be cancelled."""
     for shard in corpus.shards():
         advance(done)
         yield shard
 
 
-def _choose_text(
+def _sample_corpora(
     corpus: Corpus, training: TrainingFacts | None, evaluate_on: Sequence[Corpus], advance: Advance
-) -> tuple[Chosen, Survey, list[tuple[str, Chosen, int]]]:
-    """One pass over each corpus. The other corpora come with how many of their documents were trained on."""
-    passages = PassageChooser(corpus.summary.bytes, SURVEY_BYTES)
-
-    def surveyed() -> Iterator[Shard]:
-        for shard in _watched(corpus, advance, 0.05):
-            passages.add(shard)
-            yield shard
-
-    extra = [choose_documents(_watched(each, advance, 0)) for each in evaluate_on]
-    samples = [each.sample for each in extra]
-    chosen = choose_documents(surveyed(), training.threshold if training else None, samples)
-    blend = training.other_corpora if training else ()
-    blended = [
-        choose_documents(_watched(each, advance, 0.1), threshold, samples) for each, threshold in blend
+) -> tuple[sampling.DocumentSample, sampling.PassageSample, list[sampling.DocumentSample]]:
+    """Read each corpus once. Return the first one's documents and passages, and the others' documents."""
+    extra = [sampling.sample_documents(each.name, _shards(each, advance, 0)) for each in evaluate_on]
+    passages = sampling.PassageSampler(corpus.summary.bytes)
+    shards = map(passages.add, _shards(corpus, advance, 0.05))
+    first = sampling.sample_documents(corpus.name, shards, training.threshold if training else None, extra)
+    others = [
+        sampling.sample_documents(each.name, _shards(each, advance, 0.1), threshold, extra)
+        for each, threshold in (training.other_corpora if training else ())
     ]
-    others = [(each.name, its, 0) for (each, _), its in zip(blend, blended, strict=True)]
-    for index, (each, its) in enumerate(zip(evaluate_on, extra, strict=True)):
-        trained = np.any([part.trained_on[index] for part in (chosen, *blended)], axis=0)
-        others.append((each.name, its, int(trained.sum())))
-    return chosen, passages.survey(), others
+    return first, passages.sample(), others + extra
 
 
-def _measure_corpus(
-    bench: Bench, name: str, chosen: Chosen, survey: Survey, training: TrainingFacts | None, advance: Advance
-) -> tuple[Report, list[TermRow], list[Reading]]:
-    text = Text(chosen.sample.documents)
-    encodings = bench.start_encoding(text)
-    advance(0.15)
-    mined = mine_terms(survey, bench.cost_judge, bench.folded_terms)
-    advance(0.3)
-    readings = bench.read(text, encodings, [term.text for term in mined])
-    advance(0.5)
-    terms = _term_table(bench, readings, survey, mined, training)
-    advance(0.6)
-    report = Report(
-        verdict="",
-        tokenizers=bench.summaries(),
-        baseline=bench.baseline,
-        jargon_rule=bench.jargon_judge.rule,
-        corpus=bench.corpus_report(name, chosen, readings, 0),
-        term_changes=None if bench.baseline is None else term_changes(terms),
-        categories=category_reports(bench.terms, [each.glossary for each in readings]),
-        languages=language_reports(chosen.sample.languages, readings, chosen.measured_on),
-    )
-    advance(0.7)
-    return report, terms, readings
-
-
-def _term_table(
-    bench: Bench,
-    readings: list[Reading],
-    survey: Survey,
-    mined: list[MinedTerm],
+def _glossary_rows(
+    evaluator: Evaluator,
+    tokenized: list[TokenizedText],
+    passages: sampling.PassageSample,
     training: TrainingFacts | None,
 ) -> list[TermRow]:
-    costs = np.zeros(len(bench.terms), np.int64)
-    if bench.terms:
-        found, counts = np.unique(survey.text.find(bench.matcher).item, return_counts=True)
-        pieces = bench.cost_judge.pieces([bench.terms[index].text for index in found.tolist()])
-        costs[found] = np.ceil(counts * np.maximum(pieces - 1, 0) * survey.scale)
-    rows = term_rows("glossary", [each.glossary for each in readings], bench.baseline, costs.tolist())
-    reasons = reasons_not_whole(readings[0].glossary, training)
-    for index, (row, term) in enumerate(zip(rows, bench.terms, strict=True)):
-        row.category, row.reason = term.category, reasons.get(index)
-    mined_costs = [term.cost for term in mined]
-    return rows + term_rows("mined", [each.mined for each in readings], bench.baseline, mined_costs)
-
-
-def _complete_languages(
-    report: Report,
-    bench: Bench,
-    corpus: Corpus,
-    mined: Sequence[str],
-    training: TrainingFacts | None,
-    advance: Advance,
-) -> None:
-    if missed := missed_languages(corpus, report.languages):
-        documents = choose_by_language(_watched(corpus, advance, 0.7), missed)
-        text = Text([each.text for each in documents])
-        readings = bench.read(text, bench.start_encoding(text), mined)
-        languages = [each.language for each in documents]
-        report.languages += language_reports(languages, readings, "training_text" if training else "corpus")
-    if training and (weights := training.vocabulary.language_weights):
-        for each in report.languages:
-            each.weight = weights.get(each.language, 1.0)
-
-
-def _measure_other(bench: Bench, name: str, chosen: Chosen, trained: int) -> CorpusReport:
-    text = Text(chosen.sample.documents)
-    return bench.corpus_report(name, chosen, bench.read(text, bench.start_encoding(text)), trained)
+    costs = np.zeros(len(evaluator.terms), np.int64)
+    found, counts = np.unique(passages.text.find(evaluator.matcher).item, return_counts=True)
+    pieces = evaluator.cost_reference.pieces([evaluator.terms[index].text for index in found.tolist()])
+    costs[found] = np.ceil(counts * np.maximum(pieces - 1, 0) * passages.scale)
+    rows = table.term_rows("glossary", [it.glossary for it in tokenized], evaluator.baseline, costs.tolist())
+    why_not_whole = reasons.reasons_not_whole(tokenized[0].glossary, training)
+    for index, (row, term) in enumerate(zip(rows, evaluator.terms, strict=True)):
+        row.category, row.reason = term.category, why_not_whole.get(index)
+    return rows
 
 
 def _overlaps(
-    readings: list[Reading], training: TrainingFacts | None, known: Mapping[str, Merges]
+    tokenized: list[TokenizedText], training: TrainingFacts | None, known: Mapping[str, overlap.Merges]
 ) -> list[Overlap]:
-    candidates = [each.candidate for each in readings]
-    merges = [each.layout.merges or known.get(each.loaded.sha256, []) for each in candidates]
+    merges = [it.tokenizer.layout.merges or known.get(it.tokenizer.loaded.sha256, []) for it in tokenized]
     if training and not merges[0]:
         merges[0] = list(training.vocabulary.merges.pairs())
-    pairs = islice(combinations(range(len(readings)), 2), MOST_OVERLAPS)
-    return [measure_overlap(readings, merges, first, second) for first, second in pairs]
-
-
-def _list_entries(
-    reading: Reading, bench: Bench, corpus: Corpus, training: TrainingFacts, advance: Advance
-) -> list[EntryRow]:
-    corpora = [(corpus, training.threshold), *training.other_corpora]
-    shards = ((shard, threshold) for each, threshold in corpora for shard in _watched(each, advance, 0.7))
-    return entry_rows(reading, training, shards, bench.folded_terms)
+    pairs = islice(combinations(range(len(tokenized)), 2), MOST_OVERLAPS)
+    return [overlap.measure_overlap(tokenized, merges, first, second) for first, second in pairs]
 
 
 def _describe_training(
-    report: Report, bench: Bench, entries: list[EntryRow], survey: Survey, training: TrainingFacts
+    report: Report, evaluator: Evaluator, entries: list[EntryRow], text: Text, training: TrainingFacts
 ) -> None:
-    """Fill in the parts of the report that only a training run has."""
-    subject, hidden_size = bench.candidates[0], training.spec.hidden_size
-    report.audit = summarise_audit(entries)
+    subject = evaluator.tokenizers[0]
+    report.audit = audit.summarise_audit(entries)
+    if weights := training.vocabulary.language_weights:
+        for each in report.languages:
+            each.weight = weights.get(each.language, 1.0)
     term_entries = {row.id for row in entries if row.kind == "term"}
-    words = other_words(survey.text, bench.folded_terms) if term_entries or training.base else []
+    words = changes.other_words(text, evaluator.folded_terms) if term_entries or training.base else []
     if term_entries:
-        report.disturbed_words = disturbed_words(subject, term_entries, words)
+        report.disturbed_words = changes.disturbed_words(subject, term_entries, words)
     if training.base:
-        report.extension = extension_report(bench.candidate_for(training.base), subject, words, hidden_size)
+        base = evaluator.find_tokenizer(training.base)
+        report.extension = changes.extension_report(base, subject, words, training.spec.hidden_size)
 
 
-def _add_parity(report: Report, bench: Bench, parallel: Corpus) -> list[str]:
-    """Returns warnings."""
-    sentences = complete_sentences(parallel, PARALLEL_BYTES)
+def _add_parity(report: Report, evaluator: Evaluator, parallel: Corpus) -> list[str]:
+    """Fill in `report.parity`, and return a warning for whatever could not be measured."""
+    sentences = complete_sentences(parallel, sampling.PARALLEL_BYTES)
     if not sentences:
         return [f"No sentence of {parallel.name} has one id in all its languages, so parity is not measured."]
-    measured = [measure_parity(index, each, sentences) for index, each in enumerate(bench.candidates)]
+    measured = [languages.measure_parity(at, each, sentences) for at, each in enumerate(evaluator.tokenizers)]
     report.parity = [each for each in measured if each]
-    missing = [candidate.name for candidate, each in zip(bench.candidates, measured, strict=True) if not each]
+    missing = [each.name for each, parity in zip(evaluator.tokenizers, measured, strict=True) if not parity]
     return [f"{name} drops all the text of a language, so its parity is not measured." for name in missing]

@@ -1,24 +1,25 @@
-"""The tokenizers and terms of one evaluation, ready to be run on any text."""
+"""The evaluator holds the tokenizers and the glossary of one evaluation, and runs them on any text."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
+from functools import partial
 
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.term_matching import TermMatcher, fold_case
-from wholeword.evaluation.measured_tokenizer import Candidate
-from wholeword.evaluation.metrics.figures import Reading, TermSets, savings
+from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
+from wholeword.evaluation.metrics.figures import TokenizedText, measure_saving
 from wholeword.evaluation.report import CorpusReport, TokenizerSummary
-from wholeword.evaluation.terms.jargon import Judge, find_jargon
+from wholeword.evaluation.terms.jargon import ReferenceTokenizer, find_jargon
 from wholeword.evaluation.terms.segmentations import TermSet
 from wholeword.evaluation.terms.table import distinct_terms
-from wholeword.evaluation.text.chunks import TextEncoder
+from wholeword.evaluation.text.chunks import ChunkEncoder
 from wholeword.evaluation.text.encoding import Tokens
 from wholeword.evaluation.text.sample_text import Text
-from wholeword.evaluation.text.sampling import Chosen
+from wholeword.evaluation.text.sampling import DocumentSample
 from wholeword.formats.loaded import LoadedTokenizer
 
 
-class Bench:
+class Evaluator:
     def __init__(
         self,
         subjects: Sequence[LoadedTokenizer],
@@ -28,23 +29,24 @@ class Bench:
         pool: Executor,
     ) -> None:
         self.pool = pool
-        self.candidates = [Candidate(each) for each in (*subjects, *baselines)]
+        self.tokenizers = [MeasuredTokenizer(each) for each in (*subjects, *baselines)]
         self._subjects = len(subjects)
-        # With no baseline named, the subjects are held against the second of them.
-        against = range(len(subjects), len(self.candidates)) if baselines else range(1, min(len(subjects), 2))
-        self.pairs = [(one, other) for one in range(len(subjects)) for other in against if one != other]
-        self.baseline = against[0] if against else None
-        baseline = None if self.baseline is None else self.candidates[self.baseline]
-        general = self.candidate_for(reference) if reference else baseline
-        self.cost_judge = Judge(baseline or general)
-        self.jargon_judge = self.cost_judge if general is self.cost_judge.candidate else Judge(general)
+        # If no baseline is named, the second subject serves as the baseline.
+        others = range(len(subjects), len(self.tokenizers)) if baselines else range(1, min(len(subjects), 2))
+        self.pairs = [(one, other) for one in range(len(subjects)) for other in others if one != other]
+        self.baseline = others[0] if others else None
+        baseline = None if self.baseline is None else self.tokenizers[self.baseline]
+        general = self.find_tokenizer(reference) if reference else baseline
+        # A term's cost is counted under the baseline, while the general tokenizer defines jargon.
+        costs = self.cost_reference = ReferenceTokenizer(baseline or general)
+        self.jargon_reference = costs if general is costs.tokenizer else ReferenceTokenizer(general)
         self.terms = distinct_terms(glossary)
         self.folded_terms = {fold_case(term.text) for term in self.terms}
         self.matcher = TermMatcher([term.text for term in self.terms])
 
-    def candidate_for(self, loaded: LoadedTokenizer) -> Candidate:
-        same = (each for each in reversed(self.candidates) if each.loaded.definition == loaded.definition)
-        return next(same, None) or Candidate(loaded)
+    def find_tokenizer(self, loaded: LoadedTokenizer) -> MeasuredTokenizer:
+        same = (each for each in reversed(self.tokenizers) if each.loaded.definition == loaded.definition)
+        return next(same, None) or MeasuredTokenizer(loaded)
 
     def summaries(self) -> list[TokenizerSummary]:
         return [
@@ -55,35 +57,34 @@ class Bench:
                 model=each.layout.kind,
                 vocab_size=each.size,
             )
-            for index, each in enumerate(self.candidates)
+            for index, each in enumerate(self.tokenizers)
         ]
 
     def start_encoding(self, text: Text) -> list[Future[Tokens]]:
-        """The library encodes without the interpreter's lock, so terms can be found meanwhile."""
-        encoder = TextEncoder(text)
-        return [self.pool.submit(encoder.encode, candidate) for candidate in self.candidates]
+        """Encode in the background. The library releases the GIL, so terms can be found meanwhile."""
+        encoder = ChunkEncoder(text)
+        return [self.pool.submit(encoder.encode, tokenizer) for tokenizer in self.tokenizers]
 
-    def read(self, text: Text, encodings: list[Future[Tokens]], mined: Sequence[str] = ()) -> list[Reading]:
-        terms = TermSets(
-            jargon=find_jargon(text, self.jargon_judge),
-            glossary=TermSet([term.text for term in self.terms], text, text.find(self.matcher)),
-            mined=TermSet(mined, text, text.find(TermMatcher(mined))),
-        )
-        tokens = [encoding.result() for encoding in encodings]
-        return list(self.pool.map(lambda each, its: Reading(each, text, its, terms), self.candidates, tokens))
+    def tokenize(
+        self, text: Text, mined: Sequence[str] = (), started: Sequence[Future[Tokens]] = ()
+    ) -> list[TokenizedText]:
+        """Run every tokenizer on a text. Pass `started` if `start_encoding` was already called for it."""
+        encodings = started or self.start_encoding(text)
+        jargon = find_jargon(text, self.jargon_reference)
+        glossary = TermSet([term.text for term in self.terms], text, text.find(self.matcher))
+        mined_terms = TermSet(mined, text, text.find(TermMatcher(mined)))
+        segment = partial(TokenizedText, text, (jargon, glossary, mined_terms))
+        return list(self.pool.map(segment, self.tokenizers, [each.result() for each in encodings]))
 
-    def corpus_report(
-        self, name: str, chosen: Chosen, readings: Sequence[Reading], trained: int
-    ) -> CorpusReport:
-        text = readings[0].text
+    def corpus_report(self, sample: DocumentSample, tokenized: Sequence[TokenizedText]) -> CorpusReport:
         return CorpusReport(
-            name=name,
-            measured_on=chosen.measured_on,
-            sampled=chosen.sample.is_partial,
-            documents=len(text.documents),
-            trained_documents=len(text.documents) if chosen.measured_on == "training_text" else trained,
-            bytes=int(text.byte_lengths.sum()),
-            words=text.count_words(),
-            measurements=list(self.pool.map(Reading.measurement, readings, range(len(readings)))),
-            savings=savings(readings, self.pairs),
+            name=sample.name,
+            measured_on=sample.measured_on,
+            sampled=sample.is_partial,
+            documents=len(sample.text.documents),
+            trained_documents=int(sample.is_trained_on.sum()),
+            bytes=int(sample.text.byte_lengths.sum()),
+            words=sample.text.count_words(),
+            measurements=list(self.pool.map(TokenizedText.measurement, tokenized, range(len(tokenized)))),
+            savings=[measure_saving(tokenized, *pair) for pair in self.pairs],
         )

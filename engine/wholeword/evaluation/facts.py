@@ -1,4 +1,4 @@
-"""What the report needs to know about the run that made its subject."""
+"""This module holds what the report needs to know about the training run that made its first tokenizer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,22 +14,20 @@ from wholeword.training.vocabulary import Vocabulary
 class TrainingFacts:
     spec: ResolvedSpec
     threshold: int
-    """The first corpus's, as `corpus.holdout` gives it; 0 when nothing was held out."""
+    """This is the first corpus's holdout threshold (see `corpus.holdout`), or 0 if nothing was held out."""
     counts: WordCounts
-    """Of all the training text, unweighted."""
+    """These are the unweighted word counts of all the training text."""
     vocabulary: Vocabulary
     smaller: Callable[[int], LoadedTokenizer] | None = None
-    """The same run cut to a smaller size. It may be called from several threads."""
+    """This truncates the trained vocabulary to a given size. It may be called from several threads."""
     reference: LoadedTokenizer | None = None
     base: LoadedTokenizer | None = None
-    """The tokenizer that was extended."""
+    """This is the tokenizer that was extended."""
     warnings: Sequence[str] = ()
     other_corpora: Sequence[tuple[Corpus, int]] = ()
-    """The rest of a blend, each with its own threshold."""
-    dropped_words: int = 0
-    """Words left out under `max_distinct_words`, if `counts` does not say so itself."""
+    """These are the other training corpora, each with its own holdout threshold."""
 
     @property
     def fixed_entries(self) -> int:
-        """How many of the first entries were not learned: special tokens and alphabet, or the whole base."""
+        """Count the first entries, which were not learned: special tokens and alphabet, or the base."""
         return int(self.base.tokenizer.get_vocab_size()) if self.base else self.vocabulary.fixed

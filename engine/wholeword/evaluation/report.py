@@ -1,4 +1,4 @@
-"""The report's shape. `docs/report.md` says how each figure is measured.
+"""This module defines the report. `docs/report.md` says how each figure is measured.
 
 A field named `tokenizer` or `baseline` is an index into `Report.tokenizers`, and every list with one item per
 tokenizer follows that order. A share runs from 0 to 1. A figure that cannot be measured is null.
@@ -28,91 +28,91 @@ class TokenizerSummary(Figures):
     name: str
     role: Literal["subject", "baseline"]
     sha256: str
-    """Of the `tokenizer.json` that was measured."""
+    """This is the checksum of the `tokenizer.json` that was measured."""
     model: str
-    """BPE, WordPiece, Unigram or WordLevel."""
+    """The model is BPE, WordPiece, Unigram or WordLevel."""
     vocab_size: int
 
 
 class TermFigures(Figures):
-    """How one tokenizer cuts a set of terms."""
+    """These figures say how one tokenizer segments a set of terms."""
 
     terms: int
     seen_terms: int
-    """Those that occur in the text. The others are measured after a space, and count only by term."""
+    """This many terms occur in the text. The others are measured after a space, and count only by term."""
     occurrences: int
     whole: float | None
-    """Share of occurrences that are one token. Higher is better."""
+    """This is the share of occurrences that are one token. Higher is better."""
     pieces: float | None
-    """Mean tokens per occurrence. Lower is better."""
+    """This is the mean number of tokens per occurrence. Lower is better."""
     whole_by_term: float
-    """As `whole`, with every term weighing the same."""
+    """This is like `whole`, but every term has the same weight."""
     pieces_by_term: float
     histogram: list[int]
-    """Terms whose mean pieces round to 1, 2, ... 7, and 8 or more."""
+    """This counts the terms whose mean number of tokens rounds to 1, 2, ... 7, and 8 or more."""
 
 
 class ContextFit(Figures):
     length: int
     share: float
-    """Share of documents with at most `length` tokens."""
+    """This is the share of documents that have at most `length` tokens."""
 
 
 class Measurement(Figures):
-    """One tokenizer on one text. Special tokens are never added."""
+    """These are one tokenizer's figures on one text. Special tokens are never added."""
 
     tokenizer: int
     tokens: int
     bytes_per_token: float | None
     characters_per_token: float | None
     tokens_per_word: float | None
-    """Null where much of the text is in a script without spaces."""
+    """This is null if much of the text is in a script without spaces."""
     words_split: float | None
-    """Share of words that take more than one token; null with `tokens_per_word`."""
+    """This is the share of words that take more than one token. It is null when `tokens_per_word` is."""
     unknown_tokens: int
     unknown_rate: float
     byte_fallback_rate: float
-    """Share of tokens that are a fallback byte or hold only part of a character."""
+    """This is the share of tokens that are a fallback byte or hold only part of a character."""
     round_trip_failures: int
-    """Documents that do not decode to exactly their text, spacing included."""
+    """This many documents do not decode to exactly their text, spacing included."""
     normalized_share: float
-    """Share of characters, spaces aside, that the normaliser changes or drops."""
+    """This is the share of characters, other than spaces, that the normaliser changes or drops."""
     entries_used: int
     vocabulary_used: float
     rare_entries: int
-    """Entries used one to four times."""
+    """This many entries are used one to four times."""
     unused_entries: int
     renyi_efficiency: float | None
-    """How evenly the vocabulary is used (order 2.5), from 0 to 1."""
+    """This says how evenly the vocabulary is used, from 0 to 1. The Rényi order is 2.5."""
     context_fit: list[ContextFit]
     jargon: TermFigures | None
-    """The words that `Report.jargon_rule` describes."""
+    """These figures are for the words that `Report.jargon_rule` describes."""
     glossary: TermFigures | None
     mined: TermFigures | None
 
 
 class Saving(Figures):
-    """Tokens that a tokenizer saves against a baseline; negative when it needs more."""
+    """This gives the tokens that a tokenizer saves against a baseline. It is negative if it needs more."""
 
     tokenizer: int
     baseline: int
     tokens: int
     share: float
     low: float | None
-    """With `high`, the 95% bootstrap interval of `share` over documents; null below ten documents."""
+    """`low` and `high` are the 95% bootstrap interval of `share` over documents. They need ten documents."""
     high: float | None
 
 
 class CorpusReport(Figures):
-    """Every tokenizer on one corpus."""
+    """These are the figures of every tokenizer on one corpus."""
 
     name: str
     measured_on: MeasuredOn
     sampled: bool
-    """True when the text was too large, and documents were chosen by content hash."""
+    """This is true if the text was too large, so that documents were sampled by content hash."""
     documents: int
     trained_documents: int = 0
-    """Those of `documents` that the first tokenizer was trained on, where the report knows its training."""
+    """The first tokenizer was trained on this many of `documents`, as far as the report knows."""
     bytes: int
     words: int | None
     measurements: list[Measurement]
@@ -127,21 +127,21 @@ class LanguageMeasurement(Figures):
     unknown_rate: float
     byte_fallback_rate: float
     jargon_whole: float | None
-    """Null for scripts without spaces, where `mined_whole` serves."""
+    """This is null for scripts without spaces. Use `mined_whole` for those."""
     glossary_whole: float | None
     mined_whole: float | None = None
     vocabulary_share: float
-    """Share of the entries that this language's text uses; languages have entries in common."""
+    """This is the share of the entries that this language's text uses. Languages have entries in common."""
 
 
 class LanguageReport(Figures):
     language: str
     measured_on: MeasuredOn = "corpus"
-    """That of `Report.corpus`, but training text for a language of which no document was held out."""
+    """This is as in `Report.corpus`, or the training text if no document in this language was held out."""
     documents: int
     bytes: int
     weight: float | None = None
-    """What `balance` multiplied this language's counts by; null when languages were not weighted."""
+    """`balance` multiplied this language's counts by this weight. It is null if none was applied."""
     measurements: list[LanguageMeasurement]
 
 
@@ -149,30 +149,30 @@ class LanguageCost(Figures):
     language: str
     tokens_per_sentence: float
     relative_cost: float
-    """1 for the cheapest language."""
+    """The cheapest language has a relative cost of 1."""
 
 
 class Parity(Figures):
-    """What the same sentences cost in each language."""
+    """This says how many tokens the same sentences need in each language."""
 
     tokenizer: int
     sentences: int
-    """Per language."""
+    """Each language has this many sentences."""
     gini: float
-    """0 when every language pays the same."""
+    """The Gini coefficient is 0 when every language needs the same number of tokens."""
     worst_over_best: float
     mean_tokens: float
     languages: list[LanguageCost]
 
 
 class TermCut(Figures):
-    """One term under one tokenizer."""
+    """This is one term's segmentation under one tokenizer."""
 
     pieces: list[str]
-    """As shown to people: the tokens of the commonest spelling that bears out the row's `change`."""
+    """These are the readable tokens of the most frequent spelling that agrees with the row's `change`."""
     mean_pieces: float
     whole: float
-    """Share of the term's occurrences that are one token."""
+    """This is the share of the term's occurrences that are one token."""
 
 
 class TermRow(Figures):
@@ -180,80 +180,80 @@ class TermRow(Figures):
     source: TermSource
     category: str | None = None
     occurrences: int
-    """In the measured text."""
+    """The term occurs this many times in the measured text."""
     unseen: bool
-    """True when it does not occur there, and was measured after a space."""
+    """This is true if the term does not occur in the measured text. It is then measured after a space."""
     cost: int
-    """Tokens beyond one an occurrence that the baseline spends on it, estimated for the whole corpus."""
+    """The baseline spends this many tokens beyond one per occurrence, estimated for the whole corpus."""
     cuts: list[TermCut]
-    """One per tokenizer."""
+    """There is one segmentation per tokenizer."""
     change: Change | None = None
-    """The first tokenizer against `Report.baseline`."""
+    """This compares the first tokenizer with `Report.baseline`."""
     tokens_saved: int | None = None
-    """Over all occurrences, or on one when unseen."""
+    """The saving is summed over all occurrences. An unseen term counts as one occurrence."""
     reason: str | None = None
-    """For a glossary term, why the first tokenizer does not always keep it whole."""
+    """This says why the first tokenizer does not always keep a glossary term whole."""
 
 
 class TermChanges(Figures):
-    """The first tokenizer against `Report.baseline`, over the glossary's and the mined terms."""
+    """This compares the first tokenizer with `Report.baseline` on the glossary's terms and mined terms."""
 
     better: int
     same: int
     worse: int
     worst: list[TermRow]
-    """Up to 25 terms that got worse, the costliest first."""
+    """This lists up to 25 terms that got worse, with the largest loss first."""
 
 
 class CategoryReport(Figures):
     category: str | None
-    """Null gathers the glossary's terms that have none."""
+    """The category is null for the glossary's terms that have none."""
     figures: list[TermFigures]
-    """One per tokenizer."""
+    """There is one item per tokenizer."""
 
 
 class SizePoint(Figures):
     vocab_size: int
     extra_tokens: float
-    """Share of tokens needed beyond those at full size."""
+    """This is the share of extra tokens needed, compared with the full size."""
     jargon_whole: float | None
     parameters: int
-    """Of the embedding table: entries times hidden size."""
+    """The embedding table has this many parameters: the entries times the hidden size."""
 
 
 class SizeTradeOff(Figures):
     hidden_size: int
     sample_bytes: int
-    """How much of the measured text `extra_tokens` rests on."""
+    """`extra_tokens` is measured on this many bytes of the text."""
     points: list[SizePoint]
-    """From small to full size."""
+    """The points run from the smallest size to the full size."""
     suggested_size: int
     advice: str
 
 
 class EntryRow(Figures):
-    """One entry of the trained vocabulary."""
+    """This describes one entry of the trained vocabulary."""
 
     id: int
     token: str
-    """As `tokenizer.json` spells it."""
+    """This is the entry as `tokenizer.json` spells it."""
     text: str
-    """As shown to people."""
+    """This is the entry in readable form."""
     kind: EntryKind
     occurrences: int
-    """In the measured text."""
+    """The entry occurs this many times in the measured text."""
     documents: int | None = None
-    """No more training documents than this hold the entry's text. Given only when they are very few."""
+    """At most this many training documents hold the entry's text. It is given only if they are very few."""
     flags: list[AuditFlag] = Field(default_factory=list)
 
 
 class Audit(Figures):
-    """Entries that may give away something of the corpus."""
+    """The audit finds entries that may reveal something of the corpus."""
 
     flagged: int
     by_flag: dict[AuditFlag, int]
     examples: list[EntryRow]
-    """Up to 50; the vocabulary has them all."""
+    """This lists up to 50 flagged entries. The vocabulary table has them all."""
     caution: str
 
 
@@ -264,40 +264,40 @@ class ChangedWord(Figures):
 
 
 class ChangedWords(Figures):
-    """Words of the corpus that are not terms, yet are cut differently because of added entries."""
+    """These words of the corpus are not terms, but added entries change their segmentation."""
 
     checked: int
     changed: int
     longer: int
-    """Those that now take more tokens."""
+    """This many of the changed words now take more tokens."""
     examples: list[ChangedWord]
-    """Up to 200, the commonest first."""
+    """This lists up to 200 words, with the most frequent first."""
 
 
 class ExtensionReport(Figures):
     base: str
     entries_added: int
     ids_moved: int
-    """Entries of the base whose id is now another, or gone."""
+    """This many entries of the base now have another id, or are gone."""
     parameters_added: int
-    """To the embedding table; twice this when the output layer is not tied to it."""
+    """The embedding table grows by this many parameters. Double it if the output layer is not tied to it."""
     other_words: ChangedWords
 
 
 class MergeDivergence(Figures):
-    """Where two merge lists part ways, within their first 10,000 merges."""
+    """This says where two merge lists start to differ, within their first 10,000 merges."""
 
     agree_for: int
-    """How many first merges are the same, in the same order."""
+    """The lists start with this many equal merges, in the same order."""
     first: list[tuple[str, str]]
-    """The next ten merges of the one tokenizer."""
+    """These are the next ten merges of the first tokenizer."""
     second: list[tuple[str, str]]
     shared: dict[int, float]
-    """For the first 10, 100, ... merges of each list, the share that both hold."""
+    """This gives the share of merges that both lists hold among their first 10, 100, and so on."""
 
 
 class Overlap(Figures):
-    """Entries that two vocabularies have in common, by the text that they spell."""
+    """This counts the entries that two vocabularies have in common, compared by the text that they spell."""
 
     first: int
     second: int
@@ -305,38 +305,38 @@ class Overlap(Figures):
     only_first: int
     only_second: int
     examples_first: list[str]
-    """Entries of the first alone, the most used first."""
+    """These entries are only in the first vocabulary. The most used come first."""
     examples_second: list[str]
     merges: MergeDivergence | None
 
 
 class Report(Figures):
-    """How tokenizers fare on the same text."""
+    """The report says how well some tokenizers do on the same text."""
 
     schema_version: int = SCHEMA_VERSION
     verdict: str
-    """One sentence."""
+    """The verdict sums up the report in one or two sentences."""
     warnings: list[str] = []
-    """What could make the figures mislead, and what went badly in training."""
+    """The warnings say what could make the figures misleading, and what went badly in training."""
     notes: list[str] = []
-    """How to read the figures."""
+    """The notes say how to read the figures."""
     tokenizers: list[TokenizerSummary]
-    """Subjects, then baselines. A trained tokenizer is the first."""
+    """The subjects come first, then the baselines. A trained tokenizer is always the first."""
     baseline: int | None
-    """What the verdict and the terms hold the first tokenizer against; null when it stands alone."""
+    """The verdict and the terms compare the first tokenizer with this one. It is null if there is none."""
     jargon_rule: str
     corpus: CorpusReport
     other_corpora: list[CorpusReport] = []
-    """The rest of a blend, then `evaluate_on`."""
+    """These are the other training corpora, followed by those of `evaluate_on`."""
     term_changes: TermChanges | None = None
     categories: list[CategoryReport] = []
     languages: list[LanguageReport] = []
-    """Of `corpus`, the largest first; then those that its measured text lacks."""
+    """The languages of `corpus` come largest first, followed by those that its measured text lacks."""
     parity: list[Parity] = []
     sizes: SizeTradeOff | None = None
     audit: Audit | None = None
     disturbed_words: ChangedWords | None = None
-    """Words inside which a glossary term's entry fires."""
+    """These are the words inside which a glossary term's entry matches."""
     extension: ExtensionReport | None = None
     overlaps: list[Overlap] = []
 
@@ -345,6 +345,6 @@ class Report(Figures):
 class Evaluation:
     report: Report
     terms: list[TermRow]
-    """The glossary's terms in its order, then mined terms, the costliest first."""
+    """The glossary's terms come first, in its order. Mined terms follow, with the costliest first."""
     entries: list[EntryRow]
-    """The trained vocabulary by id; empty for a comparison."""
+    """This lists the trained vocabulary by id. It is empty for a comparison."""

@@ -1,4 +1,4 @@
-"""The report's sentences, each worked out from its figures."""
+"""This module writes the report's verdict, warnings and notes from its figures."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -10,43 +10,40 @@ if TYPE_CHECKING:
 
 FEW_DOCUMENTS = 30
 NOTABLE_LOSS = 0.001
-"""The share of tokens unknown, or of characters normalised, from which it taints a saving."""
+"""A saving gets a caveat once this share of tokens is unknown, or this share of characters is normalised."""
 NOTABLE_COST = 0.05
 RATIO_WORDS_SPLIT, RATIO_BYTES_PER_TOKEN = 0.25, 3.0
-"""Past either, a vocabulary made by `ratio` has missed the common words."""
+"""If either limit is passed, a vocabulary made by the `ratio` rule has missed the common words."""
 
 _TEXTS = {"held_out": "held-out text", "training_text": "its own training text", "corpus": "this corpus"}
 
 
-def verdict(report: Report, judge: str | None) -> str:
-    """`judge` names the tokenizer that decides what is jargon."""
+def verdict(report: Report, reference: str | None) -> str:
+    """Sum up the report. `reference` names the tokenizer that defines jargon."""
     corpus, subject = report.corpus, report.tokenizers[0]
     ours, opening = corpus.measurements[0], f"On {_TEXTS[corpus.measured_on]}, {subject.name}"
     kind, terms = _headline_terms(ours)
-    losses = _losses(ours)
+    caveat = f", though {losses}" if (losses := _losses(ours)) else ""
     if report.baseline is None:
-        density = f"fits {ours.bytes_per_token or 0:.2f} bytes in a token"
+        density = f"averages {ours.bytes_per_token or 0:.2f} bytes per token"
         sentence = f"{opening} ({subject.vocab_size:,} entries) {density}"
         sentence += f" and keeps {_percent(terms.whole)} of {kind} whole" if terms else ""
-        return f"{sentence}{_caveat(losses)}; there is no baseline to compare it with."
+        return f"{sentence}{caveat}; there is no baseline to compare it with."
     baseline, theirs = report.tokenizers[report.baseline], corpus.measurements[report.baseline]
+    if not caveat and ours.round_trip_failures and not theirs.round_trip_failures:
+        caveat = ", though unlike the baseline it does not decode to exactly the original text"
     sizes = f"{subject.vocab_size:,} entries against {baseline.vocab_size:,}"
-    sentence = f"{opening} needs {_compared(corpus.savings[0])} {baseline.name} ({sizes})"
-    if terms and (their_terms := _headline_terms(theirs)[1]):
-        is_judge = terms is ours.jargon and baseline.name == judge and not their_terms.whole
-        sentence += _terms_clause(kind, terms, None if is_judge else their_terms, corpus.savings[0])
-    if not losses and ours.round_trip_failures and not theirs.round_trip_failures:
-        losses = "it does not give the text back exactly, as the baseline does"
-    return f"{sentence}{_caveat(losses)}."
-
-
-def _terms_clause(kind: str, ours: TermFigures, theirs: TermFigures | None, saving: Saving) -> str:
-    """`theirs` is None for a baseline that defines jargon. It keeps none whole, so beating it is no feat."""
-    if theirs is None:
-        return f" and keeps whole {_percent(ours.whole)} of the jargon that this baseline cuts up"
-    disagree = saving.tokens * ((ours.whole or 0) - (theirs.whole or 0)) < 0
-    figures = f"{_percent(ours.whole)} of {kind} whole against {_percent(theirs.whole)}"
-    return f" {'but' if disagree else 'and'} keeps {figures}"
+    sentence = f"{opening} needs {_compared(corpus.savings[0], baseline.name)} ({sizes})"
+    if not terms or not (their_terms := _headline_terms(theirs)[1]):
+        return f"{sentence}{caveat}."
+    share, their_share = _percent(terms.whole), _percent(their_terms.whole)
+    if terms is ours.jargon and baseline.name == reference and not their_terms.whole:
+        # A baseline that defines jargon keeps none of it whole, so a comparison with it would mislead.
+        jargon = f"the words that {reference} splits into three or more tokens"
+        return f"{sentence}{caveat}. Of {jargon}, {share} are now one token."
+    disagree = corpus.savings[0].tokens * ((terms.whole or 0) - (their_terms.whole or 0)) < 0
+    figures = f"keeps {share} of {kind} whole against {their_share}"
+    return f"{sentence} {'but' if disagree else 'and'} {figures}{caveat}."
 
 
 def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
@@ -66,22 +63,21 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
         )
     for other in report.other_corpora if training else ():
         yield from _other_corpus_warnings(report, other)
-    if report.disturbed_words and report.disturbed_words.changed:
+    if (words := report.disturbed_words) and words.changed:
         yield (
-            f"The glossary's entries also fire inside other words: they change the cut of "
-            f"{report.disturbed_words.changed:,} of the {report.disturbed_words.checked:,} commonest, "
-            "and the report lists examples."
+            f"The glossary's entries also match inside other words. They change the tokens of "
+            f"{words.changed:,} of the {words.checked:,} most frequent words, and the report lists examples."
         )
     if report.extension and report.extension.ids_moved:
         yield f"{report.extension.ids_moved:,} ids of the base have moved, so its embeddings no longer fit."
 
 
-def notes(report: Report, judge: str | None) -> Iterator[str]:
-    yield "Fewer tokens are not proof of a better model, and a larger vocabulary buys some of any saving."
-    if judge is None:
-        yield "With no baseline, length alone picks jargon and ranks mined terms, so many are everyday words."
-    if judge in [each.name for each in report.tokenizers]:
-        yield f"Jargon is what {judge} cuts up, so by definition it keeps none of it whole."
+def notes(report: Report, reference: str | None) -> Iterator[str]:
+    yield "Fewer tokens are not proof of a better model, and a larger vocabulary alone saves some tokens."
+    if reference is None:
+        yield "With no baseline, jargon and mined terms are chosen by length, so many are everyday words."
+    if reference in [each.name for each in report.tokenizers]:
+        yield f"Jargon is defined as words that {reference} splits, so that tokenizer keeps none of it whole."
     for corpus in (report.corpus, *report.other_corpora):
         if corpus.sampled:
             yield (
@@ -95,8 +91,8 @@ def notes(report: Report, judge: str | None) -> Iterator[str]:
     ]
     if failures:
         yield (
-            f"Documents that do not come back exactly: {', '.join(failures)}. What a tokenizer drops, "
-            "such as spacing, costs it no tokens."
+            f"Documents that do not decode to exactly their text: {', '.join(failures)}. A tokenizer "
+            "spends no tokens on what it drops, such as spacing."
         )
 
 
@@ -104,8 +100,8 @@ def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[st
     spec, ours = training.spec, report.corpus.measurements[0]
     if report.corpus.measured_on == "training_text":
         cause = "The corpus is too small to hold any of it out" if spec.holdout else "`holdout` is 0"
-        yield f"{cause}, so the figures are measured on training text and flatter the tokenizer."
-    if dropped := training.dropped_words or training.counts.dropped_words:
+        yield f"{cause}, so the figures are measured on training text and are too optimistic."
+    if dropped := training.counts.dropped_words:
         yield (
             f"The corpus has more distinct words than `max_distinct_words` ({spec.max_distinct_words:,}): "
             f"rare words were dropped {dropped:,} times, and training did not see them."
@@ -114,7 +110,7 @@ def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[st
     if elsewhere:
         yield (
             f"No document in {', '.join(elsewhere)} was held out, so the figures for such a language are "
-            "measured on training text and flatter the tokenizer."
+            "measured on training text and are too optimistic."
         )
     if spec.merge_rule == "ratio" and (symptom := _ratio_symptom(ours)):
         yield (
@@ -122,7 +118,7 @@ def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[st
             "`min_frequency`."
         )
     if report.parity and spec.balance in ("auto", "parity") and training.vocabulary.language_weights:
-        yield "Parity is measured on the sentences that it was calibrated on, so others will be less even."
+        yield "Parity is measured on the sentences that it was calibrated on. Other text will be less even."
 
 
 def _ratio_symptom(ours: Measurement) -> str | None:
@@ -137,18 +133,14 @@ def _other_corpus_warnings(report: Report, other: CorpusReport) -> Iterator[str]
     if other.trained_documents:
         yield (
             f"{other.trained_documents:,} of the {other.documents:,} documents measured in {other.name} were "
-            "trained on, which flatters the tokenizer there."
+            "trained on, so the figures for it are too optimistic."
         )
     if other.savings and other.savings[0].share < min(report.corpus.savings[0].share, 0) - NOTABLE_COST:
         baseline = report.tokenizers[other.savings[0].baseline].name
         yield (
-            f"On {other.name} it needs {_compared(other.savings[0])} {baseline}. If such text matters, "
+            f"On {other.name} it needs {_compared(other.savings[0], baseline)}. If such text matters, "
             "train on some of it too, or raise its `weight` in `corpora`."
         )
-
-
-def _caveat(losses: str) -> str:
-    return f", though {losses}" if losses else ""
 
 
 def _headline_terms(figures: Measurement) -> tuple[str, TermFigures | None]:
@@ -157,13 +149,12 @@ def _headline_terms(figures: Measurement) -> tuple[str, TermFigures | None]:
     return "jargon", figures.jargon
 
 
-def _compared(saving: Saving) -> str:
+def _compared(saving: Saving, baseline: str) -> str:
     if not saving.tokens:
-        return "as many tokens as"
-    amount = f"{abs(saving.share):.1%} {'fewer' if saving.tokens > 0 else 'more'} tokens"
-    if saving.low is not None and saving.high is not None and saving.low < 0 < saving.high:
-        return f"{amount}, which is within chance, than"
-    return f"{amount} than"
+        return f"as many tokens as {baseline}"
+    amount = f"{abs(saving.share):.1%} {'fewer' if saving.tokens > 0 else 'more'} tokens than {baseline}"
+    is_unclear = saving.low is not None and saving.high is not None and saving.low < 0 < saving.high
+    return f"{amount}, a difference that is within chance" if is_unclear else amount
 
 
 def _losses(figures: Measurement) -> str:
@@ -176,7 +167,7 @@ def _losses(figures: Measurement) -> str:
 
 
 def _percent(share: float | None) -> str:
-    """Never rounds to all or to none."""
+    """Format a share. It is never rounded to 0% or to 100%."""
     share = share or 0.0
     if 0 < share < 0.01 or 0.99 < share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"

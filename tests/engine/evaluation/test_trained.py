@@ -1,4 +1,4 @@
-"""Reports of real training runs, against the library run on the files that they give."""
+"""These tests check the reports of real training runs against the library, run on the trained files."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 import wholeword
 from support.corpora import JARGON, clinical_notes
-from support.measuring import cuts_at, term_places
+from support.measuring import segmentations_at, term_places
 from wholeword.corpus.shards import content_hash
 from wholeword.evaluation.text import chunks
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
@@ -45,22 +45,24 @@ def tokens(loaded, documents):
 )
 def test_tokens_and_terms_are_those_of_the_downloaded_file(train, fields):
     result, documents = train(NOTES, TERMS, **fields), held_out(NOTES)
-    cuts = [
-        cut
+    segmentations = [
+        segmentation
         for text in documents
-        for cut in cuts_at(result.tokenizer, text, [place[:2] for place in term_places(text, TERMS)])
+        for segmentation in segmentations_at(
+            result.tokenizer, text, [position[:2] for position in term_places(text, TERMS)]
+        )
     ]
     measured = result.report.corpus.measurements[0]
     assert measured.tokens == tokens(result.tokenizer, documents)
-    assert measured.glossary.occurrences == len(cuts)
-    assert measured.glossary.whole == sum(whole for _, whole in cuts) / len(cuts)
-    assert measured.glossary.pieces == sum(pieces for pieces, _ in cuts) / len(cuts)
+    assert measured.glossary.occurrences == len(segmentations)
+    assert measured.glossary.whole == sum(whole for _, whole in segmentations) / len(segmentations)
+    assert measured.glossary.pieces == sum(pieces for pieces, _ in segmentations) / len(segmentations)
     rows = [row for row in result.evaluation.terms if row.source == "glossary"]
     assert [row.reason is None for row in rows] == [row.cuts[0].whole == 1 for row in rows]
 
 
 @pytest.mark.parametrize("fields", [{}, {"phrases": 0.2}, {"algorithm": "char-bpe"}])
-def test_smaller_sizes_equal_the_files_cut_short(train, fields):
+def test_smaller_sizes_equal_the_truncated_files(train, fields):
     result, documents = train(NOTES, **fields), held_out(NOTES)
     points, full = result.report.sizes.points, tokens(result.tokenizer, documents)
     jargon = [word for word in {*" ".join(documents).replace(".", " ").split()} if len(word) >= 11]
@@ -72,7 +74,7 @@ def test_smaller_sizes_equal_the_files_cut_short(train, fields):
             for text in documents
             for start, end, _ in term_places(text, jargon)
             if text[start - 1 : start] == " " and text[start:end].islower()
-            for _, is_whole in cuts_at(smaller, text, [(start, end)])
+            for _, is_whole in segmentations_at(smaller, text, [(start, end)])
         ]
         assert point.extra_tokens == (tokens(smaller, documents) - full) / full
         assert point.jargon_whole == sum(whole) / len(whole)

@@ -1,16 +1,15 @@
-"""What added entries do to the words that they were not added for."""
+"""This module finds the words whose segmentation changes as a side effect of added entries."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import filterfalse
 
 import numpy as np
 import orjson
 
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.measured_tokenizer import Candidate
+from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.report import ChangedWord, ChangedWords, ExtensionReport
-from wholeword.evaluation.text.encoding import encode_ids
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.formats.loaded import LoadedTokenizer
 
@@ -21,7 +20,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def other_words(text: Text, terms: Collection[str]) -> list[str]:
-    """The commonest words that are not terms. `terms` have their case folded.
+    """List the most frequent words that are not among `terms`, which are case-folded.
 
     Words with digits are left out: tokenizers split there, so the term in `2Appellant` stands on its own.
     """
@@ -30,13 +29,13 @@ def other_words(text: Text, terms: Collection[str]) -> list[str]:
     return [word for word in words if fold_case(word) not in terms]
 
 
-def disturbed_words(candidate: Candidate, term_entries: set[int], words: list[str]) -> ChangedWords:
-    """Against the same tokenizer without the terms' entries."""
-    return _compare(lambda: _without(candidate, term_entries), candidate, term_entries, words)
+def disturbed_words(tokenizer: MeasuredTokenizer, term_entries: set[int], words: list[str]) -> ChangedWords:
+    """Compare a tokenizer with a copy of itself that lacks the entries of the glossary's terms."""
+    return _compare(_without(tokenizer, term_entries), tokenizer, term_entries, words)
 
 
 def extension_report(
-    base: Candidate, extended: Candidate, words: list[str], hidden_size: int
+    base: MeasuredTokenizer, extended: MeasuredTokenizer, words: list[str], hidden_size: int
 ) -> ExtensionReport:
     added = extended.entries.keys() - base.entries.keys()
     return ExtensionReport(
@@ -44,42 +43,39 @@ def extension_report(
         entries_added=extended.size - base.size,
         ids_moved=sum(extended.entries.get(index) != entry for index, entry in base.entries.items()),
         parameters_added=(extended.size - base.size) * hidden_size,
-        other_words=_compare(lambda: base, extended, added, words),
+        other_words=_compare(base, extended, added, words),
     )
 
 
 def _compare(
-    make_before: Callable[[], Candidate], after: Candidate, added: set[int], words: list[str]
+    old: MeasuredTokenizer, new: MeasuredTokenizer, added: set[int], words: list[str]
 ) -> ChangedWords:
-    """Only a word that now holds an added entry can have changed. One that is such an entry is meant to."""
-    suspects = {
+    # Only a word that now holds an added entry can have changed. If it is that entry, the change is intended.
+    affected = {
         word: ids
-        for word, ids in zip(words, encode_ids(after.loaded, after.after_spaces(words)), strict=True)
-        if not added.isdisjoint(ids) and sum(bool(after.bare(index)) for index in ids) > 1
+        for word, ids in zip(words, new.encode_words(words), strict=True)
+        if not added.isdisjoint(ids) and sum(bool(new.stripped(index)) for index in ids) > 1
     }
-    changed = []
-    if suspects:
-        before = make_before()
-        for (word, ids), old_ids in zip(
-            suspects.items(), encode_ids(before.loaded, before.after_spaces(suspects)), strict=True
-        ):
-            changed.append(ChangedWord(word=word, before=before.show(old_ids), after=after.show(ids)))
-    longer = sum(len(word.after) > len(word.before) for word in changed)
-    return ChangedWords(
-        checked=len(words), changed=len(changed), longer=longer, examples=changed[:MOST_EXAMPLES]
-    )
+    changed = [
+        ChangedWord(word=word, before=old.show(old_ids), after=new.show(affected[word]))
+        for word, old_ids in zip(affected, old.encode_words(affected), strict=True)
+    ]
+    longer, examples = sum(len(word.after) > len(word.before) for word in changed), changed[:MOST_EXAMPLES]
+    return ChangedWords(checked=len(words), changed=len(changed), longer=longer, examples=examples)
 
 
-def _without(candidate: Candidate, ids: set[int]) -> Candidate:
-    layout, gone = candidate.layout, {candidate.entries[index] for index in ids}
-    model = dict(layout.model)
+def _without(tokenizer: MeasuredTokenizer, ids: set[int]) -> MeasuredTokenizer:
+    layout, removed = tokenizer.layout, {tokenizer.entries[index] for index in ids}
+    model, renamed = dict(layout.model), {entry: f"\0{entry}" for entry in removed}
     if layout.kind == "Unigram":
-        # Renamed and not removed, because an entry's id is its place in the list.
-        model["vocab"] = [
-            [f"\0{entry}" if entry in gone else entry, score] for entry, score in model["vocab"]
-        ]
+        # The entries are renamed and not removed, because an entry's id is its position in the list.
+        model["vocab"] = [[renamed.get(entry, entry), score] for entry, score in model["vocab"]]
     else:
-        model["vocab"] = {f"\0{entry}" if entry in gone else entry: at for entry, at in layout.vocab.items()}
+        model["vocab"] = {renamed.get(entry, entry): at for entry, at in layout.vocab.items()}
     if layout.kind == "BPE":
-        model["merges"] = [pair for pair in layout.merges if gone.isdisjoint([*pair, layout.joined(*pair)])]
-    return Candidate(LoadedTokenizer(candidate.name, orjson.dumps(layout.document | {"model": model})))
+        model["merges"] = [
+            pair for pair in layout.merges if removed.isdisjoint([*pair, layout.joined(*pair)])
+        ]
+    return MeasuredTokenizer(
+        LoadedTokenizer(tokenizer.name, orjson.dumps(layout.document | {"model": model}))
+    )

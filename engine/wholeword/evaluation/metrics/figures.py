@@ -1,16 +1,15 @@
-"""Every tokenizer on one sample: the figures of `CorpusReport`."""
+"""This module computes the figures of `CorpusReport`: token counts, vocabulary use and savings."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wholeword.corpus.characters import SPACE
-from wholeword.evaluation.measured_tokenizer import Candidate
+from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.report import ContextFit, Measurement, Saving
-from wholeword.evaluation.terms.segmentations import TermCuts, TermSet, mean, ratio
+from wholeword.evaluation.terms.segmentations import TermSegmentations, TermSet, mean, ratio
 from wholeword.evaluation.text.encoding import Tokens, count_round_trip_failures
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.native.kernels import I64, Mask
@@ -24,41 +23,35 @@ _RESAMPLES = 1000
 _RESAMPLED_GROUPS = 2000
 
 
-@dataclass(frozen=True)
-class TermSets:
-    jargon: TermSet
-    glossary: TermSet
-    mined: TermSet
+class TokenizedText:
+    """This holds one tokenizer's tokens of a text, and its segmentations of the terms in that text."""
 
-
-class Reading:
-    """One tokenizer's tokens of a text, and how they cut its terms."""
-
-    def __init__(self, candidate: Candidate, text: Text, tokens: Tokens, terms: TermSets) -> None:
-        self.candidate, self.text, self.tokens = candidate, text, tokens
-        self.jargon = TermCuts(candidate, tokens, terms.jargon)
-        self.glossary = TermCuts(candidate, tokens, terms.glossary)
-        self.mined = TermCuts(candidate, tokens, terms.mined)
+    def __init__(
+        self, text: Text, terms: Sequence[TermSet], tokenizer: MeasuredTokenizer, tokens: Tokens
+    ) -> None:
+        """`terms` has three sets: the jargon, the glossary's terms and the mined terms."""
+        self.tokenizer, self.text, self.tokens = tokenizer, text, tokens
+        self.jargon, self.glossary, self.mined = (TermSegmentations(tokenizer, tokens, it) for it in terms)
 
     @cached_property
-    def uses(self) -> I64:
-        """By id."""
-        return np.bincount(self.tokens.ids, minlength=max(self.candidate.spellings, default=0) + 1)
+    def counts(self) -> I64:
+        """Count how often each id occurs."""
+        return np.bincount(self.tokens.ids, minlength=max(self.tokenizer.token_bytes, default=0) + 1)
 
     @cached_property
     def is_byte_piece(self) -> Mask:
-        """By id, among those used."""
-        marked, used = np.zeros(len(self.uses), bool), np.flatnonzero(self.uses)
-        marked[used] = list(map(self.candidate.is_byte_piece, used.tolist()))
+        """Mark the ids that occur and are a fallback byte or only part of a character."""
+        marked, used = np.zeros(len(self.counts), bool), np.flatnonzero(self.counts)
+        marked[used] = list(map(self.tokenizer.is_byte_piece, used.tolist()))
         return marked
 
-    def unknown(self, uses: I64) -> int:
-        unknown_id = self.candidate.layout.unknown_id
-        return 0 if unknown_id is None else int(uses[unknown_id])
+    def count_unknown(self, counts: I64) -> int:
+        unknown_id = self.tokenizer.layout.unknown_id
+        return 0 if unknown_id is None else int(counts[unknown_id])
 
     def measurement(self, index: int) -> Measurement:
-        text, uses, size = self.text, self.uses, self.candidate.size
-        tokens, words, used = len(self.tokens.ids), text.count_words(), int(np.count_nonzero(uses))
+        text, counts, size = self.text, self.counts, self.tokenizer.size
+        tokens, words, used = len(self.tokens.ids), text.count_words(), int(np.count_nonzero(counts))
         lengths = self.tokens.per_document
         return Measurement(
             tokenizer=index,
@@ -66,17 +59,17 @@ class Reading:
             bytes_per_token=ratio(text.byte_lengths.sum(), tokens),
             characters_per_token=ratio((text.ends - text.starts).sum(), tokens),
             tokens_per_word=ratio(tokens, words),
-            words_split=mean(self.tokens.are_split(text.words.found)) if words else None,
-            unknown_tokens=self.unknown(uses),
-            unknown_rate=self.unknown(uses) / max(tokens, 1),
-            byte_fallback_rate=int(uses[self.is_byte_piece].sum()) / max(tokens, 1),
-            round_trip_failures=count_round_trip_failures(self.candidate.loaded, text, self.tokens),
-            normalized_share=normalized_share(self.candidate, text),
+            words_split=mean(self.tokens.overlapping(text.words.found)[1] > 1) if words else None,
+            unknown_tokens=self.count_unknown(counts),
+            unknown_rate=self.count_unknown(counts) / max(tokens, 1),
+            byte_fallback_rate=int(counts[self.is_byte_piece].sum()) / max(tokens, 1),
+            round_trip_failures=count_round_trip_failures(self.tokenizer.loaded, text, self.tokens),
+            normalized_share=normalized_share(self.tokenizer, text),
             entries_used=used,
             vocabulary_used=used / max(size, 1),
-            rare_entries=int(np.count_nonzero((uses > 0) & (uses < RARE_BELOW))),
+            rare_entries=int(np.count_nonzero((counts > 0) & (counts < RARE_BELOW))),
             unused_entries=size - used,
-            renyi_efficiency=renyi_efficiency(uses, size),
+            renyi_efficiency=renyi_efficiency(counts, size),
             context_fit=[
                 ContextFit(length=each, share=mean(lengths <= each) or 0) for each in CONTEXT_LENGTHS
             ],
@@ -86,20 +79,20 @@ class Reading:
         )
 
 
-def renyi_efficiency(uses: I64, size: int) -> float | None:
-    """The Rényi entropy of the tokens over that of a vocabulary used evenly (Zouhar et al., 2023)."""
-    if not uses.any() or size < 2:
+def renyi_efficiency(counts: I64, size: int) -> float | None:
+    """Divide the tokens' Rényi entropy by that of a vocabulary used evenly (Zouhar et al., 2023)."""
+    if not counts.any() or size < 2:
         return None
-    shares = uses[uses > 0] / uses.sum()
+    shares = counts[counts > 0] / counts.sum()
     return abs(math.log((shares**RENYI_ORDER).sum()) / (1 - RENYI_ORDER)) / math.log(size)
 
 
-def normalized_share(candidate: Candidate, text: Text) -> float:
-    normalizer = candidate.tokenizer.normalizer
+def normalized_share(tokenizer: MeasuredTokenizer, text: Text) -> float:
+    normalizer = tokenizer.backend.normalizer
     if normalizer is None:
         return 0.0
     counts = np.bincount(text.points[text.classes & SPACE == 0])
-    padding = " " + (candidate.layout.space_mark or "")
+    padding = " " + (tokenizer.layout.space_mark or "")
     changed = [
         point
         for point in np.flatnonzero(counts).tolist()
@@ -108,24 +101,19 @@ def normalized_share(candidate: Candidate, text: Text) -> float:
     return int(counts[changed].sum()) / max(int(counts.sum()), 1)
 
 
-def savings(readings: Sequence[Reading], pairs: Sequence[tuple[int, int]]) -> list[Saving]:
-    found = []
-    for subject, baseline in pairs:
-        ours, theirs = readings[subject].tokens.per_document, readings[baseline].tokens.per_document
-        saved, total = int(theirs.sum() - ours.sum()), int(theirs.sum())
-        low, high = saving_interval(ours, theirs)
-        share = saved / max(total, 1)
-        found.append(
-            Saving(tokenizer=subject, baseline=baseline, tokens=saved, share=share, low=low, high=high)
-        )
-    return found
+def measure_saving(tokenized: Sequence[TokenizedText], subject: int, baseline: int) -> Saving:
+    ours, theirs = tokenized[subject].tokens.per_document, tokenized[baseline].tokens.per_document
+    saved = int(theirs.sum() - ours.sum())
+    share = saved / max(int(theirs.sum()), 1)
+    low, high = saving_interval(ours, theirs)
+    return Saving(tokenizer=subject, baseline=baseline, tokens=saved, share=share, low=low, high=high)
 
 
 def saving_interval(ours: I64, theirs: I64) -> tuple[float, float] | tuple[None, None]:
-    """A percentile bootstrap of the share saved, from each document's tokens under both tokenizers."""
+    """Bootstrap the 95% interval of the share saved, from each document's two token counts."""
     if len(ours) < FEWEST_FOR_INTERVAL:
         return None, None
-    # Documents are in hash order, so these groups are random, and resampling them spreads the same way.
+    # Documents are in hash order, so these groups are random, and resampling them gives the same spread.
     groups = np.arange(len(ours)) % _RESAMPLED_GROUPS
     sums = [np.bincount(groups, tokens) for tokens in (ours, theirs)]
     # The legacy generator's stream is frozen, which keeps a report the same across NumPy's versions.

@@ -1,4 +1,4 @@
-"""How a tokenizer cuts terms where they stand.
+"""This module measures how a tokenizer segments terms where they occur in a text.
 
 A span is whole when exactly one token overlaps it and that token spells all of it, which an unknown token
 never does.
@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.measured_tokenizer import Candidate
+from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.report import TermFigures
-from wholeword.evaluation.text.encoding import Tokens, encode_running
+from wholeword.evaluation.text.encoding import Tokens, encode_documents
 from wholeword.evaluation.text.sample_text import Occurrences, Text
-from wholeword.evaluation.text.spans import Labels, commonest_in_groups, label_spans, slices
+from wholeword.evaluation.text.spans import Labels, label_spans, slices
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.native.kernels import F64, I64, Mask
 
@@ -24,12 +24,12 @@ HISTOGRAM_BARS = 8
 
 @dataclass(frozen=True)
 class Spans:
-    """Occurrences, with the text that they are in."""
+    """This holds occurrences together with the text that they are in."""
 
     text: Text
     found: Occurrences
     stand_alone: bool = False
-    """True when each is a document of its own, after a space."""
+    """This is true when each occurrence is a document of its own, after a space."""
 
     @cached_property
     def labels(self) -> Labels:
@@ -37,22 +37,22 @@ class Spans:
 
     @cached_property
     def spellings(self) -> list[str]:
-        """By label."""
-        return slices(
-            self.text.joined, self.found.starts[self.labels.first], self.found.ends[self.labels.first]
-        )
+        """List the text of each label."""
+        first = self.labels.first
+        return slices(self.text.joined, self.found.starts[first], self.found.ends[first])
 
-    def typical(self, among: Mask | None = None) -> I64:
-        """For each item that has any, an occurrence in its commonest spelling, after a space if one is."""
+    def representative(self, among: Mask | None = None) -> I64:
+        """Pick one occurrence of each item: in its most frequent spelling, and after a space if possible."""
         rows = np.arange(len(self.found.item)) if among is None else np.flatnonzero(among)
         label = self.labels.of_span[rows]
         after_space = self.text.points[self.found.starts[rows] - 1] == ord(" ")
-        return rows[commonest_in_groups(self.found.item[rows], 2 * np.bincount(label)[label] + after_space)]
+        ranked = rows[np.lexsort((-2 * np.bincount(label)[label] - after_space, self.found.item[rows]))]
+        return ranked[np.flatnonzero(np.diff(self.found.item[ranked], prepend=-1))]
 
 
 @dataclass(frozen=True)
-class Cuts:
-    """One item per occurrence."""
+class Segmentations:
+    """This says how one tokenizer segments some spans. Each array has one item per span."""
 
     spans: Spans
     tokens: Tokens
@@ -66,16 +66,16 @@ class Cuts:
         return [self.tokens.ids[at : at + count].tolist() for at, count in zip(starts, counts, strict=True)]
 
 
-def measure_cuts(candidate: Candidate, tokens: Tokens, spans: Spans) -> Cuts:
+def segment_spans(tokenizer: MeasuredTokenizer, tokens: Tokens, spans: Spans) -> Segmentations:
     first, pieces = tokens.overlapping(spans.found)
     single = np.flatnonzero(pieces == 1)
     pairs, pair_of = np.unique(
         spans.labels.of_span[single] << 32 | tokens.ids[first[single]], return_inverse=True
     )
     labels, ids = (pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist()
-    with library_faults(f"{candidate.name} cannot decode its own tokens"):
-        decoded = candidate.tokenizer.decode_batch([[each] for each in ids])
-    unknown = candidate.layout.unknown_id
+    with library_faults(f"{tokenizer.name} cannot decode its own tokens"):
+        decoded = tokenizer.backend.decode_batch([[each] for each in ids])
+    unknown = tokenizer.layout.unknown_id
     spells_it = [
         token != unknown and fold_case(spans.spellings[label]) in fold_case(text)
         for label, token, text in zip(labels, ids, decoded, strict=True)
@@ -84,30 +84,32 @@ def measure_cuts(candidate: Candidate, tokens: Tokens, spans: Spans) -> Cuts:
     whole[single] = np.array(spells_it, bool)[pair_of]
     unknowns = np.flatnonzero(tokens.ids == unknown) if unknown is not None else np.zeros(0, np.int64)
     has_unknown = np.searchsorted(unknowns, first) < np.searchsorted(unknowns, first + pieces)
-    return Cuts(spans, tokens, first, pieces, whole, has_unknown)
+    return Segmentations(spans, tokens, first, pieces, whole, has_unknown)
+
+
+def segment_alone(tokenizer: MeasuredTokenizer, spans: Spans) -> Segmentations:
+    return segment_spans(tokenizer, encode_documents(tokenizer.loaded, spans.text), spans)
 
 
 class TermSet:
-    """Terms, where they occur in a text, and a stand-in text for those that do not."""
+    """This holds terms, their occurrences in a text, and a separate text for the terms that do not occur."""
 
     def __init__(self, terms: Sequence[str], text: Text, found: Occurrences) -> None:
         self.terms = terms
         self.seen = Spans(text, found)
         self.counts = np.bincount(found.item, minlength=len(terms))
         missing = np.flatnonzero(self.counts == 0)
-        alone, places = Text.after_spaces([terms[index] for index in missing.tolist()])
-        self.unseen = Spans(alone, places._replace(item=missing), stand_alone=True)
+        alone, positions = Text.after_spaces([terms[index] for index in missing.tolist()])
+        self.unseen = Spans(alone, positions._replace(item=missing), stand_alone=True)
 
 
-class TermCuts:
-    """One tokenizer on a set of terms."""
+class TermSegmentations:
+    """This says how one tokenizer segments a set of terms. Each array has one item per term."""
 
-    def __init__(self, candidate: Candidate, tokens: Tokens, terms: TermSet) -> None:
-        self.candidate, self.terms = candidate, terms
-        self.seen = measure_cuts(candidate, tokens, terms.seen)
-        self.unseen = measure_cuts(
-            candidate, encode_running(candidate.loaded, terms.unseen.text), terms.unseen
-        )
+    def __init__(self, tokenizer: MeasuredTokenizer, tokens: Tokens, terms: TermSet) -> None:
+        self.tokenizer, self.terms = tokenizer, terms
+        self.seen = segment_spans(tokenizer, tokens, terms.seen)
+        self.unseen = segment_alone(tokenizer, terms.unseen)
         self.total_pieces = self._sum_by_term(self.seen.pieces, self.unseen.pieces)
         self._total_whole = self._sum_by_term(self.seen.whole, self.unseen.whole)
         measured = np.maximum(terms.counts, 1)

@@ -1,14 +1,13 @@
-"""The term table: each term's pieces under each tokenizer, and what follows from it."""
+"""This module builds the term table, which has each term's pieces under each tokenizer, and sums it up."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.report import CategoryReport, Change, TermChanges, TermCut, TermRow, TermSource
-from wholeword.evaluation.terms.segmentations import TermCuts
+from wholeword.evaluation.terms.segmentations import TermSegmentations
 from wholeword.native.kernels import I64, Mask
 
 WORST_TERMS = 25
@@ -17,15 +16,8 @@ MOST_CATEGORIES = 500
 _CHANGES: dict[int, Change] = {1: "better", 0: "same", -1: "worse"}
 
 
-class _Changes(NamedTuple):
-    saved: I64
-    direction: I64
-    telling: Mask
-    """The occurrences that go the way of their term, so that the pieces shown bear out its change."""
-
-
 def distinct_terms(glossary: Glossary | None) -> list[Term]:
-    """Terms are found in any letter case, so those that differ in it alone are measured as the first."""
+    """Keep the first of the terms that differ only in case, since terms are matched in any case."""
     first: dict[str, Term] = {}
     for term in glossary.terms if glossary else ():
         first.setdefault(fold_case(term.text), term)
@@ -33,43 +25,37 @@ def distinct_terms(glossary: Glossary | None) -> list[Term]:
 
 
 def term_rows(
-    source: TermSource, cuts: Sequence[TermCuts], baseline: int | None, costs: Sequence[int]
+    source: TermSource, segmented: Sequence[TermSegmentations], baseline: int | None, costs: Iterable[int]
 ) -> list[TermRow]:
-    terms = cuts[0].terms
-    changes = None if baseline is None else _compare(cuts[0], cuts[baseline])
-    typical = terms.seen.typical(changes.telling if changes else None)
-    columns = zip(*(_column(each, typical) for each in cuts), strict=True)
+    ours, terms, showable = segmented[0], segmented[0].terms, None
     rows = [
-        TermRow(term=term, source=source, occurrences=count, unseen=not count, cost=cost, cuts=list(row))
-        for term, count, cost, row in zip(terms.terms, terms.counts.tolist(), costs, columns, strict=True)
+        TermRow(term=term, source=source, occurrences=count, unseen=not count, cost=cost, cuts=[])
+        for term, count, cost in zip(terms.terms, terms.counts.tolist(), costs, strict=True)
     ]
-    if changes:
-        for row, tokens, sign in zip(rows, changes.saved.tolist(), changes.direction.tolist(), strict=True):
+    if baseline is not None:
+        saved, direction, showable = _compare(ours, segmented[baseline])
+        for row, tokens, sign in zip(rows, saved.tolist(), direction.tolist(), strict=True):
             row.tokens_saved, row.change = tokens, _CHANGES[sign]
+    shown = terms.seen.representative(showable)
+    for each in segmented:
+        seen, unseen = iter(each.seen.ids(shown)), iter(each.unseen.ids(np.arange(len(each.unseen.pieces))))
+        for row, mean, whole in zip(rows, each.mean_pieces.tolist(), each.whole_share.tolist(), strict=True):
+            pieces = each.tokenizer.show(next(unseen if row.unseen else seen))
+            row.cuts.append(TermCut(pieces=pieces, mean_pieces=mean, whole=whole))
     return rows
 
 
-def _compare(ours: TermCuts, theirs: TermCuts) -> _Changes:
+def _compare(ours: TermSegmentations, theirs: TermSegmentations) -> tuple[I64, I64, Mask]:
+    """Return each term's saving and direction of change, and the occurrences that show that change."""
     saved = (theirs.total_pieces - ours.total_pieces).astype(np.int64)
     direction = np.sign(np.where(saved != 0, saved, ours.whole_share - theirs.whole_share)).astype(np.int64)
-    # One unknown token is short, and no gain.
+    # A single unknown token is short, but it is not a gain.
     lost_by_us, lost_by_them = ours.unknown_share > 0.5, theirs.unknown_share > 0.5
     direction[lost_by_us & ~lost_by_them], direction[lost_by_them & ~lost_by_us] = -1, 1
     term = ours.terms.seen.found.item
     shows_it = np.sign(theirs.seen.pieces - ours.seen.pieces) == direction[term]
     has_none = np.bincount(term[shows_it], minlength=len(saved)) == 0
-    return _Changes(saved, direction, shows_it | has_none[term])
-
-
-def _column(cuts: TermCuts, typical: I64) -> list[TermCut]:
-    seen, unseen = iter(cuts.seen.ids(typical)), iter(cuts.unseen.ids(np.arange(len(cuts.unseen.pieces))))
-    figures = zip(
-        cuts.terms.counts.tolist(), cuts.mean_pieces.tolist(), cuts.whole_share.tolist(), strict=True
-    )
-    return [
-        TermCut(pieces=cuts.candidate.show(next(seen if count else unseen)), mean_pieces=pieces, whole=whole)
-        for count, pieces, whole in figures
-    ]
+    return saved, direction, shows_it | has_none[term]
 
 
 def term_changes(rows: Sequence[TermRow]) -> TermChanges:
@@ -79,16 +65,14 @@ def term_changes(rows: Sequence[TermRow]) -> TermChanges:
     return TermChanges(better=better, same=len(rows) - better - len(worse), worse=len(worse), worst=worst)
 
 
-def category_reports(terms: Sequence[Term], cuts: Sequence[TermCuts]) -> list[CategoryReport]:
+def category_reports(terms: Sequence[Term], segmented: Sequence[TermSegmentations]) -> list[CategoryReport]:
     members: dict[str | None, list[int]] = {}
     for index, term in enumerate(terms):
         members.setdefault(term.category, []).append(index)
     if members.keys() <= {None}:
         return []
-    largest = sorted(members, key=lambda category: -len(members[category]))[:MOST_CATEGORIES]
+    largest = sorted(members.items(), key=lambda item: -len(item[1]))[:MOST_CATEGORIES]
     return [
-        CategoryReport(
-            category=category, figures=[each.figures_of(np.array(members[category])) for each in cuts]
-        )
-        for category in largest
+        CategoryReport(category=name, figures=[each.figures_of(np.array(indexes)) for each in segmented])
+        for name, indexes in largest
     ]

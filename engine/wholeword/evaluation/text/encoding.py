@@ -1,4 +1,4 @@
-"""A text's tokens and their places, from the `tokenizers` library."""
+"""This module gets a text's tokens and their positions from the `tokenizers` library."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 
 from wholeword.evaluation.text.sample_text import Occurrences, Text
-from wholeword.evaluation.text.spans import bounds
+from wholeword.evaluation.text.spans import offsets_of
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
-from wholeword.native.kernels import I64, Mask
+from wholeword.native.kernels import I64
 
 _BATCH_CHARACTERS = 1 << 20
 """The library holds a few hundred bytes for each token of a batch."""
@@ -20,32 +20,26 @@ _BATCH_CHARACTERS = 1 << 20
 class Tokens:
     ids: I64
     starts: I64
-    """Positions in `Text.joined`. Like `ends`, they never decrease."""
+    """These are positions in `Text.joined`. Like `ends`, they never decrease."""
     ends: I64
     offsets: I64
     """Document `i` has the tokens from `offsets[i]` up to `offsets[i + 1]`."""
     decodes_exactly: bool = False
-    """True when every document is already known to decode to its text."""
+    """This is true when every document is already known to decode to its text."""
 
     @property
     def per_document(self) -> I64:
         return np.diff(self.offsets)
 
     def overlapping(self, found: Occurrences) -> tuple[I64, I64]:
-        """For each span, the first token that overlaps it, and how many do."""
+        """Return, for each span, the first token that overlaps it and the number of tokens that do."""
         first = np.searchsorted(self.ends, found.starts, "right")
         return first, np.maximum(np.searchsorted(self.starts, found.ends, "left") - first, 0)
 
-    def are_split(self, found: Occurrences) -> Mask:
-        """Whether more than one token overlaps each span, in half the time of counting them."""
-        second = np.searchsorted(self.ends, found.starts, "right") + 1
-        split: Mask = np.append(self.starts, [np.iinfo(np.int64).max] * 2)[second] < found.ends
-        return split
 
-
-def encode_running(loaded: LoadedTokenizer, text: Text) -> Tokens:
-    """Each document as it stands."""
-    ids, places = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+def encode_documents(loaded: LoadedTokenizer, text: Text) -> Tokens:
+    """Encode each document in full, with the position of every token."""
+    ids, positions = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     lengths: list[int] = []
     for batch in _batches(text.documents):
         with library_faults(f"{loaded.name} cannot encode the corpus"):
@@ -53,13 +47,13 @@ def encode_running(loaded: LoadedTokenizer, text: Text) -> Tokens:
         lengths += map(len, encodings)
         ids.append(np.fromiter(chain.from_iterable(each.ids for each in encodings), np.int64))
         pairs = chain.from_iterable(each.offsets for each in encodings)
-        places.append(np.fromiter(chain.from_iterable(pairs), np.int64))
-    starts, ends = np.concatenate(places).reshape(-1, 2).T + np.repeat(text.starts, lengths)
-    return Tokens(np.concatenate(ids), starts, ends, bounds(lengths))
+        positions.append(np.fromiter(chain.from_iterable(pairs), np.int64))
+    starts, ends = np.concatenate(positions).reshape(-1, 2).T + np.repeat(text.starts, lengths)
+    return Tokens(np.concatenate(ids), starts, ends, offsets_of(lengths))
 
 
 def encode_ids(loaded: LoadedTokenizer, texts: Sequence[str]) -> Iterator[list[int]]:
-    """Quicker, where the places of the tokens do not matter."""
+    """Yield the ids of each text. This is faster, because the library does not track positions."""
     for batch in _batches(texts):
         with library_faults(f"{loaded.name} cannot encode the corpus"):
             encodings = loaded.tokenizer.encode_batch_fast(batch, add_special_tokens=False)
@@ -69,22 +63,20 @@ def encode_ids(loaded: LoadedTokenizer, texts: Sequence[str]) -> Iterator[list[i
 def count_round_trip_failures(loaded: LoadedTokenizer, text: Text, tokens: Tokens) -> int:
     if tokens.decodes_exactly:
         return 0
-    # A lossy tokenizer fails most documents in their first lines, which spares decoding the rest.
-    opening, unsettled_tail = 256, 16
+    # A lossy tokenizer fails most documents in their first lines, so the rest need not be decoded.
+    head_tokens, unsettled_tail = 256, 16
     starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
-    heads = decode_spans(loaded, tokens.ids, starts, np.minimum(starts + opening, ends))
-    failures, still_open = 0, []
+    heads = decode_spans(loaded, tokens.ids, starts, np.minimum(starts + head_tokens, ends))
+    failures, undecided = 0, []
     for index, (document, head) in enumerate(zip(text.documents, heads, strict=True)):
-        if ends[index] - starts[index] <= opening:
+        if ends[index] - starts[index] <= head_tokens:
             failures += head != document
         elif document.startswith(head.rstrip("\ufffd")[:-unsettled_tail]):
-            still_open.append(index)
+            undecided.append(index)
         else:
             failures += 1
-    decoded = decode_spans(loaded, tokens.ids, starts[still_open], ends[still_open])
-    return failures + sum(
-        text.documents[index] != back for index, back in zip(still_open, decoded, strict=True)
-    )
+    decoded = decode_spans(loaded, tokens.ids, starts[undecided], ends[undecided])
+    return failures + sum(text.documents[at] != back for at, back in zip(undecided, decoded, strict=True))
 
 
 def decode_spans(loaded: LoadedTokenizer, ids: I64, starts: I64, ends: I64) -> list[str]:

@@ -1,4 +1,4 @@
-"""Documents in one buffer, with their words. Every position counts characters."""
+"""This module holds documents in one buffer, and finds their words. Every position counts characters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ import numpy as np
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, UNSPACED, character_classes
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher
-from wholeword.evaluation.text.spans import Points, bounds, code_points, label_spans, slices
+from wholeword.evaluation.text.spans import Labels, code_points, distinct, label_spans, offsets_of, slices
 from wholeword.native.kernels import I64, U8, Mask
 
 MOST_UNSPACED = 0.1
-"""With a larger share of letters in scripts without spaces, counting words means nothing."""
+"""If a larger share of the letters is in scripts without spaces, a count of words means nothing."""
 
 
 class Occurrences(NamedTuple):
-    """Where the items of a list stand in a text, in the text's order."""
+    """This says where the items of a list occur in a text, in the text's order."""
 
     starts: I64
     ends: I64
@@ -30,7 +30,7 @@ class Occurrences(NamedTuple):
 
 @dataclass(frozen=True)
 class Words:
-    """Runs of letters, marks and digits, outside the scripts that have no spaces."""
+    """A word is a run of letters, marks and digits, outside the scripts that have no spaces."""
 
     spellings: list[str]
     found: Occurrences
@@ -45,21 +45,19 @@ class Text:
         self.documents = documents
         # A line end after each document keeps its last word apart from the next one's first.
         self.joined = "\n".join([*documents, ""])
-        self.points: Points = code_points(self.joined)
-        self.offsets = bounds([len(document) + 1 for document in documents])
+        self.points = code_points(self.joined)
+        self.offsets = offsets_of([len(document) + 1 for document in documents])
         self.starts, self.ends = self.offsets[:-1], self.offsets[1:] - 1
 
     @classmethod
     def after_spaces(cls, terms: Sequence[str]) -> tuple["Text", Occurrences]:
-        """Each term on its own, after a space as it would stand in a sentence."""
+        """Make each term a document of its own, after a space as it would be in a sentence."""
         text = cls([" " + term for term in terms])
         return text, Occurrences(text.starts + 1, text.ends, np.arange(len(terms)))
 
     @cached_property
     def classes(self) -> U8:
-        # In parts, because `take` first widens its indexes to eight bytes each.
-        parts = np.array_split(self.points, 1 + len(self.points) // 50_000)
-        return np.concatenate(list(map(character_classes().take, parts)))
+        return character_classes()[self.points]
 
     @cached_property
     def byte_lengths(self) -> I64:
@@ -73,34 +71,36 @@ class Text:
         spellings = slices(self.joined, starts[labels.first], ends[labels.first])
         return Words(spellings, Occurrences(starts, ends, labels.of_span))
 
-    @cached_property
-    def words_per_document(self) -> I64:
-        return np.diff(np.searchsorted(self.words.found.starts, self.offsets))
-
     def count_words(self, documents: Mask | None = None) -> int | None:
-        """In all or some documents; None where that means nothing."""
+        """Count the words of all or some documents. Return None if too much of the text has no spaces."""
         chosen = slice(None) if documents is None else documents
-        spaced, unspaced = (int(counts[chosen].sum()) for counts in self._letters_per_document)
-        words = int(self.words_per_document[chosen].sum())
+        words, spaced, unspaced = (int(counts[chosen].sum()) for counts in self._words_and_letters)
         return words if words and unspaced <= MOST_UNSPACED * (spaced + unspaced) else None
 
+    def count_spans(self, starts: I64, ends: I64) -> tuple[Labels, I64, I64]:
+        """Label spans by their text, and count each label's occurrences and documents. `starts` ascend."""
+        labels = label_spans(self.points, starts, ends)
+        once_per_document = distinct(labels.of_span << 32 | self.document_at(starts)) >> 32
+        return labels, np.bincount(labels.of_span), np.bincount(once_per_document)
+
     def document_at(self, positions: I64) -> I64:
-        """`positions` are in ascending order."""
+        """Return the document that each position is in. The positions must be in ascending order."""
         return np.repeat(np.arange(len(self.starts)), np.diff(np.searchsorted(positions, self.offsets)))
 
     def find(self, matcher: TermMatcher) -> Occurrences:
         if matcher.is_empty:
             return Occurrences(*np.zeros((3, 0), np.int64))
         encoded = self.joined.encode()
-        offsets = bounds(self.byte_lengths + 1)
+        offsets = offsets_of(self.byte_lengths + 1)
         matches = matcher.find(Shard(encoded, offsets, np.zeros(len(self.starts), np.uint64), ()))
         continuing = np.flatnonzero(np.frombuffer(encoded, np.uint8) & 0xC0 == 0x80)
         starts, ends = (at - np.searchsorted(continuing, at) for at in (matches.start, matches.end))
         return Occurrences(starts, ends, matches.term)
 
     @cached_property
-    def _letters_per_document(self) -> tuple[I64, I64]:
+    def _words_and_letters(self) -> tuple[I64, I64, I64]:
+        """Count each document's words, the letters in those words, and its letters in unspaced scripts."""
         found = self.words.found
-        spaced = bounds(found.ends - found.starts)[np.searchsorted(found.starts, self.offsets)]
+        words = np.searchsorted(found.starts, self.offsets)
         unspaced = np.searchsorted(np.flatnonzero(self.classes & UNSPACED), self.offsets)
-        return np.diff(spaced), np.diff(unspaced)
+        return np.diff(words), np.diff(offsets_of(found.ends - found.starts)[words]), np.diff(unspaced)

@@ -1,4 +1,4 @@
-"""Choosing the text to measure. Content hashes decide, so files, order and shards make no difference."""
+"""This module samples the text to measure. It uses content hashes, so order and sharding do not matter."""
 
 import heapq
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wholeword.corpus.holdout import is_held_out
-from wholeword.corpus.shards import Document, Shard
+from wholeword.corpus.shards import Shard
 from wholeword.evaluation.report import MeasuredOn
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import ranges
@@ -15,34 +15,38 @@ from wholeword.native.kernels import U64, Mask
 
 MEASURED_BYTES = 16 << 20
 TRAINING_TEXT_BYTES = 4 << 20
-"""Figures on training text flatter the tokenizer anyway, so they get less time."""
+"""Figures on training text are too optimistic anyway, so less time is spent on them."""
 PARALLEL_BYTES = 3 << 20
-SURVEY_BYTES = 6 << 20
+MINING_BYTES = 6 << 20
 MISSED_LANGUAGE_BYTES = 128 << 10
 
 _PASSAGE_BYTES = 1024
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
-class Sample:
-    documents: list[str]
+@dataclass
+class DocumentSample:
+    name: str
+    text: Text
     languages: list[str]
     hashes: U64
     is_partial: bool
+    measured_on: MeasuredOn
+    is_trained_on: Mask
+    """This marks the documents that are known to be in the training text."""
 
 
 @dataclass(frozen=True)
-class Survey:
-    """Passages from all over a corpus, a document's together, in which to look for terms."""
+class PassageSample:
+    """This holds passages from all over a corpus, joined by document. Terms are mined from it."""
 
     text: Text
     scale: float
-    """The corpus's size over the survey's."""
+    """This is the size of the corpus divided by the size of the sample."""
 
 
-class DocumentChooser:
-    """Keeps the documents with the lowest hashes that fit in a budget."""
+class DocumentSampler:
+    """This keeps the documents with the lowest hashes that fit in a budget of bytes."""
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
@@ -59,71 +63,64 @@ class DocumentChooser:
             start = int(shard.offsets[index])
             text = shard.text[start : min(int(shard.offsets[index + 1]), start + self._budget)]
             heapq.heappush(self._highest_first, (-int(shard.hashes[index]), text, shard.languages[index]))
-            self._bytes += self._share_of(text)
+            self._bytes += self._capped_size(text)
         while self._bytes > self._budget:
             negated_hash, text, _ = heapq.heappop(self._highest_first)
             self._ceiling = -negated_hash
-            self._bytes -= self._share_of(text)
+            self._bytes -= self._capped_size(text)
 
-    def sample(self) -> Sample:
+    def sample(self, name: str, measured_on: MeasuredOn) -> DocumentSample:
         chosen = sorted(self._highest_first, reverse=True)
         is_partial = self._offered > self._budget
-        texts = [text[: self._share_of(text)] if is_partial else text for _, text, _ in chosen]
-        return Sample(
-            [text.decode(errors="ignore") for text in texts],
-            [language for _, _, language in chosen],
-            np.array([-negated_hash for negated_hash, _, _ in chosen], np.uint64),
-            is_partial,
-        )
+        texts = [text[: self._capped_size(text)] if is_partial else text for _, text, _ in chosen]
+        joined = Text([text.decode(errors="ignore") for text in texts])
+        languages = [language for _, _, language in chosen]
+        hashes = np.array([-negated_hash for negated_hash, _, _ in chosen], np.uint64)
+        is_trained_on = np.full(len(chosen), measured_on == "training_text")
+        return DocumentSample(name, joined, languages, hashes, is_partial, measured_on, is_trained_on)
 
-    def _share_of(self, text: bytes) -> int:
+    def _capped_size(self, text: bytes) -> int:
         # When not everything fits, no one document may crowd out the rest.
         return min(len(text), self._budget // 8)
 
 
-class PassageChooser:
-    """Keeps about `budget` bytes of a corpus, in passages that start and end at spaces where they can."""
+class PassageSampler:
+    """This keeps about `MINING_BYTES` of a corpus, in passages that start and end at spaces if possible."""
 
-    def __init__(self, total: int, budget: int) -> None:
-        self._total, self._share = total, min(1.0, budget / max(total, 1))
+    def __init__(self, total: int) -> None:
+        self._total, self._share = total, min(1.0, MINING_BYTES / max(total, 1))
         self._documents: list[tuple[int, bytes]] = []
 
-    def add(self, shard: Shard) -> None:
+    def add(self, shard: Shard) -> Shard:
+        """Take passages from a shard, and return the shard so that the same pass can go on using it."""
         counts = -(-np.diff(shard.offsets) // _PASSAGE_BYTES)
         document = np.repeat(np.arange(len(shard)), counts)
-        place = ranges(np.zeros_like(counts), counts)
-        draw = shard.hashes[document] + place.astype(np.uint64) * _ODD
+        position = ranges(np.zeros_like(counts), counts)
+        draw = shard.hashes[document] + position.astype(np.uint64) * _ODD
         chosen = (draw * _ODD) / 2.0**64 <= self._share
         parts: dict[int, list[bytes]] = {}
-        for index, at in zip(document[chosen].tolist(), place[chosen].tolist(), strict=True):
+        for index, at in zip(document[chosen].tolist(), position[chosen].tolist(), strict=True):
             first, last = shard.offsets[index : index + 2].tolist()
             start, end = (_passage_edge(shard.text, first, last, edge) for edge in (at, at + 1))
             parts.setdefault(index, []).append(shard.text[start:end])
         separator = b"" if self._share == 1 else b"\n"
         self._documents += [(int(shard.hashes[index]), separator.join(part)) for index, part in parts.items()]
+        return shard
 
-    def survey(self) -> Survey:
+    def sample(self) -> PassageSample:
         texts = [text for _, text in sorted(self._documents)]
         scale = self._total / max(sum(map(len, texts)), 1)
-        return Survey(Text([text.decode(errors="ignore") for text in texts]), max(scale, 1.0))
+        return PassageSample(Text([text.decode(errors="ignore") for text in texts]), max(scale, 1.0))
 
 
-@dataclass(frozen=True)
-class Chosen:
-    """What one pass over a corpus yields."""
+def sample_documents(
+    name: str, shards: Iterable[Shard], threshold: int | None = None, others: Sequence[DocumentSample] = ()
+) -> DocumentSample:
+    """Sample a corpus. With a threshold, take held-out documents, or training text if none is held out.
 
-    sample: Sample
-    measured_on: MeasuredOn
-    trained_on: list[Mask]
-    """For each of the samples that the pass was given, its documents that are in the training text."""
-
-
-def choose_documents(
-    shards: Iterable[Shard], threshold: int | None = None, others: Sequence[Sample] = ()
-) -> Chosen:
-    """With a threshold, the held-out documents, or some of the training text when there are none."""
-    wanted, training = DocumentChooser(MEASURED_BYTES), DocumentChooser(TRAINING_TEXT_BYTES)
-    trained_on = [np.zeros(len(other.hashes), bool) for other in others]
+    The same pass marks the documents of `others` that are in this corpus's training text.
+    """
+    wanted, training = DocumentSampler(MEASURED_BYTES), DocumentSampler(TRAINING_TEXT_BYTES)
     any_wanted = threshold is None
     for shard in shards:
         held_out = np.ones(len(shard), bool) if threshold is None else is_held_out(shard, threshold)
@@ -132,21 +129,23 @@ def choose_documents(
             wanted.add(shard, held_out)
         else:
             training.add(shard, ~held_out)
-        for other, known in zip(others, trained_on, strict=True):
-            known |= np.isin(other.hashes, shard.hashes[~held_out])
+        for other in others:
+            other.is_trained_on |= np.isin(other.hashes, shard.hashes[~held_out])
     if not any_wanted:
-        return Chosen(training.sample(), "training_text", trained_on)
-    return Chosen(wanted.sample(), "corpus" if threshold is None else "held_out", trained_on)
+        return training.sample(name, "training_text")
+    return wanted.sample(name, "corpus" if threshold is None else "held_out")
 
 
-def choose_by_language(shards: Iterable[Shard], languages: Sequence[str]) -> list[Document]:
-    """A little text in each of some languages."""
-    choosers = {language: DocumentChooser(MISSED_LANGUAGE_BYTES) for language in languages}
+def sample_languages(shards: Iterable[Shard], languages: Sequence[str]) -> tuple[list[str], Text]:
+    """Take a little text in each of the given languages. Return each document's language, and the text."""
+    samplers = {language: DocumentSampler(MISSED_LANGUAGE_BYTES) for language in languages}
     for shard in shards:
-        spoken = np.array(shard.languages)
-        for language, chooser in choosers.items():
-            chooser.add(shard, spoken == language)
-    return [Document(text, code) for code, chooser in choosers.items() for text in chooser.sample().documents]
+        codes = np.array(shard.languages)
+        for language, sampler in samplers.items():
+            sampler.add(shard, codes == language)
+    samples = [sampler.sample(code, "corpus") for code, sampler in samplers.items()]
+    text = Text([document for sample in samples for document in sample.text.documents])
+    return [language for sample in samples for language in sample.languages], text
 
 
 def _passage_edge(text: bytes, first: int, last: int, passage: int) -> int:

@@ -1,4 +1,4 @@
-"""Array operations on spans of a text, so that no figure needs a Python step per word or token."""
+"""This module has array operations on spans of a text, so that no metric loops over tokens in Python."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from wholeword.native.kernels import I32, I64, kernel
 
 Points = NDArray[np.uint32]
-"""A text as its code points, so that positions are those of a Python string."""
+"""A text is held as its code points, so that its positions are those of a Python string."""
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Labels(NamedTuple):
     of_span: I64
-    """The same number for spans of the same text, counted up from 0 in order of first appearance."""
+    """Spans with the same text have the same label. Labels count up from 0 in order of first appearance."""
     first: I64
-    """For each label, the first span that has it."""
+    """This gives the first span that has each label."""
 
 
 def code_points(text: str) -> Points:
@@ -35,20 +35,20 @@ def label_spans(points: Points, starts: I64, ends: I64) -> Labels:
 
 
 def distinct(values: I64) -> I64:
-    """As `np.unique`, whose hashing is several times slower than sorting values that are nearly in order."""
+    """Do what `np.unique` does. Its hashing is several times slower than sorting nearly ordered values."""
     ordered = np.sort(values, axis=None)
     return np.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0, ordered)
 
 
 def ranges(starts: I64, lengths: I64) -> I64:
-    """Each `range(start, start + length)`, end to end."""
-    places: I64 = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    places += np.arange(len(places))
-    return places
+    """Concatenate every `range(start, start + length)`."""
+    positions: I64 = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
 
 
-def bounds(lengths: I64 | list[int]) -> I64:
-    """Where each of several parts starts when they are laid end to end, and where the last one ends."""
+def offsets_of(lengths: I64 | list[int]) -> I64:
+    """Return where each part starts when the parts are laid end to end, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -56,17 +56,11 @@ def slices(text: str, starts: I64, ends: I64) -> list[str]:
     return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
-def commonest_in_groups(groups: I64, weights: I64) -> I64:
-    """For each group in ascending order, the index of its heaviest member; the first among equals."""
-    order = np.lexsort((-weights, groups))
-    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
-
-
 @kernel
 def _label(points: Points, starts: I64, ends: I64, slots: I32, labels: I64, first: I64) -> int:
-    """Returns how many labels there are, or -1 if they overfill the table.
+    """Fill `labels` and `first`. Return the number of labels, or -1 if they overfill the hash table.
 
-    A row of `slots` holds a label plus one, and its text's start and length. No hash is trusted.
+    A row of `slots` holds a label plus one, and its text's start and length. Texts are compared in full.
     """
     count, last = 0, len(slots) - 1
     for span in range(len(starts)):

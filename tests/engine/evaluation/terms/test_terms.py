@@ -1,27 +1,19 @@
-"""The term table, its reasons, and mined terms."""
-
-import random
+"""These tests cover the term table, and its reasons why a term is not whole."""
 
 import pytest
 
-from support.bases import base, edited, ids_of
+from support.bases import base, edited
 from support.corpora import corpus_of
-from support.measuring import facts_of, glossary_of, wordpiece
+from support.measuring import facts_of, glossary_of, rows_of, wordpiece
 from wholeword.corpus.glossary import Term
 from wholeword.evaluation.evaluate import evaluate
-
-EVERYDAY = "the of the a to court held that claim was not in by and motion under case filed"
-
-
-def rows_of(evaluation, source="glossary"):
-    return {row.term: row for row in evaluation.terms if row.source == source}
 
 
 def test_a_term_is_measured_after_its_space_without_special_tokens():
     corpus, glossary = corpus_of(["Mild hypertension today"]), glossary_of("hypertension", "insulin")
     rows = rows_of(evaluate([base("gpt2")], [base("roberta")], corpus, glossary=glossary))
     for term, row in rows.items():
-        assert [(cut.pieces, cut.whole) for cut in row.cuts] == [([f" {term}"], 1)] * 2
+        assert [(each.pieces, each.whole) for each in row.cuts] == [([f" {term}"], 1)] * 2
         assert (row.change, row.reason, row.unseen) == ("same", None, term == "insulin")
 
 
@@ -39,7 +31,7 @@ def test_rows_changes_and_categories():
         ("dose", 1, "same", 0, 0),
         ("heart", 2, "worse", -2, 0),
     ]
-    assert [cut.pieces for cut in rows["heart"].cuts] == [["he", "##art"], ["heart"]]
+    assert [each.pieces for each in rows["heart"].cuts] == [["he", "##art"], ["heart"]]
     assert report.term_changes.worst == [rows["heart"]]
     assert (report.term_changes.better, report.term_changes.same, report.term_changes.worse) == (1, 2, 1)
     figures = report.corpus.measurements[0].glossary
@@ -52,10 +44,10 @@ def test_rows_changes_and_categories():
     assert by_category == {"drug": (1, 2), None: (1 / 3, 2)}
 
 
-def test_the_pieces_shown_bear_out_the_change():
+def test_the_pieces_shown_agree_with_the_change():
     ours, theirs = wordpiece("dose", "DO", "##SE"), wordpiece("dose", "DOSE")
     (row,) = evaluate([ours], [theirs], corpus_of(["a dose dose DOSE"]), glossary=glossary_of("dose")).terms
-    assert (row.change, [cut.pieces for cut in row.cuts]) == ("worse", [["DO", "##SE"], ["DOSE"]])
+    assert (row.change, [each.pieces for each in row.cuts]) == ("worse", [["DO", "##SE"], ["DOSE"]])
 
 
 def test_an_unknown_token_is_neither_whole_nor_a_gain():
@@ -102,79 +94,3 @@ def test_the_reason_that_training_gave_comes_first():
     rows = rows_of(evaluate([subject], [], corpus_of(["dose"]), glossary=glossary, training=facts))
     assert (rows["heart"].reason, rows["dose"].reason) == ("No room.", None)
     assert "`glossary_share` 0" in rows["lung"].reason
-
-
-def opinions():
-    """Model-written sentences, in which only the jargon is both spread over documents and costly."""
-    rng = random.Random(0)
-    rest = ["res judicata"] * 4 + ["certiorari"] * 2 + ["estoppel", "ERISA", "Kowalczyk", "www.uscourtz.gov"]
-    documents = [
-        " ".join(word for _ in range(5) for word in (*rng.choices(EVERYDAY.split(), k=12), rng.choice(rest)))
-        for _ in range(60)
-    ]
-    return [*documents, "the zzyzxology of " * 200]
-
-
-def test_mined_terms_are_the_jargon_ranked_by_cost():
-    documents, gpt2 = opinions(), base("gpt2")
-    rows = rows_of(evaluate([base("bpe")], [gpt2], corpus_of(documents)), "mined")
-    costs = {
-        term: " ".join(documents).count(term) * (len(gpt2.tokenizer.encode(" " + term)) - 1)
-        for term in ("res judicata", "certiorari", "estoppel", "ERISA")
-    }
-    assert {term: row.cost for term, row in rows.items()} == costs
-    assert list(rows) == sorted(costs, key=costs.get, reverse=True)
-
-
-def test_mining_needs_no_baseline_and_leaves_out_the_glossary():
-    evaluation = evaluate([base("bpe")], [], corpus_of(opinions()))
-    assert "certiorari" in rows_of(evaluation, "mined")
-    assert "11 letters" in evaluation.report.jargon_rule
-    again = evaluate([base("bpe")], [], corpus_of(opinions()), glossary=glossary_of("Certiorari"))
-    assert "certiorari" not in rows_of(again, "mined")
-
-
-def test_boilerplate_and_halves_of_compounds_are_not_terms():
-    rng = random.Random(0)
-    parts = ["without abridging the generality hereof", "writ of certiorari", "quasi-judicial estoppel"]
-    documents = [
-        " ".join(w for part in parts for w in (*rng.choices(EVERYDAY.split(), k=9), part)) for _ in range(40)
-    ]
-    mined = rows_of(evaluate([base("bpe")], [base("gpt2")], corpus_of(documents)), "mined")
-    assert "writ of certiorari" in mined
-    assert not {"abridging the generality", "judicial estoppel"} & mined.keys()
-
-
-def test_terms_are_mined_from_japanese():
-    corpus = corpus_of(["この糖尿病はインスリンで治す。", "インスリンと糖尿病について", "高血圧症のみ"])
-    assert set(rows_of(evaluate([base("bpe")], [base("gpt2")], corpus), "mined")) == {"糖尿病", "インスリン"}
-
-
-@pytest.mark.parametrize(
-    ("terms", "everyday"),
-    [
-        (["心肌梗死", "阿司匹林"], "的了是在有和人这中大为上个我以要他时"),
-        (["วัคซีน", "เบาหวาน"], "กขงจดตถทปผพมยรลส"),
-    ],
-)
-def test_terms_are_mined_from_inside_runs_without_spaces(terms, everyday):
-    rng = random.Random(0)
-
-    def filler():
-        return "".join(rng.choices(everyday, k=rng.randint(0, 6)))
-
-    documents = [" ".join(filler() + rng.choice(terms) + filler() for _ in range(4)) for _ in range(30)]
-    rows = rows_of(evaluate([base("bpe")], [base("gpt2")], corpus_of(documents)), "mined")
-    assert set(list(rows)[:2]) == set(terms)
-
-
-def test_a_term_without_spaces_is_not_charged_for_a_space():
-    corpus = corpus_of(["アメリカのインスリン", "あのアメリカとインスリン"])
-    assert set(rows_of(evaluate([base("bpe")], [base("xlm-r")], corpus), "mined")) == {"インスリン"}
-
-
-def test_a_baseline_that_adds_its_own_space_is_not_charged_for_two():
-    judge, corpus = base("llama-style"), corpus_of(["a qzxjv b", "c qzxjv d"])
-    (row,) = evaluate([base("bpe")], [judge], corpus).terms
-    in_sentence, without = map(len, ids_of(judge, ["a qzxjv", "a"]))
-    assert row.cost == 2 * (in_sentence - without - 1)

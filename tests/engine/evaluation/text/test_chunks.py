@@ -1,21 +1,17 @@
-"""Encoding distinct stretches gives the library's tokens of running text, or declines."""
+"""Encoding by distinct chunks must give the library's tokens of running text, or decline."""
 
 import random
 from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from support.bases import base, edited
 from support.corpora import clinical_notes
-from wholeword.evaluation.measured_tokenizer import Candidate
-from wholeword.evaluation.text.chunks import TextEncoder
+from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
+from wholeword.evaluation.text.chunks import ChunkEncoder
 from wholeword.evaluation.text.encoding import count_round_trip_failures
 from wholeword.evaluation.text.sample_text import Text
-from wholeword.evaluation.text.spans import code_points, label_spans
-from wholeword.formats.encoding.pieces import piece_bytes
 
 AWKWARD = [
     *"  \n\t.,'(-\xa0\u0301\u200b\0▁q",
@@ -33,32 +29,34 @@ FAMILIES = ["bpe", "char-bpe", "wordpiece", "unigram", "llama-style", "roberta",
 
 
 @cache
-def candidate(name):
-    return Candidate(base(name))
+def tokenizer(name):
+    return MeasuredTokenizer(base(name))
 
 
 def assert_is_running_text(loaded, text, tokens):
     encodings = loaded.tokenizer.encode_batch(list(text.documents), add_special_tokens=False)
     assert tokens.per_document.tolist() == list(map(len, encodings))
     assert tokens.ids.tolist() == [each for encoding in encodings for each in encoding.ids]
-    places = np.stack([tokens.starts, tokens.ends], 1) - np.repeat(text.starts, tokens.per_document)[:, None]
-    assert places.tolist() == [list(pair) for encoding in encodings for pair in encoding.offsets]
+    positions = (
+        np.stack([tokens.starts, tokens.ends], 1) - np.repeat(text.starts, tokens.per_document)[:, None]
+    )
+    assert positions.tolist() == [list(pair) for encoding in encodings for pair in encoding.offsets]
     decoded = loaded.tokenizer.decode_batch([each.ids for each in encodings], skip_special_tokens=False)
     failures = sum(back != document for back, document in zip(decoded, text.documents, strict=True))
     assert count_round_trip_failures(loaded, text, tokens) == failures
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_every_family_takes_the_short_cut_on_awkward_text(name):
+def test_every_family_is_encoded_by_chunks_on_awkward_text(name):
     rng = random.Random(0)
     noise = ["".join(rng.choices(AWKWARD, k=rng.randint(0, 30))) for _ in range(400)]
     notes = clinical_notes(30)
     text = Text([*notes, *noise, " ".join(notes), " ".join(notes) + "  \xa0µ"])
-    assert_is_running_text(base(name), text, TextEncoder(text).by_stretches(candidate(name)))
+    assert_is_running_text(base(name), text, ChunkEncoder(text).encode_by_chunks(tokenizer(name)))
 
 
 def with_term(term, pattern):
-    """A byte-level BPE that keeps a term of several words whole, through its split pattern."""
+    """Build a byte-level BPE whose split pattern keeps a term of several words whole."""
 
     def change(document):
         split = {"Regex": rf"{pattern}| ?\p{{L}}+| ?[^\s\p{{L}}]+|\s+"}
@@ -73,14 +71,14 @@ def with_term(term, pattern):
         if term:
             document["model"]["vocab"][term.replace(" ", "Ġ")] = len(document["model"]["vocab"])
 
-    return Candidate(edited(base("bpe"), change))
+    return MeasuredTokenizer(edited(base("bpe"), change))
 
 
 def test_a_term_of_several_words_is_found_only_where_its_words_meet():
     subject = with_term(" heart failure", r" heart failure\b")
     # In order of first appearance, the two words follow each other without ever meeting in a document.
     text = Text(["a heart", "a failure b", *clinical_notes(20), "with heart failure and heart failures"])
-    tokens = TextEncoder(text).by_stretches(subject)
+    tokens = ChunkEncoder(text).encode_by_chunks(subject)
     assert subject.size - 1 in tokens.ids
     assert_is_running_text(subject.loaded, text, tokens)
 
@@ -91,43 +89,20 @@ def test_merges_across_spaces_are_encoded_as_running_text():
         document["model"]["vocab"]["ĠofĠthe"] = len(document["model"]["vocab"])
         document["model"]["merges"].append(["Ġof", "Ġthe"])
 
-    subject, text = Candidate(edited(base("bpe"), change)), Text(clinical_notes(400))
-    assert TextEncoder(text).by_stretches(subject) is None
-    tokens = TextEncoder(text).encode(subject)
+    subject, text = MeasuredTokenizer(edited(base("bpe"), change)), Text(clinical_notes(400))
+    assert ChunkEncoder(text).encode_by_chunks(subject) is None
+    tokens = ChunkEncoder(text).encode(subject)
     assert subject.size - 1 in tokens.ids
     assert_is_running_text(subject.loaded, text, tokens)
 
 
 def test_context_that_no_entry_shows_is_caught_by_the_running_text():
     subject = with_term(None, r"(?<=severe) ")
-    assert TextEncoder(Text(["mild patient"] * 9)).by_stretches(subject) is not None
-    assert TextEncoder(Text(["mild patient severe patient now"] * 9)).by_stretches(subject) is None
+    assert ChunkEncoder(Text(["mild patient"] * 9)).encode_by_chunks(subject) is not None
+    assert ChunkEncoder(Text(["mild patient severe patient now"] * 9)).encode_by_chunks(subject) is None
 
 
 def test_an_added_token_before_a_space_is_encoded_as_running_text():
-    # Too far into the document for the comparison of openings to see.
+    # The added token is too far into the document for the check of beginnings to see it.
     text = Text([" ".join(clinical_notes(300)) + " </s> dose the dose"])
-    assert_is_running_text(base("llama-style"), text, TextEncoder(text).encode(candidate("llama-style")))
-
-
-@pytest.mark.parametrize("name", ["bpe", "wordpiece", "llama-style"])
-def test_entries_are_spelled_as_the_pages_show_them(name):
-    spellings = candidate(name).spellings
-    assert spellings == {index: piece_bytes(base(name), index) for index in range(candidate(name).size)}
-
-
-@settings(max_examples=50)
-@given(st.lists(st.text("ab🙂", max_size=4)))
-def test_spans_have_one_label_when_they_have_one_text(texts):
-    ends = np.cumsum([0, *map(len, texts)])
-    labels = label_spans(code_points("".join(texts)), ends[:-1], ends[1:])
-    order = list(dict.fromkeys(texts))
-    assert labels.of_span.tolist() == [order.index(text) for text in texts]
-    assert labels.first.tolist() == [texts.index(text) for text in order]
-
-
-def test_labels_outgrow_their_first_table():
-    points = np.tile(np.arange(100_000, dtype=np.uint32), 2)
-    points.flags.writeable = False
-    starts = np.arange(len(points))
-    assert np.array_equal(label_spans(points, starts, starts + 1).of_span, points)
+    assert_is_running_text(base("llama-style"), text, ChunkEncoder(text).encode(tokenizer("llama-style")))

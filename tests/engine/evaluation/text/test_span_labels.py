@@ -1,7 +1,11 @@
+"""These tests check the labels of spans against a dictionary."""
+
 import random
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wholeword.evaluation.text.spans import code_points, label_spans
 
@@ -17,3 +21,20 @@ def test_overlapping_spans_are_labelled_as_a_dictionary_labels_their_texts():
         found = label_spans(code_points(text), *np.array(spans, np.int64).reshape(-1, 2).T.copy())
         assert found.of_span.tolist() == [labels.setdefault(each, len(labels)) for each in texts]
         assert found.first.tolist() == list(map(texts.index, labels))
+
+
+@settings(max_examples=50)
+@given(st.lists(st.text("ab🙂", max_size=4)))
+def test_spans_have_one_label_when_they_have_one_text(texts):
+    ends = np.cumsum([0, *map(len, texts)])
+    labels = label_spans(code_points("".join(texts)), ends[:-1], ends[1:])
+    order = list(dict.fromkeys(texts))
+    assert labels.of_span.tolist() == [order.index(text) for text in texts]
+    assert labels.first.tolist() == [texts.index(text) for text in order]
+
+
+def test_labels_outgrow_their_first_table():
+    points = np.tile(np.arange(100_000, dtype=np.uint32), 2)
+    points.flags.writeable = False
+    starts = np.arange(len(points))
+    assert np.array_equal(label_spans(points, starts, starts + 1).of_span, points)
