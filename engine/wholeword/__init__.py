@@ -1,4 +1,4 @@
-"""Domain tokenizers that keep jargon whole.
+"""Wholeword builds domain tokenizers that keep jargon whole.
 
 The names in `__all__` are the library's public surface; the modules beneath are not. They are imported on
 first use, because the kernels' imports take most of a second.

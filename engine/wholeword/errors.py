@@ -1,10 +1,10 @@
-"""The one exception family. A message names the cause and `fix` says what to do; neither quotes a corpus."""
+"""These are the errors for bad input. `message` names the cause and `fix` the remedy; neither quotes text."""
 
 from typing import ClassVar, Self
 
 
 class WholewordError(Exception):
-    """Something that the user can mend."""
+    """The input is bad, and the user can correct it."""
 
     code: ClassVar[str] = "error"
 
@@ -18,30 +18,30 @@ class WholewordError(Exception):
 
 
 class SpecError(WholewordError):
-    """A spec or an option that cannot be carried out."""
+    """A spec or an option cannot be carried out."""
 
     code = "invalid_spec"
 
 
 class ReadError(WholewordError):
-    """A corpus or glossary that cannot be read."""
+    """A corpus or a glossary cannot be read."""
 
     code = "unreadable_file"
 
 
 class LimitError(WholewordError):
-    """Input past a stated limit."""
+    """The input is past a stated limit."""
 
     code = "limit_exceeded"
 
 
 class TokenizerError(WholewordError):
-    """A tokenizer that cannot be loaded, extended or exported."""
+    """A tokenizer cannot be loaded, extended or exported."""
 
     code = "invalid_tokenizer"
 
 
 class FetchError(TokenizerError):
-    """A tokenizer that could not be downloaded."""
+    """A tokenizer could not be downloaded."""
 
     code = "tokenizer_unavailable"

@@ -1,4 +1,4 @@
-"""Every limit on what users send. The service reads each from a `WHOLEWORD_MAX_*` setting."""
+"""These are all the limits on what users send. The service reads each from a `WHOLEWORD_MAX_*` setting."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -44,7 +44,7 @@ class Limits(BaseModel):
     max_encode_bytes: int = Field(default=MIB, ge=1, description="Text in one request to encode.")
 
     def exceeded(self, limit: str, what: str, remedy: str) -> LimitError:
-        """The error for `what` going past the field named `limit`; `remedy` is the other way out."""
+        """Return the error for going past the field `limit`. `remedy` is the alternative to raising it."""
         value = getattr(self, limit)
         shown = describe_size(value) if limit.endswith("_bytes") else f"{value:,}"
         return LimitError(f"{what}: the limit is {shown}.", f"{remedy}, or raise WHOLEWORD_{limit.upper()}.")

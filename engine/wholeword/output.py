@@ -1,4 +1,4 @@
-"""Writes a tokenizer's files into a user's folder."""
+"""This module writes a tokenizer's files into a user's folder."""
 
 import json
 from collections.abc import Mapping
@@ -25,9 +25,9 @@ def check_folder(folder: Path) -> None:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Replace what an earlier run wrote there, since a stale `merges.txt` would mislead, and nothing else.
+    """Write the files, and return a warning for each file of another tokenizer that is still there.
 
-    Returns warnings.
+    The files of an earlier run are removed, since a stale `merges.txt` would mislead.
     """
     check_folder(folder)
     ours = _written_earlier(folder)
@@ -47,7 +47,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
 
 
 def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: str) -> bool:
-    """By the manifest in its folder, if it has one."""
+    """Say whether the manifest in the tokenizer's folder, if there is one, lists this corpus."""
     folder = tokenizer if tokenizer.is_dir() else tokenizer.parent
     try:
         manifest = json.loads((folder / "manifest.json").read_bytes())
@@ -58,7 +58,7 @@ def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: st
 
 
 def _written_earlier(folder: Path) -> set[str]:
-    """The files that are still as the folder's manifest lists them, and the reports on them."""
+    """Return the names of the files that are still as the folder's manifest lists them, and of the reports."""
     try:
         listed = json.loads((folder / "manifest.json").read_bytes())["files"]
         present = [path for path in folder.iterdir() if path.name in listed]

@@ -1,4 +1,4 @@
-"""How long steps report on themselves."""
+"""This module defines how a long step reports its progress."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -6,11 +6,11 @@ from typing import Literal
 Stage = Literal["reading", "counting", "training", "exporting", "evaluating"]
 
 Progress = Callable[[Stage, float], None]
-"""Called often with the stage and the share of it that is done. Raise from it to stop the work."""
+"""It is called often, with the stage and the share that is done. Raise from it to stop the work."""
 
 
 def silent(stage: Stage, done: float) -> None:
-    """The `Progress` of a caller who is not watching."""
+    """Ignore the progress."""
 
 
 def part_of(progress: Progress, index: int, parts: int) -> Progress:

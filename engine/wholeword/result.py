@@ -1,4 +1,4 @@
-"""What a training run gives back."""
+"""This module defines what a training run returns."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -15,7 +15,7 @@ from wholeword.training.vocabulary import Vocabulary
 @dataclass(frozen=True, repr=False)
 class TrainingResult:
     spec: Spec
-    """With defaults filled in, and without those that could not be fetched. It reproduces the run."""
+    """This spec reproduces the run. It has its defaults, except tokenizers that could not be fetched."""
     tokenizer: LoadedTokenizer
     baselines: list[LoadedTokenizer]
     vocabulary: Vocabulary
@@ -25,7 +25,7 @@ class TrainingResult:
     warnings: list[str]
 
     def __repr__(self) -> str:
-        """A notebook would otherwise show, and save, every file and every term of the corpus."""
+        """Keep to one line, or a notebook would show and save every file and every term of the corpus."""
         size, warnings = len(self.vocabulary.entries), len(self.warnings)
         return f"<TrainingResult algorithm={self.spec.algorithm} entries={size} warnings={warnings}>"
 
@@ -34,7 +34,7 @@ class TrainingResult:
         return self.evaluation.report if self.evaluation else None
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the tokenizer's files and `report.json`. What is amiss in the folder joins `warnings`."""
+        """Write the tokenizer's files and `report.json`. Stale files in the folder add to `warnings`."""
         report = {REPORT_FILE: self.report.model_dump_json(indent=2).encode()} if self.report else {}
-        amiss = write_folder(Path(folder), self.files | report)
-        self.warnings.extend([warning for warning in amiss if warning not in self.warnings])
+        stale = write_folder(Path(folder), self.files | report)
+        self.warnings.extend([warning for warning in stale if warning not in self.warnings])

@@ -46,7 +46,7 @@ class WeightedCorpus(BaseModel):
 
 
 class Spec(BaseModel):
-    """What to train, on what, and what to compare it with."""
+    """A spec says what to train, on which text, and what to compare it with."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -67,12 +67,12 @@ class Spec(BaseModel):
     special_tokens: list[SpecialToken] | None = Field(
         default=None, max_length=4096, description="Those that the algorithm needs are added."
     )
-    lowercase: bool = Field(default=False, description="Fold to lower case; marks and accents stay.")
+    lowercase: bool = Field(default=False, description="Change the text to lower case. Accents stay.")
     normalization: Normalization | None = Field(
         default=None, description="The exported normaliser. Default: nfc for wordpiece, else none."
     )
     split_pattern: SplitPattern | None = Field(
-        default=None, description="How text is cut into words. Default: by preset and algorithm."
+        default=None, description="How text is split into words. Default: by preset and algorithm."
     )
     min_frequency: int = Field(
         default=1, ge=0, le=2**53, description="Merge only pairs that occur this many times."
@@ -94,7 +94,10 @@ class Spec(BaseModel):
         description="Spell unknown characters as bytes. Default: on for sentencepiece-bpe and unigram.",
     )
     max_distinct_words: int = Field(
-        default=20_000_000, ge=100, le=500_000_000, description="Past it the rarest words are dropped."
+        default=20_000_000,
+        ge=100,
+        le=500_000_000,
+        description="Above this number of distinct words, the rarest are dropped.",
     )
     focus: float = Field(
         default=0.5,
@@ -112,8 +115,8 @@ class Spec(BaseModel):
     )
     word_entries: bool | None = Field(
         default=None,
-        description="bpe under focus: give words entries that no merge leads to, which keeps more jargon "
-        "whole and rules out merges.txt. Default: on with a glossary.",
+        description="For bpe with focus: let whole words have entries that no merge leads to. This keeps more "
+        "jargon whole, but rules out merges.txt. Default: on with a glossary.",
     )
     phrases: float = Field(
         default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."
@@ -122,7 +125,7 @@ class Spec(BaseModel):
     parallel: Reference | None = Field(
         default=None, description="A corpus of translated sentences, for `parity` and the report."
     )
-    extend: Reference | None = Field(default=None, description="A tokenizer to grow instead of a new one.")
+    extend: Reference | None = Field(default=None, description="A tokenizer to add entries to.")
     new_tokens: int | None = Field(
         default=None, ge=1, le=MAX_VOCAB_SIZE, description="Entries to add to `extend`. Default: 5000."
     )
@@ -136,7 +139,10 @@ class Spec(BaseModel):
     )
     evaluate_on: list[Reference] = Field(default=[], max_length=16, description="Other corpora to report on.")
     hidden_size: int = Field(
-        default=768, ge=1, le=1_000_000, description="The model's width, to price entries in the report."
+        default=768,
+        ge=1,
+        le=1_000_000,
+        description="The model's width, for the parameter counts in the report.",
     )
 
 
