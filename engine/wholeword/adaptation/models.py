@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from wholeword.errors import TokenizerError
-from wholeword.formats.exports.stock_exports import json_file
+from wholeword.formats.exports.tokenizers_files import json_file
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, special_token_roles, transformers_config

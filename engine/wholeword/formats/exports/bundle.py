@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
-from wholeword.formats.exports.stock_exports import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.exports.tiktoken_files import TIKTOKEN
+from wholeword.formats.exports.tokenizers_files import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
 from wholeword.formats.exports.verification import expected_ids, verify_export
 from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
 from wholeword.formats.loaded import LoadedTokenizer

@@ -10,7 +10,7 @@ from typing import Any
 
 from wholeword.corpus.summary import CorpusSummary
 from wholeword.formats.exports.bundle import Bundle
-from wholeword.formats.exports.stock_exports import json_file
+from wholeword.formats.exports.tokenizers_files import json_file
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import special_token_roles

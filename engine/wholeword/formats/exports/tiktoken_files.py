@@ -3,7 +3,7 @@
 import json
 
 from wholeword.formats import tiktoken_format
-from wholeword.formats.exports.stock_exports import json_file, unmerged_entries
+from wholeword.formats.exports.tokenizers_files import json_file, unmerged_entries
 from wholeword.formats.exports.verification import Export, Format, WithheldError
 from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 from wholeword.formats.parsed import ParsedTokenizer
