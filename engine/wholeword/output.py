@@ -58,7 +58,7 @@ def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: st
 
 
 def _written_earlier(folder: Path) -> set[str]:
-    """Return the names of the files that are still as the folder's manifest lists them, and of the reports."""
+    """Name the files that are still as the folder's manifest lists them, and the reports on them."""
     try:
         listed = json.loads((folder / "manifest.json").read_bytes())["files"]
         present = [path for path in folder.iterdir() if path.name in listed]

@@ -10,7 +10,7 @@ from wholeword.corpus.shards import Document
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation, Report
 from wholeword.formats.exports.bundle import export_bundle
-from wholeword.formats.exports.manifest import RunFacts, add_documents
+from wholeword.formats.exports.manifest import RunFacts, add_manifest_and_card
 from wholeword.inputs.opener import Inputs
 from wholeword.inputs.references import References, open_references
 from wholeword.operations import operation_for
@@ -20,8 +20,6 @@ from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
 from wholeword.training.text import TrainingText
-
-__all__ = ["Inputs", "TrainingResult", "run_training"]
 
 _DOCUMENTS_TO_VERIFY_ON = 200
 
@@ -74,7 +72,7 @@ def run_training(
         tokenizer=trained.tokenizer,
         baselines=references.baselines,
         vocabulary=trained.vocabulary,
-        files=add_documents(bundle, trained.tokenizer, facts).files,
+        files=add_manifest_and_card(bundle, trained.tokenizer, facts).files,
         checks=bundle.checks,
         evaluation=evaluation,
         warnings=list(evaluation.report.warnings) if evaluation else warnings,
@@ -85,7 +83,8 @@ def _evaluate(
     trained: Trained, references: References, inputs: Inputs, warnings: list[str], progress: Progress
 ) -> Evaluation:
     # A run without a report does not pay for this import.
-    from wholeword.evaluation.evaluate import TrainingFacts, evaluate
+    from wholeword.evaluation.evaluate import evaluate
+    from wholeword.evaluation.facts import TrainingFacts
 
     first, *others = trained.texts
     counts = add_counts([text.counts for text in trained.texts])

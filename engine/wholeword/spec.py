@@ -115,8 +115,8 @@ class Spec(BaseModel):
     )
     word_entries: bool | None = Field(
         default=None,
-        description="For bpe with focus: let whole words have entries that no merge leads to. This keeps more "
-        "jargon whole, but rules out merges.txt. Default: on with a glossary.",
+        description="For bpe with focus: let whole words have entries that no merge leads to. This keeps "
+        "more jargon whole, but rules out merges.txt. Default: on with a glossary.",
     )
     phrases: float = Field(
         default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."

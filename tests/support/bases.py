@@ -14,7 +14,8 @@ from wholeword.errors import FetchError
 from wholeword.formats.imports.hub import fetch_tokenizer
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.pipeline import Inputs, run_training
+from wholeword.inputs.opener import Inputs
+from wholeword.pipeline import run_training
 from wholeword.spec import Spec
 
 REPOSITORIES = {

@@ -6,7 +6,8 @@ from functools import cache
 from support.corpora import corpus_of
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.corpus.shards import Document
-from wholeword.pipeline import Inputs, run_training
+from wholeword.inputs.opener import Inputs
+from wholeword.pipeline import run_training
 from wholeword.spec import Spec
 
 ALGORITHMS = ["bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram"]

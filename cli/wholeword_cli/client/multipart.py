@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from wholeword.errors import ReadError
 from wholeword.reading.local import find_sources
-from wholeword.reading.streams.unpacking import is_litter, printable
+from wholeword.reading.streams.unpacking import is_ignored_file, printable
 
 OnUpload = Callable[[str, float], None]
 """This callback receives the upload's name and the share of it that has been sent."""
@@ -97,7 +97,7 @@ def _as_tar(folder: Path) -> list[bytes | _FilePart]:
     """
     parts: list[bytes | _FilePart] = []
     for source in find_sources([folder]):
-        if is_litter(source.name):
+        if is_ignored_file(source.name):
             continue
         member = tarfile.TarInfo(Path(source.name).as_posix())
         if source.path.is_file():

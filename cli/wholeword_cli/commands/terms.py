@@ -95,7 +95,7 @@ def _mine(
         for each in evaluation.report.languages
     }
     if not baseline and (fitting := fill_defaults(Spec(), languages=languages).focus_reference) != GPT2:
-        show_warnings([f"{GPT2} cuts up everyday words that are not English. Try --baseline {fitting}."])
+        show_warnings([f"{GPT2} splits everyday words that are not English. Try --baseline {fitting}."])
     return evaluation.terms
 
 

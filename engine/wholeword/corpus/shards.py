@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from wholeword.corpus.languages import UNKNOWN_LANGUAGE as UNKNOWN_LANGUAGE
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
 from wholeword.errors import ReadError
 
 SHARD_BYTES = 4 << 20

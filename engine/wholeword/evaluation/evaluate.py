@@ -26,8 +26,6 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.kernels import usable_cores
 from wholeword.progress import Progress, silent
 
-__all__ = ["TrainingFacts", "evaluate"]
-
 MOST_OVERLAPS = 15
 """This covers every pair of six tokenizers. With more, the pairs that include the first come first."""
 

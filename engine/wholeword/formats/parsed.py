@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from tokenizers import AddedToken, Tokenizer
@@ -14,13 +14,6 @@ Step = dict[str, Any]
 
 MERGES_HEADER = "#version"
 """The library skips any line of merges that starts with this text."""
-
-
-class Listing(NamedTuple):
-    entries: list[str]
-    """These are the model's entries, in the order of their ids."""
-    merged_ids: list[int]
-    """For each merge, this has the id of the entry that it makes, or -1 if that entry is missing."""
 
 
 class ParsedTokenizer:
@@ -78,9 +71,14 @@ class ParsedTokenizer:
         return [(left, right) for left, right in listed]
 
     @cached_property
-    def listing(self) -> Listing:
-        merged_ids = [self.vocab.get(self.joined(*pair), -1) for pair in self.merges]
-        return Listing(sorted(self.vocab, key=self.vocab.__getitem__), merged_ids)
+    def entries(self) -> list[str]:
+        """These are the model's entries, in the order of their ids."""
+        return sorted(self.vocab, key=self.vocab.__getitem__)
+
+    @cached_property
+    def merged_ids(self) -> list[int]:
+        """For each merge, this has the id of the entry that it makes, or -1 if that entry is missing."""
+        return [self.vocab.get(self.joined(*pair), -1) for pair in self.merges]
 
     @cached_property
     def merge_ranks(self) -> dict[tuple[str, str], int]:

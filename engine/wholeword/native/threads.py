@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Total = TypeVar("Total")
 
 
-class ThreadedFold(Generic[Item, Total]):
+class ThreadedReduce(Generic[Item, Total]):
     """Adds each item to the total of whichever thread is free."""
 
     def __init__(self, start: Callable[[], Total], add: Callable[[Total, Item], None]) -> None:
@@ -58,17 +58,17 @@ def run_on_threads(function: Callable[..., None], calls: Sequence[Sequence[Any]]
             other.result()
 
 
-def fold_on_threads(
+def reduce_on_threads(
     items: Sequence[Item],
     start: Callable[[], Total],
     add: Callable[[Total, Item], None],
     on_progress: Callable[[float], None],
 ) -> list[Total]:
     """Return the threads' totals. `on_progress` runs on this thread, and can cancel the work by raising."""
-    with closing(ThreadedFold(start, add)) as fold:
+    with closing(ThreadedReduce(start, add)) as reducer:
         for begun, item in enumerate(items):
-            fold.put(item)
+            reducer.put(item)
             on_progress(begun / len(items))
-        totals = fold.take_totals()
+        totals = reducer.take_totals()
     on_progress(1.0)
     return totals

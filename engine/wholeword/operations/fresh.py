@@ -82,7 +82,7 @@ class Fresh(Operation):
             build_tokenizer(vocabulary, resolved),
             vocabulary,
             texts,
-            smaller=lambda size: build_tokenizer(vocabulary.cut_to(size), resolved),
+            smaller=lambda size: build_tokenizer(vocabulary.truncated_to(size), resolved),
             warnings=missing_roles(resolved.algorithm, resolved.special_tokens),
         )
 

@@ -17,7 +17,7 @@ from wholeword.progress import Progress, silent
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.read import read_corpus
 from wholeword.reading.source import Source
-from wholeword.reading.streams.unpacking import is_litter, printable
+from wholeword.reading.streams.unpacking import is_ignored_file, printable
 from wholeword.spec import Preset
 
 IN_MEMORY_BYTES = 6 * MIB
@@ -72,7 +72,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         message = f"{printable(str(folder))} cannot be listed: {error.strerror}."
         raise ReadError(message, "Check its permissions.") from None
     for entry in entries:
-        if entry.is_dir(follow_symlinks=False) and not is_litter(entry.name):
+        if entry.is_dir(follow_symlinks=False) and not is_ignored_file(entry.name):
             yield from _walk(Path(entry.path))
         # Opening a pipe would wait for ever. All else is listed, so that what is skipped is counted.
         elif entry.is_file() or entry.is_dir() or not os.path.exists(entry.path):

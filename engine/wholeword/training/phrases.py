@@ -12,7 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer, models
 
 from wholeword.corpus.counting.normalizing import prepare_text
-from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches
+from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.native.kernels import F64, I32, I64, U8
 from wholeword.progress import Progress
@@ -89,12 +89,12 @@ def _encode_runs(
     for text in texts:
         last_hash = text.threshold + int((2**64 - 1 - text.threshold) * share) if share < 1 else 2**64 - 1
         for shard in text.corpus.shards():
-            prepared, stretches = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
-            hashes, raw = shard.hashes[stretches[:, 2]], padded(prepared)
-            stretches = stretches[(hashes >= np.uint64(text.threshold)) & (hashes <= np.uint64(last_hash))]
-            spans = scan_stretches(raw, stretches, spec.split_pattern)
+            prepared, segments = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
+            hashes, raw = shard.hashes[segments[:, 2]], padded(prepared)
+            segments = segments[(hashes >= np.uint64(text.threshold)) & (hashes <= np.uint64(last_hash))]
+            spans = split_segments(raw, segments, spec.split_pattern)
             ids, by_word = encoder.encode(raw, spans)
-            by_document = np.bincount(stretches[spans[:, 2], 2], by_word).astype(np.int64)
+            by_document = np.bincount(segments[spans[:, 2], 2], by_word).astype(np.int64)
             symbols.append(ids)
             sizes.append(by_document[by_document > 0])
             weights.append(np.full(len(sizes[-1]), text.weight))

@@ -61,7 +61,7 @@ class Vocabulary:
         learned = self.entries[self.fixed :]
         return learned != self.merges.results and len(learned) > len(set(self.merges.results))
 
-    def cut_to(self, size: int) -> "Vocabulary":
+    def truncated_to(self, size: int) -> "Vocabulary":
         """Truncate the vocabulary. Keep the first learned entries and the first terms, in proportion."""
         budget, added = max(size - self.fixed, 0), len(self.entries) - self.fixed
         if budget >= added:

@@ -68,7 +68,7 @@ def test_smaller_sizes_equal_the_truncated_files(train, fields):
     jargon = [word for word in {*" ".join(documents).replace(".", " ").split()} if len(word) >= 11]
     assert len(points) > 4
     for point in points[1::4]:
-        smaller = build_tokenizer(result.vocabulary.cut_to(point.vocab_size), resolve(result.spec))
+        smaller = build_tokenizer(result.vocabulary.truncated_to(point.vocab_size), resolve(result.spec))
         whole = [
             is_whole
             for text in documents

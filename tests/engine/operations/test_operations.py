@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from support.bases import small
 from support.corpora import clinical_notes, corpus_of
 from wholeword import operations
+from wholeword.inputs.opener import Inputs
 from wholeword.inputs.references import named_tokenizers
 from wholeword.operations.fresh import Fresh
-from wholeword.pipeline import Inputs, run_training
+from wholeword.pipeline import run_training
 from wholeword.spec import ResolvedSpec, Spec, with_defaults
 
 

@@ -14,7 +14,7 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
-from wholeword.native.threads import fold_on_threads
+from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Normalization, SplitPattern
 
@@ -142,7 +142,7 @@ def combine_counts(groups: Iterable[WordCounts], plan: CountPlan) -> WordCounts:
 def _count_on_threads(
     corpus: Corpus, indexes: Sequence[int], plan: CountPlan, progress: Progress
 ) -> list[Tables]:
-    return fold_on_threads(
+    return reduce_on_threads(
         indexes,
         start=dict,
         add=lambda own, index: count_shard(corpus.load_shard(index), plan, own),

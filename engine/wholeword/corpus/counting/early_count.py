@@ -11,7 +11,7 @@ from wholeword.corpus.counting.count import (
 )
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.shards import Shard
-from wholeword.native.threads import ThreadedFold
+from wholeword.native.threads import ThreadedReduce
 from wholeword.progress import Progress
 
 
@@ -24,7 +24,9 @@ class EarlyCount:
     def __init__(self, plan: CountPlan, max_bytes: float) -> None:
         """Counting stops after `max_bytes` of text, where the prediction is nearly always wrong."""
         self._plan, self._bytes_left = plan, max_bytes
-        self._fold = ThreadedFold[Shard, Tables](dict, lambda tables, shard: count_shard(shard, plan, tables))
+        self._reducer = ThreadedReduce[Shard, Tables](
+            dict, lambda tables, shard: count_shard(shard, plan, tables)
+        )
         self._total = CountTotal(plan)
         self._corpus: Corpus | None = None
 
@@ -34,8 +36,8 @@ class EarlyCount:
         if self._bytes_left < 0:
             return
         if index and index % shards_per_group(self._plan) == 0:
-            self._total.add_tables(self._fold.take_totals())
-        self._fold.put(shard)
+            self._total.add_tables(self._reducer.take_totals())
+        self._reducer.put(shard)
 
     def end(self, corpus: Corpus) -> None:
         """Record that all the shards of this corpus have been added."""
@@ -46,12 +48,12 @@ class EarlyCount:
         if corpus is self._corpus:
             self._corpus = None
             if plan == self._plan and self._bytes_left >= 0:
-                self._total.add_tables(self._fold.take_totals())
+                self._total.add_tables(self._reducer.take_totals())
                 progress("counting", 1.0)
                 return self._total.take()
             self.close()
         return count_corpus(corpus, plan, progress)
 
     def close(self) -> None:
-        self._fold.close()
+        self._reducer.close()
         self._total = CountTotal(self._plan)

@@ -61,11 +61,11 @@ def read_only(text: U8) -> U8:
 
 def split_words(text: str, pattern: SplitPattern) -> list[str]:
     encoded = text.encode()
-    words = scan_stretches(padded(encoded), np.array([[0, len(encoded)]]), pattern)
+    words = split_segments(padded(encoded), np.array([[0, len(encoded)]]), pattern)
     return [encoded[start:stop].decode() for start, stop, _ in words.tolist()]
 
 
-def scan_stretches(text: U8, segments: I64, pattern: SplitPattern) -> I64:
+def split_segments(text: U8, segments: I64, pattern: SplitPattern) -> I64:
     """Split each segment (start and end) into words. Return rows of start, end and the segment's index."""
     text, spans, counts, found = read_only(text), np.empty(len(text), SPAN), [], 0
     for start, end in segments[:, :2].tolist():

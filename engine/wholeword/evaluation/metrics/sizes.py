@@ -77,7 +77,7 @@ def _merged_parts(tokenizer: MeasuredTokenizer, fixed: int) -> list[tuple[str, s
     layout = tokenizer.layout
     if layout.kind != "BPE" or layout.ignore_merges:
         return None
-    return layout.merges if layout.listing.merged_ids == list(range(fixed, tokenizer.size)) else None
+    return layout.merges if layout.merged_ids == list(range(fixed, tokenizer.size)) else None
 
 
 def _by_undoing_merges(

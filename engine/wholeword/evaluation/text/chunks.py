@@ -92,7 +92,7 @@ def _depends_on_far_context(tokenizer: MeasuredTokenizer, phrases: dict[int, str
     if any(phrase.endswith(" ") for phrase in phrases.values()):
         return True
     # Merges across spaces act on whole runs of words, whose limits may lie any distance away.
-    return bool(phrases) and not phrases.keys().isdisjoint(layout.listing.merged_ids)
+    return bool(phrases) and not phrases.keys().isdisjoint(layout.merged_ids)
 
 
 class _InnerSpaces:

@@ -43,7 +43,7 @@ class RunFacts:
     """The card's table has one of these rows for each tokenizer. The keys are the column headings."""
 
 
-def add_documents(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> Bundle:
+def add_manifest_and_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> Bundle:
     """Add the model card, `README.md`, and `manifest.json`, which has the checksum of every other file."""
     files = bundle.files | {"README.md": _model_card(bundle, tokenizer, facts).encode()}
     parsed = tokenizer.layout

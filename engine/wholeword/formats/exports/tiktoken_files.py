@@ -22,7 +22,7 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         raise WithheldError(f"tiktoken needs an entry for every byte, and {missing} have none.")
     if b"" in ranks:
         raise WithheldError("An entry is empty, which a line of tiktoken's file cannot hold.")
-    if not parsed.ignore_merges and parsed.listing.merged_ids != sorted(parsed.listing.merged_ids):
+    if not parsed.ignore_merges and parsed.merged_ids != sorted(parsed.merged_ids):
         raise WithheldError(
             "tiktoken merges in the order of ids, and this tokenizer's merges are in another order."
         )

@@ -84,7 +84,7 @@ def _export_merges(tokenizer: LoadedTokenizer) -> Export:
             "Some merges hold white space or look like the header, so lines cannot list them."
         )
     lines = [f"{MERGES_HEADER}: 0.2", *map(" ".join, parsed.merges), ""]
-    vocab = {entry: parsed.vocab[entry] for entry in parsed.listing.entries}
+    vocab = {entry: parsed.vocab[entry] for entry in parsed.entries}
     contents = [orjson.dumps(vocab), "\n".join(lines).encode()]
     keys = ("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk", "byte_fallback")
     options = {key: value for key in keys if (value := parsed.model.get(key))}
@@ -105,7 +105,7 @@ def _export_codes(tokenizer: LoadedTokenizer) -> Export:
 
 def _export_vocab_txt(tokenizer: LoadedTokenizer) -> Export:
     parsed = tokenizer.layout
-    content = "\n".join([*parsed.listing.entries, ""]).encode()
+    content = "\n".join([*parsed.entries, ""]).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "vocab.txt")
         path.write_bytes(content)

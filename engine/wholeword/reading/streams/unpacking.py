@@ -61,7 +61,7 @@ class Package(OpenFile):
 Entry = OpenFile | Skipped
 
 
-def is_litter(path: str) -> bool:
+def is_ignored_file(path: str) -> bool:
     """Say whether a path inside an archive or folder names a hidden, system or lock file."""
     parts = [part for part in re.split(r"[/\\]", path.lower()) if part not in (".", "..")]
     return any(part.startswith((".", "~$")) or part in _IGNORED_NAMES for part in parts)
@@ -77,7 +77,7 @@ def unpack(source: Source, options: ReadOptions, meter: Meter) -> Generator[Entr
     """Yield the files of a source. Each can be read until the next is asked for."""
     name = printable(source.name)
     meter.start(name)
-    if source.in_folder and is_litter(source.name):
+    if source.in_folder and is_ignored_file(source.name):
         yield Skipped(name)
         return
     try:
@@ -151,7 +151,7 @@ class _Unpacker:
         self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, parent: str, depth: int
     ) -> Iterator[Entry]:
         name = printable(f"{parent}/{member.filename}")
-        if is_litter(member.filename):
+        if is_ignored_file(member.filename):
             yield Skipped(name)
         elif stat.S_ISLNK(member.external_attr >> 16):
             yield _link(name)
@@ -173,7 +173,7 @@ class _Unpacker:
             # A sparse member's holes take no room in the archive, so they count as unpacked.
             count = self.meter.add_unpacked if member.issparse() else lambda size: None
             content = Stream(name, archive.extractfile(member), count)
-            yield from [Skipped(name)] if is_litter(member.name) else self.entries(content, depth, True)
+            yield from [Skipped(name)] if is_ignored_file(member.name) else self.entries(content, depth, True)
             for _ in content.blocks():
                 pass
         # A compressed stream's checksum comes at its very end.

@@ -18,7 +18,7 @@ from wholeword.training.glossary.term_merges import append_term_merges
 from wholeword.training.glossary.unspaced import is_unspaced
 from wholeword.training.inputs import TrainerInputs
 from wholeword.training.merges.candidates import Candidates, learn_candidates
-from wholeword.training.merges.choice import Offers, Selection, choose_entries, saved_by
+from wholeword.training.merges.choice import MergeValues, Selection, choose_entries, tokens_saved
 from wholeword.training.vocabulary import MergeList, Vocabulary
 from wholeword.training.weighting.focus import Choice, jargon_bonuses, search_bonus_weight
 from wholeword.training.weighting.weights import WeightedWords, fixed_point_unit, to_fixed_point
@@ -78,20 +78,22 @@ def _choose_merges(
     if len(results) <= budget:
         return candidates.merges(), dict.fromkeys(results)
     jargon = jargon_bonuses(inputs.words, inputs.alphabet.spell)
-    offers = Offers(
+    merge_values = MergeValues(
         parts=candidates.parts - len(inputs.alphabet.entries),
         values=candidates.values(spec.focus),
         costs=np.array([entry not in term_entries for entry in results], np.float64),
         bonuses=np.array([jargon.get(entry, 0.0) for entry in results]),
-        word_worth=_word_frequencies(inputs.words, results) if spec.word_entries else np.zeros(len(results)),
+        word_frequencies=_word_frequencies(inputs.words, results)
+        if spec.word_entries
+        else np.zeros(len(results)),
     )
     lengths = np.array([len(entry) for entry in results], np.float64)
 
     def choose(bonus_weight: float) -> Choice[Selection]:
-        chosen = choose_entries(offers._replace(bonuses=bonus_weight * offers.bonuses), budget)
+        chosen = choose_entries(merge_values._replace(bonuses=bonus_weight * merge_values.bonuses), budget)
         if not spec.word_entries:
             return Choice(chosen, float(candidates.savings[chosen.merges].sum()))
-        return Choice(chosen, saved_by(chosen, offers, lengths))
+        return Choice(chosen, tokens_saved(chosen, merge_values, lengths))
 
     chosen = search_bonus_weight(choose, inputs.token_budget, spec.focus) if jargon else choose(0.0).kept
     learned = np.flatnonzero(chosen.merges | chosen.words).tolist()

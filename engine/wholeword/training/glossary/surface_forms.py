@@ -15,9 +15,10 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import is_held_out
-from wholeword.corpus.shards import UNKNOWN_LANGUAGE, Shard
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
+from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher, fold_case
-from wholeword.native.threads import fold_on_threads
+from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec, SplitPattern
 from wholeword.training.text import TrainingText
@@ -58,7 +59,7 @@ def find_term_forms(
 
     items = [(text, index) for text in texts for index in range(text.corpus.summary.shards)]
     spellings, touching = Counter[str](), set[str]()
-    for tables in fold_on_threads(
+    for tables in reduce_on_threads(
         items, lambda: (WordTable(), WordTable()), add, lambda done: progress("counting", done)
     ):
         every, in_letters = (WordCounts.from_tables({UNKNOWN_LANGUAGE: table}) for table in tables)

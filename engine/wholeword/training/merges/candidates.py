@@ -69,7 +69,7 @@ def merge_candidates(
     for left, right in zip(records["left"].tolist(), records["right"].tolist(), strict=True):
         entries.append(alphabet.join(entries[left], entries[right]))
     scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
-    savings = records["worth"] / unit
+    savings = records["expected_frequency"] / unit
     return Candidates(entries, parts, records["occurrences"].tolist(), scores.tolist(), savings)
 
 

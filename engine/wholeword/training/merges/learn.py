@@ -49,7 +49,7 @@ class Words:
     """The merge rule counts these. Each is at least 1."""
     occurrences: I64
     """`min_frequency` and the record of merges count these."""
-    worth: I64 | None = None
+    expected_frequency: I64 | None = None
     """Each word's expected frequency in new text is summed for each merge. The default is the weights."""
 
 
@@ -63,7 +63,7 @@ def learn_merges(
     max_length: int = 512,
     progress: Progress = silent,
 ) -> Records:
-    """Return up to `limit` merges, as records of `left`, `right`, `occurrences`, `score` and `worth`.
+    """Return up to `limit` merges, as records of `left`, `right`, `occurrences`, `score` and `expected_frequency`.
 
     `lengths` has each starting symbol's length. Merge `i` makes the symbol `len(lengths) + i`.
     """
@@ -138,7 +138,11 @@ def _initial_state(words: Words, lengths: I32, limit: int) -> MergeState:
 
 def _group_by_weight(words: Words) -> tuple[Records, I64]:
     """Return the weight classes, and the index of each word's class."""
-    columns = (words.weights, words.occurrences, words.weights if words.worth is None else words.worth)
+    columns = (
+        words.weights,
+        words.occurrences,
+        words.weights if words.expected_frequency is None else words.expected_frequency,
+    )
     # NumPy sorts 16 bits in linear time. If two classes share a hash, they are only listed more than once.
     hashes = ((columns[0] * 0x9E3779B1 + columns[1]) * 0x85EBCA77 + columns[2]) * 0x1E3779B97F4A7C15
     order = np.argsort((hashes >> 48).astype(np.uint16), kind="stable")

@@ -46,7 +46,9 @@ def run_merges(state: MergeState, max_merges: int, max_pairs: int) -> bool:
         new_symbol = _create_symbol(state, pair_id)
 
         # 3. Replace the pair at each of its positions, and count the neighbours there.
-        replaced, seen, merge.occurrences, merge.worth = _replace_pair(state, pair_id, new_symbol)
+        replaced, seen, merge.occurrences, merge.expected_frequency = _replace_pair(
+            state, pair_id, new_symbol
+        )
         prefetch(state.positions, likely_next.first_position)
         prefetch(state.symbols, likely_next.left)
         prefetch(state.symbols, likely_next.right)
@@ -106,13 +108,13 @@ def _create_symbol(state: MergeState, pair_id: int) -> int:
 def _replace_pair(state: MergeState, pair_id: int, new_symbol: int) -> tuple[int, int, int, int]:
     """Write the new symbol wherever the pair stands, and list each start and its two neighbours in `scratch`.
 
-    Return the numbers of replacements and of distinct neighbours, and the total occurrences and worth.
+    Return the numbers of replacements and of distinct neighbours, and the total occurrences and expected frequency.
     """
     cells, scratch, pair = state.cells, state.scratch, state.pairs[pair_id]
     left, right = pair.left, pair.right
     left_width, right_width = state.symbols[left].width, state.symbols[right].width
     first, last = pair.first_position, pair.first_position + pair.position_count
-    replaced = seen = occurrences = worth = counted_up_to = 0
+    replaced = seen = occurrences = expected_frequency = counted_up_to = 0
     for index in range(first, min(first + LOOKAHEAD, last)):
         prefetch_position(state, index, left_width + 1, right_width)
     for index in range(first, last):
@@ -139,8 +141,8 @@ def _replace_pair(state: MergeState, pair_id: int, new_symbol: int) -> tuple[int
         scratch[row], scratch[row + 1], scratch[row + 2] = start, before_id, after_id
         replaced += 1
         occurrences += word.occurrences
-        worth += word.worth
-    return replaced, seen, occurrences, worth
+        expected_frequency += word.expected_frequency
+    return replaced, seen, occurrences, expected_frequency
 
 
 @routine

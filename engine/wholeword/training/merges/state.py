@@ -15,7 +15,7 @@ TOP_LEVEL = 4
 BEFORE, AFTER = 0, 1
 """A neighbour is a symbol on one side of another symbol. Its id is `2 * symbol + side`."""
 
-WEIGHT_CLASS = np.dtype([("weight", "i8"), ("occurrences", "i8"), ("worth", "i8")])
+WEIGHT_CLASS = np.dtype([("weight", "i8"), ("occurrences", "i8"), ("expected_frequency", "i8")])
 SYMBOL = np.dtype(
     [
         ("count", "i8"),
@@ -45,7 +45,9 @@ HEAP_ENTRY = np.dtype(
 )
 FLOOR = np.dtype([("count", "i8"), ("first_dependent", "i8")])
 DEPENDENT = np.dtype([("pair", "i4"), ("next", "i8")])
-MERGE = np.dtype([("left", "i4"), ("right", "i4"), ("occurrences", "i8"), ("score", "f8"), ("worth", "i8")])
+MERGE = np.dtype(
+    [("left", "i4"), ("right", "i4"), ("occurrences", "i8"), ("score", "f8"), ("expected_frequency", "i8")]
+)
 COUNTERS = np.dtype(
     [
         *((setting, "i8") for setting in ("rule", "min_frequency", "max_length", "alphabet_size")),
@@ -71,7 +73,7 @@ class MergeState(NamedTuple):
     block_classes: I32
     """All words in a block of `2 ** BLOCK_BITS` cells have one weight class. This gives its index."""
     weight_classes: Records
-    """Words with equal weight, occurrences and worth share a record, which keeps this array small."""
+    """Words with equal weight, occurrences and expected frequency share a record, which keeps this array small."""
     symbols: Records
     """The alphabet comes first, then each merge's result, and last the separator."""
     pairs: Records

@@ -10,8 +10,9 @@ from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
 from wholeword.corpus.parallel import complete_sentences
-from wholeword.corpus.shards import UNKNOWN_LANGUAGE, Document
+from wholeword.corpus.shards import Document
 from wholeword.errors import SpecError
 from wholeword.native.kernels import F64
 from wholeword.spec import ResolvedSpec

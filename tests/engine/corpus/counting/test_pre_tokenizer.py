@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wholeword.corpus.characters import character_classes
-from wholeword.corpus.counting.pre_tokenizer import padded, scan_stretches, split_words
+from wholeword.corpus.counting.pre_tokenizer import padded, split_segments, split_words
 from wholeword.corpus.counting.split_patterns import PATTERN_CODES, keeps_spaces
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.presets import fill_defaults
@@ -86,7 +86,7 @@ def test_a_segment_is_split_as_if_nothing_stood_around_it(pattern):
         bounds = [0, *sorted(rng.choices(range(len(text)), k=8)), len(text)]
         parts = [text[start:end] for start, end in pairwise(bounds)]
         offsets, encoded = np.cumsum([0, *(len(part.encode()) for part in parts)]), text.encode()
-        rows = scan_stretches(padded(encoded), np.stack([offsets[:-1], offsets[1:]], axis=1), pattern)
+        rows = split_segments(padded(encoded), np.stack([offsets[:-1], offsets[1:]], axis=1), pattern)
         assert [(index, encoded[start:end].decode()) for start, end, index in rows.tolist()] == [
             (index, word) for index, part in enumerate(parts) for word in exported_split(pattern)(part)
         ]

@@ -9,7 +9,7 @@ from support.bases import base, edited, run_spec, small
 from support.corpora import clinical_notes, corpus_of
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.bundle import export_bundle
-from wholeword.formats.exports.manifest import RunFacts, add_documents
+from wholeword.formats.exports.manifest import RunFacts, add_manifest_and_card
 from wholeword.formats.exports.tokenizer_json import build_tokenizer
 from wholeword.formats.exports.verification import Export, Format, expected_ids, verify_export
 from wholeword.formats.loaded import LoadedTokenizer
@@ -101,7 +101,7 @@ def test_merges_are_written_as_lines_unless_a_line_would_be_misread(left, is_lin
     vocabulary = Vocabulary([*spec.special_tokens, left, "q", f"{left}q"], fixed=4, merges=merges)
     parsed = build_tokenizer(vocabulary, spec).layout
     assert parsed.model["merges"] == [f"{left} q" if is_line else [left, "q"]]
-    assert (parsed.merges, parsed.listing.merged_ids) == ([(left, "q")], [len(vocabulary.entries) - 1])
+    assert (parsed.merges, parsed.merged_ids) == ([(left, "q")], [len(vocabulary.entries) - 1])
 
 
 def test_an_entry_that_a_line_cannot_hold_withholds_vocab_txt():
@@ -138,7 +138,7 @@ def test_the_manifest_and_the_card_describe_the_bundle_and_no_local_path():
     spec = Spec(corpora=["/home/someone/notes.txt"], glossary="/home/someone/terms.txt", algorithm="bpe")
     facts = RunFacts(spec, [summary], verdict="Fewer.", results=[{"Tokenizer": "<img>|x", "Tokens": 12345}])
     first, second = (
-        add_documents(export_bundle(small("bpe"), NOTES), small("bpe"), facts).files for _ in "ab"
+        add_manifest_and_card(export_bundle(small("bpe"), NOTES), small("bpe"), facts).files for _ in "ab"
     )
     assert first == second
     manifest = json.loads(first.pop("manifest.json"))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from wholeword.training.merges import choice
-from wholeword.training.merges.choice import Offers, Selection, choose_entries
+from wholeword.training.merges.choice import MergeValues, Selection, choose_entries
 
 pytestmark = pytest.mark.kernel
 
@@ -21,7 +21,7 @@ def random_offers(rng, as_trees, with_words):
     if as_trees:
         parts[np.arange(MERGES), rng.integers(0, 2, MERGES)] = -1
     values, bonuses, word_frequencies = rng.exponential(1, (3, MERGES)) * (rng.random((3, MERGES)) < 0.7)
-    return Offers(parts, values + 0.01, np.ones(MERGES), bonuses, word_frequencies * with_words)
+    return MergeValues(parts, values + 0.01, np.ones(MERGES), bonuses, word_frequencies * with_words)
 
 
 def best_subset(parts, gains):

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from support.corpora import corpus_of
 from support.languages import lexicon, segment, sentences, train
 from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.pipeline import Inputs, run_training
+from wholeword.inputs.opener import Inputs
+from wholeword.pipeline import run_training
 from wholeword.spec import Spec
-from wholeword.training.merges.choice import Offers, choose_entries, choose_merges
+from wholeword.training.merges.choice import MergeValues, choose_entries, choose_merges
 from wholeword.training.weighting.focus import Choice, mark_jargon, search_bonus_weight
 from wholeword.training.weighting.weights import blend
 
@@ -101,7 +102,9 @@ def test_a_selection_fills_the_budget_and_has_all_its_parts(seed, budget, look_u
     rng = np.random.default_rng(seed)
     parts = np.array([rng.integers(-4, merge, 2) for merge in range(40)], np.int32)
     values, bonuses, word_frequencies = rng.integers(0, 6, (3, 40)).astype(float)
-    chosen = choose_entries(Offers(parts, values, np.ones(40), bonuses, word_frequencies * look_up), budget)
+    chosen = choose_entries(
+        MergeValues(parts, values, np.ones(40), bonuses, word_frequencies * look_up), budget
+    )
     assert (chosen.merges | chosen.words).sum() == min(budget, 40)
     assert all(part < 0 or chosen.merges[part] for part in parts[chosen.merges].flat)
     assert look_up or not chosen.words.any()
