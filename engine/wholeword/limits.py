@@ -31,12 +31,12 @@ class Limits(BaseModel):
     )
     max_columns: int = Field(default=20_000, ge=1, description="Cells in one row of CSV.")
     max_parser_seconds: int = Field(
-        default=60, ge=1, description="For one PDF page or batch of Parquet rows."
+        default=60, ge=1, description="For one PDF page, one sheet, or one batch of Parquet rows."
     )
     max_parser_memory_bytes: int = Field(
         default=2 * GIB,
         ge=256 * MIB,
-        description="For the process that reads PDF and Parquet, on Linux, and for a zstd window.",
+        description="For the process that reads PDF, Parquet and workbooks, on Linux, and for a zstd window.",
     )
     max_glossary_bytes: int = Field(default=256 * MIB, ge=1, description="A glossary, unpacked.")
     max_glossary_terms: int = Field(default=2_000_000, ge=1, description="Terms in a glossary.")

@@ -9,8 +9,6 @@ from wholeword.api import train
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.training.algorithms import viterbi
 from wholeword.training.algorithms.longest_match import find_matches
-from wholeword.training.merges.first_pairs import LARGEST_ALPHABET
-from wholeword.training.merges.learn import Words, learn_merges
 
 
 def warm_up() -> None:
@@ -24,17 +22,9 @@ def warm_up() -> None:
     train(sample.CORPUS, offline=True, phrases=0.1, **fields)
     train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
     train(sample.CORPUS, vocab_size=300, focus=0, report=False)
-    _warm_up_large_inputs()
-    _warm_up_unigram()
-
-
-def _warm_up_large_inputs() -> None:
-    """Compile the kernels that only several shards or a large alphabet would reach."""
+    # Only a corpus of several shards would reach this kernel.
     WordTable().absorb(WordTable())
-    once = np.ones(1, np.int64)
-    learn_merges(
-        Words(np.zeros(2, np.int32), np.array([0, 2]), once, once), np.ones(LARGEST_ALPHABET + 1, np.int32), 1
-    )
+    _warm_up_unigram()
 
 
 def _warm_up_unigram() -> None:

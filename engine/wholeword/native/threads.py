@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from threading import get_ident
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from wholeword.native.kernels import usable_cores
 
@@ -47,15 +47,6 @@ class ThreadedReduce(Generic[Item, Total]):
         if get_ident() not in self._totals:
             self._totals[get_ident()] = self._start()
         self._add(self._totals[get_ident()], item)
-
-
-def run_on_threads(function: Callable[..., None], calls: Sequence[Sequence[Any]]) -> None:
-    """Call the function once for each list of arguments, in parallel. The first call uses this thread."""
-    with ThreadPoolExecutor(len(calls)) as pool:
-        others = [pool.submit(function, *arguments) for arguments in calls[1:]]
-        function(*calls[0])
-        for other in others:
-            other.result()
 
 
 def reduce_on_threads(

@@ -33,7 +33,7 @@ class Tokenizer(Resource):
     spec: Spec | None = Field(
         default=None, description="With the same corpora, this spec trains the same bytes again."
     )
-    verdict: str | None = Field(default=None, description="The report in one sentence.")
+    verdict: str | None = Field(default=None, description="The report in a sentence or two.")
     contenders: list[Contender] = Field(
         default=[], description="They follow the order of the report's `tokenizers`."
     )

@@ -13,7 +13,6 @@ from wholeword.native.arrays import mapped_zeros
 from wholeword.native.kernels import I32, I64, U8, Records, kernel
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
-from wholeword.training.merges import first_pairs
 from wholeword.training.merges.loop import run_merges
 from wholeword.training.merges.pair_index import index_pairs
 from wholeword.training.merges.scores import FREQUENCY, RULE_CODES, max_score_per_count
@@ -63,7 +62,7 @@ def learn_merges(
     max_length: int = 512,
     progress: Progress = silent,
 ) -> Records:
-    """Return up to `limit` merges, as records of `left`, `right`, `occurrences`, `score` and `expected_frequency`.
+    """Return up to `limit` merges, as records of the type `MERGE`.
 
     `lengths` has each starting symbol's length. Merge `i` makes the symbol `len(lengths) + i`.
     """
@@ -119,7 +118,7 @@ def _initial_state(words: Words, lengths: I32, limit: int) -> MergeState:
         symbols=symbols,
         pairs=np.empty(0, PAIR),
         pair_slots=np.empty(0, np.int32),
-        positions=mapped_zeros(3 * size + first_pairs.SPARE_POSITIONS, np.int32),
+        positions=mapped_zeros(3 * size + UNTRACKED + 1, np.int32),
         neighbours=mapped_zeros(2 * len(symbols), NEIGHBOUR),
         seen_neighbours=np.empty(2 * len(symbols) + 1, np.int32),
         scratch=mapped_zeros(2 * size + 256, np.int32),
@@ -183,11 +182,7 @@ def _count_all_pairs(state: MergeState) -> MergeState:
         pair_slots=np.empty(0, np.int32),
         heap=mapped_zeros(max_pairs, HEAP_ENTRY),
     )
-    is_small = counters["alphabet_size"] <= first_pairs.LARGEST_ALPHABET
-    if is_small and counters["total"] and not counters["merges"]:
-        first_pairs.index_first_pairs(state)
-    else:
-        index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
+    index_pairs(state, np.zeros(len(state.symbols) + 2, np.int32))
     return state
 
 

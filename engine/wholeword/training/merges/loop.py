@@ -108,7 +108,7 @@ def _create_symbol(state: MergeState, pair_id: int) -> int:
 def _replace_pair(state: MergeState, pair_id: int, new_symbol: int) -> tuple[int, int, int, int]:
     """Write the new symbol wherever the pair stands, and list each start and its two neighbours in `scratch`.
 
-    Return the numbers of replacements and of distinct neighbours, and the total occurrences and expected frequency.
+    Return the counts of replacements and of distinct neighbours, the occurrences and the expected frequency.
     """
     cells, scratch, pair = state.cells, state.scratch, state.pairs[pair_id]
     left, right = pair.left, pair.right

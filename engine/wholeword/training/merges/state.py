@@ -73,7 +73,7 @@ class MergeState(NamedTuple):
     block_classes: I32
     """All words in a block of `2 ** BLOCK_BITS` cells have one weight class. This gives its index."""
     weight_classes: Records
-    """Words with equal weight, occurrences and expected frequency share a record, which keeps this array small."""
+    """Words of equal weight, occurrences and expected frequency share a record, to keep this array small."""
     symbols: Records
     """The alphabet comes first, then each merge's result, and last the separator."""
     pairs: Records

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.corpora import clinical_notes
-from wholeword.training.merges import first_pairs, learn, reference
+from wholeword.training.merges import learn, reference
 from wholeword.training.merges.learn import Words, learn_merges
 from wholeword.training.merges.scores import LIKELIHOOD, merge_score
 
@@ -63,12 +63,7 @@ def test_kernel_gives_the_reference_merges_on_text(rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("threads", [0, 2, 5])
-def test_every_way_to_find_the_first_pairs_gives_the_reference_merges(rule, threads, monkeypatch):
-    """Zero threads stands for the way that large alphabets take."""
-    monkeypatch.setattr(first_pairs, "LARGEST_ALPHABET", 4 if threads else 0)
-    monkeypatch.setattr(first_pairs, "usable_cores", lambda: threads)
-    monkeypatch.setattr(first_pairs, "_CELLS_PER_THREAD", 1)
+def test_long_words_over_a_small_alphabet_give_the_reference_merges(rule):
     rng = random.Random(5)
     for _ in range(30):
         words = {
@@ -156,7 +151,7 @@ def test_pairs_pruned_as_too_rare_are_found_again(rule, monkeypatch):
     words = {tuple(rng.choices(range(12), k=9)): rng.randint(1, 9) for _ in range(40)}
     words[tuple(range(12))] = 1_000_000
     assert kernel_merges(words, 12, 60, rule) == reference.train(words, 12, 60, rule)
-    assert len(indexed) == 1
+    assert len(indexed) == 2
 
 
 def test_weights_that_share_a_hash_are_kept_apart():
