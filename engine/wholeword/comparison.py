@@ -25,6 +25,8 @@ def run_comparison(
     named = list(zip(names, opened, strict=True))
     terms = opener.glossary(glossary) if glossary else None
     corpora = [opener.corpus(corpus, is_main=True), *map(opener.corpus, evaluate_on)]
+    # WordPiece is learned by merges, but its files list none.
+    learned = [(each.sha256, opener.learned_merges(name)) for name, each in named if not each.layout.merges]
     evaluation = evaluate(
         opened[: len(tokenizers)],
         opened[len(tokenizers) :],
@@ -32,8 +34,7 @@ def run_comparison(
         glossary=terms,
         evaluate_on=corpora[1:],
         parallel=opener.corpus(parallel) if parallel else None,
-        # WordPiece is learned by merges, but its files list none.
-        merges={each.sha256: opener.learned_merges(name) for name, each in named if not each.layout.merges},
+        merges={sha256: merges for sha256, merges in learned if merges},
         progress=progress,
     )
     flattered = [

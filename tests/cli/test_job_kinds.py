@@ -2,8 +2,8 @@
 
 import pytest
 
-from service.jobs.test_kinds import service_with_toy_kind  # noqa: F401
 from support.commands import clean_environment, command_line, run_process
+from support.toy_kind import service_with_toy_kind  # noqa: F401
 
 
 @pytest.fixture

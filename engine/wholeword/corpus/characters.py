@@ -2,7 +2,7 @@
 
 Python, the `regex` package and `tokenizers` each follow another Unicode version, so the table is derived from
 the library that will encode, and shipped so that counts do not change with an upgrade.
-`python -m wholeword.corpus.characters` writes it again. A test fails when the table and the library differ.
+`tests/support/character_table.py` writes it again, and a test fails when the table and the library differ.
 """
 
 from functools import cache
@@ -25,24 +25,15 @@ UNSPACED = 128
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
-_CODE_POINTS = 0x110000
-_RUNS_FILE = Path(__file__).with_name("characters.txt")
-_REGEX_CLASSES = {
-    LETTER: r"\p{L}",
-    MARK: r"\p{M}",
-    NUMBER: r"\p{N}",
-    SPACE: r"\s",
-    JOINER: r"\x{200C}\x{200D}",
-    LOWERCASE: r"\p{Ll}",
-    UNSPACED: UNSPACED_SCRIPTS,
-}
+CODE_POINTS = 0x110000
+RUNS_FILE = Path(__file__).with_name("characters.txt")
 
 
 @cache
 def character_classes() -> U8:
     """Return the class flags of every code point."""
-    runs = np.array([int(number, 16) for number in _RUNS_FILE.read_text().split()]).reshape(-1, 2)
-    return np.repeat(runs[:, 1].astype(np.uint8), np.diff(runs[:, 0], append=_CODE_POINTS))
+    runs = np.array([int(number, 16) for number in RUNS_FILE.read_text().split()]).reshape(-1, 2)
+    return np.repeat(runs[:, 1].astype(np.uint8), np.diff(runs[:, 0], append=CODE_POINTS))
 
 
 @step
@@ -58,26 +49,3 @@ def character_at(text: U8, at: int) -> tuple[int, int]:
     if first < 0xF0:
         return (first & 0x0F) << 12 | second << 6 | third, 3
     return (first & 0x07) << 18 | second << 12 | third << 6 | int(text[at + 3]) & 0x3F, 4
-
-
-def derive_classes() -> U8:
-    from tokenizers import Regex, pre_tokenizers
-
-    points = np.r_[0:0xD800, 0xE000:_CODE_POINTS]
-    everything = "".join(map(chr, points))
-    classes = np.zeros(_CODE_POINTS, np.uint8)
-    for flag, members in _REGEX_CLASSES.items():
-        keep_members = pre_tokenizers.Split(Regex(f"[{members}]+"), "removed", invert=True)
-        for _, (start, end) in keep_members.pre_tokenize_str(everything):
-            classes[points[start:end]] |= flag
-    # With a letter on both sides, only punctuation ends up as a word of one character.
-    for word, _ in pre_tokenizers.BertPreTokenizer().pre_tokenize_str(f"aa{'aa'.join(everything)}aa"):
-        if len(word) == 1:
-            classes[ord(word)] |= PUNCTUATION
-    return classes
-
-
-if __name__ == "__main__":
-    derived = derive_classes()
-    starts = np.flatnonzero(np.diff(derived.astype(np.int16), prepend=-1))
-    _RUNS_FILE.write_text("".join(f"{start:x} {derived[start]:x}\n" for start in starts))

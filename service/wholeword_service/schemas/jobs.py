@@ -68,7 +68,10 @@ class Job(Resource):
     @classmethod
     def _parse_spec_by_kind(cls, spec: Any, info: ValidationInfo) -> Any:
         """Parse the spec by the job's kind. The union alone could confuse two kinds with the same fields."""
-        return PUBLIC_KINDS[info.data["kind"]].model_validate(spec) if "kind" in info.data else spec
+        if "kind" not in info.data:
+            return spec
+        # The client may be talking to a newer service, whose specs have more fields.
+        return PUBLIC_KINDS[info.data["kind"]].model_validate(spec, extra="ignore")
 
     @property
     def is_finished(self) -> bool:

@@ -1,72 +1,17 @@
 """One table describes the job kinds. A toy kind is added to a copy of the service, as a real one would be."""
 
-import os
-import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-import wholeword_service
 from support.commands import run_process
-from support.service import Service, refusal
+from support.service import refusal
+from support.toy_kind import service_with_toy_kind  # noqa: F401
 from wholeword_service.schemas import Job
 from wholeword_service.schemas.job_kinds import JOB_KINDS
 
-SCHEMA = """
-from wholeword_service.schemas.common import RequestModel
 
-class InitialsSpec(RequestModel):
-    corpus: str
-"""
-MODULE = """
-from wholeword.corpus.glossary import Glossary, Term
-from wholeword_service.glossaries.queries import StagedGlossary
-from wholeword_service.jobs.opening import WorkspaceOpener
-from wholeword_service.jobs.submitting import submit_job
-from wholeword_service.tables.kinds import pack_glossary
-
-def submit(scope, request):
-    def add_job(submission):
-        (corpus,) = submission.need_corpora([request.corpus])
-        return submission.add_job("initials", f"First words of {corpus.name}", request)
-
-    return submit_job(scope, add_job, None)
-
-def run(running, request):
-    running.progress("counting", 0.5)
-    documents = WorkspaceOpener(running.scope).corpus(request["corpus"]).load_shard(0)
-    terms = [Term(text=document.text.split()[0]) for document in documents]
-    staged = StagedGlossary("First words", Glossary(terms=terms), pack_glossary(terms))
-    running.finish(lambda session, _: staged.record(session, running.scope), ["It is only a toy."])
-"""
-ROUTE = """
-from wholeword_service.jobs.kinds import initials
-from wholeword_service.schemas.initials import InitialsSpec
-
-@router.post("/initials")
-def create_initials(scope: CallerScope, body: InitialsSpec) -> Job:
-    return initials.submit(scope, body)
-"""
-LINE = '"initials": JobKind("Toy", "initials", InitialsSpec, "glossaries", {"counting": 0.9}, lane="long"),'
-
-
-@pytest.fixture
-def service_with_toy_kind(tmp_path, monkeypatch):
-    package = shutil.copytree(Path(wholeword_service.__file__).parent, tmp_path / "code/wholeword_service")
-    (package / "schemas/initials.py").write_text(SCHEMA)
-    (package / "jobs/kinds/initials.py").write_text(MODULE)
-    with (package / "jobs/routes.py").open("a") as routes:
-        routes.write(ROUTE)
-    table = package / "schemas/job_kinds.py"
-    added = f"from wholeword_service.schemas.initials import InitialsSpec\nJOB_KINDS = {{\n    {LINE}"
-    table.write_text(table.read_text().replace("JOB_KINDS = {", added))
-    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
-    with Service(tmp_path) as service:
-        yield service.api_only()
-
-
-def test_a_new_kind_is_one_module_and_one_line_beside_its_schema_and_route(service_with_toy_kind):
+def test_a_new_kind_is_one_module_and_one_line_beside_its_schema_and_route(service_with_toy_kind):  # noqa: F811
     service, api = service_with_toy_kind, service_with_toy_kind.http
     corpus = api.upload("corpora", b'{"text": "Naloxone given."}\n{"text": "Heparin held."}\n', "notes.jsonl")
     job = api.json("POST", "/v1/jobs/initials", json={"corpus": corpus["id"]})
@@ -121,3 +66,9 @@ def test_a_job_from_an_older_service_still_gives_its_label_and_its_result(popula
     job = Job.model_validate(sent)
     assert (job.label, job.stages) == ("Comparison", ("reading", "evaluating"))
     assert job.result_path == f"/comparisons/{populated.ids['comparisons']}"
+
+
+def test_a_job_from_a_newer_service_may_have_more_fields_in_its_spec(populated):
+    sent = populated.http.json("GET", "/v1/jobs?kind=train")["data"][0]
+    newer = sent | {"spec": sent["spec"] | {"a_later_field": 1}}
+    assert Job.model_validate(newer, extra="ignore") == Job.model_validate(sent)

@@ -4,7 +4,7 @@ It leaves out alphabets, special tokens and pre-tokenization. It is slow, since 
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,23 +73,3 @@ def replace(word: Word, pair: Pair, new: int) -> Word:
         else:
             result.append(symbol)
     return tuple(result)
-
-
-def encode_bpe(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
-    """Encode a word by applying the merges in the order in which they were learned."""
-    for rank, pair in enumerate(merges):
-        word = replace(word, pair, alphabet_size + rank)
-    return word
-
-
-def encode_wordpiece(word: str, entries: Collection[str], unknown: str = "[UNK]") -> list[str]:
-    """Encode a word by taking the longest entry that fits each time. WordPiece does not use its merges."""
-    pieces: list[str] = []
-    while word:
-        marker = "##" if pieces else ""
-        length = next((size for size in range(len(word), 0, -1) if marker + word[:size] in entries), 0)
-        if not length:
-            return [unknown]
-        pieces.append(marker + word[:length])
-        word = word[length:]
-    return pieces

@@ -143,7 +143,7 @@ def test_the_reference_bpe_encoder_agrees_with_the_library(focus, word):
     result = trained("bpe", focus)
     ids = {entry: index for index, entry in enumerate(result.vocabulary.entries[2:])}
     pairs = [(ids[merge.left], ids[merge.right]) for merge in result.vocabulary.merges]
-    symbols = reference.encode_bpe(tuple(f" {word}".encode()), pairs, 256)
+    symbols = encode_bpe(tuple(f" {word}".encode()), pairs, 256)
     assert [symbol + 2 for symbol in symbols] == result.tokenizer.tokenizer.encode(f" {word}").ids
 
 
@@ -152,7 +152,7 @@ def test_the_reference_bpe_encoder_agrees_with_the_library(focus, word):
 def test_the_reference_wordpiece_encoder_agrees_with_the_library(focus, word):
     result = trained("wordpiece", focus)
     expected = result.tokenizer.tokenizer.encode(word, add_special_tokens=False).tokens
-    assert reference.encode_wordpiece(word, set(result.vocabulary.entries)) == expected
+    assert encode_wordpiece(word, set(result.vocabulary.entries)) == expected
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -197,3 +197,23 @@ def test_lowercase_is_part_of_the_exported_file():
     result = train(NOTES, lowercase=True, vocab_size=600)
     assert json.loads(result.files["tokenizer.json"])["normalizer"] == {"type": "Lowercase"}
     assert segment(result, "gave NALOXONE")[-1] == " NALOXONE"
+
+
+def encode_bpe(word, merges, alphabet_size):
+    """Encode a word by applying the merges in the order in which they were learned."""
+    for rank, pair in enumerate(merges):
+        word = reference.replace(word, pair, alphabet_size + rank)
+    return word
+
+
+def encode_wordpiece(word, entries, unknown="[UNK]"):
+    """Encode a word by taking the longest entry that fits each time. WordPiece does not use its merges."""
+    pieces = []
+    while word:
+        marker = "##" if pieces else ""
+        length = next((size for size in range(len(word), 0, -1) if marker + word[:size] in entries), 0)
+        if not length:
+            return [unknown]
+        pieces.append(marker + word[:length])
+        word = word[length:]
+    return pieces
