@@ -33,27 +33,30 @@ def adapt_model(
 ) -> Adaptation:
     """`model` is a folder or repository name. A causal model is measured on a sample of `texts`."""
     _check(out)
-    from wholeword.adaptation import measuring, models, tables
+    from wholeword.adaptation import measuring
+    from wholeword.adaptation.model import loading, rows, saving, special_ids
 
-    network, old = models.load_model(model)
+    source = loading.load_model(model)
+    network, old = source.network, source.tokenizer
     mapped, extends = map_ids(tokenizer, old), keeps_ids(tokenizer, old)
     passages = measuring.passages_of(texts)
     is_measured = bool(passages) and measuring.is_causal(network)
     before = measuring.bits_per_byte(network, old, passages) if is_measured else None
 
-    rows_before = tables.count_rows(network)
-    tables.move_rows(network, mapped, _count_ids(old), _count_ids(tokenizer), keeps_rows=extends)
-    warnings = [] if extends else models.renumber_special_tokens(network, tokenizer, old)
+    rows_before = rows.count_rows(network)
+    rows.move_rows(network, mapped, _count_ids(old), _count_ids(tokenizer), keeps_rows=extends)
+    warnings = [] if extends else special_ids.renumber_special_tokens(network, tokenizer, old)
     if passages:
         warnings += measuring.caveats(network, [old, tokenizer], passages)
     after = measuring.bits_per_byte(network, tokenizer, passages) if is_measured else None
-    warnings += models.save_model(network, tokenizer, old, out, extends=extends)
+    with saving.staged_folder(out) as folder:
+        warnings += saving.save_model(source, tokenizer, folder)
     return Adaptation(
         extends=extends,
         rows_before=rows_before,
-        rows_after=tables.count_rows(network),
+        rows_after=rows.count_rows(network),
         rows_initialized=len(mapped),
-        tied=tables.is_tied(network),
+        tied=rows.is_tied(network),
         bits_per_byte_before=before,
         bits_per_byte_after=after,
         measured_bytes=sum(len(passage.encode()) for passage in passages) if is_measured else 0,

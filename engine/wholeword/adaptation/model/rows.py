@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 import torch
+import transformers
 
 from wholeword.errors import TokenizerError
 
@@ -23,6 +24,32 @@ def is_tied(network: Any) -> bool | None:
         if output is None
         else output.weight.data_ptr() == network.get_input_embeddings().weight.data_ptr()
     )
+
+
+def untie(network: Any) -> bool:
+    """Give the output layer rows of its own, and return whether it has them now.
+
+    In an encoder-decoder, the setting that ties the output layer also makes the two halves share a table.
+    """
+    if not is_tied(network):
+        return network.get_output_embeddings() is not None
+    if network.config.is_encoder_decoder:
+        return False
+    # BERT's head also ties two biases, and each must now be saved.
+    for name in network.get_expanded_tied_weights_keys(all_submodels=True):
+        _give_own_copy(network, name)
+    for module in network.modules():
+        if isinstance(module, transformers.PreTrainedModel):
+            module.config.tie_word_embeddings = module.config.get_text_config().tie_word_embeddings = False
+            module.all_tied_weights_keys = {}
+    return not is_tied(network)
+
+
+def _give_own_copy(network: Any, name: str) -> None:
+    owner, _, attribute = name.rpartition(".")
+    shared = network.get_parameter(name)
+    own = torch.nn.Parameter(shared.detach().clone(), shared.requires_grad)
+    setattr(network.get_submodule(owner), attribute, own)
 
 
 def move_rows(
@@ -61,8 +88,7 @@ def _separate(network: Any, before: Mapping[str, Any]) -> None:
         if name in before:
             source = before[name].data_ptr()
             if sources.setdefault(tensor.data_ptr(), source) != source:
-                owner, _, attribute = name.rpartition(".")
-                setattr(network.get_submodule(owner), attribute, torch.nn.Parameter(tensor.clone()))
+                _give_own_copy(network, name)
 
 
 def _fill(new: Any, old: Any, mapped: Mapping[int, list[int]], old_ids: int, new_ids: int) -> None:
