@@ -34,10 +34,11 @@ def adapt_model(
     """`model` is a folder or repository name. A causal model is measured on a sample of `texts`."""
     _check(out)
     from wholeword.adaptation import measuring
-    from wholeword.adaptation.model import loading, rows, saving, special_ids
+    from wholeword.adaptation.model import conventions, loading, rows, saving, special_ids
 
     source = loading.load_model(model)
     network, old = source.network, source.tokenizer
+    tokenizer, warnings = conventions.adopt_conventions(tokenizer, old)
     mapped, extends = map_ids(tokenizer, old), keeps_ids(tokenizer, old)
     passages = measuring.passages_of(texts)
     is_measured = bool(passages) and measuring.is_causal(network)
@@ -45,7 +46,7 @@ def adapt_model(
 
     rows_before = rows.count_rows(network)
     rows.move_rows(network, mapped, _count_ids(old), _count_ids(tokenizer), keeps_rows=extends)
-    warnings = [] if extends else special_ids.renumber_special_tokens(network, tokenizer, old)
+    warnings += special_ids.renumber_special_tokens(network, tokenizer, old)
     if passages:
         warnings += measuring.caveats(network, [old, tokenizer], passages)
     after = measuring.bits_per_byte(network, tokenizer, passages) if is_measured else None

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+import transformers
 
 from wholeword.errors import SpecError
 
@@ -27,11 +28,9 @@ def placed(network: Any, device: str | None) -> Iterator[None]:
     """Run the block with the network on `device`. Then it is back on the CPU, in its stored precision."""
     target = choose_device(device)
     stored = {name: tensor.dtype for name, tensor in _named_tensors(network)}
-    attention = network.config._attn_implementation
     try:
         if target.type == "cpu":
-            # The backward pass of eager attention is twice as fast on a CPU.
-            _set_attention(network, "eager")
+            _use_eager_attention(network)
             if network.dtype != torch.bfloat16 or not _cpu_has_bfloat16():
                 network.float()
         network.to(target)
@@ -47,17 +46,21 @@ def placed(network: Any, device: str | None) -> Iterator[None]:
     finally:
         for name, tensor in _named_tensors(network):
             tensor.data = tensor.data.to("cpu", stored.get(name, tensor.dtype))
-        _set_attention(network, attention)
 
 
 def _named_tensors(network: Any) -> list[tuple[str, Any]]:
     return [*network.named_parameters(remove_duplicate=False), *network.named_buffers(remove_duplicate=False)]
 
 
-def _set_attention(network: Any, implementation: str) -> None:
-    # A family that chooses its attention when it is built would log a warning here.
-    if network._can_set_attn_implementation():
-        network.set_attn_implementation(implementation)
+def _use_eager_attention(network: Any) -> None:
+    """Choose the attention whose backward pass is twice as fast on a CPU. The choice is not saved."""
+    verbosity = transformers.logging.get_verbosity()
+    # A family that chooses its attention when it is built keeps it, and would log a warning.
+    transformers.logging.set_verbosity_error()
+    try:
+        network.set_attn_implementation("eager")
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -1,16 +1,21 @@
-"""Rewrites every tensor that has a row for each id: embeddings, output layers and their biases."""
+"""This module rewrites every tensor that has a row for each id: embeddings, output layers and their biases."""
 
 import math
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any
 
 import torch
 import transformers
 
+from wholeword.adaptation.model.special_ids import nested_configs
 from wholeword.errors import TokenizerError
+from wholeword.formats.untrusted.isolation import library_faults
+
+T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
 
 _MAX_PADDING_MULTIPLE = 128
+_ROWS_AT_ONCE = 4096
+_OTHER_MODEL = "Choose a model that has one embedding table."
 
 
 def count_rows(network: Any) -> int:
@@ -18,6 +23,7 @@ def count_rows(network: Any) -> int:
 
 
 def is_tied(network: Any) -> bool | None:
+    """Return whether the output layer is the embedding table, or None if there is no output layer."""
     output = network.get_output_embeddings()
     return (
         None
@@ -27,12 +33,16 @@ def is_tied(network: Any) -> bool | None:
 
 
 def untie(network: Any) -> bool:
-    """Give the output layer rows of its own, and return whether it has them now.
-
-    In an encoder-decoder, the setting that ties the output layer also makes the two halves share a table.
-    """
+    """Give the output layer rows of its own without changing any logit. Return whether it has them now."""
     if not is_tied(network):
         return network.get_output_embeddings() is not None
+    if getattr(network.config, "scale_decoder_outputs", False):
+        # T5 scales its states only before a tied output layer, so the factor moves into the rows.
+        _give_own_copy(network, "lm_head.weight")
+        network.lm_head.weight.data *= network.config.d_model**-0.5
+        network.config.scale_decoder_outputs = False
+        return True
+    # In BART and its kin, the setting that ties the output layer also makes the two halves share a table.
     if network.config.is_encoder_decoder:
         return False
     # BERT's head also ties two biases, and each must now be saved.
@@ -66,23 +76,37 @@ def move_rows(
     multiple = math.gcd(old_rows, _MAX_PADDING_MULTIPLE) if old_rows > old_ids else 1
     new_rows = max(math.ceil(new_ids / multiple) * multiple, old_rows if keeps_rows else 0)
     before = dict(network.state_dict())
-    # Growing first makes every such tensor show itself, also where the size ends as it was.
-    network.resize_token_embeddings(max(old_rows, new_rows) + 1, mean_resizing=False)
+    # A change of size makes every such tensor show itself, also where the size ends as it was.
+    _resize(network, new_rows + (new_rows == old_rows))
     axes = {
         name: next(axis for axis, size in enumerate(tensor.shape) if size != before[name].shape[axis])
         for name, tensor in network.state_dict().items()
         if tensor.shape != before[name].shape
     }
-    network.resize_token_embeddings(new_rows, mean_resizing=False)
+    _resize(network, new_rows)
     _separate(network, {name: before[name] for name in axes})
+    _record_size(network, old_rows, new_rows)
     after = network.state_dict()
     for name in {after[name].data_ptr(): name for name in axes}.values():
         old, new = (tensors[name].movedim(axes[name], 0) for tensors in (before, after))
         _fill(new, old, mapped, old_ids, new_ids)
 
 
+def _resize(network: Any, rows: int) -> None:
+    with library_faults(f"The vocabulary of a {type(network).__name__} cannot be resized", _OTHER_MODEL):
+        network.resize_token_embeddings(rows, mean_resizing=False)
+
+
+def _record_size(network: Any, old_rows: int, new_rows: int) -> None:
+    """Update the copies of the vocabulary's size, of which `transformers` updates only one."""
+    for config in nested_configs(network.config):
+        for key, value in vars(config).items():
+            if key.endswith("vocab_size") and value == old_rows:
+                setattr(config, key, new_rows)
+
+
 def _separate(network: Any, before: Mapping[str, Any]) -> None:
-    """Resizing makes an untied BERT's two biases one tensor, and saving would drop the one in use."""
+    """Undo the ties that resizing makes: between an untied BERT's two biases, and in an untied T5."""
     sources: dict[int, int] = {}
     for name, tensor in network.state_dict().items():
         if name in before:
@@ -92,16 +116,13 @@ def _separate(network: Any, before: Mapping[str, Any]) -> None:
 
 
 def _fill(new: Any, old: Any, mapped: Mapping[int, list[int]], old_ids: int, new_ids: int) -> None:
-    shape = old.shape[1:]
-    table = old.reshape(len(old), -1).float().contiguous()
-    average = table[:old_ids].mean(0)
+    average = _mean(old[:old_ids])
     # Training has taught the model never to predict its padding rows.
-    padding = table[old_ids:].mean(0) if len(table) > old_ids else average
-    new[new_ids:] = padding.reshape(shape).to(new.dtype)
-    if not mapped:
-        return
-    sources = torch.tensor([each for ids in mapped.values() for each in ids], dtype=torch.long)
-    starts = torch.tensor([0, *accumulate(map(len, mapped.values()))][:-1])
-    means = torch.nn.functional.embedding_bag(sources, table, starts, mode="mean")
-    means[torch.tensor([not ids for ids in mapped.values()])] = average
-    new[list(mapped)] = means.reshape(-1, *shape).to(new.dtype)
+    new[new_ids:] = _mean(old[old_ids:]) if len(old) > old_ids else average
+    for index, sources in mapped.items():
+        new[index] = old[sources].float().mean(0) if sources else average
+
+
+def _mean(rows: Any) -> Any:
+    """Average in float32, without a copy of the whole table in that precision."""
+    return sum(block.float().sum(0) for block in rows.split(_ROWS_AT_ONCE)) / len(rows)

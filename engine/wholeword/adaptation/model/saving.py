@@ -1,52 +1,62 @@
 """This module writes an adapted model as a complete folder, or not at all."""
 
+import json
 import shutil
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import current_thread, main_thread
+from typing import Any
 
 import transformers
 
+from wholeword.adaptation.model.companions import copy_companions, drop_code_references
 from wholeword.adaptation.model.loading import Source
+from wholeword.adaptation.model.rows import T5_FAMILY, is_tied
+from wholeword.adaptation.model.verification import verify_tokenizer
 from wholeword.errors import SpecError
 from wholeword.formats.exports.tokenizers_files import json_file
-from wholeword.formats.exports.verification import AWKWARD_TEXTS
-from wholeword.formats.id_map import keeps_ids
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import transformers_config
 from wholeword.formats.untrusted.isolation import library_faults
 
 _SCRATCH_PREFIX = ".wholeword-partial-"
 _SPACE_FIX = "Check the folder and the free space."
+_SHARD_SIZE = "4GB"
+"""A shard may be copied in memory while it is written."""
 
 
-def save_model(source: Source, tokenizer: LoadedTokenizer, out: Path) -> list[str]:
-    """Returns a warning if `AutoTokenizer` runs something else when it finds this model's config.json."""
-    network, old, extends = source.network, source.tokenizer, keeps_ids(tokenizer, source.tokenizer)
-    # A base that was given as a bare tokenizer.json knew nothing of the model's roles and chat template.
-    given = {key: it for key, it in old.config.items() if it and extends} | tokenizer.config
-    config = transformers_config(replace(tokenizer, config=given))
-    config["model_max_length"] = old.config["model_max_length"]
-    with library_faults(f"The model cannot be saved in {out}", "Check the folder and the free space."):
-        network.save_pretrained(out)
-        (out / "tokenizer.json").write_bytes(tokenizer.definition)
-        (out / "tokenizer_config.json").write_bytes(json_file(config))
-        # safetensors leaves its files readable by their owner alone, whatever the umask.
-        for weights in out.glob("*.safetensors"):
-            shutil.copymode(out / "config.json", weights)
-    texts = list(AWKWARD_TEXTS)
-    reloaded = transformers.AutoTokenizer.from_pretrained(out, trust_remote_code=False)
-    expected = [each.ids for each in tokenizer.tokenizer.encode_batch(texts)]
-    if reloaded(texts, verbose=False)["input_ids"] == expected:
-        return []
-    return [
-        f"Beside a {network.config.model_type} config.json, AutoTokenizer replaces parts of this tokenizer "
-        "and gives other ids. Load it with PreTrainedTokenizerFast.from_pretrained instead."
-    ]
+def save_model(source: Source, tokenizer: LoadedTokenizer, folder: Path) -> list[str]:
+    """Write the network, a tokenizer from `adopt_conventions` and the model's other files. Return warnings."""
+    config = transformers_config(tokenizer)
+    if processor := source.own_tokenizer.init_kwargs.get("processor_class"):
+        config["processor_class"] = processor
+    with library_faults("The model cannot be saved", _SPACE_FIX):
+        _save_network(source.network, folder)
+        copy_companions(source.companions, folder)
+        (folder / "tokenizer.json").write_bytes(tokenizer.definition)
+        (folder / "tokenizer_config.json").write_bytes(json_file(config))
+    return source.warnings + verify_tokenizer(source, tokenizer, folder)
+
+
+def _save_network(network: Any, folder: Path) -> None:
+    with ExitStack() as stack:
+        # save_pretrained refuses settings that many models ship, such as a temperature without sampling.
+        if generation := network.can_generate() and network.generation_config:
+            stack.callback(generation.to_json_file, folder / "generation_config.json")
+            stack.callback(setattr, network, "generation_config", generation)
+            network.generation_config = transformers.GenerationConfig()
+        network.save_pretrained(folder, max_shard_size=_SHARD_SIZE)
+    path = folder / "config.json"
+    # transformers 5 calls every T5 tied. Other programs believe that, and would ignore the output layer.
+    if is_tied(network) is False and network.config.model_type in T5_FAMILY:
+        path.write_bytes(json_file(json.loads(path.read_bytes()) | {"tie_word_embeddings": False}))
+    drop_code_references(path)
+    # safetensors leaves its files readable by their owner alone, whatever the umask.
+    for weights in folder.glob("*.safetensors"):
+        shutil.copymode(path, weights)
 
 
 @contextmanager
@@ -72,9 +82,8 @@ def staged_folder(out: Path) -> Iterator[Path]:
 
 
 def _check_empty(out: Path) -> None:
-    if out.exists() and not (
-        out.is_dir() and all(it.name.startswith(_SCRATCH_PREFIX) for it in out.iterdir())
-    ):
+    is_empty = out.is_dir() and all(each.name.startswith(_SCRATCH_PREFIX) for each in out.iterdir())
+    if out.exists() and not is_empty:
         raise SpecError(f"{out} is not an empty folder.", "Name a new one, so that nothing is overwritten.")
 
 
