@@ -1,4 +1,4 @@
-"""This module gives a tokenizer the model's conventions: roles, tokens around a text, and the chat template."""
+"""This module gives a tokenizer the model's roles, its tokens around a text, and its chat template."""
 
 import json
 from dataclasses import replace
@@ -11,7 +11,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import ROLES, special_token_roles
 
 Wrapping = list[tuple[str | int, int]]
-"""These are the parts of a model's input with their type ids. A part is a special token or a text's number."""
+"""These are the parts of an input with their type ids. A part is a special token or a text's number."""
 
 
 def adopt_conventions(new: LoadedTokenizer, old: LoadedTokenizer) -> tuple[LoadedTokenizer, list[str]]:
@@ -28,7 +28,7 @@ def adopt_conventions(new: LoadedTokenizer, old: LoadedTokenizer) -> tuple[Loade
 
 
 def counterpart(token: str, new: LoadedTokenizer, old: LoadedTokenizer) -> str | None:
-    """Return the token of `new` that does the job of an old special token: itself, or one in the same role."""
+    """Return the token of `new` that does an old special token's job: itself, or one in the same role."""
     if token in new.layout.all_ids:
         return token
     new_roles = special_token_roles(new)

@@ -1,4 +1,4 @@
-"""This module rewrites every tensor that has a row for each id: embeddings, output layers and their biases."""
+"""This module rewrites every tensor that has a row for each id: embeddings, output layers and biases."""
 
 import math
 from collections.abc import Mapping

@@ -29,7 +29,7 @@ _SHARD_SIZE = "4GB"
 
 
 def save_model(source: Source, tokenizer: LoadedTokenizer, folder: Path) -> list[str]:
-    """Write the network, a tokenizer from `adopt_conventions` and the model's other files. Return warnings."""
+    """Write the network, a tokenizer from `adopt_conventions` and the other files. Return warnings."""
     config = transformers_config(tokenizer)
     if processor := source.own_tokenizer.init_kwargs.get("processor_class"):
         config["processor_class"] = processor

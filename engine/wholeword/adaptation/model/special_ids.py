@@ -148,7 +148,7 @@ def _move_padding(network: Any, old_pad: Any, new_pad: Any) -> None:
     if network.config.model_type == "mpnet":
         raise TokenizerError(
             f"MPNet's code takes id {old_pad} for padding, but the tokenizer pads with id {new_pad}.",
-            "Train the tokenizer again with <s>, <pad>, </s>, <unk> and <mask> as `special_tokens`, in order.",
+            "Train it again with <s>, <pad>, </s>, <unk> and <mask> as `special_tokens`, in that order.",
         )
     rows = positions.weight.data
     positions.weight.data = torch.cat([rows.new_zeros(new_pad, rows.shape[1]), rows[old_pad:]])

@@ -1,4 +1,4 @@
-"""This module loads the saved tokenizer as a user will, and compares it with the model's own and with ours."""
+"""This module loads the saved tokenizer as a user will, and compares it with the model's and ours."""
 
 from collections.abc import Iterator
 from contextlib import suppress
