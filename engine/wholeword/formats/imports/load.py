@@ -74,7 +74,7 @@ def files_of(path: Path) -> list[Path]:
     if path.name in ("vocab.json", "merges.txt"):
         names = ["vocab.json", "merges.txt", *COMPANION_FILES]
     else:
-        names = list(COMPANION_FILES) if path.stem in ("tokenizer", "vocab", "spiece") else []
+        names = list(COMPANION_FILES) if path.stem in ("tokenizer", "vocab", "spiece", "spm") else []
     beside = [path.with_name(name) for name in names if name != path.name]
     return [path, *(each for each in beside if each.is_file())]
 

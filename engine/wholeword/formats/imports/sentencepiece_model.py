@@ -35,19 +35,33 @@ def import_sentencepiece(
         if (index := getattr(processor, f"{role}_id")()) >= 0
     }
     special = {it.piece: index for index, it in enumerate(proto.pieces) if it.type in (_UNKNOWN, _CONTROL)}
-    before, after = (
-        [roles[role]] if config.get(f"add_{role}") and role in roles else []
-        for role in ("bos_token", "eos_token")
-    )
+    if {"[CLS]", "[SEP]"} <= special.keys():
+        roles |= {"cls_token": "[CLS]", "sep_token": "[SEP]"}
+        # DeBERTa's file starts a text with [CLS] and lacks [MASK], which gets the next id on loading.
+        if "[MASK]" in special or roles.get("bos_token") == "[CLS]":
+            roles["mask_token"] = "[MASK]"
     definition = json_parts.assemble(
         _model(proto, processor.unk_id()),
         special,
         normalizer=_normalizer(proto.normalizer_spec),
         pre_tokenizer=_user_defined_split(proto),
-        post_processor=json_parts.template(before, after, special, before) if before or after else None,
+        post_processor=_post_processor(roles, special, config),
         decoder=json_parts.space_mark_decoder(proto.normalizer_spec.add_dummy_prefix),
     )
     return definition, roles, _compare(LoadedTokenizer("", definition), processor, proto)
+
+
+def _post_processor(
+    roles: Mapping[str, str], ids: Mapping[str, int], config: Mapping[str, Any]
+) -> Step | None:
+    """Wrap texts as the model's tokenizer class does. The file itself does not say how."""
+    if "cls_token" in roles:
+        return json_parts.template(["[CLS]"], ["[SEP]"], ids, [])
+    before, after = (
+        [roles[role]] if config.get(f"add_{role}") and role in roles else []
+        for role in ("bos_token", "eos_token")
+    )
+    return json_parts.template(before, after, ids, before) if before or after else None
 
 
 def _model(proto: Any, unknown: int) -> dict[str, Any]:
