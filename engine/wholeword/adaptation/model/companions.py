@@ -63,8 +63,6 @@ def copy_companions(companions: Mapping[str, Path], out: Path) -> None:
     for name, path in companions.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, out / name)
-        if name.endswith("processor_config.json"):
-            drop_code_references(out / name)
 
 
 def drop_code_references(path: Path) -> None:

@@ -116,6 +116,9 @@ def _separate(network: Any, before: Mapping[str, Any]) -> None:
 
 
 def _fill(new: Any, old: Any, mapped: Mapping[int, list[int]], old_ids: int, new_ids: int) -> None:
+    # Where resizing tied two tensors, it overwrote the rows of one.
+    kept = min(len(old), len(new))
+    new[:kept] = old[:kept]
     average = _mean(old[:old_ids])
     # Training has taught the model never to predict its padding rows.
     new[new_ids:] = _mean(old[old_ids:]) if len(old) > old_ids else average

@@ -1,5 +1,6 @@
 """This module writes an adapted model as a complete folder, or not at all."""
 
+import errno
 import json
 import shutil
 import signal
@@ -15,6 +16,7 @@ import transformers
 from wholeword.adaptation.model.companions import copy_companions, drop_code_references
 from wholeword.adaptation.model.loading import Source
 from wholeword.adaptation.model.rows import T5_FAMILY, is_tied
+from wholeword.adaptation.model.special_ids import renumber_file
 from wholeword.adaptation.model.verification import verify_tokenizer
 from wholeword.errors import SpecError
 from wholeword.formats.exports.tokenizers_files import json_file
@@ -36,9 +38,13 @@ def save_model(source: Source, tokenizer: LoadedTokenizer, folder: Path) -> list
     with library_faults("The model cannot be saved", _SPACE_FIX):
         _save_network(source.network, folder)
         copy_companions(source.companions, folder)
+        warnings = []
+        for path in sorted(folder.glob("*processor_config.json")):
+            drop_code_references(path)
+            warnings += renumber_file(path, tokenizer, source.tokenizer)
         (folder / "tokenizer.json").write_bytes(tokenizer.definition)
         (folder / "tokenizer_config.json").write_bytes(json_file(config))
-    return source.warnings + verify_tokenizer(source, tokenizer, folder)
+    return source.warnings + warnings + verify_tokenizer(source, tokenizer, folder)
 
 
 def _save_network(network: Any, folder: Path) -> None:
@@ -76,6 +82,12 @@ def staged_folder(out: Path) -> Iterator[Path]:
         folder.mkdir()
         try:
             yield folder
+        except OSError as error:
+            # The block may also read the user's text, and such an error is not about `out`.
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise SpecError(f"{out} cannot be written: {error.strerror}.", _SPACE_FIX) from None
+        try:
             _publish(folder, out)
         except OSError as error:
             raise SpecError(f"{out} cannot be written: {error.strerror}.", _SPACE_FIX) from None

@@ -1,9 +1,11 @@
 """This module points the ids in a model's configs at the new vocabulary."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +14,7 @@ import transformers
 from wholeword.adaptation.model.conventions import counterpart
 from wholeword.adaptation.model.wording import list_some
 from wholeword.errors import TokenizerError
+from wholeword.formats.exports.tokenizers_files import json_file
 from wholeword.formats.id_map import keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 from wholeword.formats.transformers_config import special_token_roles
@@ -47,10 +50,15 @@ def renumber_special_tokens(network: Any, new: LoadedTokenizer, old: LoadedToken
                     setattr(config, key, changed)
     if (new_pad := getattr(text_config, "pad_token_id", None)) != old_pad:
         _move_padding(network, old_pad, new_pad)
-    return [
-        f"The tokenizer has no counterpart of {list_some(tokens)}, so the model's {key} goes without. {_FIX}"
-        for key, tokens in sorted(renumbering.lost.items())
-    ]
+    return renumbering.warnings("model")
+
+
+def renumber_file(path: Path, new: LoadedTokenizer, old: LoadedTokenizer) -> list[str]:
+    """Update a processor's config in place, and return a warning for each setting that lost ids."""
+    renumbering, settings = _Renumbering(new, old), json.loads(path.read_bytes())
+    if (changed := renumbering.setting("", settings)) != settings:
+        path.write_bytes(json_file(changed))
+    return renumbering.warnings("processor")
 
 
 @dataclass
@@ -67,6 +75,12 @@ class _Renumbering:
     @cached_property
     def _spellings(self) -> dict[int, list[int]]:
         return map_ids(self.old, self.new)
+
+    def warnings(self, owner: str) -> list[str]:
+        return [
+            f"The tokenizer lacks {list_some(tokens)}, which the {owner}'s {key} named. {_FIX}"
+            for key, tokens in sorted(self.lost.items())
+        ]
 
     def setting(self, key: str, value: Any) -> Any:
         if key in _SEQUENCE_KEYS and isinstance(value, list):

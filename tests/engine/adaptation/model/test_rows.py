@@ -1,8 +1,13 @@
+import json
+
 import pytest
 
 from support.bases import base, edited, ids_of, published, small
 from support.tiny_models import NOTES, TINY, pieces, save_tiny, torch, transformers, with_new_merges
 from wholeword.adaptation.adapt import adapt_model
+from wholeword.adaptation.model.loading import load_model
+from wholeword.adaptation.model.rows import is_tied, move_rows, untie
+from wholeword.adaptation.model.saving import save_model, staged_folder
 from wholeword.formats.encoding.pieces import piece_bytes
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
@@ -92,3 +97,48 @@ def test_old_ids_spell_the_same_bytes(new, old):
     for index, old_ids in map_ids(new, old).items():
         if index not in new.layout.added:
             assert b"".join(piece_bytes(old, each) for each in old_ids) == piece_bytes(new, index)
+
+
+T5 = {"d_model": 24, "d_ff": 16, "d_kv": 8, "num_layers": 1, "num_heads": 2}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("LlamaForCausalLM", TINY | {"tie_word_embeddings": True}),
+        ("GPT2LMHeadModel", {"n_embd": 16, "n_layer": 1, "n_head": 2}),
+        ("BertForMaskedLM", TINY),
+        ("ModernBertForMaskedLM", TINY | {"pad_token_id": 0}),
+        ("T5ForConditionalGeneration", T5),
+    ],
+)
+def test_untying_changes_no_logit_and_survives_saving(tmp_path, architecture, settings):
+    kind = getattr(transformers, architecture)
+    old = save_tiny(tmp_path / "old", kind, kind.config_class(vocab_size=600, **settings), small("bpe"))
+    names = ["input_ids", "decoder_input_ids"] if old.config.is_encoder_decoder else ["input_ids"]
+    inputs = dict.fromkeys(names, torch.tensor([range(100, 120)]))
+    source = load_model(str(tmp_path / "old"))
+    network = source.network
+    move_rows(network, {600: [5]}, 600, 601, keeps_rows=True)
+    assert is_tied(network) and untie(network) and not is_tied(network)
+    assert torch.allclose(network(**inputs).logits[..., :600], old(**inputs).logits, atol=1e-4)
+
+    network.get_output_embeddings().weight.data[600] += 1
+    with staged_folder(tmp_path / "new") as folder:
+        save_model(source, with_new_merges(1), folder)
+    reloaded = kind.from_pretrained(tmp_path / "new")
+    assert is_tied(reloaded) is False
+    assert torch.allclose(reloaded(**inputs).logits, network(**inputs).logits, atol=1e-5)
+    assert json.loads((tmp_path / "new" / "config.json").read_text())["tie_word_embeddings"] is False
+
+    adapt_model(str(tmp_path / "new"), with_new_merges(3), tmp_path / "again")
+    again = kind.from_pretrained(tmp_path / "again")
+    assert torch.allclose(again(**inputs).logits[..., :601], network(**inputs).logits, atol=1e-5)
+
+
+def test_bart_and_a_model_without_an_output_layer_cannot_be_untied():
+    bart = transformers.BartForConditionalGeneration(
+        transformers.BartConfig(vocab_size=600, **SEQUENCE_TO_SEQUENCE)
+    )
+    assert not untie(bart) and is_tied(bart)
+    assert not untie(transformers.BertModel(transformers.BertConfig(vocab_size=600, **TINY)))
