@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+from huggingface_hub import try_to_load_from_cache
 
 from wholeword.adaptation.model.companions import find_companions
 from wholeword.adaptation.model.wording import list_some
@@ -32,6 +33,8 @@ class Source:
     tokenizer: LoadedTokenizer
     own_tokenizer: Any
     """This is the same tokenizer as `AutoTokenizer` loads it. The saved one is compared with it."""
+    shipped_tokenizer: Path | None
+    """This is the model's tokenizer.json, some of whose steps `AutoTokenizer` may replace."""
     companions: Mapping[str, Path]
     """These files are copied beside the adapted model, under these names."""
     warnings: list[str]
@@ -50,7 +53,15 @@ def load_model(name: str, offline: bool = False) -> Source:
             name, dtype="auto", output_loading_info=True, **options
         )
         companions, warnings = find_companions(name, offline)
-    return Source(network.eval(), tokenizer, own, companions, _weight_warnings(network, loading) + warnings)
+        shipped = _find_tokenizer_file(name)
+    warnings = _weight_warnings(network, loading) + warnings
+    return Source(network.eval(), tokenizer, own, shipped, companions, warnings)
+
+
+def _find_tokenizer_file(name: str) -> Path | None:
+    is_folder = Path(name).is_dir()
+    found = Path(name, "tokenizer.json") if is_folder else try_to_load_from_cache(name, "tokenizer.json")
+    return Path(found) if isinstance(found, str | Path) and Path(found).is_file() else None
 
 
 def _architecture(name: str, config: Any) -> Any:

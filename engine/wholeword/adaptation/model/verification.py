@@ -12,7 +12,7 @@ from wholeword.adaptation.model.loading import Source
 from wholeword.adaptation.model.wording import list_some
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.id_map import keeps_ids
-from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 from wholeword.formats.untrusted.isolation import library_faults
 
 _ADD_TOKENS = "Train the tokenizer again with these among `special_tokens`."
@@ -98,7 +98,12 @@ def _check_old_ids(source: Source, saved: Any) -> Iterator[str]:
     own, texts = source.own_tokenizer, [*_PLAIN_TEXTS, *AWKWARD_TEXTS]
     old_ids = set(source.tokenizer.layout.all_ids.values())
     before, after = (each(texts, add_special_tokens=False, verbose=False).input_ids for each in (own, saved))
-    same = [old == new for old, new in zip(before, after, strict=True) if old_ids.issuperset(new)]
+    # transformers 5 replaces steps of some published files, such as SmolLM2's split of digits. The model was
+    # trained with the file, so its ids are right too.
+    shipped = before
+    if path := source.shipped_tokenizer:
+        shipped = encode_texts(LoadedTokenizer("", path.read_bytes()).tokenizer, texts)
+    same = [new in old for new, *old in zip(after, before, shipped, strict=True) if old_ids.issuperset(new)]
     if not all(same):
         yield (
             f"On {same.count(False)} of {len(same)} test texts without new tokens, the tokenizer gives other "

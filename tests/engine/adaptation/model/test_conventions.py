@@ -65,6 +65,17 @@ def test_an_extension_that_splits_old_text_otherwise_gets_a_warning(tmp_path):
     assert "other ids than the model's own" in warning
 
 
+def test_the_models_own_file_counts_where_its_tokenizer_class_replaces_a_step(tmp_path):
+    def lowercasing(tokenizer):
+        return edited(tokenizer, lambda document: document.update(normalizer={"type": "Lowercase"}))
+
+    old, config = tmp_path / "old", transformers.LlamaConfig(vocab_size=600, **TINY)
+    save_tiny(old, transformers.LlamaForCausalLM, config, lowercasing(small("bpe")))
+    (old / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer"}')
+    assert tokenizer_in(old).tokenize("A") == ["A"]
+    assert adapt_model(str(old), lowercasing(with_new_merges(1)), tmp_path / "new").warnings == []
+
+
 @pytest.fixture
 def deberta(tmp_path):
     """Return a folder with the files of DeBERTa-v3, whose tokenizer class alone knows of [MASK]."""
