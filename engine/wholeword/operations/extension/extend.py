@@ -7,6 +7,7 @@ from tokenizers import Tokenizer
 
 from wholeword.corpus.counting.count import CountPlan
 from wholeword.errors import SpecError
+from wholeword.formats.exports.converter_probe import is_recognized
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.operations.counting import count_corpora
@@ -15,6 +16,7 @@ from wholeword.operations.extension.characters import missing_characters
 from wholeword.operations.extension.growing import Addition, grow, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
+from wholeword.operations.extension.reserved import Reserved
 from wholeword.operations.extension.segments import ModelWords, segment
 from wholeword.operations.extension.terms import term_words, terms_still_split
 from wholeword.operations.operation import OperationInputs, Trained
@@ -44,20 +46,29 @@ def extend_tokenizer(
 
     # 3. Weigh each word by its corpus, by its language, and by whether it is jargon.
     def train_draft(words: WeightedWords, step: Progress) -> Tokenizer:
-        return grow(tokenizer, _learn(base, words, forms, spec, step)[0]).tokenizer
+        return grow(tokenizer, _learn(base, words, forms, spec, Reserved(), step)[0]).tokenizer
 
     counts = [text.counts for text in texts]
     words, balance, step = weigh_words(spec, texts, counts, reference, inputs.parallel, train_draft, progress)
 
-    # 4. Learn the new entries, append them, and check which terms are whole.
-    additions, reasons = _learn(base, words, forms, spec, step)
-    extended = base.grown(additions)
+    # 4. Learn the new entries, and append them.
+    additions, reasons = _learn(base, words, forms, spec, Reserved(), step)
+    extended, warnings = base.grown(additions), list(balance.warnings)
+
+    # 5. If llama.cpp's converter knew the base and no longer does, learn again without the entries to blame.
+    if is_recognized(tokenizer) and not is_recognized(extended):
+        reserved = Reserved.of(tokenizer)
+        warnings += _lost_characters(base, additions, reserved)
+        additions, reasons = _learn(base, words, forms, spec, reserved, lambda stage, _: step(stage, 1.0))
+        extended = base.grown(additions)
+
+    # 6. Check which terms are whole.
     reasons = terms_still_split(extended, forms) | reasons | split_reasons
     return Trained(
         recorded,
         spec,
         extended,
-        _vocabulary(base, extended, additions, reasons, spec, balance),
+        _vocabulary(base, extended, additions, reasons, spec, balance, warnings),
         texts,
         lambda size: grow(tokenizer, additions[: max(0, size - tokenizer.tokenizer.get_vocab_size())]),
     )
@@ -86,23 +97,41 @@ def _resolve(filled: Spec, base: Base) -> tuple[Spec, ResolvedSpec]:
 
 
 def _learn(
-    base: Base, counted: WeightedWords, forms: Sequence[TermForm], spec: ResolvedSpec, progress: Progress
+    base: Base,
+    counted: WeightedWords,
+    forms: Sequence[TermForm],
+    spec: ResolvedSpec,
+    reserved: Reserved,
+    progress: Progress,
 ) -> Learned:
     """Add the characters that the base lacks, in at most half the entries, and then learn longer ones."""
     tokenizer, words = base.tokenizer, ModelWords.of(base, counted)
     with library_faults(f"{tokenizer.name} fails on the corpus"):
         segments = segment(tokenizer, words.words, part_of(progress, 0, 2))
-    needed = [form.text for form in forms]
-    characters = missing_characters(tokenizer, words, segments, needed)[: (spec.new_tokens + 1) // 2]
+    missing = missing_characters(tokenizer, words, segments, [form.text for form in forms])
+    characters = [it for it in missing if it.entry not in reserved.entries][: (spec.new_tokens + 1) // 2]
     if characters:
         tokenizer = grow(tokenizer, characters)
         segments = segment(tokenizer, words.words)
     budget = spec.new_tokens - len(characters)
     term_budget = min(budget, int(spec.new_tokens * spec.glossary_share))
     token_budget, step = focus_token_budget(spec.focus, counted), part_of(progress, 1, 2)
-    inputs = ExtensionInputs(spec, tokenizer, words, segments, forms, budget, term_budget, token_budget, step)
+    inputs = ExtensionInputs(
+        spec, tokenizer, words, segments, forms, budget, term_budget, token_budget, reserved, step
+    )
     learned, reasons = learn_bpe(inputs) if base.layout.kind == "BPE" else learn_entries(inputs)
     return characters + learned, reasons
+
+
+def _lost_characters(base: Base, wanted: list[Addition], reserved: Reserved) -> list[str]:
+    """Warn of characters that stay unknown. Other reserved entries cost tokens, but lose no text."""
+    lost = [it.entry for it in wanted if it.entry in reserved.entries and len(it.entry) == 1]
+    if not lost or base.layout.byte_fallback:
+        return []
+    return [
+        f"Words that start with {', '.join(lost)} stay unknown tokens, because with an entry for these "
+        "llama.cpp's converter would not recognise the tokenizer. To keep them, extend a multilingual base."
+    ]
 
 
 def _vocabulary(
@@ -112,11 +141,11 @@ def _vocabulary(
     reasons: dict[str, str],
     spec: ResolvedSpec,
     balance: LanguageWeights,
+    warnings: list[str],
 ) -> Vocabulary:
     layout, fixed = extended.layout, next_id(base.tokenizer)
     by_id = {index: entry for entry, index in layout.vocab.items()}
     old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
-    warnings = list(balance.warnings)
     if len(additions) < spec.new_tokens:
         warnings.append(
             f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "

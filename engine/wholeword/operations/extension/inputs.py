@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.extension.reserved import Reserved
 from wholeword.operations.extension.segments import ModelWords, Segments
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
@@ -22,4 +23,5 @@ class ExtensionInputs:
     budget: int
     term_budget: int
     token_budget: float
+    reserved: Reserved
     progress: Progress

@@ -37,14 +37,15 @@ def piece_alphabet(tokenizer: LoadedTokenizer) -> Alphabet:
 
 def join_pieces(inputs: ExtensionInputs, alphabet: Alphabet, limit: int) -> Candidates:
     """Learn up to `limit` merges on the words as the tokenizer segments them."""
-    layout, words, ids = inputs.tokenizer.layout, inputs.words, inputs.segments.ids
-    symbols = np.where(np.isin(ids, _lone_digits(layout)), BARRIER, ids).astype(np.int32)
+    layout, words = inputs.tokenizer.layout, inputs.words
+    segments = inputs.reserved.separate_pairs(inputs.segments)
+    symbols = np.where(np.isin(segments.ids, _lone_digits(layout)), BARRIER, segments.ids).astype(np.int32)
     lengths = np.ones(len(alphabet.entries), np.int32)
     for index in np.unique(symbols[symbols != BARRIER]).tolist():
         lengths[index] = _length(layout, alphabet.entries[index])
     unit = fixed_point_unit(words.weights)
     weights, frequencies = to_fixed_point(words.weights, unit), to_fixed_point(words.frequencies, unit)
-    segmented = Words(symbols, inputs.segments.offsets, weights, words.occurrences, frequencies)
+    segmented = Words(symbols, segments.offsets, weights, words.occurrences, frequencies)
     return merge_candidates(alphabet, lengths, segmented, unit, limit, inputs.spec)
 
 
@@ -53,8 +54,9 @@ def choose_candidates(inputs: ExtensionInputs, candidates: Candidates, budget: i
     layout, focus, jargon = inputs.tokenizer.layout, inputs.spec.focus, inputs.words.bonuses
     by_entry = {word + layout.suffix: bonus for word, bonus in jargon.items()}
     bonuses = np.array([by_entry.get(entry, 0.0) for entry in candidates.results()])
+    # An old entry's embedding was never trained for a new use of it.
     old_entries = {*layout.vocab, *(token.content for token in layout.added.values())}
-    values = np.where(_is_barred(candidates, old_entries), -np.inf, candidates.values(focus))
+    values = np.where(is_barred(candidates, old_entries), -np.inf, candidates.values(focus))
     alphabet_size, costs = len(candidates.entries) - len(candidates), np.ones(len(candidates))
 
     def choose(bonus_weight: float) -> Choice[tuple[Mask, F64]]:
@@ -64,12 +66,12 @@ def choose_candidates(inputs: ExtensionInputs, candidates: Candidates, budget: i
     return search_bonus_weight(choose, inputs.token_budget, focus) if jargon else choose(0.0).kept
 
 
-def _is_barred(candidates: Candidates, old_entries: Collection[str]) -> list[bool]:
-    """Bar what spells an old entry, whose embedding was never trained for this use, or builds on that."""
+def is_barred(candidates: Candidates, barred_entries: Collection[str]) -> list[bool]:
+    """Bar each candidate that spells one of these entries or an earlier candidate, or builds on such."""
     first = len(candidates.entries) - len(candidates)
     flags, seen = [False] * first, set()
     for entry, (left, right) in zip(candidates.results(), candidates.parts.tolist(), strict=True):
-        flags.append(entry in old_entries or entry in seen or flags[left] or flags[right])
+        flags.append(entry in barred_entries or entry in seen or flags[left] or flags[right])
         seen.add(entry)
     return flags[first:]
 

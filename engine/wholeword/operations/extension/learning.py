@@ -1,6 +1,7 @@
 """This module learns the new entries. BPE needs merges for them, and WordPiece and Unigram do not."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.extension import terms
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
-from wholeword.operations.extension.joining import choose_candidates, join_pieces, piece_alphabet
+from wholeword.operations.extension.joining import choose_candidates, is_barred, join_pieces, piece_alphabet
+from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import segment
 from wholeword.progress import part_of
-from wholeword.training.glossary.surface_forms import BUDGET_FULL, UNCOVERED
+from wholeword.training.alphabets import Alphabet
+from wholeword.training.glossary.surface_forms import BUDGET_FULL, UNCOVERED, TermForm
 from wholeword.training.glossary.term_merges import append_term_merges
 from wholeword.training.merges.candidates import Candidates
 
@@ -35,16 +38,33 @@ def learn_bpe(inputs: ExtensionInputs) -> Learned:
     limit = _with_spares(inputs.budget, _CANDIDATES_PER_ENTRY if inputs.spec.focus else 2)
     learned = join_pieces(inputs, alphabet, limit)
     inputs.progress("training", 0.5)
-    candidates, reasons = append_term_merges(learned, inputs.forms, alphabet, inputs.term_budget)
+    candidates, reasons = _with_term_merges(inputs, learned, alphabet)
     kept, _ = choose_candidates(inputs, candidates, inputs.budget)
     additions = [Addition(merge.result, merge) for merge in candidates.merges(kept)]
-    return additions, {term: _EXTENSION_REASONS[reason] for term, reason in reasons.items()}
+    return additions, {term: _EXTENSION_REASONS.get(reason, reason) for term, reason in reasons.items()}
+
+
+def _with_term_merges(
+    inputs: ExtensionInputs, learned: Candidates, alphabet: Alphabet
+) -> tuple[Candidates, dict[str, str]]:
+    """Append the merges that lead to the terms, except to those whose merges make a reserved entry."""
+    refused: dict[TermForm, str] = {}
+    reserved, suffix = inputs.reserved.entries, inputs.tokenizer.layout.suffix
+    while True:
+        candidates, reasons = append_term_merges(
+            learned, inputs.forms, alphabet, inputs.term_budget, refused.get
+        )
+        barred = set(compress(candidates.results(), is_barred(candidates, reserved))) if reserved else ()
+        lost = {it: RESERVED for it in inputs.forms if it.text + suffix in barred and it not in refused}
+        if not lost:
+            return candidates, reasons
+        refused |= lost
 
 
 def learn_entries(inputs: ExtensionInputs) -> Learned:
     """Learn entries for WordPiece or Unigram."""
     # 1. Give each term an entry, and segment the words again.
-    for_terms, reasons = terms.term_entries(inputs.tokenizer, inputs.forms, inputs.term_budget)
+    for_terms, reasons = terms.term_entries(inputs)
     if for_terms:
         tokenizer, budget = grow(inputs.tokenizer, for_terms), inputs.budget - len(for_terms)
         segments = segment(tokenizer, inputs.words.words, part_of(inputs.progress, 0, _USUAL_ROUNDS + 1))
@@ -58,7 +78,8 @@ def learn_entries(inputs: ExtensionInputs) -> Learned:
     # 3. Try more candidates than fit, and keep those that the encoder uses most.
     for tried in (_with_spares(inputs.budget, factor) for factor in _TRIED_PER_ENTRY):
         kept, bonuses = choose_candidates(inputs, candidates, tried)
-        offered = {Addition(results[at], score=scores[at]): bonuses[at] for at in np.flatnonzero(kept)}
+        allowed = (at for at in np.flatnonzero(kept) if results[at] not in inputs.reserved.entries)
+        offered = {Addition(results[at], score=scores[at]): bonuses[at] for at in allowed}
         used = _most_used(inputs, offered)
         if len(used) == inputs.budget or tried >= len(candidates):
             break

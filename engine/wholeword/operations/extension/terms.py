@@ -8,6 +8,8 @@ import numpy as np
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
+from wholeword.operations.extension.inputs import ExtensionInputs
+from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.glossary.surface_forms import TermForm, reasons_by_term
 
@@ -77,19 +79,19 @@ def _parts(word: str, space: str) -> list[str]:
     return [part for part in re.split(f"(?={re.escape(space)})", word) if part]
 
 
-def term_entries(
-    tokenizer: LoadedTokenizer, forms: Sequence[TermForm], budget: int
-) -> tuple[list[Addition], dict[str, str]]:
+def term_entries(inputs: ExtensionInputs) -> tuple[list[Addition], dict[str, str]]:
     """Give each word one entry, as WordPiece and Unigram allow. Also return why terms were left out."""
-    layout, additions = tokenizer.layout, dict[str, Addition]()
-    scores = dict(zip(forms, _scores(tokenizer, forms), strict=True))
+    layout, forms, additions = inputs.tokenizer.layout, inputs.forms, dict[str, Addition]()
+    scores = dict(zip(forms, _scores(inputs.tokenizer, forms), strict=True))
 
     def admit(form: TermForm) -> str | None:
         if form.text in layout.vocab or form.text in additions:
             return None
         if len(form.text) > layout.model.get("max_input_chars_per_word", len(form.text)):
             return "It is longer than the base's max_input_chars_per_word."
-        if len(additions) >= budget:
+        if form.text in inputs.reserved.entries:
+            return RESERVED
+        if len(additions) >= inputs.term_budget:
             return BUDGET_FULL
         additions[form.text] = Addition(form.text, score=scores[form], is_term=True)
         return None
