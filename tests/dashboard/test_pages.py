@@ -265,7 +265,7 @@ def test_the_code_on_the_page_loads_the_download(page, service, stored, tmp_path
     tokenizer = service.http.json("GET", f"/v1/tokenizers/{getattr(stored, name)}")
     page.goto(f"/tokenizers/{tokenizer['id']}/files")
     expect(page.locator(".checks .status")).to_have_text(
-        [each["status"].title() for each in tokenizer["checks"]]
+        [*(each["status"].title() for each in tokenizer["checks"][:-1]), "Unsupported"]
     )
     zipfile.ZipFile(io.BytesIO(downloaded(page, "All as a zip").read_bytes())).extractall(
         tmp_path / "tokenizer"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.checks import ExportCheck
+from wholeword.formats.exports.llama_cpp import llama_cpp_check
 from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.exports.tiktoken_files import TIKTOKEN
 from wholeword.formats.exports.tokenizers_files import MERGES, SUBWORD_NMT, TOKENIZER_JSON, VOCAB_TXT
@@ -37,6 +38,7 @@ def export_bundle(
             )
         bundle.files.update(files)
         bundle.checks.append(check)
+    bundle.checks.append(llama_cpp_check(tokenizer, bundle.files))
     if base is not None:
         bundle.files[ID_MAP_FILE] = id_map_file(base, map_ids(tokenizer, base))
     return bundle

@@ -89,7 +89,12 @@ def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> 
         f" from {_escape_markdown(spec[facts.base_field])}" if facts.base_field else ""
     )
     checks = [
-        {"Files": ", ".join(it.files), "Status": it.status, "Loaded by": it.loaded_by, "Note": it.note}
+        {
+            "Files": ", ".join(it.files) or it.format,
+            "Status": it.outcome,
+            "Loaded by": it.loaded_by,
+            "Note": it.note,
+        }
         for it in bundle.checks
     ]
     algorithm, entries = spec["algorithm"] or tokenizer.layout.kind, tokenizer.tokenizer.get_vocab_size()

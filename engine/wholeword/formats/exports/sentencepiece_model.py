@@ -1,5 +1,6 @@
 """This module exports a SentencePiece `.model`, if the tokenizer has only steps that SentencePiece has."""
 
+import base64
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,7 @@ _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _BYTE = 1, 2, 3, 4, 6
 _MODEL_TYPES = {"Unigram": 1, "BPE": 2}
 _NORMALIZERS = {"NFC": normalizers.NFC, "NFKC": normalizers.NFKC, "Lowercase": normalizers.Lowercase}
 _PROBED_ENTRIES = 2000
+_XLM_R_START = ["<s>", "<pad>", "</s>", "<unk>"]
 
 _NOTE = (
     "The ids differ from tokenizer.json's on text that spells a special token, which SentencePiece reads as "
@@ -37,7 +39,7 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     from sentencepiece import SentencePieceProcessor
 
     parsed = tokenizer.layout
-    normalizations = tuple(step["type"] for step in parsed.normalizers if step["type"] in _NORMALIZERS)
+    normalizations = _normalizations(parsed)
     proto = _model_proto(tokenizer, normalizations)
     content = proto.SerializeToString(deterministic=True)
     processor = SentencePieceProcessor(model_proto=content)
@@ -55,6 +57,51 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
         probes=["".join(last[at : at + 20]) for at in range(0, len(last), 20)] if not normalizations else (),
         is_exception=is_exception,
     )
+
+
+def converter_files(tokenizer: LoadedTokenizer) -> dict[str, bytes]:
+    """Return what llama.cpp's converter needs beside `tokenizer.json` in a model's folder.
+
+    It takes the scores of the SentencePiece family only from a `.model`. Without one, it refuses T5 and
+    Gemma, and gives all of Llama 2's entries the same score, and so the wrong ids. Unlike the verified
+    export, this file may differ from the tokenizer in how it treats spaces at the edges of a text.
+    """
+    parsed = tokenizer.layout
+    if parsed.kind not in _MODEL_TYPES or parsed.space_mark != "▁":
+        return {}
+    try:
+        proto = _model_proto(tokenizer, _normalizations(parsed))
+    except WithheldError:
+        return {}
+    _copy_normalization(parsed, proto.normalizer_spec)
+    for index, token in parsed.added.items():
+        if not token.special and proto.pieces[index].type == _CONTROL:
+            proto.pieces[index].type = _USER_DEFINED
+    name = "tokenizer.model"
+    if parsed.kind == "Unigram" and [it.piece for it in proto.pieces[:4]] == _XLM_R_START:
+        # The converter puts these four in place of the first three pieces, as XLM-R does.
+        name, trainer = "sentencepiece.bpe.model", proto.trainer_spec
+        del proto.pieces[1]
+        trainer.vocab_size, trainer.eos_id, trainer.unk_id, trainer.pad_id = len(proto.pieces), 1, 2, -1
+    return {name: proto.SerializeToString(deterministic=True)}
+
+
+def _copy_normalization(parsed: ParsedTokenizer, spec: Any) -> None:
+    """Restate the steps in which other people's files say what SentencePiece's normaliser did."""
+    spec.add_dummy_prefix = False
+    for step in [*parsed.normalizers, *parsed.pre_tokenizers]:
+        if step["type"] == "Precompiled":
+            spec.name = "user_defined"
+            spec.precompiled_charsmap = base64.b64decode(step["precompiled_charsmap"])
+        elif step["type"] == "WhitespaceSplit" or step.get("pattern") == {"Regex": " {2,}"}:
+            spec.remove_extra_whitespaces = True
+        elif step["type"] in ("Prepend", "Metaspace"):
+            is_off = step.get("prepend_scheme") == "never" or step.get("add_prefix_space") is False
+            spec.add_dummy_prefix = not is_off
+
+
+def _normalizations(parsed: ParsedTokenizer) -> tuple[str, ...]:
+    return tuple(step["type"] for step in parsed.normalizers if step["type"] in _NORMALIZERS)
 
 
 def _model_proto(tokenizer: LoadedTokenizer, normalizations: tuple[str, ...]) -> Any:
