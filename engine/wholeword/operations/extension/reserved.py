@@ -33,10 +33,10 @@ class Reserved:
         words = [word for word, kind in zip(split.tokens, split.ids, strict=True) if kind == WORD_ID]
         if layout.kind == "WordPiece":
             return cls(frozenset(entry for word in words for entry in _longer_matches(layout, word)))
-        segments, entry_of = segment(tokenizer, words), tokenizer.tokenizer.id_to_token
+        segments, entry_of = segment(tokenizer, words), {index: it for it, index in layout.vocab.items()}
         pieces = (ids.tolist() for ids in np.split(segments.ids, segments.offsets[1:-1]))
         pairs = frozenset(pair for ids in pieces for pair in pairwise(ids) if BARRIER not in pair)
-        joined = {layout.joined(entry_of(left), entry_of(right)) for left, right in pairs}
+        joined = {layout.joined(entry_of[left], entry_of[right]) for left, right in pairs}
         # An entry for a character that now falls back on bytes would change the ids as well.
         return cls(frozenset(joined.union(*words) - layout.vocab.keys()), pairs)
 
