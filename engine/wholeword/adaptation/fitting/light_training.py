@@ -1,0 +1,211 @@
+"""This module trains low-rank adapters and the new rows together, and merges the adapters in.
+
+The target is the original model's own predictions rather than the text. So the model learns its new tokens
+and little else, and a chat model keeps its behaviour.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import accumulate, cycle
+from random import Random
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+from transformers import PreTrainedTokenizerFast
+from transformers.pytorch_utils import Conv1D
+
+from wholeword.adaptation.fitting import input_rows
+from wholeword.adaptation.fitting.alignment import Spans, new_ids, old_ids
+from wholeword.adaptation.fitting.contexts import Contexts, Mention
+from wholeword.adaptation.fitting.network import Network, TrainedRows
+from wholeword.adaptation.fitting.schedule import Advance
+from wholeword.formats.id_map import map_ids
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.transformers_config import special_token_roles
+
+STEPS = 800
+_TEXTS_AT_ONCE = 4
+_TEXT_CHARACTERS = 500
+_CHAT_SHARE = 0.25
+_RANK = 16
+_ADAPTER_RATE = 3e-4
+_ROW_RATE = 0.02
+"""This is a share of the rows' standard deviation."""
+
+
+class Adapters:
+    """Each linear layer of the network gets a product of two thin matrices added to its weights."""
+
+    def __init__(self, network: Network, seed: int) -> None:
+        generator, self._is_on = torch.Generator().manual_seed(seed), True
+        self.factors: dict[Any, tuple[Tensor, Tensor]] = {}
+        for layer in network.layers.modules():
+            if isinstance(layer, torch.nn.Linear | Conv1D):
+                outputs, inputs = _as_linear(layer).shape
+                down = torch.randn(_RANK, inputs, generator=generator) / inputs**0.5
+                down, up = (
+                    each.to(network.device).requires_grad_() for each in (down, torch.zeros(outputs, _RANK))
+                )
+                self.factors[layer] = down, up
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        with ExitStack() as hooks:
+            for layer in self.factors:
+                hooks.enter_context(layer.register_forward_hook(self._add))
+            yield
+
+    @contextmanager
+    def off(self) -> Iterator[None]:
+        """Run the original network, as the teacher."""
+        self._is_on = False
+        with torch.no_grad():
+            yield
+        self._is_on = True
+
+    def merge(self) -> None:
+        for layer, (down, up) in self.factors.items():
+            _as_linear(layer).data.copy_(_as_linear(layer).float() + up @ down)
+
+    def _add(self, layer: Any, arguments: Any, output: Tensor) -> Tensor:
+        if not self._is_on:
+            return output
+        down, up = (each.to(output.dtype) for each in self.factors[layer])
+        return output + linear(linear(arguments[0], down), up)
+
+
+def _as_linear(layer: Any) -> Tensor:
+    """GPT-2's layers store their weights the other way round."""
+    return layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+
+
+def train_lightly(
+    network: Network,
+    contexts: Contexts,
+    new: LoadedTokenizer,
+    old: LoadedTokenizer,
+    rng: Random,
+    advance: Advance,
+) -> None:
+    tokens, adapters = list(contexts.pieces), Adapters(network, rng.getrandbits(32))
+    inputs = TrainedRows(network.table, tokens)
+    tables, loss = [inputs], _state_loss(network, adapters, inputs)
+    if network.task == "causal":
+        tables.append(outputs := TrainedRows(network.model.get_output_embeddings().weight, tokens))
+        loss = _prediction_loss(network, adapters, inputs, outputs, new, old)
+    groups = [{"params": [each.rows], "lr": _ROW_RATE * each.rows.std().item()} for each in tables]
+    groups.append(
+        {"params": [each for pair in adapters.factors.values() for each in pair], "lr": _ADAPTER_RATE}
+    )
+    optimizer = torch.optim.Adam(groups)
+    rates, texts = [group["lr"] for group in groups], _texts(contexts, old, rng)
+    with adapters.attached():
+        for step in range(STEPS):
+            if (done := advance(step / STEPS)) >= 1:
+                break
+            (input_rows.LOSS_SCALE * loss([next(texts) for _ in range(_TEXTS_AT_ONCE)])).backward()
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                # The rate rises over the first steps, while Adam's estimates are still rough.
+                group["lr"] = rate * min(1, (step + 1) / 10) * (1 - done)
+                for parameter in group["params"]:
+                    if parameter.grad is not None:
+                        parameter.grad.nan_to_num_(0, 0, 0)
+            optimizer.step()
+            optimizer.zero_grad()
+    adapters.merge()
+    for table in tables:
+        table.store()
+
+
+def _texts(contexts: Contexts, old: LoadedTokenizer, rng: Random) -> Iterator[Spans]:
+    """Yield passages without end. For a chat model, some of them are cut into two turns of a conversation."""
+    template, (opening, closing) = old.config.get("chat_template"), contexts.aligner.template
+    chat: Any = template and PreTrainedTokenizerFast(
+        tokenizer_object=old.tokenizer, chat_template=template, **special_token_roles(old)
+    )
+    for passage in cycle(contexts.passages):
+        text = passage[:_TEXT_CHARACTERS]
+        if template and rng.random() < _CHAT_SHARE:
+            middle = text.rfind(" ", 0, len(text) // 2) + 1
+            turns = [
+                {"role": "user", "content": text[:middle]},
+                {"role": "assistant", "content": text[middle:]},
+            ]
+            yield contexts.aligner.align([chat.apply_chat_template(turns, tokenize=False)])[0]
+        elif spans := contexts.aligner.align([text])[0]:
+            yield [*opening, *spans, *closing]
+
+
+def _state_loss(network: Network, adapters: Adapters, inputs: TrainedRows) -> Callable[[list[Spans]], Tensor]:
+    def loss(texts: list[Spans]) -> Tensor:
+        whole = [Mention(-1, spans, -1) for spans in texts]
+        with adapters.off():
+            teacher = input_rows.read_states(network, whole, None)
+        return input_rows.distance(network, whole, input_rows.read_states(network, whole, inputs), teacher)
+
+    return loss
+
+
+def _prediction_loss(
+    network: Network,
+    adapters: Adapters,
+    inputs: TrainedRows,
+    outputs: TrainedRows,
+    new: LoadedTokenizer,
+    old: LoadedTokenizer,
+) -> Callable[[list[Spans]], Tensor]:
+    """The two vocabularies differ, so their tokens are compared in groups that begin with the same piece.
+
+    The teacher says how likely each group is. The text says which token of the group comes next.
+    """
+    head, original, scale = network.model.get_output_embeddings(), network.original, network.logit_scale
+    assert original.outputs is not None
+    old_head = [None if each is None else each.to(head.weight) for each in (original.outputs, original.bias)]
+    to_old = _first_pieces(map_ids(new, old), len(head.weight), len(original.outputs)).to(network.device)
+    to_new = _first_pieces(map_ids(old, new), len(original.outputs), len(head.weight)).to(network.device)
+    new_groups, old_groups = to_new[to_old], to_new[to_old[to_new]]
+
+    def grouped(logits: Tensor, groups: Tensor) -> Tensor:
+        return logits.new_zeros(len(logits), len(head.weight)).index_add(1, groups, logits.softmax(1))
+
+    def loss(texts: list[Spans]) -> Tensor:
+        ids, mask = network.pad(list(map(old_ids, texts)))
+        with adapters.off():
+            states = network.head_inputs(network.old_rows(ids), mask)[_span_ends(texts, "old")]
+            wanted = grouped(linear(states, *old_head).float() * scale, old_groups)
+        ids, mask = network.pad(list(map(new_ids, texts)))
+        rows, ends = _span_ends(texts, "new")
+        states = network.head_inputs(inputs.look_up(ids), mask)[rows, ends]
+        bias = None if head.bias is None else head.bias[outputs.tokens].float()
+        logits = (
+            head(states).float().index_copy(1, outputs.tokens, linear(states.float(), outputs.rows, bias))
+            * scale
+        )
+        following, log_groups = ids[rows, ends + 1], grouped(logits, new_groups).clamp(min=1e-12).log()
+        log_token = logits.gather(1, following[:, None])[:, 0] - logits.logsumexp(1)
+        within_group = log_token - log_groups.gather(1, new_groups[following, None])[:, 0]
+        return -((wanted * log_groups).sum(1) + within_group).mean()
+
+    return loss
+
+
+def _first_pieces(mapped: dict[int, list[int]], size: int, other_size: int) -> Tensor:
+    """For each id, return the first id that spells it in the other vocabulary."""
+    first = torch.arange(size).clamp(max=other_size - 1)
+    for token, pieces in mapped.items():
+        if pieces:
+            first[token] = pieces[0]
+    return first
+
+
+def _span_ends(texts: Sequence[Spans], side: str) -> tuple[Tensor, Tensor]:
+    """Return the text and the position of each span's last token, except where the text ends."""
+    places = [
+        (row, max(end - 1, 0))
+        for row, spans in enumerate(texts)
+        for end in accumulate(len(getattr(span, side)) for span in spans[:-1])
+    ]
+    rows, ends = torch.tensor(places, dtype=torch.long).reshape(-1, 2).T
+    return rows, ends

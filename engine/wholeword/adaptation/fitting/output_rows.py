@@ -1,0 +1,129 @@
+"""This module fits the output rows of new tokens, so that the model writes them where it should.
+
+The recorded states and the other rows' logits are fixed, so this is a logistic regression that never runs the
+network. A token has few examples, so part of every row is learned from the examples of all tokens.
+"""
+
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wholeword.adaptation.fitting.contexts import Contexts
+from wholeword.adaptation.fitting.network import Network
+from wholeword.adaptation.fitting.predictions import ORDINARY, REPEAT, Predictions
+from wholeword.adaptation.fitting.schedule import Advance
+
+STEPS = 300
+"""These are the steps for up to a thousand tokens. More tokens have more examples, and get more steps."""
+_BATCH = 2048
+_LEARNING_RATE = 0.1
+_ROW_RIDGE, _BIAS_RIDGE = 4.0, 0.05
+_REPEAT_SHARE = 0.015
+"""Repeats of new tokens count as if they were this share of all text. More makes the model write new tokens
+where they do not belong, and less keeps it from repeating a term that it has just read."""
+_RARE_TOKEN_WEIGHT = 0.3
+"""First mentions count for less than their frequency, since the model also reads text of other domains."""
+
+
+class _Rows:
+    """A row is that of the token's first piece, with a bias and a correction.
+
+    The correction is learned in coordinates where the states are uncorrelated and of equal size. Its squared
+    length is then the variance that it adds to the token's logit, which is what the ridge penalty limits.
+    """
+
+    def __init__(self, network: Network, contexts: Contexts, ordinary: Tensor) -> None:
+        tokens, pieces = list(contexts.pieces), list(contexts.pieces.values())
+        old, width = network.original.outputs, ordinary.shape[1]
+        assert old is not None
+        variances, axes = torch.linalg.eigh((ordinary.T @ ordinary / len(ordinary)).cpu().double())
+        # A direction in which the states hardly vary must not get a huge weight.
+        whitening = (axes / variances.clamp(min=variances[-len(ordinary) :].median() / 100).sqrt()).float()
+        self.whitening = whitening.to(ordinary.device) / width**0.5
+        # This row's product with any state is about 1, so it stands in for a bias where the model has none.
+        self.constant = self.whitening @ (ordinary @ self.whitening).mean(0) * width
+        first, last = (old[[each[at] for each in pieces]].to(ordinary) for at in (0, -1))
+        mean = torch.stack([old[list(each)].to(ordinary).mean(0) for each in pieces])
+        self.start = first * network.logit_scale + _log_shares(contexts).to(ordinary)[:, None] * self.constant
+        # The model copies a token by what its input row holds, so those rows are the most useful feature.
+        features = [network.table[tokens].float()] if network.table.shape[1] == width else []
+        stacked = torch.stack([*features, first, last, mean])
+        stacked = (stacked - stacked.mean(1, keepdim=True)) @ axes.float().to(ordinary.device)
+        self.features = stacked / stacked.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
+        shapes = (len(stacked), 1, width), (len(tokens), width), (len(tokens), 1), (1,)
+        self.parameters = [ordinary.new_zeros(shape).requires_grad_() for shape in shapes]
+        self.gains, self.own, self.bias, self.shared_bias = self.parameters
+
+    def __call__(self) -> Tensor:
+        correction = (self.gains * self.features).sum(0) + self.own
+        return self.start + (self.bias + self.shared_bias) * self.constant + correction @ self.whitening.T
+
+    def penalty(self) -> Tensor:
+        return (_ROW_RIDGE * self.own.square().mean(1).sum() + _BIAS_RIDGE * self.bias.square().sum()) / 2
+
+
+def fit_output_rows(
+    network: Network, contexts: Contexts, seen: Predictions, rng: Random, advance: Advance
+) -> None:
+    head, tokens, device = network.model.get_output_embeddings(), list(contexts.pieces), network.device
+    # Class 0 stands for all the tokens that are not fitted.
+    classes = torch.zeros(len(head.weight), dtype=torch.long)
+    classes[tokens] = torch.arange(1, len(tokens) + 1)
+    classes = classes[seen.targets]
+    weights = _weights(contexts, seen, classes > 0)
+    rows = _Rows(network, contexts, seen.states[seen.kinds == ORDINARY].to(device).float())
+    bias = 0.0
+    if head.bias is not None and network.original.bias is not None:
+        head.bias.data[tokens] = network.original.bias[[each[0] for each in contexts.pieces.values()]].to(
+            head.bias
+        )
+        bias = head.bias[tokens].float() * network.logit_scale
+
+    # The new tokens' own examples are few, so they are drawn more often, and weigh less to make up for it.
+    chances = torch.where(classes > 0, 3.0, 1.0)
+    chances /= chances.sum()
+    optimizer, generator = (
+        torch.optim.Adam(rows.parameters),
+        torch.Generator().manual_seed(rng.getrandbits(32)),
+    )
+    steps = round(STEPS * max(1.0, len(tokens) / 1000) ** 0.5)
+    for step in range(steps + 1):
+        if (done := advance(step / steps)) >= 1:
+            break
+        batch = torch.multinomial(chances, _BATCH, replacement=True, generator=generator)
+        new_logits = seen.states[batch].to(device).float() @ rows().T + bias
+        logits = torch.cat([seen.log_sum[batch, None].to(device), new_logits], 1)
+        losses = torch.nn.functional.cross_entropy(logits, classes[batch].to(device), reduction="none")
+        ((losses * (weights / chances)[batch].to(device)).mean() + rows.penalty()).backward()
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - done)
+        optimizer.step()
+        optimizer.zero_grad()
+    head.weight.data[tokens] = (rows().detach() / network.logit_scale).to(head.weight)
+
+
+def _log_shares(contexts: Contexts) -> Tensor:
+    """For each token, return the log of its share of the places where the old text has its first piece."""
+    own = contexts.counts[list(contexts.pieces)] + 0.5
+    first_pieces = [each[0] for each in contexts.pieces.values()]
+    old_names = [str(contexts.aligner.old.id_to_token(piece)) for piece in first_pieces]
+    still_alone = [
+        0 if (it := contexts.aligner.new.token_to_id(name)) is None else contexts.counts[it]
+        for name in old_names
+    ]
+    return torch.tensor(np.log(own / (np.bincount(first_pieces, own)[first_pieces] + still_alone + 1)))
+
+
+def _weights(contexts: Contexts, seen: Predictions, is_new: Tensor) -> Tensor:
+    """Weigh the examples so that together they stand for running text, in which new tokens are rare."""
+    size, is_repeat = int((seen.kinds == ORDINARY).sum()), seen.kinds == REPEAT
+    is_first = is_new & ~is_repeat
+    frequencies = torch.tensor((contexts.counts + 0.5) / (contexts.counts.sum() + 1)).float()
+    # A common token, such as a phrase, belongs to any text, so it keeps its whole frequency.
+    expected = size * frequencies * (frequencies * 1e4).clamp(_RARE_TOKEN_WEIGHT, 1)
+    weights = torch.ones(len(seen.targets))
+    examples = torch.bincount(seen.targets[is_first], minlength=len(expected))
+    weights[is_first] = (expected / examples)[seen.targets[is_first]]
+    weights[is_repeat] = _REPEAT_SHARE * size / max(1, int(is_repeat.sum()))
+    return weights
