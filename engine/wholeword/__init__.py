@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wholeword.api import compare, open_tokenizer, train
+    from wholeword.adaptation.result import Adaptation
+    from wholeword.api import adapt, compare, open_tokenizer, train
     from wholeword.errors import FetchError, LimitError, ReadError, SpecError, TokenizerError, WholewordError
     from wholeword.evaluation.report import Evaluation, Report
     from wholeword.formats.loaded import LoadedTokenizer
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from wholeword.warming import warm_up
 
 __all__ = [
+    "Adaptation",
     "Evaluation",
     "FetchError",
     "LimitError",
@@ -32,6 +34,7 @@ __all__ = [
     "TokenizerError",
     "TrainingResult",
     "WholewordError",
+    "adapt",
     "compare",
     "open_tokenizer",
     "train",
@@ -39,7 +42,8 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "api": ("compare", "open_tokenizer", "train"),
+    "adaptation.result": ("Adaptation",),
+    "api": ("adapt", "compare", "open_tokenizer", "train"),
     "reading.options": ("ReadOptions",),
     "errors": ("FetchError", "LimitError", "ReadError", "SpecError", "TokenizerError", "WholewordError"),
     "evaluation.report": ("Evaluation", "Report"),

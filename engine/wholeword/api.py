@@ -1,8 +1,9 @@
-"""These are the library's functions. They train and compare in this process, on local files."""
+"""These are the library's functions. They train, compare and adapt in this process, on local files."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.evaluation.report import Evaluation
@@ -15,10 +16,14 @@ from wholeword.output import check_folder
 from wholeword.pipeline import run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
+from wholeword.reading.local import open_corpus
 from wholeword.reading.options import ReadOptions, parse_read_options
 from wholeword.reading.streams.unpacking import printable
 from wholeword.result import TrainingResult
 from wholeword.spec import WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
+
+if TYPE_CHECKING:
+    from wholeword.adaptation.result import Adaptation
 
 
 def train(
@@ -105,6 +110,54 @@ def compare(
             parallel=path_name(parallel) if parallel else None,
             progress=progress,
         )
+
+
+def adapt(
+    model: File,
+    tokenizer: File | LoadedTokenizer,
+    out: File,
+    *,
+    train_on: Files = (),
+    corpus: Files = (),
+    general: Files = (),
+    minutes: float | None = None,
+    seed: int = 0,
+    light_training: bool = False,
+    device: str | None = None,
+    offline: bool = False,
+    limits: Limits | None = None,
+    progress: Callable[[str, float], None] = lambda stage, done: None,
+    **read_options: Any,
+) -> "Adaptation":
+    """Fit a pretrained model (a folder or a repository name) to a tokenizer, and write both to `out`.
+
+    The new tokens' rows are learned from `train_on`. Without it, the model will not understand or write them.
+    The model is measured before and after on `corpus`, or else on documents held out from `train_on`, and on
+    `general`. `minutes` bounds the fitting alone. `read_options` are `ReadOptions`.
+    """
+    from wholeword.adaptation.options import AdaptOptions
+    from wholeword.adaptation.texts import split_texts
+
+    name, folder = path_name(model), Path(path_name(out))
+    paths = [[Path(each) for each in path_names(files)] for files in (train_on, corpus, general)]
+    options = AdaptOptions(minutes, seed, light_training, device, offline)
+    options.check(fits=bool(paths[0]), measures=any(paths))
+    reading = parse_read_options({"detect_languages": False} | read_options)
+    if not isinstance(tokenizer, LoadedTokenizer):
+        tokenizer = open_tokenizer(tokenizer, offline=offline)
+    with ExitStack() as cleanup:
+        training, measured, other = (
+            cleanup.enter_context(open_corpus(each, reading, limits or Limits(), progress)) if each else None
+            for each in paths
+        )
+        texts = split_texts(training, measured, other, seed)
+    if read_options and not any(paths):
+        texts.warnings.append("No text was given, so the options for reading files had no effect.")
+
+    # Importing torch takes seconds, so a bad file is refused before that.
+    from wholeword.adaptation.adapt import adapt_model
+
+    return adapt_model(name, tokenizer, folder, texts, options, progress)
 
 
 def open_tokenizer(name: File, *, offline: bool = False) -> LoadedTokenizer:

@@ -29,7 +29,7 @@ def render_report(
     total_terms: int | None = None,
 ) -> str:
     """Return the page. If `terms` holds only some of the terms, `total_terms` gives their full number."""
-    style, script = _static("style.css"), _static("common.js") + _static("report.js")
+    style, script = static_text("style.css"), static_text("common.js") + static_text("report.js")
     kept = select_report_terms(terms)
     return _environment.get_template("report.html").render(
         name=name,
@@ -41,7 +41,7 @@ def render_report(
         gains=example_gains(kept),
         style=Markup(style),
         script=Markup(script),
-        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        policy=f"default-src 'none'; style-src {source_digest(style)}; script-src {source_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
     )
 
@@ -67,9 +67,9 @@ def select_report_terms(terms: Sequence[TermRow]) -> list[TermRow]:
     )
 
 
-def _static(name: str) -> str:
+def static_text(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text(encoding="utf-8")
 
 
-def _digest(source: str) -> str:
+def source_digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -63,5 +63,6 @@ def _next_steps(result: Result) -> list[str]:
     if "tokenizer.json" in result.files:
         lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(result.out)!r})")
         if isinstance(result.spec, Spec) and operation_for(result.spec).base_of(result.spec):
-            lines.append(f"Give the model its new rows with: wholeword adapt MODEL {result.out} --out DIR")
+            command = f"wholeword adapt MODEL {result.out} --train-on CORPUS --out DIR"
+            lines.append(f"Teach the model its new tokens with: {command}")
     return lines

@@ -1,77 +1,111 @@
-"""A pretrained model and a tokenizer in, a folder that `transformers` loads out."""
+"""This module takes a pretrained model and a tokenizer, and writes a folder that `transformers` loads."""
 
-from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
-from pydantic import BaseModel, Field
-
-from wholeword.errors import SpecError
+from wholeword.adaptation.checks.examination import Examination
+from wholeword.adaptation.checks.verdict import judge
+from wholeword.adaptation.fitting.fit import OriginalRows, fit_rows
+from wholeword.adaptation.fitting.summary import AdaptProgress, Fitting
+from wholeword.adaptation.model import rows
+from wholeword.adaptation.model.conventions import adopt_conventions
+from wholeword.adaptation.model.loading import load_model
+from wholeword.adaptation.model.placement import choose_device, placed
+from wholeword.adaptation.model.saving import save_model, staged_folder
+from wholeword.adaptation.model.special_ids import renumber_special_tokens
+from wholeword.adaptation.options import AdaptOptions
+from wholeword.adaptation.result import ADAPTATION_FILE, Adaptation
+from wholeword.adaptation.texts import Texts
 from wholeword.formats.id_map import keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 
-NOTICE = "The new rows are only a starting point: the model needs further training on your text."
-
-
-class Adaptation(BaseModel):
-    extends: bool = Field(description="Whether every id of the model's own tokenizer kept its meaning.")
-    rows_before: int
-    rows_after: int = Field(description="More than the tokenizer's entries if the table was padded.")
-    rows_initialized: int = Field(description="Rows that start as the mean of their old pieces.")
-    tied: bool | None = Field(
-        description="Whether the output layer is the embedding table; null without one."
-    )
-    bits_per_byte_before: float | None = None
-    bits_per_byte_after: float | None = None
-    measured_bytes: int = 0
-    warnings: list[str] = []
-    notice: str = NOTICE
+_NOT_FITTED = (
+    "The model will not understand or write its new tokens, because their rows are only the mean of their "
+    "old pieces. It needs `train_on` or further training."
+)
+_FITTED = "The new rows were fitted to your text. Try the model on your own task before you rely on it."
 
 
 def adapt_model(
-    model: str, tokenizer: LoadedTokenizer, out: Path, *, texts: Iterable[str] = ()
+    model: str,
+    tokenizer: LoadedTokenizer,
+    out: Path,
+    texts: Texts | None = None,
+    options: AdaptOptions | None = None,
+    progress: AdaptProgress = lambda stage, done: None,
 ) -> Adaptation:
-    """`model` is a folder or repository name. A causal model is measured on a sample of `texts`."""
-    _check(out)
-    from wholeword.adaptation import measuring
-    from wholeword.adaptation.model import conventions, loading, rows, saving, special_ids
+    """`model` is a folder or a repository's name. `out` appears only when it is complete."""
+    options = options or AdaptOptions()
+    choose_device(options.device)
+    with staged_folder(out) as folder:
+        adaptation = _adapt(model, tokenizer, folder, texts or Texts(), options, progress)
+        (folder / ADAPTATION_FILE).write_text(adaptation.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return adaptation
 
-    source = loading.load_model(model)
+
+def _adapt(
+    model: str,
+    tokenizer: LoadedTokenizer,
+    folder: Path,
+    texts: Texts,
+    options: AdaptOptions,
+    progress: AdaptProgress,
+) -> Adaptation:
+    progress("loading the model", 0)
+    source = load_model(model, options.offline)
     network, old = source.network, source.tokenizer
-    tokenizer, warnings = conventions.adopt_conventions(tokenizer, old)
-    mapped, extends = map_ids(tokenizer, old), keeps_ids(tokenizer, old)
-    passages = measuring.passages_of(texts)
-    is_measured = bool(passages) and measuring.is_causal(network)
-    before = measuring.bits_per_byte(network, old, passages) if is_measured else None
+    new, warnings = adopt_conventions(tokenizer, old)
+    mapped, extends = map_ids(new, old), keeps_ids(new, old)
+    rows_before, parameters_before = rows.count_rows(network), network.num_parameters()
+    new_tokens = sum(len(pieces) != 1 for pieces in mapped.values())
 
-    rows_before = rows.count_rows(network)
-    rows.move_rows(network, mapped, _count_ids(old), _count_ids(tokenizer), keeps_rows=extends)
-    warnings += special_ids.renumber_special_tokens(network, tokenizer, old)
-    if passages:
-        warnings += measuring.caveats(network, [old, tokenizer], passages)
-    after = measuring.bits_per_byte(network, tokenizer, passages) if is_measured else None
-    with saving.staged_folder(out) as folder:
-        warnings += saving.save_model(source, tokenizer, folder)
+    # 1. Only one model is in memory, so the original is measured before its rows change.
+    examination = Examination(source, new, mapped, texts, options.device, progress)
+    before = examination.probe_original()
+
+    # 2. Give each new token the mean of its old pieces' rows, and fit them from there.
+    original = OriginalRows.of(network) if texts.training else None
+    rows.move_rows(network, mapped, _count_ids(old), _count_ids(new), keeps_rows=extends)
+    warnings += renumber_special_tokens(network, new, old)
+    fitting: Fitting | None = None
+    if original:
+        with placed(network, options.device):
+            fitting = fit_rows(
+                network,
+                original,
+                new,
+                old,
+                mapped,
+                texts.training,
+                seed=options.seed,
+                seconds=options.minutes and options.minutes * 60,
+                light_training=options.light_training,
+                progress=lambda stage, done: progress(f"fitting: {stage}", done),
+            )
+        warnings += fitting.warnings
+        del original
+
+    # 3. The rows are back in their stored precision, so the figures are those of the saved model.
+    checks = examination.compare_with(before) if before else None
+    progress("saving the model", 0)
+    warnings += examination.warnings + save_model(source, new, folder)
+    bits = checks.bits_per_byte if checks else None
     return Adaptation(
         extends=extends,
         rows_before=rows_before,
         rows_after=rows.count_rows(network),
         rows_initialized=len(mapped),
         tied=rows.is_tied(network),
-        bits_per_byte_before=before,
-        bits_per_byte_after=after,
-        measured_bytes=sum(len(passage.encode()) for passage in passages) if is_measured else 0,
-        warnings=warnings,
+        bits_per_byte_before=bits.before if bits else None,
+        bits_per_byte_after=bits.after if bits else None,
+        measured_bytes=sum(len(passage.encode()) for passage in examination.material.passages) if bits else 0,
+        warnings=texts.warnings + warnings,
+        notice=_FITTED if fitting else _NOT_FITTED if new_tokens else "Every token keeps its old row.",
+        parameters_before=parameters_before,
+        parameters_after=network.num_parameters(),
+        fitting=fitting,
+        checks=checks,
+        verdict=judge(checks, fitting, new_tokens, parameters_before),
     )
-
-
-def _check(out: Path) -> None:
-    if missing := [name for name in ("torch", "transformers") if find_spec(name) is None]:
-        raise SpecError(
-            f"Adapting a model needs {' and '.join(missing)}.", "Run: pip install 'wholeword[adapt]'"
-        )
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise SpecError(f"{out} is not an empty folder.", "Name a new one, so that nothing is overwritten.")
 
 
 def _count_ids(tokenizer: LoadedTokenizer) -> int:

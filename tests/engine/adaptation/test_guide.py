@@ -1,7 +1,6 @@
 """Follows docs/guides/pretrained-model.md as it is written."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,7 @@ torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
 GUIDE = "guides/pretrained-model.md"
-# Two notes stand in for the bundled sample, on which training the model takes minutes.
+# Two notes stand in for the bundled sample, on which fitting the rows takes minutes.
 NOTES = [
     "She was given naloxone and dexmedetomidine for the night.",
     "After naloxone the thrombocytopenia was treated with enoxaparin.",
@@ -28,22 +27,20 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     torch.set_num_threads(1)
 
 
-def test_the_guide_goes_from_corpus_to_trained_model():
+def test_the_guide_goes_from_notes_to_an_adapted_model(capsys):
     published("distilbert/distilgpt2")
     Path("notes.jsonl").write_text("".join(json.dumps({"text": note}) + "\n" for note in NOTES))
     Path("other.jsonl").write_text(json.dumps({"text": "The patient was given naloxone at night."}))
     Path("terms.csv").write_text("term\nnaloxone\nenoxaparin\n")
-    _, printed = map(run_shell, code_blocks(GUIDE, "sh"))
-    before, after = map(float, re.search(r"([\d.]+) before,\s+([\d.]+) after", printed).groups())
-    assert before < after < 2 * before
-    assert "further training" in " ".join(printed.split())
+    extend, adapt = code_blocks(GUIDE, "sh")
+    printed = run_shell(extend, adapt.replace("--minutes 5", "--minutes 0.15"))
+    result = json.loads(Path("adapted", "adaptation.json").read_bytes())
+    assert (
+        f"Verdict: {result['verdict']['level']}." in printed and Path("adapted", "adaptation.html").exists()
+    )
+    assert result["fitting"]["output_rows_fitted"] and result["checks"]["measured_on"] == "corpus"
+    assert result["checks"]["tokens"]["after"] < result["checks"]["tokens"]["before"]
+    assert result["bits_per_byte_after"] < 2 * result["bits_per_byte_before"]
 
     exec(*code_blocks(GUIDE, "python"), {})
-    tokenizer = transformers.AutoTokenizer.from_pretrained("trained")
-    assert tokenizer.tokenize("gave naloxone today")[-2:] == ["Ġnaloxone", "Ġtoday"]
-    batch = tokenizer(NOTES[0], return_tensors="pt")
-    adapted, trained = (
-        transformers.AutoModelForCausalLM.from_pretrained(name)(**batch, labels=batch.input_ids).loss
-        for name in ("adapted", "trained")
-    )
-    assert trained < adapted
+    assert "'Ġnaloxone', 'Ġbecause'" in capsys.readouterr().out

@@ -41,7 +41,7 @@ def test_what_is_still_true_comes_along_and_the_rest_is_named(old, tmp_path):
     (warning,) = adapt_model(str(old), with_new_merges(1), new).warnings
     assert "left out: model.gguf, modeling_own.py, onnx/, tf_model.h5." in warning
     written = {"config.json", "generation_config.json", "model.safetensors", "BASE_MODEL_CARD.md"}
-    assert files_in(new) == {*KEPT, *written, "tokenizer.json", "tokenizer_config.json"}
+    assert files_in(new) == {*KEPT, *written, "tokenizer.json", "tokenizer_config.json", "adaptation.json"}
     assert json.loads((new / "preprocessor_config.json").read_text()) == {"size": 9}
     generation = transformers.AutoModelForCausalLM.from_pretrained(new).generation_config
     assert (generation.temperature, generation.max_new_tokens) == (0.6, 7)
