@@ -19,6 +19,8 @@ from wholeword.adaptation.fitting.schedule import Advance
 
 ROUNDS = 4
 """In each round, every token is mentioned once for the first time and is repeated once."""
+FEWEST_REPEATS_PER_ROUND = 500
+"""With fewer tokens than this, each is repeated more often, or its row would fit only those few contexts."""
 ORDINARY_TOKENS_PER_ROUND = 10_000
 _OWN_TEXTS, _OWN_TEXT_TOKENS = 64, 48
 """The model writes so many texts for each round, of so many tokens each."""
@@ -87,7 +89,7 @@ def _batches(
             if number < max(1, len(contexts.found[token])):
                 mention = contexts.in_text(token, number, rng).window(12, 8 if is_masked else 0)
                 examples.append(_example(FIRST_MENTION, mention, contexts))
-            if not is_masked:
+            for _ in range(0 if is_masked else ceil(FEWEST_REPEATS_PER_ROUND / len(contexts.pieces))):
                 examples.append(_example(REPEAT, _repeated(contexts, token, joiners, rng), contexts))
         grouped = list(batches([len(each.ids) for each in examples]))
         rng.shuffle(grouped)

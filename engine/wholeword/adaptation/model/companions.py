@@ -27,7 +27,8 @@ _STILL_TRUE = re.compile(
     re.IGNORECASE,
 )
 _WRITTEN_ANEW = re.compile(
-    r"(generation_)?config\.json|(model|pytorch_model)(-\d+-of-\d+)?\.(safetensors|bin)(\.index\.json)?"
+    r"adaptation\.(json|html)|(generation_)?config\.json"
+    r"|(model|pytorch_model)(-\d+-of-\d+)?\.(safetensors|bin)(\.index\.json)?"
 )
 _MODULE_SUFFIXES = (".json", ".txt", ".safetensors")
 _MODULES_WITHOUT_IDS = (

@@ -19,6 +19,7 @@ from wholeword.adaptation.model.rows import T5_FAMILY, is_tied
 from wholeword.adaptation.model.special_ids import renumber_file
 from wholeword.adaptation.model.verification import verify_tokenizer
 from wholeword.errors import SpecError
+from wholeword.formats.exports.sentencepiece_model import converter_files
 from wholeword.formats.exports.tokenizers_files import json_file
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import transformers_config
@@ -43,6 +44,8 @@ def save_model(source: Source, tokenizer: LoadedTokenizer, folder: Path) -> list
             drop_code_references(path)
             warnings += renumber_file(path, tokenizer, source.tokenizer)
         (folder / "tokenizer.json").write_bytes(tokenizer.definition)
+        for name, content in converter_files(tokenizer).items():
+            (folder / name).write_bytes(content)
         (folder / "tokenizer_config.json").write_bytes(json_file(config))
     return source.warnings + warnings + verify_tokenizer(source, tokenizer, folder)
 

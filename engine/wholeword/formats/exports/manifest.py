@@ -115,7 +115,7 @@ def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> 
         _table(checks),
         "## Limits",
         "- Fewer tokens are not proof of a better model.\n"
-        "- A pretrained model needs rows for these entries (`wholeword adapt`), and then further training.\n"
+        "- A pretrained model must learn these entries from your text: `wholeword adapt --train-on`.\n"
         "- Entries are pieces of the training text, and can include names. Read them before publishing.",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

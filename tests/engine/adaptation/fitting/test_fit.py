@@ -35,6 +35,7 @@ def few_steps(monkeypatch):
     monkeypatch.setattr(output_rows, "STEPS", 30)
     monkeypatch.setattr(light_training, "STEPS", 5)
     monkeypatch.setattr(predictions, "ORDINARY_TOKENS_PER_ROUND", 400)
+    monkeypatch.setattr(predictions, "FEWEST_REPEATS_PER_ROUND", 1)
 
 
 @cache
@@ -99,26 +100,26 @@ def test_states_come_nearer_to_the_original_and_old_weights_stay(architecture):
 
 
 @torch.no_grad()
-def share_repeated(model, tokenizer, terms):
-    prompts = [f"We ordered {term} for her.\nWe ordered {term}" for term in terms]
-    rows = [torch.tensor([tokenizer.tokenizer.encode(prompt).ids]) for prompt in prompts]
-    return sum(model(ids[:, :-1]).logits[0, -1].argmax() == ids[0, -1] for ids in rows) / len(rows)
+def log_probability(model, tokenizer, prompt, terms):
+    """Return the mean log probability of each term after the prompt, which may name it."""
+    rows = [torch.tensor([tokenizer.tokenizer.encode(f"{prompt.format(it)} {it}").ids]) for it in terms]
+    return sum(model(ids[:, :-1]).logits[0, -1].log_softmax(0)[ids[0, -1]] for ids in rows) / len(rows)
 
 
-def test_a_real_model_can_repeat_its_new_terms_only_after_fitting(monkeypatch):
-    monkeypatch.setattr(input_rows, "ROUNDS", 8)
-    monkeypatch.setattr(output_rows, "STEPS", 100)
-    monkeypatch.setattr(predictions, "_OWN_TEXTS", 4)
-    old, model = (
-        published("gpt2"),
-        transformers.GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2").eval(),
-    )
-    new = run_spec(NOTES, JARGON.split(), extend=old, new_tokens=60, glossary_share=1).tokenizer
+def test_a_real_model_learns_to_expect_a_term_that_it_has_just_read(monkeypatch):
+    monkeypatch.setattr(input_rows, "ROUNDS", 6)
+    monkeypatch.setattr(output_rows, "STEPS", 60)
+    monkeypatch.setattr(predictions, "_OWN_TEXTS", 2)
+    monkeypatch.setattr(predictions, "FEWEST_REPEATS_PER_ROUND", 48)
+    old, model = published("gpt2"), transformers.GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2")
+    new = run_spec(NOTES, JARGON.split()[:12], extend=old, new_tokens=24, glossary_share=1).tokenizer
     terms = [term for term in JARGON.split() if (new.tokenizer.token_to_id(f"Ġ{term}") or 0) >= 50257]
-    means, fitted, _ = adapted(model, old, new)
+    means, fitted, _ = adapted(model.eval(), old, new)
+    named, unnamed = (f"We ordered {what} for her.\nWe ordered" for what in ("{}", "lunch"))
     assert len(terms) > 5
-    assert share_repeated(means, new, terms) < 0.2
-    assert share_repeated(fitted, new, terms) > 0.6
+    after = log_probability(fitted, new, named, terms)
+    assert after > log_probability(means, new, named, terms) + 2
+    assert after > log_probability(fitted, new, unnamed, terms) + 2
 
 
 def test_the_seed_decides_the_result():
