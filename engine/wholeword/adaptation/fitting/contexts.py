@@ -121,7 +121,7 @@ def find_contexts(
             # A causal model treats a text's first token in a special way, so that is no mention.
             if at := next((at for at, span in enumerate(spans) if token in span.new), 0):
                 found[token].append(Mention(token, spans, at))
-        if advance(first / len(passages)) >= 1:
+        if advance((first + len(batch)) / len(passages)) >= 1:
             break
     return Contexts(aligner, pieces, found, counts, passages, _align_frames(aligner))
 

@@ -100,7 +100,10 @@ def train_lightly(
         {"params": [each for pair in adapters.factors.values() for each in pair], "lr": _ADAPTER_RATE}
     )
     optimizer = torch.optim.Adam(groups)
-    rates, texts = [group["lr"] for group in groups], _texts(contexts, old, rng)
+    rates, texts = (
+        [group["lr"] for group in groups],
+        (_cut(spans, network.most_tokens) for spans in _texts(contexts, old, rng)),
+    )
     with adapters.attached():
         for step in range(STEPS):
             if (done := advance(step / STEPS)) >= 1:
@@ -136,6 +139,12 @@ def _texts(contexts: Contexts, old: LoadedTokenizer, rng: Random) -> Iterator[Sp
             yield contexts.aligner.align([chat.apply_chat_template(turns, tokenize=False)])[0]
         elif spans := contexts.aligner.align([text])[0]:
             yield [*opening, *spans, *closing]
+
+
+def _cut(spans: Spans, most_tokens: int) -> Spans:
+    """Return the first spans that fit the model under both tokenizers."""
+    totals = accumulate(max(len(span.new), len(span.old)) for span in spans)
+    return spans[: sum(total <= most_tokens for total in totals)]
 
 
 def _state_loss(network: Network, adapters: Adapters, inputs: TrainedRows) -> Callable[[list[Spans]], Tensor]:

@@ -13,6 +13,8 @@ from transformers.models.auto import modeling_auto
 
 TOKENS_AT_ONCE = 512
 """A batch is small, so that what the backward pass keeps is small beside the weights."""
+_MOST_TOKENS = 256
+"""A longer text would cost more than it teaches."""
 
 Task = Literal["causal", "masked", "tagging", "other_head", "embedding"]
 
@@ -46,6 +48,9 @@ class Network:
         # Some families multiply a row by a constant when they look it up.
         longest = self.table.norm(dim=1).argmax()[None]
         self._scale = (embeddings(longest).float().norm() / self.table[longest].float().norm()).item()
+        # RoBERTa and its kin do not use their first two positions. Some families have no limit.
+        positions = (getattr(model.config, "max_position_embeddings", None) or 0) - 2
+        self.most_tokens = min(_MOST_TOKENS, positions) if positions > 0 else _MOST_TOKENS
         lists = [each for each in self.body.modules() if isinstance(each, torch.nn.ModuleList)]
         self.layers = max(lists, key=lambda each: sum(map(torch.numel, each.parameters())))
 

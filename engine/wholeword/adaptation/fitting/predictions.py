@@ -24,7 +24,6 @@ FEWEST_REPEATS_PER_ROUND = 500
 ORDINARY_TOKENS_PER_ROUND = 10_000
 _OWN_TEXTS, _OWN_TEXT_TOKENS = 64, 48
 """The model writes so many texts for each round, of so many tokens each."""
-_LONGEST_SEQUENCE = 256
 _MASKED_SHARE = 0.15
 _JOINERS = ("\n", ".", ".\n", ". Again,", "\nOnce more:", ". As I said,", "\nIn short,", '." The copy reads')
 
@@ -60,7 +59,7 @@ def record_predictions(
     is_fitted[: len(contexts.counts)] = False
     is_fitted[list(contexts.pieces)] = True
     parts = []
-    for examples, done in _batches(network, contexts, mask_id is not None, rng):
+    for examples, done in _batches(network, contexts, mask_id is not None, rng, advance):
         chosen = [(row, at) for row, each in enumerate(examples) for at in each.positions]
         ids, mask = network.pad([each.ids for each in examples])
         rows, positions = torch.tensor(chosen, device=network.device).T
@@ -77,20 +76,24 @@ def record_predictions(
 
 
 def _batches(
-    network: Network, contexts: Contexts, is_masked: bool, rng: Random
+    network: Network, contexts: Contexts, is_masked: bool, rng: Random, advance: Advance
 ) -> Iterator[tuple[list[Example], float]]:
     """Yield each round's batches in random order, so that a run that stops early has some of each kind."""
     joiners, passages = contexts.aligner.align(_JOINERS), iter(contexts.passages)
     for number in range(ROUNDS):
-        examples = list(_ordinary(contexts, passages, is_masked, rng))
-        if not is_masked:
-            examples += _ordinary(contexts, iter(_own_writing(network, contexts, rng)), is_masked, rng)
+        examples = list(_ordinary(network, contexts, passages, is_masked, rng))
+        if not is_masked and advance(number / ROUNDS) < 1:
+            examples += _ordinary(
+                network, contexts, iter(_own_writing(network, contexts, rng)), is_masked, rng
+            )
         for token in contexts.pieces:
             if number < max(1, len(contexts.found[token])):
                 mention = contexts.in_text(token, number, rng).window(12, 8 if is_masked else 0)
                 examples.append(_example(FIRST_MENTION, mention, contexts))
             for _ in range(0 if is_masked else ceil(FEWEST_REPEATS_PER_ROUND / len(contexts.pieces))):
                 examples.append(_example(REPEAT, _repeated(contexts, token, joiners, rng), contexts))
+        if not examples:
+            return
         grouped = list(batches([len(each.ids) for each in examples]))
         rng.shuffle(grouped)
         # The regression needs some ordinary text, however early the run stops.
@@ -99,10 +102,12 @@ def _batches(
             yield [examples[at] for at in batch], (number + index / len(grouped)) / ROUNDS
 
 
-def _ordinary(contexts: Contexts, passages: Iterator[str], is_masked: bool, rng: Random) -> Iterator[Example]:
+def _ordinary(
+    network: Network, contexts: Contexts, passages: Iterator[str], is_masked: bool, rng: Random
+) -> Iterator[Example]:
     taken = 0
     while taken < ORDINARY_TOKENS_PER_ROUND and (passage := next(passages, None)):
-        ids = contexts.aligner.new.encode(passage).ids[:_LONGEST_SEQUENCE]
+        ids = contexts.aligner.new.encode(passage).ids[: network.most_tokens]
         taken += len(ids)
         if positions := range(1, len(ids)):
             masked = rng.sample(positions, ceil(len(positions) * _MASKED_SHARE))

@@ -57,14 +57,14 @@ def tiny(architecture):
     return model, new_vocabulary(algorithm), extension(algorithm)
 
 
-def adapted(model, old, new, **options):
+def adapted(model, old, new, passages=NOTES, **options):
     """Return a copy with the mean of the pieces, a fitted copy, and what fitting reported."""
     model, mapped = copy.deepcopy(model), map_ids(new, old)
     original, sizes = OriginalRows.of(model), (each.tokenizer.get_vocab_size() for each in (old, new))
     move_rows(model, mapped, *sizes, keeps_rows=keeps_ids(new, old))
     means = copy.deepcopy(model)
     options = {"seed": 0, "seconds": None, "light_training": False, "progress": lambda *_: None} | options
-    return means, model, fit_rows(model, original, new, old, mapped, NOTES, **options)
+    return means, model, fit_rows(model, original, new, old, mapped, passages, **options)
 
 
 @torch.no_grad()
@@ -186,3 +186,13 @@ def test_merged_adapters_compute_what_the_attached_ones_did(architecture):
     adapters.merge()
     assert torch.allclose(model(ids).logits, attached, atol=1e-4)
     assert not torch.allclose(attached, plain, atol=1e-2)
+
+
+@pytest.mark.parametrize("passages", [NOTES[:2], [" ".join(NOTES)[:1000]]], ids=["two notes", "a long one"])
+def test_little_text_and_few_positions_are_enough(passages):
+    _, old, new = tiny("BertForMaskedLM")
+    config = transformers.BertConfig(vocab_size=400, max_position_embeddings=128, **TINY)
+    model = transformers.BertForMaskedLM(config).eval()
+    report = adapted(model, old, new, passages, light_training=True)[2]
+    assert report.output_rows_fitted
+    assert not report.cut_short
