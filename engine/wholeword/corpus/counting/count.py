@@ -4,11 +4,13 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.normalizing import prepare_text
+from wholeword.corpus.counting.pre_tokenizer import SPACES
 from wholeword.corpus.counting.split_patterns import PATTERN_CODES
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
@@ -31,7 +33,8 @@ _MAX_GROUP_SHARDS = 32
 class CountPlan:
     """A plan holds every setting that affects the counts of a corpus."""
 
-    split_pattern: SplitPattern
+    split_pattern: SplitPattern | Literal["spaces"]
+    """`spaces` gives the chunks between spaces, for a base's own pre-tokenizer to split further."""
     normalization: Normalization = "none"
     lowercase: bool = False
     special_tokens: tuple[str, ...] = ()
@@ -176,4 +179,5 @@ def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
         if len(own := segments[segment_codes == code]):
             if language not in tables:
                 tables[language] = WordTable()
-            tables[language].count(text, own, PATTERN_CODES[plan.split_pattern])
+            pattern = SPACES if plan.split_pattern == "spaces" else PATTERN_CODES[plan.split_pattern]
+            tables[language].count(text, own, pattern)

@@ -32,6 +32,8 @@ from wholeword.native.kernels import I64, U8, Records, kernel, load_eight_bytes,
 from wholeword.spec import SplitPattern
 
 PADDING = WINDOW
+SPACES = len(PATTERN_CODES)
+"""This split is only for counting. It ends a chunk before each space that follows a visible character."""
 SPAN = np.dtype([("start", "i8"), ("stop", "i8")])
 
 _ATTACHED = MARK | JOINER
@@ -85,7 +87,7 @@ def pre_tokenize(text: U8, at: int, end: int, classes: U8, pattern: int, spans: 
     found, special_case = 0, at - 1
     while at < end and found < len(spans):
         # The fast path is used except up to a byte that it has marked as a special case.
-        if special_case < at <= end - WINDOW:
+        if special_case < at <= end - WINDOW and pattern != SPACES:
             if found + WINDOW > len(spans):
                 break
             found, at, special_case = split_ascii_window(text, at, pattern, spans, found)
@@ -99,6 +101,8 @@ def pre_tokenize(text: U8, at: int, end: int, classes: U8, pattern: int, spans: 
             stop = _gpt2_word(text, at, end, classes)
         elif pattern == GPT4:
             stop = _gpt4_word(text, at, end, classes)
+        elif pattern == SPACES:
+            stop = _chunk(text, at, end)
         else:
             stop = _wholeword_word(text, at, end, classes, pattern)
         spans[found].start, spans[found].stop = at, stop
@@ -185,6 +189,14 @@ def _bert_word(text: U8, at: int, end: int, classes: U8, capped: bool) -> int:
     stop = _ascii_letters(text, at, min(end, at + limit))
     stop = _run_without(text, stop, end, classes, SPACE | PUNCTUATION, limit - (stop - at))
     return _run_of(text, stop, end, classes, _ATTACHED, _ANY_LENGTH) if stop - at >= limit else stop
+
+
+@step
+def _chunk(text: U8, at: int, end: int) -> int:
+    at += 1
+    while at < end and not (text[at] == _BLANK and text[at - 1] > _BLANK):
+        at += 1
+    return at
 
 
 @step
