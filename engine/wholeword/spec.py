@@ -54,7 +54,7 @@ class Spec(BaseModel):
     preset: Preset | None = Field(
         default=None, description="Defaults for the other fields. Default: the first corpus's domain."
     )
-    algorithm: Algorithm | None = Field(default=None, description="Default: bpe, or that of `extend`.")
+    algorithm: Algorithm | None = Field(default=None, description="Default: bpe, or that of the base.")
     merge_rule: MergeRule | None = Field(
         default=None, description="How a pair is scored. Default: likelihood for wordpiece, else frequency."
     )
@@ -62,7 +62,8 @@ class Spec(BaseModel):
         default=None,
         ge=2,
         le=MAX_VOCAB_SIZE,
-        description="All entries, special tokens included; never exceeded. Default: 32000.",
+        description="All entries, special tokens included; never exceeded. Default: 32000, or with `trim` "
+        "what the corpora use.",
     )
     special_tokens: list[SpecialToken] | None = Field(
         default=None, max_length=4096, description="Those that the algorithm needs are added."
@@ -129,6 +130,13 @@ class Spec(BaseModel):
     new_tokens: int | None = Field(
         default=None, ge=1, le=MAX_VOCAB_SIZE, description="Entries to add to `extend`. Default: 5000."
     )
+    like: Reference | None = Field(
+        default=None,
+        description="Train a new vocabulary under this tokenizer's split, special tokens and templates.",
+    )
+    trim: Reference | None = Field(
+        default=None, description="A tokenizer to shrink to the entries that the corpora need."
+    )
     baselines: list[Reference] | None = Field(
         default=None,
         max_length=16,
@@ -142,7 +150,8 @@ class Spec(BaseModel):
         default=768,
         ge=1,
         le=1_000_000,
-        description="The model's width, for the parameter counts in the report.",
+        description="The model's width, for the parameter counts in the report. The default gives way to the "
+        "width in the base's config.json.",
     )
 
 
