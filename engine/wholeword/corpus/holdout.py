@@ -1,4 +1,7 @@
-"""Holds out documents from training, for the report. Those with the lowest content hashes are chosen."""
+"""Holds out documents from training, for the report. Those with the lowest hashes are chosen.
+
+The hash is that of the content or, with `group_field`, that of the group.
+"""
 
 from collections.abc import Iterator
 
@@ -15,14 +18,16 @@ HOLDOUT_BYTES = 8 << 20
 def holdout_threshold(corpus: Corpus, share: float) -> int:
     """Return the hash below which documents are held out. It is 0 for a corpus that is too small to split."""
     summary = corpus.summary
-    if summary.documents * share < 1:
+    units = summary.groups or summary.documents
+    if units * share < 1:
         return 0
     # If the documents are very large, about five are still held out, whatever the cap.
-    capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / summary.documents)
+    capped = max(HOLDOUT_BYTES / max(summary.bytes, 1), 5 / units)
     threshold = threshold_for(min(share, capped))
     lowest, highest = 2**64 - 1, 0
     for shard in corpus.shards():
-        lowest, highest = int(shard.hashes.min(initial=lowest)), int(shard.hashes.max(initial=highest))
+        keys = shard.holdout_keys
+        lowest, highest = int(keys.min(initial=lowest)), int(keys.max(initial=highest))
         if lowest < threshold <= highest:
             return threshold
     # By chance, all hashes are on one side. One document is still a fairer test than the training text.
@@ -34,7 +39,7 @@ def threshold_for(share: float) -> int:
 
 
 def is_held_out(shard: Shard, threshold: int) -> NDArray[np.bool_]:
-    return shard.hashes < np.uint64(threshold)
+    return shard.holdout_keys < np.uint64(threshold)
 
 
 def held_out_documents(corpus: Corpus, threshold: int) -> Iterator[Document]:

@@ -33,9 +33,13 @@ class Shard:
     offsets: NDArray[np.int64]
     """Document `i` is `text[offsets[i]:offsets[i + 1]]`."""
     hashes: NDArray[np.uint64]
-    """Each document's `content_hash` decides whether it is held out."""
+    """Each document has its `content_hash`."""
     languages: Sequence[str]
     record_ids: Sequence[str | None] | None = None
+    groups: NDArray[np.uint64] | None = None
+    """With `group_field`, each document has the hash of its group. A group may lie in many shards."""
+    has_barriers: bool = False
+    """This is true if text was cut out, as `cutting.py` does it. Such a shard is never stored."""
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> "Shard":
@@ -49,6 +53,11 @@ class Shard:
             languages=[document.language for document in listed],
             record_ids=record_ids if any(each is not None for each in record_ids) else None,
         )
+
+    @property
+    def holdout_keys(self) -> NDArray[np.uint64]:
+        """Return the hashes that decide what is held out. The documents of a group share theirs."""
+        return self.hashes if self.groups is None else self.groups
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -65,7 +74,10 @@ class Shard:
 
     def stored_index(self) -> bytes:
         """Return the bytes that `to_bytes` puts before the text."""
-        header = json.dumps({"languages": self.languages, "record_ids": self.record_ids}).encode()
+        labels: dict[str, object] = {"languages": self.languages, "record_ids": self.record_ids}
+        if self.groups is not None:
+            labels["groups"] = self.groups.tolist()
+        header = json.dumps(labels).encode()
         arrays = self.offsets.astype("<i8").tobytes(), self.hashes.astype("<u8").tobytes()
         return b"".join([_PREFIX.pack(_MAGIC, len(header)), header, *arrays])
 
@@ -81,7 +93,8 @@ class Shard:
             text = stored[start + offsets.nbytes + hashes.nbytes :] if text is None else text
             # Kernels trust the offsets, so a shard that was cut short must not reach them.
             if magic == _MAGIC and offsets[-1] == len(text):
-                return cls(text, offsets, hashes, header["languages"], header["record_ids"])
+                groups = np.array(header["groups"], np.uint64) if "groups" in header else None
+                return cls(text, offsets, hashes, header["languages"], header["record_ids"], groups)
         except (struct.error, ValueError):
             pass
         raise ReadError("A stored part of the corpus is damaged.", "Upload the corpus again.")

@@ -30,6 +30,7 @@ class FileSummary(BaseModel):
     separator: str | None = Field(default=None, description="The CSV separator, or null for one column.")
     text_field: str | None = None
     language_field: str | None = None
+    group_field: str | None = None
     document: str | None = Field(
         default=None, description="What one document is: record, file, passage, paragraph or line."
     )
@@ -48,6 +49,7 @@ class Sample(BaseModel):
 class CorpusSummary(BaseModel):
     documents: int = Field(description="Documents kept.")
     bytes: int = Field(description="UTF-8 bytes of text kept.")
+    groups: int | None = Field(default=None, description="The number of groups; null without `group_field`.")
     shards: int
     digest: str = Field(description="A hash of the documents in their order, whatever files they came in.")
     languages: dict[str, LanguageSize] = Field(description="Largest first; `und` is unknown.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.count import CountPlan, count_corpus
 from wholeword.corpus.holdout import holdout_threshold
+from wholeword.operations.group_counts import count_groups
 from wholeword.operations.operation import OperationInputs
 from wholeword.progress import Progress, part_of
 from wholeword.spec import Spec
@@ -30,4 +31,6 @@ def count_corpora(
         count = inputs.count if rewritten is corpus else count_corpus
         counts = count(rewritten, replace(plan, holdout_threshold=threshold), step)
         texts.append(TrainingText(rewritten, weight, threshold, counts))
+    if any(corpus.summary.groups for corpus in inputs.corpora):
+        return count_groups(texts, plan, spec.min_documents, progress)
     return texts

@@ -10,12 +10,12 @@ import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.normalizing import prepare_text
-from wholeword.corpus.counting.pre_tokenizer import SPACES
-from wholeword.corpus.counting.split_patterns import PATTERN_CODES
+from wholeword.corpus.counting.pre_tokenizer import pattern_code
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
+from wholeword.native.kernels import I64
 from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress, part_of, silent
 from wholeword.spec import Normalization, SplitPattern
@@ -23,7 +23,7 @@ from wholeword.spec import Normalization, SplitPattern
 Tables = dict[str, WordTable]
 """Each language has its own table."""
 
-_COUNTS_VERSION = 1
+_COUNTS_VERSION = 2
 """This is part of the cache key. Raise it when the same plan would give other counts or stored bytes."""
 _MAX_WORDS_PER_SHARD = 500_000
 _MAX_GROUP_SHARDS = 32
@@ -168,16 +168,20 @@ def _distinct_words(tables: Tables) -> int:
     return sum(map(len, tables.values()))
 
 
-def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
+def training_segments(shard: Shard, plan: CountPlan) -> tuple[bytes, I64]:
+    """Return what `prepare_text` does, without the segments of held-out documents."""
     text, segments = prepare_text(
         shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
     )
-    segments = segments[~is_held_out(shard, plan.holdout_threshold)[segments[:, 2]]]
+    return text, segments[~is_held_out(shard, plan.holdout_threshold)[segments[:, 2]]]
+
+
+def count_shard(shard: Shard, plan: CountPlan, tables: Tables) -> None:
+    text, segments = training_segments(shard, plan)
     codes = {language: code for code, language in enumerate(dict.fromkeys(shard.languages))}
     segment_codes = np.array([codes[language] for language in shard.languages], np.int64)[segments[:, 2]]
     for language, code in codes.items():
         if len(own := segments[segment_codes == code]):
             if language not in tables:
                 tables[language] = WordTable()
-            pattern = SPACES if plan.split_pattern == "spaces" else PATTERN_CODES[plan.split_pattern]
-            tables[language].count(text, own, pattern)
+            tables[language].count(text, own, pattern_code(plan.split_pattern))

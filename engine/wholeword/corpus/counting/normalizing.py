@@ -1,4 +1,7 @@
-"""Removes special tokens and normalises text for counting, as the exported tokenizer does."""
+"""Removes special tokens and normalises text for counting, as the exported tokenizer does.
+
+It also leaves out the labels of de-identification masks, and ends a segment wherever text was cut out.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +11,8 @@ import numpy as np
 from tokenizers import normalizers
 
 from wholeword.corpus.counting.ascii_words import WINDOW
+from wholeword.corpus.cutting import BARRIER, cut_out
+from wholeword.corpus.masks import MASK, MASK_START
 from wholeword.corpus.shards import Shard
 from wholeword.native.kernels import I64, U8, Mask, bytes_within, kernel, trailing_zeros
 from wholeword.spec import Normalization
@@ -25,8 +30,9 @@ def prepare_text(
     leading_space: bool = False,
 ) -> tuple[bytes, I64]:
     """Return the text, and its segments between special tokens as rows of start, end and document."""
+    shard = _without_mask_labels(shard, tuple(special_tokens))
     segments = np.stack([shard.offsets[:-1], shard.offsets[1:], np.arange(len(shard))], axis=1)
-    if spans := _find_special_tokens(shard, tuple(special_tokens)):
+    if spans := _find_special_tokens(shard, (*special_tokens, *[BARRIER] * shard.has_barriers)):
         token_starts, token_ends = np.array(spans).T
         starts, ends = (
             np.sort(np.r_[segments[:, 0], token_ends]),
@@ -42,7 +48,9 @@ def prepare_text(
     if not is_normalized:
         parts = [normalize(part, normalization, lowercase) for part in parts]
     if leading_space:
-        parts = [b" " + part for part in parts]
+        barrier, starts = BARRIER.encode(), segments[:, 0].tolist()
+        spaces = (b"" if shard.text.endswith(barrier, 0, start) else b" " for start in starts)
+        parts = [space + part for space, part in zip(spaces, parts, strict=True)]
     offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64)
     return b"".join(parts), np.stack([offsets[:-1], offsets[1:], segments[:, 2]], axis=1)
 
@@ -61,11 +69,27 @@ def _normalize_run(run: bytes, normalization: Normalization, lowercase: bool) ->
     return (normalizers.Lowercase().normalize_str(text) if lowercase else text).encode()
 
 
-def _find_special_tokens(shard: Shard, tokens: tuple[str, ...]) -> list[tuple[int, int]]:
-    """Match special tokens leftmost-longest, as `tokenizers` does. A kernel finds the candidate positions."""
+def _without_mask_labels(shard: Shard, special_tokens: tuple[str, ...]) -> Shard:
+    masks = _find_special_tokens(shard, (MASK_START,), MASK)
+    labels = [
+        (start + len(MASK_START), end - len(MASK_START))
+        for start, end in masks
+        if shard.text[start:end].decode() not in special_tokens
+    ]
+    return cut_out(shard, np.array(labels, np.int64))
+
+
+def _find_special_tokens(
+    shard: Shard, tokens: tuple[str, ...], pattern: re.Pattern[bytes] | None = None
+) -> list[tuple[int, int]]:
+    """Match special tokens leftmost-longest, as `tokenizers` does. A kernel finds the candidate positions.
+
+    If a `pattern` is given, the tokens only say how its matches start.
+    """
     if not tokens:
         return []
     any_token, is_prefix, lowest, highest = _token_finder(tokens)
+    any_token = pattern or any_token
     text, starts = np.frombuffer(shard.text, np.uint8), np.empty(_INITIAL_CANDIDATES, np.int64)
     while (found := _find_prefixes(text, is_prefix, lowest, highest, starts)) > len(starts):
         starts = np.empty(found, np.int64)

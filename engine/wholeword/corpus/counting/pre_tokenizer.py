@@ -5,6 +5,8 @@ start, the `end` that it must not pass, and the table of `character_classes`. It
 which is `at` when there is none.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from wholeword.corpus.characters import (
@@ -67,11 +69,15 @@ def split_words(text: str, pattern: SplitPattern) -> list[str]:
     return [encoded[start:stop].decode() for start, stop, _ in words.tolist()]
 
 
-def split_segments(text: U8, segments: I64, pattern: SplitPattern) -> I64:
+def pattern_code(pattern: SplitPattern | Literal["spaces"]) -> int:
+    return SPACES if pattern == "spaces" else PATTERN_CODES[pattern]
+
+
+def split_segments(text: U8, segments: I64, pattern: SplitPattern | Literal["spaces"]) -> I64:
     """Split each segment (start and end) into words. Return rows of start, end and the segment's index."""
     text, spans, counts, found = read_only(text), np.empty(len(text), SPAN), [], 0
     for start, end in segments[:, :2].tolist():
-        count, _ = pre_tokenize(text, start, end, character_classes(), PATTERN_CODES[pattern], spans[found:])
+        count, _ = pre_tokenize(text, start, end, character_classes(), pattern_code(pattern), spans[found:])
         counts.append(count)
         found += count
     words = spans[:found]

@@ -1,0 +1,125 @@
+"""This module lists the distinct words of some corpora, with how each is written, and finds them in text."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.count import CountPlan, count_corpus
+from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
+from wholeword.corpus.counting.word_counts import add_counts
+from wholeword.corpus.shards import Shard
+from wholeword.native.kernels import I32, I64, Mask
+from wholeword.privacy import cues
+from wholeword.progress import Progress, part_of
+
+# A word has one of these forms, unless it mixes them as `mRNA` does.
+LOWER, TITLE, CAPS, INITIAL, CASELESS, DIGITS = (1 << bit for bit in range(6))
+# It may be in the lists of `cues.py`. `INFLECTED` marks the endings of a German adjective.
+HONORIFIC, ROLE, LOGIN, ARTICLE, PARTICLE, INFLECTED = (1 << bit for bit in range(6, 12))
+# These describe what is not a word.
+DOT, COLON, COMMA, HYPHEN, GLUE, BLANK = (1 << bit for bit in range(12, 18))
+SPACED, WORD = 1 << 18, 1 << 19
+
+CAPITALIZED = TITLE | CAPS
+CUE = HONORIFIC | ROLE | LOGIN | ARTICLE
+
+_PLAN = CountPlan("wholeword")
+_MARKS = {
+    **dict.fromkeys((":", "=", ":\n", '="', '":'), COLON),
+    **dict.fromkeys(("-", "'", "’", "^"), HYPHEN),
+    **dict.fromkeys(("@", "_", "\\"), GLUE),
+    ".": DOT,
+    ",": COMMA,
+    "": BLANK,
+}
+_LISTS = {
+    HONORIFIC: cues.TITLES,
+    ROLE: cues.ROLES,
+    LOGIN: cues.LOGINS,
+    ARTICLE: cues.ARTICLES,
+    PARTICLE: cues.PARTICLES,
+}
+_LISTED = {
+    word: sum(flag for flag, words in _LISTS.items() if word in words)
+    for words in _LISTS.values()
+    for word in words
+}
+_CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]+)+[A-Z][a-z]{2,}")
+_MARGIN = 3
+
+
+class Tokens(NamedTuple):
+    """This is a shard as words, numbers and marks. An empty token, of row -1, stands between documents."""
+
+    rows: I64
+    flags: I32
+    starts: I64
+    ends: I64
+
+    def has(self, at: I64, flags: int) -> Mask:
+        """Say which of these tokens have any of the flags. A word has three tokens on each side at least."""
+        found: Mask = self.flags[at] & flags != 0
+        return found
+
+    def where(self, flags: int) -> I64:
+        return np.flatnonzero(self.flags & flags)
+
+
+class Lexicon:
+    """Each spelling has a row, which tells apart a word with a space before it. The last row is for none."""
+
+    def __init__(self, corpora: Sequence[Corpus], progress: Progress) -> None:
+        parts = [
+            count_corpus(it, _PLAN, part_of(progress, at, len(corpora))) for at, it in enumerate(corpora)
+        ]
+        counts = add_counts(parts).in_one_language()
+        self._find_rows = counts.row_finder()
+        self.spellings = [word.lstrip(" ") for word in counts.words()]
+        self.occurrences = np.append(counts.occurrences, 0)
+        folded = [word.casefold() for word in self.spellings]
+        spaced = np.where(counts.text[counts.offsets[:-1]] == ord(" "), SPACED, 0)
+        described = np.fromiter(map(_describe, self.spellings, folded), np.int32, len(folded))
+        self.flags = np.append(described | spaced, 0).astype(np.int32)
+        self.index: dict[str, int] = {}
+        """A key is a word in any letter case. This gives each key's number."""
+        self.key_of_row = np.array([self.index.setdefault(it, len(self.index)) for it in [*folded, ""]])
+        self.keys = list(self.index)
+
+    def by_key(self, rows: I64) -> I64:
+        """Count occurrences of these rows by their keys."""
+        return np.bincount(self.key_of_row[rows], minlength=len(self.keys))
+
+    def written_as(self, flags: int) -> I64:
+        """Count how often each key is written in one of these forms."""
+        counts = self.occurrences * (self.flags & flags != 0)
+        return np.bincount(self.key_of_row, counts, len(self.keys)).astype(np.int64)
+
+    def tokens(self, shard: Shard) -> Tokens:
+        text = padded(shard.text)
+        spans = split_segments(text, np.stack([shard.offsets[:-1], shard.offsets[1:]], axis=1), "wholeword")
+        rows = self._find_rows(text, np.ascontiguousarray(spans[:, :2]))
+        kept = np.flatnonzero(self.flags[rows] & BLANK == 0)
+        places = _MARGIN + np.arange(len(kept)) + spans[kept, 2]
+        columns = np.full((3, len(kept) + len(shard) + 2 * _MARGIN), -1)
+        for column, values in zip(columns, (rows, spans[:, 0], spans[:, 1]), strict=True):
+            column[places] = values[kept]
+        return Tokens(columns[0], self.flags[columns[0]], columns[1], columns[2])
+
+
+def _describe(word: str, folded: str) -> int:
+    if not word[:1].isalpha():
+        return DIGITS if word.isdigit() else _MARKS.get(word, 0)
+    listed = WORD | _LISTED.get(folded, 0)
+    if word.islower():
+        return LOWER | listed | (INFLECTED if word.endswith(("e", "en", "er", "es", "em")) else 0)
+    if word.isupper():
+        if len(word) == 1:
+            return WORD | INITIAL
+        # In capitals, `MR` and `MS` are more often medical abbreviations than titles.
+        return CAPS | (listed ^ HONORIFIC | ROLE if listed & HONORIFIC else listed)
+    if word.istitle() or _CAMEL_CASE.fullmatch(word):
+        return TITLE | listed
+    return listed | (CASELESS if word == folded else 0)

@@ -1,0 +1,186 @@
+"""This module recognises the people and identifiers of some corpora, in their text and among entries."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.shards import Shard
+from wholeword.corpus.term_matching import TermMatcher
+from wholeword.native.kernels import I64, Mask
+from wholeword.privacy import lexicon as lx
+from wholeword.privacy.lexicon import Lexicon, Tokens
+from wholeword.privacy.names import Verdicts, judge_words
+from wholeword.privacy.patterns import find_identifiers
+from wholeword.privacy.public import public_words
+from wholeword.privacy.usage import find_contexts, find_pairs, survey
+from wholeword.progress import Progress, part_of, silent
+
+Kind = Literal["person", "identifier"]
+
+LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
+
+_FEWEST_CAPITALS, _FEWEST_WORDS, _SHORT_WORD_BYTES = 0.005, 20, 4
+"""A script cannot be judged if it has this many longer words, and a smaller share of them has a capital."""
+_SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana"}
+
+
+class Recognizer:
+    def __init__(
+        self, lexicon: Lexicon, verdicts: Verdicts, reference: Tokenizer | None, glossary: Glossary | None
+    ) -> None:
+        self._lexicon, self._verdicts, self._reference = lexicon, verdicts, reference
+        self._terms = [term.text for term in glossary.terms] if glossary else []
+        self.glossary_words = {word.casefold() for term in self._terms for word in LETTERS.findall(term)}
+
+    @cached_property
+    def words(self) -> dict[str, Kind]:
+        """These are the names and logins, case-folded, without those that are public or in the glossary."""
+        people = self._private(self._verdicts.is_person)
+        logins = self._private(self._verdicts.is_identifier)
+        return {**dict.fromkeys(logins, "identifier"), **dict.fromkeys(people, "person")}
+
+    @cached_property
+    def public_names(self) -> frozenset[str]:
+        """These are used as people's names too, but the reference or the glossary has them."""
+        return frozenset(compress(self._lexicon.keys, self._verdicts.is_person)).difference(self.words)
+
+    @cached_property
+    def doubtful(self) -> frozenset[str]:
+        """These are the other proper nouns that are not public. `drop_identifiers` drops them too."""
+        return frozenset(self._private(self._verdicts.is_doubtful))
+
+    def judge(self, texts: Sequence[str]) -> list[Kind | None]:
+        """Say of each entry's text, in any letter case, whether it holds a person or an identifier."""
+        terms = {term.casefold() for term in self._terms}
+        return [None if text.strip().casefold() in terms else self._kind(text) for text in texts]
+
+    def _kind(self, text: str) -> Kind | None:
+        words = LETTERS.findall(text.casefold())
+        kinds = {self.words.get(word) for word in words}
+        if "person" in kinds or sum(word in self.public_names for word in words) > 1:
+            return "person"
+        return "identifier" if "identifier" in kinds or any(find_identifiers(text)) else None
+
+    @cached_property
+    def unjudged_scripts(self) -> list[str]:
+        """These scripts have no capitals in this text, so names in them are missed. The commonest is first."""
+        lexicon, words, capitalized = self._lexicon, Counter[str](), Counter[str]()
+        columns = lexicon.spellings, lexicon.flags.tolist(), lexicon.occurrences.tolist()
+        for spelling, flags, count in zip(*columns, strict=False):
+            if flags & lx.WORD and len(spelling.encode()) > _SHORT_WORD_BYTES:
+                (capitalized if flags & lx.CAPITALIZED else words)[spelling[-1]] += count
+        words, capitalized = _by_script(words), _by_script(capitalized)
+        return [
+            script
+            for script, count in words.most_common()
+            if count >= _FEWEST_WORDS and capitalized[script] < _FEWEST_CAPITALS * count
+        ]
+
+    @property
+    def cautions(self) -> list[str]:
+        if not self.unjudged_scripts:
+            return []
+        return [
+            f"Names cannot be recognised in this text's {', '.join(self.unjudged_scripts)} script, which has no "
+            "capital letters here. List them in `exclude`, or set `group_field` and `min_documents`."
+        ]
+
+    def find(self, shard: Shard) -> I64:
+        """Return the spans to cut out, in bytes. Empty ones keep a public name out of phrases."""
+        tokens, (is_name, is_private) = self._lexicon.tokens(shard), self._name_rows
+        removed = np.flatnonzero(is_private[tokens.rows])
+        words = np.stack([tokens.starts[removed], tokens.ends[removed]], axis=1)
+        gaps = _gaps_around(tokens, np.flatnonzero(is_name[tokens.rows]))
+        spans = np.concatenate([words, _shaped_spans(shard), np.stack([gaps, gaps], axis=1)])
+        if not self._terms:
+            return spans
+        # A span is spared if a term holds all of it, apart from a word's space.
+        terms = self._matcher.find(shard)
+        holder = np.searchsorted(terms.start, spans[:, 0], "right") - 1
+        ends = np.append(terms.end, 0)[holder]
+        return spans[(spans[:, 1] > ends) | (spans[:, 0] >= ends)]
+
+    @cached_property
+    def _matcher(self) -> TermMatcher:
+        return TermMatcher(self._terms)
+
+    @cached_property
+    def _name_rows(self) -> tuple[Mask, Mask]:
+        """Mark the spellings of names and logins, and those of them that are not public."""
+        lexicon = self._lexicon
+        is_name = np.logical_or.reduce(self._verdicts)[lexicon.key_of_row]
+        spellings = list(compress(lexicon.spellings, is_name))
+        public, is_private = public_words(self._reference, spellings), is_name.copy()
+        is_private[is_name] = [
+            it not in public and it.casefold() not in self.glossary_words for it in spellings
+        ]
+        return is_name, is_private
+
+    def _private(self, chosen: Mask) -> list[str]:
+        keys = [key for key in compress(self._lexicon.keys, chosen) if key not in self.glossary_words]
+        public = public_words(self._reference, [*keys, *map(str.capitalize, keys)])
+        return [key for key in keys if key not in public and key.capitalize() not in public]
+
+
+def learn_recognizer(
+    corpora: Sequence[Corpus],
+    reference: Tokenizer | None,
+    glossary: Glossary | None,
+    progress: Progress = silent,
+    sample_bytes: int | None = None,
+) -> Recognizer:
+    """Read the corpora twice, held-out documents included. `sample_bytes` bounds the text that is used."""
+    share = (sample_bytes or 0) / max(sum(corpus.summary.bytes for corpus in corpora), 1)
+    if 0 < share < 1:
+        corpora = [_sampled(corpus, share) for corpus in corpora]
+    lexicon = Lexicon(corpora, part_of(progress, 0, 2))
+    verdicts = judge_words(lexicon, *survey(lexicon, corpora, part_of(progress, 1, 2)))
+    return Recognizer(lexicon, verdicts, reference, glossary)
+
+
+def _sampled(corpus: Corpus, share: float) -> Corpus:
+    def load_shard(index: int) -> Shard:
+        shard = corpus.load_shard(index)
+        return Shard.of(map(shard.document, np.flatnonzero(shard.hashes < share * 2**64).tolist()))
+
+    return replace(corpus, load_shard=load_shard)
+
+
+def _gaps_around(tokens: Tokens, names: I64) -> I64:
+    """Return the spaces beside all that may be a name, even one of ordinary words such as `Hope Young`."""
+    contexts, (first, second, _) = find_contexts(tokens), find_pairs(tokens)
+    names = np.concatenate([names, contexts.titled, contexts.cued, first, second])
+    after = names + 1 + tokens.has(names + 1, lx.COMMA)
+    beside = np.concatenate([names, after])
+    return tokens.starts[beside[tokens.has(beside, lx.SPACED)]]
+
+
+def _shaped_spans(shard: Shard) -> I64:
+    return np.array(list(_shaped(shard)), np.int64).reshape(-1, 2)
+
+
+def _shaped(shard: Shard) -> Iterator[tuple[int, int]]:
+    for offset, document in zip(shard.offsets.tolist(), shard, strict=False):
+        text, done = document.text, 0
+        for start, end, _ in sorted(find_identifiers(text)):
+            offset, done = offset + len(text[done:start].encode()), start
+            has_space = start > 0 and text[start - 1] == " "
+            yield offset - has_space, offset + len(text[start:end].encode())
+
+
+def _by_script(letters: Counter[str]) -> Counter[str]:
+    scripts = Counter[str]()
+    for letter, count in letters.items():
+        name = unicodedata.name(letter, "UNKNOWN").split()[0]
+        scripts[_SCRIPT_NAMES.get(name, name.capitalize())] += count
+    return scripts

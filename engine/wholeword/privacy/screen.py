@@ -1,0 +1,108 @@
+"""This module applies `drop_identifiers` and `exclude` to everything that an operation learns from.
+
+The pipeline hands an operation corpora and a glossary that have passed the screen, so the operation never sees
+what must stay out. The report is measured on the text as it was.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.corpus.cutting import cut_out
+from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.shards import Shard
+from wholeword.corpus.term_matching import TermMatcher
+from wholeword.privacy.exclusions import Exclusions, fold, is_long
+from wholeword.privacy.public import public_words
+from wholeword.privacy.recognizer import LETTERS, Recognizer, learn_recognizer
+from wholeword.progress import Progress, silent
+
+AUDITED_BYTES = 128 << 20
+"""If the recogniser serves only the audit, it reads a sample of this size. Entries come from common words."""
+_SHORTEST_PART = 3
+
+
+@dataclass
+class Screen:
+    corpora: Sequence[Corpus] = ()
+    glossary: Glossary | None = None
+    reference: Callable[[], Tokenizer | None] = lambda: None
+    """This gives the tokenizer whose words are public. It is parsed only if it is needed."""
+    drops_identifiers: bool = False
+    exclude: Glossary | None = None
+    progress: Progress = silent
+
+    @property
+    def is_active(self) -> bool:
+        return self.drops_identifiers or self.exclude is not None
+
+    @cached_property
+    def recognizer(self) -> Recognizer:
+        sample_bytes = None if self.is_active else AUDITED_BYTES
+        return learn_recognizer(self.corpora, self.reference(), self.glossary, self.progress, sample_bytes)
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        """These are the listed texts, the parts of a full name, and the logins that contain a short name."""
+        listed = [term.text for term in self.exclude.terms] if self.exclude else []
+        if not listed:
+            return Exclusions([])
+        names, in_glossary = self.recognizer.words, self.recognizer.glossary_words
+        parts = {part for text in listed for part in LETTERS.findall(text) if fold(part) not in in_glossary}
+        parts = {it for it in parts if fold(it) in names or (it.istitle() and len(it) >= _SHORTEST_PART)}
+        parts -= public_words(self.reference(), parts)
+        short = {it for it in map(fold, [*listed, *parts]) if len(it) >= _SHORTEST_PART and not is_long(it)}
+        logins = [word for word, kind in names.items() if kind == "identifier" and _has_one_of(word, short)]
+        return Exclusions([*listed, *parts, *logins])
+
+    def corpus(self, corpus: Corpus) -> Corpus:
+        """Return the corpus without what must stay out. It is cut again each time that a shard is loaded."""
+        if not self.is_active:
+            return corpus
+        # Shards are loaded on threads, so all that they share is made now, on one of them.
+        self.shard(Shard.of([]))
+        return replace(corpus, load_shard=lambda index: self.shard(corpus.load_shard(index)))
+
+    def shard(self, shard: Shard) -> Shard:
+        spans = [self.recognizer.find(shard)] if self.drops_identifiers else []
+        if self.exclusions:
+            found = self._matcher.find(shard)
+            is_first = found.start == shard.offsets[found.document]
+            has_space = ~is_first & (np.frombuffer(shard.text, np.uint8)[found.start - 1] == ord(" "))
+            spans.append(np.stack([found.start - has_space, found.end], axis=1))
+        return cut_out(shard, np.concatenate(spans)) if spans else shard
+
+    def counts(self, counts: WordCounts) -> WordCounts:
+        """Leave out the words that contain an excluded text. Cutting finds it only as whole words."""
+        if not self.exclusions:
+            return counts
+        return counts.take(np.flatnonzero([not self.exclusions.bars(word) for word in counts.words()]))
+
+    @cached_property
+    def allowed_glossary(self) -> Glossary | None:
+        """Where the two lists disagree, `exclude` wins."""
+        if not (self.glossary and self.exclusions):
+            return self.glossary
+        terms = [term for term in self.glossary.terms if not self.exclusions.bars(term.text)]
+        return self.glossary.model_copy(update={"terms": terms})
+
+    def warnings(self) -> list[str]:
+        warnings = list(self.recognizer.cautions) if self.drops_identifiers else []
+        if self.glossary and self.allowed_glossary:
+            if lost := len(self.glossary.terms) - len(self.allowed_glossary.terms):
+                warnings.append(f"Glossary terms left out because they hold text from `exclude`: {lost:,}.")
+        return warnings
+
+    @cached_property
+    def _matcher(self) -> TermMatcher:
+        listed = [term.text for term in self.exclude.terms] if self.exclude else []
+        return TermMatcher([*listed, *sorted(self.exclusions.texts)])
+
+
+def _has_one_of(word: str, short: set[str]) -> bool:
+    return any(word[:length] in short or word[-length:] in short for length in range(_SHORTEST_PART, 6))
