@@ -14,13 +14,26 @@ Text = bytes | memoryview
 
 _POSITIONS_KEPT = 10
 
-Fault = Literal["bad_bytes", "broken_record", "stray_quote", "no_text", "page_without_text", "long_term"]
+Fault = Literal[
+    "bad_bytes",
+    "broken_record",
+    "stray_quote",
+    "open_tag",
+    "no_text",
+    "page_without_text",
+    "attachment_left_out",
+    "attachment_missing",
+    "long_term",
+]
 _FAULTS: dict[Fault, tuple[str, str]] = {
     "bad_bytes": ("Bytes that are not valid in the file's `encoding`", "replaced by U+FFFD"),
     "broken_record": ("Records that cannot be parsed", "skipped"),
     "stray_quote": ("Rows with a quotation mark that is not closed", "read as they stand"),
+    "open_tag": ("Tags that never end", "skipped"),
     "no_text": ("Records with no text", "skipped"),
     "page_without_text": ("Pages with pictures but no text layer", "skipped"),
+    "attachment_left_out": ("Attachments without text that can be read", "skipped"),
+    "attachment_missing": ("Attachments that give an address in place of their data", "skipped"),
     "long_term": ("Entries too long to be terms", "skipped"),
 }
 
@@ -47,6 +60,13 @@ class OpenFile:
     meter: Meter
     optional: bool = False
     """A file in an archive or a folder is optional: without text, it is skipped and not refused."""
+    depth: int = 0
+    """This counts the layers of archive, compression and attachment around the file."""
+    among_others: bool = field(default=False, init=False)
+    """An option may be meant for another file of the corpus."""
+    missing_fields: dict[str, ReadError] = field(default_factory=dict, init=False)
+    """These names in `text_field` must be found in another file. Each has its error ready."""
+    records_with_text: int = field(default=0, init=False)
     summary: FileSummary = field(init=False)
     encoding: str | None = field(init=False)
     """This is the user's or the detected encoding. It is None while the file has shown only ASCII."""
@@ -72,6 +92,9 @@ class OpenFile:
         note.count += count
         if position and len(note.positions) < _POSITIONS_KEPT and position not in note.positions:
             note.positions.append(position)
+
+    def note_hidden_text(self) -> None:
+        self.note("hidden_text", "Text that is marked as hidden was left out")
 
     def fault(self, kind: Fault, position: str, count: int = 1) -> None:
         """Note something that is skipped or replaced, or refuse it under `strict`."""

@@ -11,9 +11,12 @@ from wholeword.corpus.languages import language_code
 from wholeword.errors import SpecError
 
 DocumentUnit = Literal["auto", "file", "passage", "paragraph", "line"]
-TextFormat = Literal["text", "jsonl", "json", "csv", "tsv", "html", "xml"]
+TextFormat = Literal[
+    "text", "jsonl", "json", "csv", "tsv", "html", "xml",
+    "rtf", "mail", "fhir", "hl7", "medline", "ris", "edgar", "pubtator", "conll",
+]  # fmt: skip
 
-Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]+$")]
+Name = Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]+$")]
 
 # Python lists these as text encodings, but no file is stored in them.
 _NOT_FILE_ENCODINGS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7"}
@@ -27,7 +30,7 @@ class ReadOptions(BaseModel):
     )
     text_field: Name | None = Field(
         default=None,
-        description="The field, column or element with the text: `body`, `note.text`, `title,body`.",
+        description="The field, column or element with the text: `body`, `note.text`, `title,body`, `3`.",
     )
     language_field: Name | None = Field(default=None, description="The field or column with the language.")
     encoding: Name | None = Field(default=None, description="Such as `windows-1252`. Default: detected.")
@@ -38,6 +41,7 @@ class ReadOptions(BaseModel):
         default="auto",
         description="What one document is. `auto`: a record or a file, with large files cut into passages.",
     )
+    keep_markup: bool = Field(default=False, description="Keep the HTML and RTF codes that a field holds.")
     deduplicate: bool = Field(default=True, description="Drop exact copies of a document.")
     strict: bool = Field(default=False, description="Refuse what would be skipped, replaced or guessed.")
     detect_languages: bool = Field(default=True, description="Detect a language that is not given.")
@@ -57,14 +61,19 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _normalise_encoding(cls, value: str | None) -> str | None:
-        if value is None:
-            return None
-        with suppress(LookupError, ValueError):
-            name = codecs.lookup(value.strip()).name
-            # Encoding a string fails for a codec that is not for text, such as `zlib`.
-            if name not in _NOT_FILE_ENCODINGS and "a".encode(name):
-                return name
-        raise ValueError("use an encoding such as `utf-8`, `utf-16`, `windows-1252` or `shift_jis`")
+        if value is not None and file_encoding(value) is None:
+            raise ValueError("use an encoding such as `utf-8`, `utf-16`, `windows-1252` or `shift_jis`")
+        return file_encoding(value)
+
+
+def file_encoding(name: str | None) -> str | None:
+    """Return Python's name for an encoding, or None if no file can be stored in it."""
+    with suppress(LookupError, ValueError):
+        found = codecs.lookup((name or "").strip()).name
+        # Encoding a string fails for a codec that is not for text, such as `zlib`.
+        if found not in _NOT_FILE_ENCODINGS and "a".encode(found):
+            return found
+    return None
 
 
 def parse_read_options(fields: Mapping[str, Any]) -> ReadOptions:

@@ -18,7 +18,9 @@ from wholeword.reading.records.fields import (
 from wholeword.reading.streams.decoding import HEAD_BYTES, preview
 from wholeword.reading.streams.unpacking import Package
 
-_SUPPORTED = "Send text, JSON, CSV, xlsx, xls, ods, Parquet, HTML, XML, docx or PDF."
+BINARY_FORMATS = ("pdf", "docx", "xlsx", "xls", "ods", "parquet", "arrow")
+
+_SUPPORTED = "Send text, JSON, CSV, xlsx, xls, ods, Parquet, Arrow, HTML, XML, docx, RTF, PDF or mail."
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _REFUSED = [
     (
@@ -29,12 +31,12 @@ _REFUSED = [
     (rb"\0...ftyp|RIFF....(?:WAVE|AVI )|ID3[\x02-\x04]|OggS\0", "is sound, video or a photo", _SUPPORTED),
     (
         _OLD_OFFICE,
-        "is an old Office file (.doc, .ppt), or one protected by a password",
-        "Save it as .docx or PDF, without a password.",
+        "is an old Office file (.doc, .ppt), an Outlook message (.msg), or a file protected by a password",
+        "Save it as .docx, PDF or .eml, without a password.",
     ),
-    (rb"\{\\rtf", "is in Rich Text Format", "Save it as .docx or as plain text."),
+    (rb"!BDN", "is an Outlook mailbox (.pst, .ost)", "Export it as mbox, for example with `readpst`."),
     (rb"7z\xbc\xaf|Rar!\x1a", "is a 7z or RAR archive", "Pack it as zip or tar."),
-    (rb"SQLite format 3\0|ARROW1\0", "is a database or an Arrow file", "Export it as CSV or Parquet."),
+    (rb"SQLite format 3\0", "is a database", "Export it as CSV or Parquet."),
     (rb"version https://git-lfs", "is a Git LFS pointer, not the file itself", "Run `git lfs pull`."),
 ]
 _BY_SUFFIX = {name: name for name in ("jsonl", "json", "csv", "tsv", "html", "xml")} | {
@@ -44,7 +46,8 @@ _BY_SUFFIX = {name: name for name in ("jsonl", "json", "csv", "tsv", "html", "xm
     "xhtml": "html",
     "nxml": "xml",
 }
-_BINARY_SUFFIXES = {"pdf", "docx", "xlsx", "ods", "parquet", "zip", "tar", "tgz"}
+_BINARY_SUFFIXES = {"pdf", "docx", "xlsx", "ods", "parquet", "arrow", "rtf", "zip", "tar", "tgz"}
+_ARROW_START = re.compile(rb"ARROW1\0\0|\xff\xff\xff\xff...\0.\0\0\0", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _JSON_START = re.compile(
     r'(?:\[\s*+){0,2}\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+(?:,\s*+"|\]\s*+$)'
@@ -52,6 +55,7 @@ _JSON_START = re.compile(
 _LEAD_IN = re.compile(r"(?:\s++|(?://|```json)[^\r\n]*+)*+")
 _PROLOGUE = r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+"
 _HTML_START = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html[\s>]|head>)", re.IGNORECASE | re.DOTALL)
+_HTML_FRAGMENT = re.compile(r"<(body|div|p|table|h[1-3]|span|font)[\s>].*</\1>", re.IGNORECASE | re.DOTALL)
 _XML_START = re.compile(r"<\?xml\s|<[\w:]+\s[^>]*xmlns")
 
 
@@ -67,6 +71,8 @@ def find_format(file: OpenFile) -> str:
         return "pdf"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if _ARROW_START.match(head):
+        return "arrow"
     # Old Office files all start alike, so only the parser can tell a workbook from the others.
     if head.startswith(_OLD_OFFICE) and file.suffix not in ("doc", "docx", "ppt", "pptx", "msg"):
         return "xls"
@@ -78,6 +84,8 @@ def find_format(file: OpenFile) -> str:
         raise ReadError(f"{file.name} is empty.", "Check that it was exported and copied in full.")
     if file.options.format:
         return file.options.format
+    if start.lstrip().startswith("{\\rtf"):
+        return "rtf"
     if len(_CONTROLS.findall(start[:8192])) > max(4, len(start[:8192]) // 20):
         fix = f"{_SUPPORTED} If it is text, set `encoding`, or set `format` to `text`."
         raise ReadError(f"{file.name} is binary data, not text.", fix)
@@ -86,23 +94,28 @@ def find_format(file: OpenFile) -> str:
 
 def _text_format(file: OpenFile, start: str) -> str:
     named = _BY_SUFFIX.get(file.suffix)
-    body = start[_LEAD_IN.match(start).end() :]  # type: ignore[union-attr]
+    body = _without_lead_in(start)
     if named in ("json", "jsonl") or (file.suffix != "md" and _JSON_START.match(body)):
-        return "jsonl" if _is_json_lines(body, named) else "json"
+        return "jsonl" if is_json_lines(start, file.suffix) else "json"
     if _HTML_START.match(start):
         return "html"
     if _XML_START.match(body) and named != "html" and file.suffix != "md":
         return "xml"
     if named:
         return named
+    if _HTML_FRAGMENT.match(body) and file.suffix != "md":
+        return "html"
     if file.suffix in _BINARY_SUFFIXES:
         file.note("misnamed", f"It is named .{file.suffix} but holds plain text, and was read as such")
-    if file.suffix in ("eml", "mbox", "mht", "mhtml"):
-        file.note("mail", "It was read as plain text, with its mail headers and any encoded attachments")
     return _table_format(file, start) or "text"
 
 
-def _is_json_lines(body: str, named: str | None) -> bool:
+def _without_lead_in(start: str) -> str:
+    return start[_LEAD_IN.match(start).end() :]  # type: ignore[union-attr]
+
+
+def is_json_lines(start: str, suffix: str) -> bool:
+    body, named = _without_lead_in(start), _BY_SUFFIX.get(suffix)
     lines = [line for line in re.split("[\r\n]+", body, maxsplit=10)[:10] if line.strip()]
     if body.startswith("["):
         return len(lines) > 1 and _parses(lines[0]) and lines[1].startswith("[")

@@ -77,7 +77,7 @@ def _commas_are_text(start: str, rows: list[list[str]]) -> bool:
 
 def delimited_table(file: OpenFile, names: HeaderNames) -> Table:
     start = preview(file)
-    separator = _separator_of_header(start, names)
+    separator = "\t" if file.options.format == "tsv" else _separator_of_header(start, names)
     if separator is None:
         separator = find_separator(start) or ""
     file.summary.format = "tsv" if separator == "\t" else "csv"

@@ -32,7 +32,7 @@ class ParserProcess:
         data = () if path else file.stream.blocks()
         try:
             for answer in self._child.call(parse, str(path) if path else None, data=data):
-                done = int(size * answer.value.get("done", 0))
+                done = max(counted, int(size * answer.value.get("done", 0)))
                 file.meter.add_packed(done - counted)
                 file.meter.add_unpacked(len(answer.data))
                 counted = done

@@ -140,6 +140,8 @@ class _RecordFinder:
             yield value
         elif rows := self._rows_of_columns(value):
             yield from rows
+        elif keys and _is_record_under(keys[-1], value):
+            yield value
         elif inner := {key: each for key, each in value.items() if isinstance(each, dict | list)}:
             self._note_left_out(value)
             for key, each in inner.items():
@@ -158,7 +160,7 @@ class _RecordFinder:
     def _names_text(self, value: dict[str, Any]) -> bool:
         for key, inner in value.items():
             name = canonical_name(key)
-            if isinstance(inner, list) and name in _CHAT_NAMES:
+            if name == "resourcetype" or (isinstance(inner, list) and name in _CHAT_NAMES):
                 return True
             if isinstance(inner, str) and name in self._names:
                 return True
@@ -169,9 +171,11 @@ class _RecordFinder:
     def _rows_of_columns(self, value: dict[str, Any]) -> list[dict[str, Any]]:
         """Read a table as pandas and `datasets` write it, where a column is a list or an object by row."""
         columns = [list(each.values()) if isinstance(each, dict) else each for each in value.values()]
-        if self._names.isdisjoint(map(canonical_name, value)) or not all(
-            isinstance(c, list) for c in columns
-        ):
+        is_by_row = (
+            len(value) > 1 and not any(map(str.isdigit, value)) and all(map(_is_numbered, value.values()))
+        )
+        is_named = not self._names.isdisjoint(map(canonical_name, value))
+        if not (is_named or is_by_row) or not all(isinstance(column, list) for column in columns):
             return []
         is_plain = not any(isinstance(cell, dict | list) for column in columns for cell in column)
         if not is_plain or len(set(map(len, columns))) > 1:
@@ -183,6 +187,18 @@ class _RecordFinder:
             self._file.note(
                 "outside_records", "Text that stands beside the records, not in one, was left out"
             )
+
+
+def _is_numbered(value: Any) -> bool:
+    return isinstance(value, dict) and "0" in value and all(map(str.isdigit, value))
+
+
+def _is_record_under(key: str, value: dict[str, Any]) -> bool:
+    """An object with prose of its own and with lists is a record, unless it only wraps a list of records."""
+    lists = [each for each in value.values() if isinstance(each, dict | list)]
+    wraps_records = any(isinstance(item, dict) for each in lists if isinstance(each, list) for item in each)
+    is_under_id = any(map(str.isdigit, key))
+    return bool(lists) and any(map(_is_text, value.values())) and (is_under_id or not wraps_records)
 
 
 def _is_text(value: Any) -> bool:

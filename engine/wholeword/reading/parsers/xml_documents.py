@@ -20,10 +20,18 @@ from wholeword.reading.records.fields import (
     list_names,
 )
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
+from wholeword.reading.records.text_builder import TextBuilder
 from wholeword.reading.streams.decoding import utf8_blocks
 
 _SAMPLED_BYTES = 2 << 20
 _SHORTEST_PROSE = 20
+# These stand apart even amid text, as they do in the sections that a bill quotes.
+_BLOCKS = {"br", "lb", "p", "num", "enum", "heading", "header", "chapeau", "paragraph", "item", "td", "th"}
+# Legislation numbers its provisions with these, in USLM, Akoma Ntoso and the national schemas.
+_PROVISION_NUMBERS = ("num", "enum", "pnumber")
+_SHARE_BETWEEN_RECORDS = 0.05
+_FIELDS_BY_ROOT = {"pubmedarticleset": ("articletitle", "abstract")}
+"""In these schemas, names and codes outweigh the text, so counting would not find it."""
 
 
 class Handler(Protocol):
@@ -88,33 +96,6 @@ def _parser(file: OpenFile, handler: Handler) -> expat.XMLParserType:
     return parser
 
 
-class TextBuilder:
-    """This gathers text, and puts a break between two pieces only if both turn out to be there."""
-
-    def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self.size = 0
-        self._break = self._space = ""
-
-    def add_break(self, separator: str) -> None:
-        self._break = max(self._break, separator, key=len)
-
-    def add(self, text: str) -> None:
-        if words := text.rstrip(" \t\r\n"):
-            if self._break or not self.size:
-                piece = (self._break if self.size else "") + words.lstrip(" \t\r\n")
-            else:
-                piece = self._space + words
-            self.pieces.append(piece)
-            self.size += len(piece)
-            self._break, self._space = "", ""
-        self._space = (self._space + text[len(words) :])[:4096]
-
-    def take(self) -> str:
-        taken, self.pieces = "".join(self.pieces), []
-        return taken
-
-
 class _RunningText:
     """This gathers all text. An element starts a new line unless it stands amid text, as italics do."""
 
@@ -123,12 +104,14 @@ class _RunningText:
         self.amid_text = [False]
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        if not self.amid_text[-1] or name in ("br", "lb", "p"):
+        if not self.amid_text[-1] or name in _BLOCKS:
             self.lines.add_break("\n")
         self.amid_text.append(self.amid_text[-1])
 
     def end(self, name: str) -> None:
         self.amid_text.pop()
+        if name in _BLOCKS:
+            self.lines.add_break("\n")
 
     def text(self, text: str) -> None:
         self.lines.add(text)
@@ -142,9 +125,17 @@ class _NameCounts:
         self.occurrences: Counter[str] = Counter()
         self.characters: Counter[str] = Counter()
         self.total = 0
+        self.root = ""
         self._open: list[tuple[str, int]] = []
+        self._records: set[str] = set()
+        """These are the names of the elements that have a text field."""
+        self._other_prose: Counter[frozenset[str]] = Counter()
+        """This counts the prose outside text fields, by the names of its element and of that one's parent."""
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
+        self.root = self.root or canonical_name(name)
+        if self._open and canonical_name(name) in TEXT_NAMES:
+            self._records.add(self._open[-1][0])
         self._open.append((canonical_name(name), self.total))
         self.occurrences[canonical_name(name)] += 1
         for key, value in attributes.items():
@@ -158,7 +149,9 @@ class _NameCounts:
         self.characters[plain] += self.total - total_before
 
     def text(self, text: str) -> None:
-        self.total += len(text.strip())
+        self.total += len(text := text.strip())
+        if len(text) > _SHORTEST_PROSE and TEXT_NAMES.isdisjoint(dict(self._open)) and is_prose(text):
+            self._other_prose[frozenset(name for name, _ in self._open[-2:])] += len(text)
 
     def listed(self) -> str:
         return list_names(name for name, size in self.characters.most_common() if size)
@@ -166,7 +159,19 @@ class _NameCounts:
     def text_names(self) -> set[str]:
         """Return the names that mark records. They recur, and they hold most of the text."""
         names = {name for name in TEXT_NAMES if self.occurrences[name] > 1 and self.characters[name]}
-        return names if 2 * sum(self.characters[name] for name in names) > self.total else set()
+        holds_most = 2 * sum(self.characters[name] for name in names) > self.total
+        return names if holds_most and not self._is_one_document() else set()
+
+    def _is_one_document(self) -> bool:
+        """A document has numbered provisions, or prose between the elements that look like records."""
+        is_numbered = any(self.occurrences[name] > 1 for name in _PROVISION_NUMBERS)
+        has_headings = any(self.occurrences[name] for name in ("heading", "header", "p1group", "chapeau"))
+        between = sum(size for names, size in self._other_prose.items() if names.isdisjoint(self._records))
+        is_clinical = self.root == "clinicaldocument"
+        # The prose between the sections of a clinical document (CDA) names its patient and their doctors.
+        return (is_numbered and has_headings) or (
+            between > _SHARE_BETWEEN_RECORDS * self.total and not is_clinical
+        )
 
 
 class _RecordMaker:
@@ -213,7 +218,8 @@ class _RecordMaker:
                 self.close(record)
             record |= fields | {name: self._field.lines.take()}
             self._field = None
-        else:
+        # An annotation, as in BioC, only repeats a few words of the text.
+        elif name != "annotation":
             self.close(fields)
 
     def close(self, fields: dict[str, str]) -> None:
@@ -236,7 +242,14 @@ def read_xml(file: OpenFile) -> Iterator[Batch]:
     for _ in parse_xml(file, first, counts, whole=False):
         pass
     blocks = chain(first, blocks)
-    if names := _named_by_user(file, counts) or counts.text_names():
+    if not file.options.text_field and (fields := _FIELDS_BY_ROOT.get(counts.root)):
+        empty = dict.fromkeys(fields, "")
+        groups = (
+            [(number, empty | each) for number, each in group]
+            for group in _records(file, blocks, set(fields))
+        )
+        yield from read_records(file, groups, "record", fields)
+    elif names := _named_by_user(file, counts) or counts.text_names():
         yield from read_records(file, _records(file, blocks, names), "record")
     elif not counts.total and counts.characters.total():
         fix = f"Set `text_field` to one of: {counts.listed()}."
@@ -263,7 +276,7 @@ def _records(file: OpenFile, blocks: Iterable[bytes], names: set[str]) -> Iterat
 
 def _named_by_user(file: OpenFile, counts: _NameCounts) -> set[str]:
     names = canonical_names(file.options.text_field)
-    if not names <= set(counts.occurrences):
+    if file.options.text_field and names.isdisjoint(counts.occurrences):
         fix = f"Set `text_field` to one of: {counts.listed()}."
         raise ReadError(f"{file.name} has no element `{file.options.text_field}`.", fix)
     return names

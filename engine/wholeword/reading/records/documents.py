@@ -1,9 +1,10 @@
 """This module turns the records of any format into documents."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -20,6 +21,7 @@ from wholeword.reading.records.fields import (
     show,
     values_at,
 )
+from wholeword.reading.records.markup import without_markup
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
 from wholeword.reading.streams.normalizing import normalize_string
 
@@ -28,29 +30,65 @@ Records = list[tuple[int, Any]]
 
 _SAMPLED_RECORDS = 200
 _SAMPLED_CHARACTERS = 4 << 20
+_GROUP_CHARACTERS = 1 << 20
+_GROUP_RECORDS = 2048
 _RECORDS_WITHOUT_TEXT = 100_000
 """If this many records lack the `text_field`, it is refused without reading the rest of the file."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_records(file: OpenFile, groups: Iterable[Records], unit: str) -> Iterator[Batch]:
-    """Yield the records' documents. `unit` names what the records' numbers count, such as `line`."""
+def read_records(
+    file: OpenFile, groups: Iterable[Records], unit: str, format_text: Sequence[str] = ()
+) -> Iterator[Batch]:
+    """Yield the records' documents. `unit` names what the records' numbers count, such as `line`.
+
+    A format with fixed fields names those that hold its text in `format_text`.
+    """
     groups = iter(groups)
     first = first_records(groups)
     if not first:
         refuse_if_mostly_broken(file, 0)
         return
-    fields = choose_fields(file, (record for _, record in first[:_SAMPLED_RECORDS]))
+    fields = choose_fields(file, (record for _, record in first[:_SAMPLED_RECORDS]), format_text)
     file.summary.document = "record"
     groups = chain([first], groups)
-    batches = _batches(
-        file, groups if file.options.text_field else _with_later_sampling(file, groups, fields), fields, unit
-    )
+    if format_text:
+        groups = _without_empty(file, groups, fields, unit)
+    elif not file.options.text_field:
+        groups = _with_later_sampling(file, groups, fields)
+    batches = _batches(file, groups, fields, unit)
     if file.options.document == "file":
         blocks = (b"\n\n".join([*batch.texts, b""]) for batch in batches if batch.texts)
         yield from split_text(file, blocks, WHOLE_DOCUMENT_BYTES)
     else:
         yield from batches if file.options.document == "auto" else _split_each(file, batches)
+
+
+def in_groups(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Records]:
+    """Group the records of a parser that finds them one by one."""
+    group: Records = []
+    characters = 0
+    for record in records:
+        group.append(record)
+        characters += sum([len(value) for value in record[1].values() if type(value) is str])
+        if characters > _GROUP_CHARACTERS or len(group) >= _GROUP_RECORDS:
+            yield group
+            group, characters = [], 0
+    yield group
+
+
+def _without_empty(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: str) -> Iterator[Records]:
+    """Records without text are no fault in a format that has many kinds of them, as a feed of HL7 has."""
+    for group in groups:
+        kept = []
+        for number, record in group:
+            if any(record.get(path[0]) for path in fields.text):
+                kept.append((number, record))
+            else:
+                file.note(
+                    "no_free_text", "Records that hold no free text were left out", f"{unit} {number:,}"
+                )
+        yield kept
 
 
 def first_records(groups: Iterator[Records]) -> Records:
@@ -96,6 +134,7 @@ def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: st
     for group in groups:
         batch = _batch(file, group, fields, unit)
         seen, with_text = seen + len(group), with_text + len(batch.texts)
+        file.records_with_text += len(batch.texts)
         expected = {path: refusal for path, refusal in expected.items() if not any(_texts(group, [path]))}
         if expected and not with_text and seen > _RECORDS_WITHOUT_TEXT:
             break
@@ -103,9 +142,9 @@ def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: st
     refuse_if_mostly_broken(file, seen)
     for path, refusal in expected.items():
         # Among many files, one may well lack some of the fields.
-        if not (file.optional and with_text):
+        if not (file.among_others and with_text):
             raise refusal
-        file.note("field_missing", f"No record has text in `{show(path)}`")
+        file.missing_fields[show(path)] = refusal
     if not with_text:
         message = f"No record of {file.name} has text in `{file.summary.text_field}`."
         raise ReadError(message, "Check the file, or set `text_field`.")
@@ -113,6 +152,9 @@ def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: st
 
 def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
     texts = _texts(group, fields.text)
+    if not file.options.keep_markup:
+        for index in [index for index, text in enumerate(texts) if "<" in text or "\\" in text]:
+            texts[index] = _text_at(group[index][1], fields.text, partial(without_markup, file))
     if not all(texts) or any(map(str.isspace, texts)):
         for (number, _), text in zip(group, texts, strict=True):
             if not text.strip():
@@ -174,9 +216,9 @@ def _languages(file: OpenFile, group: Records, path: FieldPath, unit: str) -> li
     return list(map(known.get, labels))
 
 
-def _text_at(record: Any, paths: Iterable[FieldPath]) -> str:
+def _text_at(record: Any, paths: Iterable[FieldPath], convert: Callable[[str], str] = str) -> str:
     values = (value for path in paths for value in values_at(record, path))
-    return "\n\n".join(value for value in values if value and isinstance(value, str))
+    return "\n\n".join(filter(None, (convert(value) for value in values if isinstance(value, str))))
 
 
 def label_at(record: Any, path: FieldPath) -> str | None:

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
+from wholeword.reading.records.markup import has_markup, rough_text
 
 FieldPath = tuple[str, ...]
 """A path lists the keys from the record down to a value. Lists on the way are passed through."""
@@ -29,7 +31,8 @@ ID_NAMES = ("id",)
 _CLEAR_SHARE = 0.9
 _LONGEST_CODE = 40
 _NAMES_LISTED = 20
-# FHIR stores a note in Base64. Letters of one case alone may be a gene or a protein.
+_LONGEST_NAME_SHOWN = 500
+# Letters of one case alone may be a gene or a protein.
 _BASE64 = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d+/]{40,}={0,2}")
 
 
@@ -40,7 +43,7 @@ def _canonical(name: str) -> str:
 
 def canonical_name(name: str) -> str:
     """Return the form in which names are compared, so that `Note Text` and `note_text` are one name."""
-    return _canonical(name[:200])
+    return _canonical(name if len(name) <= 500 else name[:400] + name[-100:])
 
 
 def _canonical_path(path: FieldPath) -> FieldPath:
@@ -49,7 +52,9 @@ def _canonical_path(path: FieldPath) -> FieldPath:
 
 def canonical_names(option: str | None) -> set[str]:
     """Return the names in an option such as `text_field`, which may have several with commas between."""
-    return {canonical_name(name) for name in (option or "").split(",") if name}
+    # A heading may have a comma in it, and a number counts columns.
+    names = [option, *option.split(",")] if option else []
+    return {canonical_name(name) for name in names if name and not name.strip().isdigit()}
 
 
 def looks_like_name(cell: str) -> bool:
@@ -58,7 +63,8 @@ def looks_like_name(cell: str) -> bool:
 
 
 def show(path: FieldPath) -> str:
-    return ".".join(key if looks_like_name(key) else "…" for key in path)
+    name = " ".join(".".join(key[:_LONGEST_NAME_SHOWN] for key in path).split())
+    return "".join(character if character.isprintable() else "\ufffd" for character in name)
 
 
 def list_names(names: Iterable[str]) -> str:
@@ -118,6 +124,9 @@ class FieldSample:
         self.characters: Counter[FieldPath] = Counter()
         self._prose: Counter[FieldPath] = Counter()
         self._base64: Counter[FieldPath] = Counter()
+        self._markup: set[FieldPath] = set()
+        self._columns: dict[str, None] = {}
+        self._records_with_key: Counter[str] = Counter()
         self._spellings: dict[FieldPath, FieldPath] = {}
         self._records = 0
         for record in records:
@@ -125,12 +134,31 @@ class FieldSample:
 
     def add(self, record: Any) -> None:
         self._records += 1
+        self._columns |= dict.fromkeys(record) if isinstance(record, dict) else {}
+        keys: set[str] = set()
         for written, value in leaves(record):
+            keys.update(written)
             path = self._spellings.setdefault(_canonical_path(written), written)
             text = value.strip() if isinstance(value, str) else ""
             self.characters[path] += len(text)
-            self._prose[path] += len(text) if is_prose(text) else 0
+            if is_marked_up := has_markup(text):
+                self._markup.add(path)
+            self._prose[path] += len(text) if is_prose(rough_text(text) if is_marked_up else text) else 0
             self._base64[path] += len(text) if _BASE64.fullmatch(text[:200]) else 0
+        self._records_with_key.update(keys)
+
+    def show(self, path: FieldPath) -> str:
+        """Name a field. In JSON, a long key of only one record may be someone's text, so it is numbered."""
+        is_json = self.file.summary.format in ("json", "jsonl", "fhir")
+        private = {
+            key for key in path if is_json and self._records_with_key[key] < 2 and not looks_like_name(key)
+        }
+        if len(path) == 1 and private:
+            return str(list(self._columns).index(path[0]) + 1) if path[0] in self._columns else "…"
+        return show(tuple("…" if key in private else key for key in path))
+
+    def listed(self, paths: Iterable[FieldPath]) -> str:
+        return list_names(map(self.show, islice(paths, _NAMES_LISTED + 1)))
 
     def prose(self) -> list[FieldPath]:
         return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
@@ -146,7 +174,7 @@ class FieldSample:
         )
 
     def find(self, option: str, wanted: str) -> list[FieldPath]:
-        """Find the fields that the user named, in full or by their last keys, with commas between several."""
+        """Find the fields that the user gave by name, last key or number, with commas between several."""
         if found := self._matching(wanted):
             return [found]
         several = [self._matching(name) for name in wanted.split(",")]
@@ -161,20 +189,20 @@ class FieldSample:
         expected = {
             path: self._lacks(option, name) for name, path in paths.items() if not self._matching(name)
         }
-        return list(paths.values()), expected
+        return list(dict.fromkeys(paths.values())), expected
 
     def _lacks(self, option: str, name: str) -> ReadError:
-        fix = f"Set `{option}` to one of: {list_names(map(show, self.characters))}."
+        fix = f"Set `{option}` to one of: {self.listed(self.characters)}."
+        if self.file.among_others and option == "text_field":
+            fix += " If the files differ, give the field of each, with commas between."
         return ReadError(f"{self.file.name} has no field `{name}`.", fix)
 
     def unclear(self, option: str, what: str, candidates: Sequence[FieldPath]) -> ReadError:
         if not candidates:
             message = f"{self.file.name} has no field that holds {what}."
-            names = list_names(map(show, self.characters))
+            names = self.listed(self.characters)
             return ReadError(message, f"Check the file, or set `{option}` to one of: {names}.")
-        message = (
-            f"Several fields of {self.file.name} could hold {what}: {list_names(map(show, candidates))}."
-        )
+        message = f"Several fields of {self.file.name} could hold {what}: {self.listed(candidates)}."
         return ReadError(message, f"Set `{option}` to one of them, or to several with commas between.")
 
     def _matching(self, name: str) -> FieldPath | None:
@@ -183,14 +211,22 @@ class FieldSample:
         endings = [path for full, path in spelled.items() if full.endswith(f".{wanted}")]
         # Naming a list of messages means their content.
         inside = [path for full, path in spelled.items() if full in (f"{wanted}.content", f"{wanted}.text")]
-        return spelled.get(wanted) or min(endings + inside, key=len, default=None)
+        return spelled.get(wanted) or min(endings + inside, key=len, default=None) or self._numbered(wanted)
+
+    def _numbered(self, name: str) -> FieldPath | None:
+        if not (name.isdecimal() and 0 < int(name) <= len(self._columns)):
+            return None
+        key = list(self._columns)[int(name) - 1]
+        return self._matching(key) if not key.isdecimal() else (key,)
 
     def text_field(self) -> FieldPath:
         labels = self.named([*LANGUAGE_NAMES, *ID_NAMES])
         filled = [path for path, size in self.characters.items() if size and path not in labels]
         prose = [path for path in self.prose() if path in filled]
         if named := self.named(TEXT_NAMES):
-            named = [path for path in named if path in filled] or named
+            # Exports of court opinions and of mail leave `plain_text` empty where they have HTML.
+            in_markup = [path for path in prose if path in self._markup]
+            named = [path for path in named if path in filled] or in_markup or named
             shallowest = min(named, key=len)
             candidates = [path for path in named if len(path) == len(shallowest)]
             candidates += [
@@ -220,25 +256,24 @@ class FieldSample:
         return len(self.characters) == 1 or self.characters[path] > _LONGEST_CODE * self._records
 
 
-def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
+def choose_fields(file: OpenFile, records: Iterable[Any], format_text: Sequence[str] = ()) -> Fields:
+    """Choose by the options, or else take the format's own text fields, or else judge by the records."""
     sample, options = FieldSample(file, records), file.options
     expected: dict[FieldPath, ReadError] = {}
-    if options.text_field and file.summary.format in ("json", "jsonl"):
-        text, expected = sample.find_or_expect("text_field", options.text_field)
-        if options.strict and expected.keys() == set(text):
-            raise expected[text[0]]
-    elif options.text_field:
-        text = sample.find("text_field", options.text_field)
+    if options.text_field:
+        text, expected = _named_text(sample, options.text_field)
+    elif format_text:
+        text = [(name,) for name in format_text]
     else:
         text = [sample.text_field()]
-        if others := [show(path) for path in sample.prose() if path not in text]:
-            message = f"Only `{show(text[0])}` was read; `text_field` can add {list_names(others)}"
+        if others := [path for path in sample.prose() if path not in text]:
+            message = f"Only `{sample.show(text[0])}` was read; `text_field` can add {sample.listed(others)}"
             file.note("fields_left_out", message)
     if options.language_field:
         language: FieldPath | None = sample.find("language_field", options.language_field)[0]
     else:
         language = sample.first_named(LANGUAGE_NAMES)
-    file.summary.text_field = ",".join(map(show, text))
+    file.summary.text_field = ",".join(map(sample.show, text))
     file.summary.language_field = show(language) if language else None
     record_id = sample.first_named(ID_NAMES) if language else None
     return Fields(
@@ -250,10 +285,23 @@ def choose_fields(file: OpenFile, records: Iterable[Any]) -> Fields:
     )
 
 
+def _named_text(sample: FieldSample, wanted: str) -> tuple[list[FieldPath], dict[FieldPath, ReadError]]:
+    """Return the fields to read, and those of them that only later records can have."""
+    file = sample.file
+    text, expected = sample.find_or_expect("text_field", wanted)
+    present = [path for path in text if path not in expected]
+    if file.summary.format in ("json", "jsonl", "fhir") and (present or not file.options.strict):
+        return text, expected
+    if expected and not (present and file.among_others):
+        raise next(iter(expected.values()))
+    file.missing_fields = {show(path): refusal for path, refusal in expected.items()}
+    return present, {}
+
+
 def note_later_prose(later: FieldSample, fields: Fields) -> None:
     """Report a field that the first records left empty, since it may hold the real text."""
     known = set(map(_canonical_path, fields.known_prose))
-    if others := [show(path) for path in later.prose() if _canonical_path(path) not in known]:
+    if others := [later.show(path) for path in later.prose() if _canonical_path(path) not in known]:
         message = (
             f"Only `{show(fields.text[0])}` was read, but later records have text in {list_names(others)}"
         )

@@ -17,6 +17,7 @@ _ROWS_SEARCHED = 50
 _CHARACTERS_SEARCHED = 16 << 20
 _CODE_FENCE = re.compile(r"```\w*")
 _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
+_CODE = re.compile(r"[A-Za-z]{0,10}[_ -]?\d[\d\s.,:/+TZ-]*")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Table:
         self.width = len(self.header) or max(map(len, start), default=0)
         self.is_sure = any(canonical_name(cell) in names.sure for cell in self.header)
         self._first = self._first[above + bool(self.header) :]
+        self._is_certain = self.is_sure or _differs_from_rows(self.header, start[above + 1 :], names)
 
     def note_header(self, file: OpenFile, unit: str) -> None:
         file.note("header", "A row was taken for the header", f"{unit} {self.header_number:,}")
@@ -58,7 +60,8 @@ class Table:
             file.note("above_table", "Rows above the table were left out", f"{unit} {number:,}")
         if len(self.header) == 1 and not self.is_sure:
             self.note_header(file, unit)
-        keys = _keys(self.header)
+        # A long cell of a row that may be data is someone's text, so its column goes by its number.
+        keys = _keys([cell if self._is_certain or looks_like_name(cell) else "" for cell in self.header])
         # The first record names every column. Filling up all would multiply short rows by a wide header.
         padding: Iterable[str] = repeat("")
         for rows in chain([self._first], self._groups):
@@ -130,6 +133,11 @@ def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
             if is_named and is_header_like(row) and _may_be_header(index, widths, usual, known is names.sure):
                 return index
     first = next(index for index, width in enumerate(widths) if width >= usual)
+    for index, row in enumerate(rows[: first + 1]):
+        if any(canonical_name(cell) in names.sure and not looks_like_name(cell) for cell in row):
+            return index
+    if not names.required and usual > 1 and _differs_from_rows(rows[first], rows[first + 1 :], names):
+        return first
     is_data = names.required or len(rows) == first + 1 or (usual == 1 and is_prose(rows[first][0]))
     return first if not is_data and is_header_like(rows[first]) else None
 
@@ -138,6 +146,29 @@ def _may_be_header(index: int, widths: list[int], usual: int, is_sure: bool) -> 
     """What stands above a header is narrower than it, or little: a title, or details of the export."""
     as_wide = sum(width >= widths[index] for width in widths[:index])
     return widths[index] >= (min(usual, 2) if is_sure else usual) and as_wide <= (5 if is_sure else 0)
+
+
+def _differs_from_rows(header: list[str], rows: list[list[str]], names: HeaderNames) -> bool:
+    """Say whether a row is a header however long its cells are, as the questions of a survey are."""
+    if len(rows) < 2 or any(_NUMERIC.fullmatch(cell) for cell in header):
+        return False
+    for column, heading in enumerate(header):
+        below = [row[column] for row in rows if len(row) > column and row[column]]
+        if heading and len(below) > 1 and heading not in below:
+            is_above_codes = not any(map(str.isdigit, heading)) and all(map(_CODE.fullmatch, below))
+            is_question = heading.endswith("?") and not any("?" in cell for cell in below)
+            is_named = canonical_name(heading) in (*names.sure, "id")
+            if (
+                is_above_codes
+                or is_named
+                or (is_question and len(below) > 4 and not any(map(_ends_sentence, header)))
+            ):
+                return True
+    return False
+
+
+def _ends_sentence(cell: str) -> bool:
+    return cell.endswith((".", "。"))
 
 
 def is_header_like(row: list[str]) -> bool:

@@ -42,6 +42,22 @@ def utf8_blocks(file: OpenFile) -> Iterator[bytes]:
     yield from blocks
 
 
+def undecoded_blocks(file: OpenFile) -> Iterator[bytes]:
+    """Yield the bytes of a format that declares its own encodings. Only UTF-16 and UTF-32 are converted."""
+    preview(file)
+    if is_wide(file.encoding):
+        yield from utf8_blocks(file)
+        return
+    file.summary.encoding = file.encoding or "utf-8"
+    if file.stream.head(3) == codecs.BOM_UTF8:
+        file.stream.read(3)
+    yield from file.stream.blocks()
+
+
+def is_wide(encoding: str | None) -> bool:
+    return (encoding or "").startswith(("utf-16", "utf-32"))
+
+
 def line_lists(file: OpenFile, blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
     """Yield the complete lines of each block, with their line ends."""
     open_line: list[bytes] = []

@@ -4,6 +4,7 @@ Members are read as streams and never written under their own names, so an archi
 """
 
 import bz2
+import io
 import lzma
 import os
 import re
@@ -12,6 +13,7 @@ import sys
 import tarfile
 import zipfile
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any, cast
 
@@ -94,6 +96,13 @@ def unpack(source: Source, options: ReadOptions, meter: Meter) -> Generator[Entr
         yield from _Unpacker(options, meter).entries(stream, 0, source.in_folder)
 
 
+def unpack_attachment(parent: OpenFile, name: str, data: bytes, options: ReadOptions) -> Iterator[Entry]:
+    """Yield the files of an attachment, which counts as one more layer of archive."""
+    unpacker = _Unpacker(options, parent.meter)
+    stream = Stream(printable(f"{parent.name}/{name}"), io.BytesIO(data), on_disk=True)
+    return unpacker.entries(stream, unpacker.deeper(parent.depth), optional=True)
+
+
 @dataclass(frozen=True)
 class _Unpacker:
     options: ReadOptions
@@ -107,16 +116,16 @@ class _Unpacker:
             )
             with inner:
                 unpacked = UnpackedStream(stream.name, inner, self.meter, (*DAMAGE, error))
-                yield from self.entries(unpacked, self._deeper(depth), optional)
+                yield from self.entries(unpacked, self.deeper(depth), optional)
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             with stream.with_random_access() as whole:
                 yield from self._zip_entries(whole, depth, optional)
         elif _is_tar(head):
-            yield from self._tar_entries(stream, self._deeper(depth))
+            yield from self._tar_entries(stream, self.deeper(depth))
         else:
-            yield OpenFile(stream, _suffix(stream.name), self.options, self.meter, optional)
+            yield OpenFile(stream, _suffix(stream.name), self.options, self.meter, optional, depth)
 
-    def _deeper(self, depth: int) -> int:
+    def deeper(self, depth: int) -> int:
         if depth >= self.meter.limits.max_archive_depth:
             what = f"{self.meter.name} has too many archives inside one another"
             raise self.meter.limits.exceeded("max_archive_depth", what, "Unpack the inner ones")
@@ -137,11 +146,11 @@ class _Unpacker:
             declared = sum(member.file_size for member in archive.infolist())
             self.meter.check_sizes(stream.seek(0, os.SEEK_END), declared)
             stream.seek(0)
-            if kind := _package_kind(archive, stream.head(128)):
-                yield Package(stream, kind, self.options, self.meter, optional, archive=archive)
+            if kind := _package_kind(archive, stream.head(128), self.meter):
+                yield Package(stream, kind, self.options, self.meter, optional, depth, archive=archive)
                 return
             self.meter.add_members(len(archive.infolist()))
-            depth = self._deeper(depth)
+            depth = self.deeper(depth)
             # The members are sorted, so that a zip reads in the order of the folder that it was made from.
             for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
                 if not member.filename.endswith("/"):
@@ -247,12 +256,21 @@ def _open_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: st
         raise DamagedError.of(name) from None
 
 
-def _package_kind(archive: zipfile.ZipFile, head: bytes) -> str | None:
+def _package_kind(archive: zipfile.ZipFile, head: bytes, meter: Meter) -> str | None:
     names = archive.NameToInfo
     if "[Content_Types].xml" in names:
         if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
             return "docx"
-        return "xlsx" if "xl/workbook.xml" in names else "office"
+        if "xl/workbook.xml" in names:
+            return "xlsx"
+        # The usual folders are only a habit. A package's list of content types says what it is.
+        with suppress(ReadError):
+            types = _open_zip_member(archive, names["[Content_Types].xml"], "", meter).read(MIB)
+            if b"wordprocessingml.document.main" in types:
+                return "docx"
+            if b"spreadsheetml.sheet.main" in types:
+                return "xlsx"
+        return "office"
     if "mimetype" in names and "META-INF/manifest.xml" in names:
         # OpenDocument stores its media type unpacked, as the first member.
         return "ods" if b"opendocument.spreadsheet" in head else "office"

@@ -1,0 +1,1 @@
+"""This package checks that what is read is what the user meant."""

@@ -1,0 +1,1 @@
+"""This package reads the formats of medicine, law and annotation."""

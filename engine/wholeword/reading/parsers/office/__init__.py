@@ -1,0 +1,1 @@
+"""This package reads what offices write: Word, RTF, PDF and mail."""

@@ -1,0 +1,42 @@
+"""This module reads the visible text of a field that holds HTML or RTF, as many databases store notes."""
+
+import html
+import re
+
+from wholeword.reading.files import OpenFile
+from wholeword.reading.parsers.html_pages import visible_text
+from wholeword.reading.parsers.office.rtf import rtf_text
+
+_BLOCKS = "html|body|div|p|pre|h[1-6]|table|tr|td|th|ul|ol|li|blockquote|section|center"
+_INLINE = "span|font|a|b|i|u|em|strong|sub|sup"
+# Placeholders such as <PERSON> and signs such as `a<b and c>d` are not closed, so they prove nothing.
+_PROOF = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})>|<br ?/?>|\A<p>", re.IGNORECASE)
+_TAG = re.compile(
+    rf"(</?(?:{_BLOCKS}|br)(?:\s[^<>]*+)?/?>)|</?(?:{_INLINE})(?:\s[^<>=]*+=[^<>]*+)?>|(&#?\w{{1,8}};)",
+    re.IGNORECASE,
+)
+_PAGE_START = re.compile(rf"\s*+<(?:[!?]|(?:{_BLOCKS}|head|style|meta)[\s>])", re.IGNORECASE)
+_ANY_TAG = re.compile(r"<[^<>]*+>?|\{?\\\*?[a-z]++-?\d*+ ?")
+
+
+def has_markup(text: str) -> bool:
+    if text.startswith("{\\rtf"):
+        return True
+    # Text about HTML quotes its tags as code.
+    return "<" in text and bool(_PROOF.search(text)) and "```" not in text and "`<" not in text
+
+
+def without_markup(file: OpenFile, text: str) -> str:
+    if not has_markup(text):
+        return text
+    if text.startswith("{\\rtf"):
+        return rtf_text(file, text.encode("utf-8", "replace"))
+    if _PAGE_START.match(text) or (text.lstrip().startswith("<") and text.rstrip().endswith(">")):
+        return visible_text(file, text)
+    # This is plain text with a few tags, so its line breaks and its other angle brackets stay.
+    return _TAG.sub(lambda match: "\n" if match[1] else html.unescape(match[2] or ""), text).strip()
+
+
+def rough_text(text: str) -> str:
+    """Return roughly the start of the visible text, which is enough to tell prose from other values."""
+    return " ".join(_ANY_TAG.sub(" ", text[:20_000]).split()[-200:])
