@@ -45,3 +45,9 @@ class FetchError(TokenizerError):
     """A tokenizer could not be downloaded."""
 
     code = "tokenizer_unavailable"
+
+
+class PublishError(WholewordError):
+    """A tokenizer was not pushed to a repository."""
+
+    code = "not_published"

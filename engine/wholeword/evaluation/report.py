@@ -15,7 +15,10 @@ MeasuredOn = Literal["held_out", "training_text", "corpus"]
 TermSource = Literal["glossary", "mined"]
 Change = Literal["better", "same", "worse"]
 EntryKind = Literal["special", "alphabet", "learned", "term", "base"]
-AuditFlag = Literal["few_documents", "number", "address"]
+AuditFlag = Literal[
+    "person", "identifier", "number", "address", "common_name", "fragment", "proper_noun", "few_documents"
+]
+Risk = Literal["high", "medium", "low"]
 
 
 class Figures(BaseModel):
@@ -243,8 +246,10 @@ class EntryRow(Figures):
     occurrences: int
     """The entry occurs this many times in the measured text."""
     documents: int | None = None
-    """At most this many training documents hold the entry's text. It is given only if they are very few."""
+    """At most this many training documents hold the entry's text. With `group_field`, this counts groups."""
     flags: list[AuditFlag] = Field(default_factory=list)
+    risk: Risk | None = None
+    """This says how likely a flagged entry is to identify someone."""
 
 
 class Audit(Figures):
@@ -253,8 +258,15 @@ class Audit(Figures):
     flagged: int
     by_flag: dict[AuditFlag, int]
     examples: list[EntryRow]
-    """This lists up to 50 flagged entries. The vocabulary table has them all."""
+    """This lists the 50 flagged entries with the highest risk. The vocabulary table has them all."""
     caution: str
+    by_risk: dict[Risk, int] = {}
+    checked: list[AuditFlag] = ["number", "address", "few_documents"]
+    """The audit looked for these flags. The default is what release 0.1.0 looked for."""
+    unchecked: list[str] = []
+    """These sentences say what else the audit could not judge."""
+    unit: Literal["documents", "groups"] = "documents"
+    """The entries' `documents` count these."""
 
 
 class ChangedWord(Figures):

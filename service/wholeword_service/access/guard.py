@@ -22,7 +22,7 @@ COOKIE = "wholeword_session"
 SIGN_IN_PATH = "/sign-in"
 PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json", SIGN_IN_PATH, "/sign-out")
 PUBLIC_FOLDERS = ("/docs/", "/static/")
-READ_ONLY_POSTS = ("/search", "/encode", "/decode", "/explain")
+READ_ONLY_POSTS = ("/search", "/encode", "/decode", "/explain", "/find")
 """A POST whose path has one of these endings changes nothing, so a read-only key may send it.
 
 These routes take POST only to keep text out of the URL.
