@@ -3,7 +3,8 @@
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import islice, takewhile
+from math import inf
 
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.summary import CorpusSummary, FileSummary
@@ -19,7 +20,7 @@ from wholeword.reading.dispatch import read_file
 from wholeword.reading.files import Batch, OpenFile
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.parsers.isolation import ParserProcess
-from wholeword.reading.source import Source
+from wholeword.reading.source import AnySource, Source, StreamedSource
 from wholeword.reading.streams.byte_streams import Meter
 from wholeword.reading.streams.unpacking import Skipped, unpack
 
@@ -53,13 +54,17 @@ def check_source(source: Source, options: ReadOptions, limits: Limits, among_oth
 
 
 def read_corpus(
-    sources: Sequence[Source],
+    sources: Sequence[AnySource],
     options: ReadOptions,
     limits: Limits,
     store: Callable[[int, Shard], None],
     progress: Progress = silent,
+    watch: Callable[[FileSummary, Batch], bool] = lambda file, batch: True,
 ) -> CorpusSummary:
-    """Call `store` with each shard in turn. After an error, the caller discards what was stored."""
+    """Call `store` with each shard in turn. After an error, the caller discards what was stored.
+
+    `watch` sees each batch with its file, and ends the reading early by returning False.
+    """
     file_log, meter = FileLog(options, len(sources) > 1), Meter(limits)
     total = max(1, sum(_size(source) for source in sources))
     progress("reading", 0.0)
@@ -74,15 +79,23 @@ def read_corpus(
                 current = file
             collector.add(batch, file)
             progress("reading", min(1.0, (meter.packed_earlier + meter.packed) / total))
+            if not watch(file, batch) and batch.texts:
+                # One more step lets the file be summarised.
+                file_log.is_stopped = True
+                next(batches, None)
+                break
         summary = collector.finish()
     if not summary.documents:
         raise file_log.nothing_read(sources)
-    file_log.check()
+    if not file_log.is_stopped:
+        file_log.check()
     progress("reading", 1.0)
     return file_log.added_to(summary)
 
 
-def _size(source: Source) -> int:
+def _size(source: AnySource) -> float:
+    if isinstance(source, StreamedSource):
+        return inf if source.size is None else source.size
     try:
         return source.path.stat().st_size
     except OSError:
@@ -90,7 +103,7 @@ def _size(source: Source) -> int:
 
 
 def _batches(
-    sources: Sequence[Source], file_log: FileLog, meter: Meter
+    sources: Sequence[AnySource], file_log: FileLog, meter: Meter
 ) -> Generator[tuple[FileSummary, Batch], None, None]:
     with closing(ParserProcess(meter.limits)) as parser:
         for source in sources:
@@ -114,7 +127,7 @@ def _read_or_skip(file: OpenFile, parser: ParserProcess, file_log: FileLog) -> I
         if content := companion_content(file):
             file_log.add_companion(file, content)
             return
-        for batch in read_file(file, parser):
+        for batch in takewhile(lambda _: not file_log.is_stopped, read_file(file, parser)):
             if batch.texts and not (has_documents or file.among_others):
                 refuse_unused_options(file)
             has_documents = has_documents or bool(batch.texts)

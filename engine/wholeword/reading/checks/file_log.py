@@ -10,7 +10,7 @@ from wholeword.reading.checks.option_use import OptionUse
 from wholeword.reading.files import OpenFile
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.records.passages import PASSAGE_BYTES
-from wholeword.reading.source import Source
+from wholeword.reading.source import AnySource
 from wholeword.reading.streams.unpacking import printable
 
 FILES_LISTED = 1000
@@ -31,6 +31,8 @@ class FileLog:
         self.companions: Counter[str] = Counter()
         self.first_error: ReadError | None = None
         self.read = self.skipped = self.ignored = self.warning_count = 0
+        self.is_stopped = False
+        """The caller wants no more batches."""
         self._use = OptionUse(options)
         self._documents = self._skipped_records = 0
         self._worst_loss: tuple[int, str, str] = (0, "", "")
@@ -95,7 +97,7 @@ class FileLog:
         counts = {"files_read": self.read, "files_skipped": self.skipped, "litter": self.ignored}
         return summary.model_copy(update={**counts, "files": self.files, "warnings": warnings})
 
-    def nothing_read(self, sources: Sequence[Source]) -> ReadError:
+    def nothing_read(self, sources: Sequence[AnySource]) -> ReadError:
         if self.first_error is None:
             is_archive = len(sources) == 1 and not sources[0].in_folder
             name = printable(sources[0].name) if is_archive else "The corpus"

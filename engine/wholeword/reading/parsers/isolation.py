@@ -51,7 +51,8 @@ class ParserProcess:
                 message = f"The library that reads {file.name} cannot be loaded."
                 return ReadError(
                     message,
-                    "Install pypdfium2 for PDF, pyarrow for Parquet, and python-calamine for workbooks.",
+                    "Install pypdfium2 for PDF, pyarrow for Parquet, python-calamine for workbooks, "
+                    "and pyoxigraph for RDF.",
                 )
             case "memory":
                 what = f"{file.name} needs too much memory"

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise, repeat, takewhile
 
 from wholeword.reading.files import OpenFile
@@ -28,6 +29,8 @@ class HeaderNames:
     likely: Collection[str]
     required: bool = False
     """If this is set, a row without one of the names is data, however much it looks like a header."""
+    find: Callable[[list[list[str]]], int | None] | None = None
+    """If this is set, it finds the header among the first rows, in place of the usual rule."""
 
 
 class Table:
@@ -43,7 +46,8 @@ class Table:
             if len(self._first) >= _ROWS_SEARCHED or characters > _CHARACTERS_SEARCHED:
                 break
         start = [row for _, row in self._first[:_ROWS_SEARCHED]]
-        index = _find_header(start, names) if start else None
+        find = names.find or partial(_find_header, names=names)
+        index = find(start) if start else None
         above = _title_length(self._first) if index is None else index
         self.header_number, self.header = (0, []) if index is None else self._first[index]
         self.rows_above = [number for number, _ in self._first[:above]]

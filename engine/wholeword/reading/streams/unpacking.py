@@ -21,7 +21,7 @@ from wholeword.errors import ReadError
 from wholeword.limits import MIB
 from wholeword.reading.files import OpenFile
 from wholeword.reading.options import ReadOptions
-from wholeword.reading.source import Source
+from wholeword.reading.source import AnySource, StreamedSource, as_file
 from wholeword.reading.streams.byte_streams import (
     DAMAGE,
     DamagedError,
@@ -75,12 +75,20 @@ def printable(name: str) -> str:
     return shown or "The file"
 
 
-def unpack(source: Source, options: ReadOptions, meter: Meter) -> Generator[Entry, None, None]:
+def unpack(source: AnySource, options: ReadOptions, meter: Meter) -> Generator[Entry, None, None]:
     """Yield the files of a source. Each can be read until the next is asked for."""
     name = printable(source.name)
     meter.start(name)
     if source.in_folder and is_ignored_file(source.name):
         yield Skipped(name)
+        return
+    if isinstance(source, StreamedSource):
+        # An exception from a caller's own generator is not damage, and must reach the caller.
+        stream = Stream(name, as_file(source.blocks()), meter.add_packed, damage=())
+        if source.suffix:
+            yield OpenFile(stream, source.suffix, options, meter)
+        else:
+            yield from _Unpacker(options, meter).entries(stream, 0, source.in_folder)
         return
     try:
         handle = source.path.open("rb")
