@@ -8,8 +8,8 @@ from wholeword.spec import Spec, SplitPattern, with_defaults
 DEFAULT_NEW_TOKENS = 5_000
 
 _SET_BY_THE_BASE = (
-    *("vocab_size", "special_tokens", "lowercase", "normalization", "split_pattern"),
-    *("character_coverage", "byte_fallback", "phrases", "word_entries"),
+    *("vocab_size", "lowercase", "normalization", "split_pattern"),
+    *("character_coverage", "byte_fallback", "word_entries"),
 )
 
 

@@ -14,6 +14,7 @@ from wholeword.errors import TokenizerError
 from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.id_map import keeps_ids
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import Step
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.formats.untrusted.known_patterns import QWEN
 from wholeword.operations.extension.growing import Addition, grow
@@ -42,8 +43,8 @@ class Base:
     def _refusal(self, reason: str) -> TokenizerError:
         return TokenizerError(f"{self.tokenizer.name} cannot be extended: {reason}.", _FIX)
 
-    def grown(self, additions: Sequence[Addition]) -> LoadedTokenizer:
-        extended = replace(grow(self.tokenizer, additions), name="wholeword", warnings=())
+    def grown(self, additions: Sequence[Addition], **replaced: Step) -> LoadedTokenizer:
+        extended = replace(grow(self.tokenizer, additions, **replaced), name="wholeword", warnings=())
         if not keeps_ids(extended, self.tokenizer):
             raise self._refusal("the tokenizers library would renumber some of its ids")
         return extended

@@ -9,6 +9,7 @@ from wholeword.corpus.counting.count import CountPlan
 from wholeword.errors import SpecError
 from wholeword.formats.exports.converter_probe import is_recognized
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import Step
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.operations.counting import count_corpora
 from wholeword.operations.extension.base import Base
@@ -16,8 +17,11 @@ from wholeword.operations.extension.characters import missing_characters
 from wholeword.operations.extension.growing import Addition, grow, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
+from wholeword.operations.extension.phrase_split import PhraseSplit, without_space_split
+from wholeword.operations.extension.phrases import PhraseText
 from wholeword.operations.extension.reserved import Reserved
 from wholeword.operations.extension.segments import ModelWords, segment
+from wholeword.operations.extension.special_tokens import with_special_tokens
 from wholeword.operations.extension.terms import term_words, terms_still_split
 from wholeword.operations.operation import OperationInputs, Trained
 from wholeword.progress import Progress, part_of
@@ -29,67 +33,88 @@ from wholeword.training.weighting.focus import focus_token_budget
 from wholeword.training.weighting.weigh import weigh_words
 from wholeword.training.weighting.weights import WeightedWords
 
+_PHRASES_NEED_TRAINING = (
+    "{:,} of the new entries are phrases. A model learns those less easily than words: adapt it with "
+    "`--train-on` and `--light-training`, read the checks, and plan for further training."
+)
+
 
 def extend_tokenizer(
-    tokenizer: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress
+    given: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress
 ) -> Trained:
-    # 1. Count the corpora, with the split pattern that is closest to the base's.
-    base, reference = Base(tokenizer), inputs.focus_reference.tokenizer if inputs.focus_reference else None
-    recorded, spec = _resolve(filled, base)
+    # 1. Prepare the base. Its new special tokens come first, so that counting leaves them out.
+    tokenizer = with_special_tokens(given, filled.special_tokens or [])
+    base = Base(without_space_split(tokenizer) if filled.phrases else tokenizer)
+    split = PhraseSplit.of(base) if filled.phrases else None
+    recorded, spec = _resolve(filled, base, next_id(tokenizer) - next_id(given))
+    phrase_budget = int(round(spec.phrases * cast(int, filled.new_tokens), 6))
+
+    # 2. Count the corpora, with the split pattern that is closest to the base's.
     plan = CountPlan(
         spec.split_pattern, special_tokens=base.special_tokens, max_distinct_words=spec.max_distinct_words
     )
     texts = count_corpora(filled, inputs, plan, progress, base.as_counted)
 
-    # 2. Turn the glossary's terms into words that the base's model sees.
-    forms, split_reasons = term_words(base, find_term_forms(inputs.glossary, texts, spec, progress))
+    # 3. Turn the glossary's terms into words that the base's model sees.
+    found = find_term_forms(inputs.glossary, texts, spec, progress)
+    forms, split_reasons = term_words(base, found, split, phrase_budget)
 
-    # 3. Weigh each word by its corpus, by its language, and by whether it is jargon.
+    # 4. Weigh each word by its corpus, by its language, and by whether it is jargon.
     def train_draft(words: WeightedWords, step: Progress) -> Tokenizer:
-        return grow(tokenizer, _learn(base, words, forms, spec, Reserved(), step)[0]).tokenizer
+        return grow(base.tokenizer, _learn(base, words, forms, None, spec, Reserved(), step)[0]).tokenizer
 
     counts = [text.counts for text in texts]
+    reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
     words, balance, step = weigh_words(spec, texts, counts, reference, inputs.parallel, train_draft, progress)
 
-    # 4. Learn the new entries, and append them.
-    additions, reasons = _learn(base, words, forms, spec, Reserved(), step)
-    extended, warnings = base.grown(additions), list(balance.warnings)
+    # 5. Learn the new entries, and append them.
+    def parts(additions: list[Addition]) -> dict[str, Step]:
+        return split.parts_of_the_file(additions, {form.text for form in forms}) if split else {}
 
-    # 5. If llama.cpp's converter knew the base and no longer does, learn again without the entries to blame.
-    if is_recognized(tokenizer) and not is_recognized(extended):
-        reserved = Reserved.of(tokenizer)
+    text = split and PhraseText.read(split, words.counts, texts, spec, balance.weights, phrase_budget, step)
+    additions, reasons = _learn(base, words, forms, text, spec, Reserved(), step)
+    extended, warnings = base.grown(additions, **parts(additions)), list(balance.warnings)
+
+    # 6. If llama.cpp's converter knew the base and no longer does, learn again without the entries to blame.
+    if is_recognized(base.tokenizer) and not is_recognized(extended):
+        reserved = Reserved.of(base.tokenizer)
         warnings += _lost_characters(base, additions, reserved)
-        additions, reasons = _learn(base, words, forms, spec, reserved, lambda stage, _: step(stage, 1.0))
-        extended = base.grown(additions)
+        additions, reasons = _learn(base, words, forms, text, spec, reserved, lambda it, _: step(it, 1.0))
+        extended = base.grown(additions, **parts(additions))
 
-    # 6. Check which terms are whole.
+    # 7. Check which terms are whole, and say what the phrases ask of the model.
     reasons = terms_still_split(extended, forms) | reasons | split_reasons
-    return Trained(
-        recorded,
-        spec,
-        extended,
-        _vocabulary(base, extended, additions, reasons, spec, balance, warnings),
-        texts,
-        lambda size: grow(tokenizer, additions[: max(0, size - tokenizer.tokenizer.get_vocab_size())]),
-    )
+    if split and (phrases := sum(split.spans_words([addition.entry for addition in additions]))):
+        warnings.append(_PHRASES_NEED_TRAINING.format(phrases))
+
+    def smaller(size: int) -> LoadedTokenizer:
+        first = additions[: max(0, size - base.tokenizer.tokenizer.get_vocab_size())]
+        return grow(base.tokenizer, first, **parts(first))
+
+    vocabulary = _vocabulary(base, extended, additions, reasons, spec, balance, warnings)
+    return Trained(recorded, spec, extended, vocabulary, texts, smaller)
 
 
-def _resolve(filled: Spec, base: Base) -> tuple[Spec, ResolvedSpec]:
-    """Return the spec to record and the spec to train by, with what the base decides."""
-    algorithm = base.layout.algorithm
+def _resolve(filled: Spec, base: Base, special: int) -> tuple[Spec, ResolvedSpec]:
+    """Return the spec to record and the spec to train by. `special` counts the new special tokens."""
+    algorithm, new_tokens = base.layout.algorithm, cast(int, filled.new_tokens) - special
+    if new_tokens < 0:
+        raise SpecError(
+            f"`new_tokens` is {filled.new_tokens:,}, and includes the {special:,} new special tokens.",
+            f"Set it to {special:,} or more.",
+        )
     if filled.algorithm not in (None, algorithm):
         raise SpecError(
             f"{base.tokenizer.name} is {algorithm}, and cannot be extended as {filled.algorithm}.",
             "Leave out `algorithm`.",
         )
     recorded = with_defaults(filled, algorithm=algorithm, merge_rule="frequency")
-    # The base's own normaliser, special tokens and alphabet stay, so training adds none of these.
+    # The base's own normaliser and alphabet stay, so training adds neither.
     return recorded, ResolvedSpec.of(
-        recorded,
-        vocab_size=next_id(base.tokenizer) + cast(int, filled.new_tokens),
+        recorded.model_copy(update={"new_tokens": new_tokens, "special_tokens": base.special_tokens}),
+        vocab_size=next_id(base.tokenizer) + new_tokens,
         split_pattern=base.split_pattern,
         normalization="none",
-        special_tokens=[],
         character_coverage=1.0,
         byte_fallback=base.layout.byte_fallback,
         word_entries=False,
@@ -100,6 +125,7 @@ def _learn(
     base: Base,
     counted: WeightedWords,
     forms: Sequence[TermForm],
+    text: PhraseText | None,
     spec: ResolvedSpec,
     reserved: Reserved,
     progress: Progress,
@@ -119,7 +145,7 @@ def _learn(
     inputs = ExtensionInputs(
         spec, tokenizer, words, segments, forms, budget, term_budget, token_budget, reserved, step
     )
-    learned, reasons = learn_bpe(inputs) if base.layout.kind == "BPE" else learn_entries(inputs)
+    learned, reasons = learn_bpe(inputs, text) if base.layout.kind == "BPE" else learn_entries(inputs)
     return characters + learned, reasons
 
 

@@ -21,7 +21,8 @@ class Addition(NamedTuple):
     is_term: bool = False
 
 
-def grow(tokenizer: LoadedTokenizer, additions: Sequence[Addition]) -> LoadedTokenizer:
+def grow(tokenizer: LoadedTokenizer, additions: Sequence[Addition], **replaced: Any) -> LoadedTokenizer:
+    """Return the tokenizer with the additions. `replaced` gives other parts of the file by their keys."""
     layout = tokenizer.layout
     # Added tokens outside the model's own entries would be renumbered on loading once those grow.
     outside = {
@@ -40,7 +41,7 @@ def grow(tokenizer: LoadedTokenizer, additions: Sequence[Addition]) -> LoadedTok
         model["merges"] = [*layout.merges, *(it.merge[:2] for it in additions if it.merge)]
     added = [{"id": index, **token.__getstate__()} for index, token in sorted(layout.added.items())]
     document = layout.document | {"truncation": None, "padding": None, "added_tokens": added, "model": model}
-    return LoadedTokenizer(tokenizer.name, orjson.dumps(document), tokenizer.config)
+    return LoadedTokenizer(tokenizer.name, orjson.dumps(document | replaced), tokenizer.config)
 
 
 def next_id(tokenizer: LoadedTokenizer) -> int:

@@ -40,9 +40,7 @@ def join_pieces(inputs: ExtensionInputs, alphabet: Alphabet, limit: int) -> Cand
     layout, words = inputs.tokenizer.layout, inputs.words
     segments = inputs.reserved.separate_pairs(inputs.segments)
     symbols = np.where(np.isin(segments.ids, _lone_digits(layout)), BARRIER, segments.ids).astype(np.int32)
-    lengths = np.ones(len(alphabet.entries), np.int32)
-    for index in np.unique(symbols[symbols != BARRIER]).tolist():
-        lengths[index] = _length(layout, alphabet.entries[index])
+    lengths = symbol_lengths(layout, alphabet.entries, symbols)
     unit = fixed_point_unit(words.weights)
     weights, frequencies = to_fixed_point(words.weights, unit), to_fixed_point(words.frequencies, unit)
     segmented = Words(symbols, segments.offsets, weights, words.occurrences, frequencies)
@@ -56,11 +54,14 @@ def choose_candidates(inputs: ExtensionInputs, candidates: Candidates, budget: i
     bonuses = np.array([by_entry.get(entry, 0.0) for entry in candidates.results()])
     # An old entry's embedding was never trained for a new use of it.
     old_entries = {*layout.vocab, *(token.content for token in layout.added.values())}
-    values = np.where(is_barred(candidates, old_entries), -np.inf, candidates.values(focus))
+    allowed = ~np.array(is_barred(candidates, old_entries), np.bool_)
+    # Words and phrases are learned apart, so only their savings can rank them together.
+    values = np.where(allowed, candidates.values(focus or inputs.spec.phrases), -np.inf)
     alphabet_size, costs = len(candidates.entries) - len(candidates), np.ones(len(candidates))
 
     def choose(bonus_weight: float) -> Choice[tuple[Mask, F64]]:
         kept = choose_merges(candidates.parts, alphabet_size, values + bonus_weight * bonuses, costs, budget)
+        kept &= allowed
         return Choice((kept, bonus_weight * bonuses), float(candidates.savings[kept].sum()))
 
     return search_bonus_weight(choose, inputs.token_budget, focus) if jargon else choose(0.0).kept
@@ -74,6 +75,14 @@ def is_barred(candidates: Candidates, barred_entries: Collection[str]) -> list[b
         flags.append(entry in barred_entries or entry in seen or flags[left] or flags[right])
         seen.add(entry)
     return flags[first:]
+
+
+def symbol_lengths(layout: ParsedTokenizer, entries: list[str], symbols: I32) -> I32:
+    """Return each entry's length for `max_token_length`. Only those among `symbols` are measured."""
+    lengths = np.ones(len(entries), np.int32)
+    for index in np.flatnonzero(np.bincount(symbols[symbols != BARRIER])).tolist():
+        lengths[index] = _length(layout, entries[index])
+    return lengths
 
 
 def _lone_digits(layout: ParsedTokenizer) -> list[int]:

@@ -10,6 +10,7 @@ from wholeword.operations.extension import terms
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.joining import choose_candidates, is_barred, join_pieces, piece_alphabet
+from wholeword.operations.extension.phrases import PhraseText, append_phrases
 from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import segment
 from wholeword.progress import part_of
@@ -32,13 +33,15 @@ Learned = tuple[list[Addition], dict[str, str]]
 """These are the entries to add, and the reasons for the terms that got none."""
 
 
-def learn_bpe(inputs: ExtensionInputs) -> Learned:
+def learn_bpe(inputs: ExtensionInputs, text: PhraseText | None) -> Learned:
     """Learn merges. They rank after all old ones and only join the base's pieces, so no text gets longer."""
     alphabet = piece_alphabet(inputs.tokenizer)
     limit = _with_spares(inputs.budget, _CANDIDATES_PER_ENTRY if inputs.spec.focus else 2)
     learned = join_pieces(inputs, alphabet, limit)
     inputs.progress("training", 0.5)
     candidates, reasons = _with_term_merges(inputs, learned, alphabet)
+    if text:
+        candidates = append_phrases(inputs, candidates, text)
     kept, _ = choose_candidates(inputs, candidates, inputs.budget)
     additions = [Addition(merge.result, merge) for merge in candidates.merges(kept)]
     return additions, {term: _EXTENSION_REASONS.get(reason, reason) for term, reason in reasons.items()}

@@ -1,7 +1,8 @@
-"""This module turns terms into the words that the base's model sees. No entry can span two of those."""
+"""This module turns terms into the words that the base's model sees. Only a phrase can span two of those."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
 from wholeword.operations.extension.inputs import ExtensionInputs
+from wholeword.operations.extension.phrase_split import ALGORITHMS_WITH_PHRASES, PhraseSplit
 from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.glossary.surface_forms import TermForm, reasons_by_term
@@ -18,29 +20,51 @@ BUDGET_FULL = (
 )
 
 _SEVERAL_WORDS = (
-    "The base's split cuts it into several words, and extending keeps that split. Each word is kept whole "
-    "instead. For a single token, train a new tokenizer."
+    "The base's split cuts it into several words, and each word is kept whole instead. For a single token, "
+    "{fix}."
 )
+_NEEDS_PHRASES = _SEVERAL_WORDS.format(fix="set `phrases`")
+_NEEDS_MORE_PHRASES = _SEVERAL_WORDS.format(fix="raise `phrases` or `new_tokens`, which other terms used up")
+_CANNOT_JOIN = _SEVERAL_WORDS.format(fix="train a new tokenizer")
 _NO_WORD = "The base's normaliser removes it, or it is one of the base's added tokens."
 _BLOCKED = "It, or a part that leads to it, is spelled like an entry that the base never uses there."
 
 
-def term_words(base: Base, forms: Sequence[TermForm]) -> tuple[list[TermForm], dict[str, str]]:
-    """Return a form for each word in the terms, and a reason for each term that is not exactly one word."""
+def term_words(
+    base: Base, forms: Sequence[TermForm], split: PhraseSplit | None, phrase_budget: int
+) -> tuple[list[TermForm], dict[str, str]]:
+    """Return a form for each word in the terms, and a reason for each term that is not exactly one word.
+
+    If `split` can make one word of a term, the whole term follows its words as one more form.
+    """
     if base.adds_prefix:
         forms = [form for form in forms if not _is_unlikely(form)]
     elif base.space:
         # Unlikely forms get what is left of the budget, and no term is reported as lost for their sake.
         forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
-    split = dict(zip(forms, base.words_of([form.text for form in forms]), strict=True))
     words = {
-        form: [part for word in found for part in _parts(word, base.space)] for form, found in split.items()
+        form: [part for word in found for part in _parts(word, base.space)]
+        for form, found in zip(forms, base.words_of([form.text for form in forms]), strict=True)
     }
+    several = {form.text: "".join(found) for form, found in words.items() if len(found) > 1}
+    joinable, phrases = split.joinable(several) if split else (), set[str]()
+    is_possible = not split and base.layout.algorithm in ALGORITHMS_WITH_PHRASES and not base.adds_prefix
 
     def admit(form: TermForm) -> str | None:
-        return None if len(words[form]) == 1 else _SEVERAL_WORDS if words[form] else _NO_WORD
+        if len(words[form]) < 2:
+            return None if words[form] else _NO_WORD
+        if form.text not in joinable:
+            return _NEEDS_PHRASES if is_possible else _CANNOT_JOIN
+        # The words are joined from the left, and each step is an entry.
+        needed = set(islice(accumulate(words[form]), 1, None)) - phrases
+        if len(phrases) + len(needed) > phrase_budget:
+            return _NEEDS_MORE_PHRASES
+        phrases.update(needed)
+        words[form].append(several[form.text])
+        return None
 
-    return _by_word(words), reasons_by_term(forms, admit)
+    reasons = reasons_by_term(forms, admit)
+    return _by_word(words), reasons
 
 
 def _is_unlikely(form: TermForm) -> bool:

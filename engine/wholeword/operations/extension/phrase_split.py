@@ -1,0 +1,192 @@
+"""This module changes a base's split so that phrases reach its model as one word.
+
+A byte-level base gets the phrases themselves in front of its pattern. They are tried only where one of the
+base's words starts, and match only where one ends. Each match is one token, and all other words are the
+base's, so no text gets longer. A base in Llama 2's style needs no pattern, since it does not split.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, product
+from string import punctuation
+
+from tokenizers.pre_tokenizers import PreTokenizer
+
+from wholeword.errors import SpecError
+from wholeword.formats import json_parts
+from wholeword.formats.encoding.pieces import entry_bytes
+from wholeword.formats.encoding.words import word_splitter
+from wholeword.formats.exports.tokenizers_files import unmerged_entries
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import Step
+from wholeword.formats.space_marking import HARMLESS_SPLITS
+from wholeword.formats.term_pattern import (
+    GPT2_WITH_SINGLE_DIGITS,
+    PHRASE_ENDINGS,
+    parse_phrase_pattern,
+    phrase_pattern,
+)
+from wholeword.formats.untrusted.known_patterns import GPT2
+from wholeword.operations.extension.base import Base
+from wholeword.operations.extension.growing import Addition, grow
+
+ALGORITHMS_WITH_PHRASES = ("bpe", "sentencepiece-bpe")
+
+_SINGLE_DIGITS = {"type": "Digits", "individual_digits": True}
+_ONLY_A_TERM = re.compile(r"(?:\\A.*\\z\|)?", re.DOTALL)
+"""Our own tokenizers isolate a glossary's terms in an earlier step, and their pattern then starts so."""
+_PROBE_PHRASES = (" of the", " of IL", " the U", " the U.S.", " IL-6", " of 6", " non-", " de la é")
+_PROBE_FOLLOWERS = [
+    "".join(it) for it in product(f"{punctuation} \n\t’—。\u0301\u200daA6", ("", "s", "S.", "6"))
+]
+
+
+@dataclass(frozen=True)
+class PhraseSplit:
+    base: Base
+    steps: list[Step]
+    """These are the base's steps, with its pattern last but one. There are none if it does not split."""
+    ending: str = ""
+    """This matches only where one of the base's words ends."""
+
+    @classmethod
+    def of(cls, base: Base) -> "PhraseSplit":
+        """Return the split for the base's phrases, or raise the reason why it cannot have any."""
+        tokenizer, layout = base.tokenizer, base.layout
+        if layout.algorithm not in ALGORITHMS_WITH_PHRASES or not base.space:
+            raise _refusal(
+                tokenizer, f"only BPE that keeps spaces can join words, and it is {layout.algorithm}"
+            )
+        if not _splits_at_spaces(base):
+            if layout.byte_level and layout.patterns:
+                raise _refusal(tokenizer, "it has phrases already")
+            return cls(base, [])
+        steps = _with_explicit_pattern(tokenizer)
+        for ending in PHRASE_ENDINGS:
+            if (split := cls(base, steps, ending))._only_joins_words():
+                return split
+        raise _refusal(
+            tokenizer, "phrases in front of its split pattern would change how it splits other text"
+        )
+
+    def spans_words(self, entries: Sequence[str]) -> list[bool]:
+        """Tell which entries hold more than one of the base's words."""
+        texts = list(map(self._text, entries))
+        if not self.steps:
+            return [" " in text.strip() for text in texts]
+        return [len(words) > 1 for words in self.base.words_of(texts)]
+
+    def joinable(self, terms: Mapping[str, str]) -> Collection[str]:
+        """Return the texts that would become one word. `terms` maps each to the entry that it needs.
+
+        An added token, or an earlier step of the split, can cut a term before the pattern sees it.
+        """
+        if not self.steps:
+            return ()
+        splitter = word_splitter(self.base.tokenizer)
+        splitter.pre_tokenizer = self._library([self._text(entry) for entry in terms.values()])
+        found = splitter.encode_batch(list(terms))
+        return {text for text, words in zip(terms, found, strict=True) if words.tokens == [terms[text]]}
+
+    def parts_of_the_file(self, additions: Sequence[Addition], terms: Collection[str]) -> dict[str, Step]:
+        """Return the pre-tokenizer for these additions, unless the base's own will do."""
+        entries = [addition.entry for addition in additions]
+        joined = [it for it, spans in zip(entries, self.spans_words(entries), strict=True) if spans]
+        if not (self.steps and joined):
+            return {}
+        # An old merge may cross the words of a phrase. Such a phrase never forms, so it must not match.
+        tokenize = grow(self.base.tokenizer, additions).tokenizer.model.tokenize
+        whole = [entry for entry in joined if len(tokenize(entry)) == 1]
+        term_texts = [self._text(entry) for entry in whole if entry in terms]
+        phrases = [self._text(entry) for entry in whole if entry not in terms]
+        return {"pre_tokenizer": self._step(term_texts, phrases, self._rests(term_texts, phrases))}
+
+    def _rests(self, terms: list[str], phrases: list[str]) -> list[str]:
+        """Find what is left of each term whose first words end a phrase. The phrase must give way to it."""
+        endings = {
+            "".join(words[at:]) for words in self.base.words_of(phrases) for at in range(1, len(words))
+        }
+        return [
+            self._text("".join(words[at:]))
+            for words in self.base.words_of(terms)
+            for at, start in enumerate(accumulate(words[:-1]), 1)
+            if start in endings
+        ]
+
+    def _text(self, entry: str) -> str:
+        return entry_bytes(self.base.layout, entry).decode(errors="replace")
+
+    def _step(self, terms: Sequence[str], phrases: Sequence[str] = (), rests: Sequence[str] = ()) -> Step:
+        *before, split, byte_level = self.steps
+        joining = phrase_pattern(terms, phrases, rests, self.ending)
+        pattern = _ONLY_A_TERM.sub(lambda start: start[0] + joining, split["pattern"]["Regex"], count=1)
+        return json_parts.sequence(
+            "pretokenizers", [*before, split | {"pattern": {"Regex": pattern}}, byte_level]
+        )
+
+    def _library(self, terms: Sequence[str]) -> PreTokenizer:
+        definition = json_parts.assemble(
+            {"type": "BPE", "vocab": {}, "merges": []}, {}, pre_tokenizer=self._step(terms)
+        )
+        return LoadedTokenizer("", definition).tokenizer.pre_tokenizer
+
+    def _only_joins_words(self) -> bool:
+        """Try phrases before many kinds of character. The split must join words, and never cut one anew."""
+        old, new = self.base.tokenizer.tokenizer.pre_tokenizer, self._library(_PROBE_PHRASES)
+
+        def ends(splitter: PreTokenizer, text: str) -> set[int]:
+            return {end for _, (_, end) in splitter.pre_tokenize_str(text)}
+
+        texts = map("".join, product(_PROBE_PHRASES, _PROBE_FOLLOWERS))
+        return len(ends(new, " of the")) == 1 and all(ends(new, it) <= ends(old, it) for it in texts)
+
+
+def without_space_split(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
+    """Drop the split at spaces from BPE in SentencePiece's style, where no entry depends on that split."""
+    layout = tokenizer.layout
+    if layout.algorithm != "sentencepiece-bpe":
+        return tokenizer
+    steps = []
+    for step in layout.pre_tokenizers:
+        if step.get("pattern") == {"Regex": HARMLESS_SPLITS[0]}:
+            step = step | {"pattern": {"Regex": HARMLESS_SPLITS[1]}}
+        elif step["type"] == "Metaspace" and step.get("split", True):
+            if any(step["replacement"] in entry[1:] for entry in layout.vocab):
+                raise _refusal(tokenizer, "some of its entries would match anew without its split at spaces")
+            step = step | {"split": False}
+        steps.append(step)
+    if steps == layout.pre_tokenizers:
+        return tokenizer
+    if unmerged_entries(tokenizer):
+        raise _refusal(tokenizer, "it looks whole words up, which needs its split at spaces")
+    return grow(tokenizer, [], pre_tokenizer=json_parts.sequence("pretokenizers", steps))
+
+
+def _splits_at_spaces(base: Base) -> bool:
+    return len(next(base.words_of(["qq zz"]))) > 1
+
+
+def _with_explicit_pattern(tokenizer: LoadedTokenizer) -> list[Step]:
+    """Return steps that split as the base does, and end in a `Split` and a plain `ByteLevel`."""
+    steps = tokenizer.layout.pre_tokenizers
+    if any(step["type"] == "ByteLevel" and step["add_prefix_space"] for step in steps):
+        raise _refusal(tokenizer, "it has add_prefix_space, which puts a space before each word of any split")
+    if any(parse_phrase_pattern(pattern)[0] for pattern in tokenizer.layout.patterns):
+        raise _refusal(tokenizer, "it has phrases already")
+    match steps:
+        case [*before, {"type": "ByteLevel"} as last] if last.get("use_regex", True):
+            # One pattern can do the work of both steps, and a term such as IL-6 then reaches it in one piece.
+            folds = before == [_SINGLE_DIGITS]
+            split = json_parts.split_by(GPT2_WITH_SINGLE_DIGITS if folds else GPT2)
+            return [*([] if folds else before), split, last | {"use_regex": False}]
+        case [*_, {"type": "Split", "pattern": {"Regex": _}}, {"type": "ByteLevel"}]:
+            return steps
+    raise _refusal(tokenizer, "its split has no pattern that phrases could be added to")
+
+
+def _refusal(tokenizer: LoadedTokenizer, reason: str) -> SpecError:
+    return SpecError(
+        f"`phrases` cannot be added to {tokenizer.name}: {reason}.",
+        "Leave out `phrases`, or extend a BPE that has none yet, such as Llama's, Qwen's or GPT-2's.",
+    )
