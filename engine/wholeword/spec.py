@@ -66,7 +66,9 @@ class Spec(BaseModel):
         "what the corpora use.",
     )
     special_tokens: list[SpecialToken] | None = Field(
-        default=None, max_length=4096, description="Those that the algorithm needs are added."
+        default=None,
+        max_length=4096,
+        description="Those that the algorithm needs are added. With `extend`, these follow the base's own.",
     )
     lowercase: bool = Field(default=False, description="Change the text to lower case. Accents stay.")
     normalization: Normalization | None = Field(
@@ -120,7 +122,11 @@ class Spec(BaseModel):
         "more jargon whole, but rules out merges.txt. Default: on with a glossary.",
     )
     phrases: float = Field(
-        default=0.0, ge=0, le=0.9, description="Share of the vocabulary for learned multi-word tokens."
+        default=0.0,
+        ge=0,
+        le=1,
+        description="Share of the vocabulary for multi-word tokens. With `extend`, the most of `new_tokens` "
+        "that may be such; 1 lets words and phrases compete. A model needs more training for them.",
     )
     balance: Balance | None = Field(default=None, description="How languages are weighted. Default: auto.")
     parallel: Reference | None = Field(
