@@ -31,18 +31,20 @@ _SIZE = struct.Struct("<Q")
 
 @dataclass
 class _Documents:
-    """The four lists are columns of equal length."""
+    """The lists are columns of equal length. Without `group_field`, `groups` is empty."""
 
     texts: list[Text] = field(default_factory=list)
     hashes: list[int] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
     record_ids: list[str | None] = field(default_factory=list)
+    groups: list[int] = field(default_factory=list)
 
     def extend(self, other: "_Documents", start: int, end: int) -> None:
         self.texts += other.texts[start:end]
         self.hashes += other.hashes[start:end]
         self.languages += other.languages[start:end]
         self.record_ids += other.record_ids[start:end]
+        self.groups += other.groups[start:end]
 
     def where(self, mask: NDArray[np.bool_]) -> "_Documents":
         if mask.all():
@@ -53,6 +55,7 @@ class _Documents:
             list(compress(self.hashes, keep)),
             list(compress(self.languages, keep)),
             list(compress(self.record_ids, keep)),
+            list(compress(self.groups, keep)),
         )
 
     def sizes(self) -> NDArray[np.int64]:
@@ -65,6 +68,7 @@ class _Documents:
             hashes=np.array(self.hashes, np.uint64),
             languages=self.languages,
             record_ids=self.record_ids if any(self.record_ids) else None,
+            groups=np.array(self.groups, np.uint64) if self.groups else None,
         )
 
     @classmethod
@@ -72,7 +76,8 @@ class _Documents:
         texts: list[Text] = [
             shard.text[shard.offsets[at] : shard.offsets[at + 1]] for at in range(len(shard))
         ]
-        return cls(texts, shard.hashes.tolist(), list(shard.languages), list(shard.record_ids or ()))
+        groups = [] if shard.groups is None else shard.groups.tolist()
+        return cls(texts, shard.hashes.tolist(), list(shard.languages), list(shard.record_ids or ()), groups)
 
 
 class Collector:
@@ -95,6 +100,9 @@ class Collector:
         documents = _Documents(
             list(batch.texts), hashes, languages, list(batch.record_ids or [None] * len(hashes))
         )
+        if batch.groups:
+            labelled = zip(batch.groups, hashes, strict=True)
+            documents.groups = [xxh3_64_intdigest(it.encode()) if it else own for it, own in labelled]
         is_new = self._find_new(documents, batch.passages)
         if batch.record_ids:
             self._parallel.add(documents, is_new, file)
@@ -188,6 +196,7 @@ class _ShardWriter:
         self._digest = hashlib.sha256()
         self._documents: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
+        self._groups = KeySet()
         self._samples: list[tuple[int, str, str]] = []
 
     def add(self, documents: _Documents) -> int:
@@ -210,6 +219,7 @@ class _ShardWriter:
         return CorpusSummary(
             documents=self._documents.total(),
             bytes=self._bytes.total(),
+            groups=len(self._groups) or None,
             shards=self._shards,
             digest=self._digest.hexdigest(),
             languages={
@@ -225,6 +235,8 @@ class _ShardWriter:
         self._digest.update(shard.hashes.astype("<u8").tobytes() + shard.offsets.astype("<i8").tobytes())
         self._digest.update(orjson.dumps([shard.languages, shard.record_ids]))
         self._documents.update(shard.languages)
+        if shard.groups is not None:
+            self._groups.add(shard.groups)
         for language, size in zip(shard.languages, np.diff(shard.offsets).tolist(), strict=True):
             self._bytes[language] += size
         # The lowest hashes are a fair draw from the whole corpus, and the same in any order.

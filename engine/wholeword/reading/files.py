@@ -20,6 +20,7 @@ Fault = Literal[
     "stray_quote",
     "open_tag",
     "no_text",
+    "no_group",
     "page_without_text",
     "attachment_left_out",
     "attachment_missing",
@@ -31,6 +32,7 @@ _FAULTS: dict[Fault, tuple[str, str]] = {
     "stray_quote": ("Rows with a quotation mark that is not closed", "read as they stand"),
     "open_tag": ("Tags that never end", "skipped"),
     "no_text": ("Records with no text", "skipped"),
+    "no_group": ("Records with no value in `group_field`", "each counted as a group of its own"),
     "page_without_text": ("Pages with pictures but no text layer", "skipped"),
     "attachment_left_out": ("Attachments without text that can be read", "skipped"),
     "attachment_missing": ("Attachments that give an address in place of their data", "skipped"),
@@ -45,6 +47,7 @@ class Batch:
     texts: Sequence[Text] = ()
     languages: Sequence[str | None] | None = None
     record_ids: Sequence[str | None] | None = None
+    groups: Sequence[str | None] | None = None
     normalized: int = 0
     """This counts the documents that normalisation changed."""
     passages: bool = False

@@ -33,6 +33,11 @@ class ReadOptions(BaseModel):
         description="The field, column or element with the text: `body`, `note.text`, `title,body`, `3`.",
     )
     language_field: Name | None = Field(default=None, description="The field or column with the language.")
+    group_field: Name | None = Field(
+        default=None,
+        description="The field that says whose document it is, such as a patient's number. `min_documents` "
+        "and the holdout then count these groups.",
+    )
     encoding: Name | None = Field(default=None, description="Such as `windows-1252`. Default: detected.")
     format: TextFormat | None = Field(
         default=None, description="The format of files that are stored as text. Default: detected."

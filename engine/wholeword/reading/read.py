@@ -128,6 +128,9 @@ def _read_or_skip(file: OpenFile, parser: ParserProcess, file_log: FileLog) -> I
             file_log.add_companion(file, content)
             return
         for batch in takewhile(lambda _: not file_log.is_stopped, read_file(file, parser)):
+            if file.options.group_field and batch.texts and not batch.groups:
+                message = f"{file.name} is not read as records, so it has no `group_field`."
+                raise ReadError(message, "Give records with that field, and do not set `document` to `file`.")
             if batch.texts and not (has_documents or file.among_others):
                 refuse_unused_options(file)
             has_documents = has_documents or bool(batch.texts)

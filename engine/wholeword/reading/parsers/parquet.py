@@ -82,8 +82,11 @@ def _readable_type(column_type: Any) -> Any:
     name = str(column_type)
     if "list" in name.partition("<")[0] and "string" in name:
         item = _readable_type(column_type.value_type)
-        return column_type if item == column_type.value_type else item and pyarrow.large_list(item)
-    is_plain = name.startswith(("int", "uint", "binary", "large_binary"))
+        if item is None:
+            return None
+        return column_type if item == column_type.value_type else pyarrow.large_list(item)
+    # Pandas stores ids as floats if one of them is missing.
+    is_plain = name.startswith(("int", "uint", "double", "binary", "large_binary"))
     return column_type if is_plain or ("string" in name and "[ns" not in name) else None
 
 

@@ -181,7 +181,8 @@ class _RecordMaker:
         self.file = file
         self.records: Records = []
         self._text_names = text_names
-        self._label_names = {*LANGUAGE_NAMES, *ID_NAMES, canonical_name(file.options.language_field or "")}
+        self._inherited = {*LANGUAGE_NAMES, *canonical_names(file.options.group_field)}
+        self._label_names = {*self._inherited, *ID_NAMES, canonical_name(file.options.language_field or "")}
         self._open: list[dict[str, str]] = [{}]
         self._field: _RunningText | None = None
         self._count = 0
@@ -191,8 +192,8 @@ class _RecordMaker:
             self._field.start(name, attributes)
             return
         named = {canonical_name(key.rpartition(":")[2]): value for key, value in attributes.items()}
-        # A language holds for all that is inside the element that gives it.
-        fields = {key: value for key, value in self._open[-1].items() if key in LANGUAGE_NAMES}
+        # A language or a group holds for all that is inside the element that gives it.
+        fields = {key: value for key, value in self._open[-1].items() if key in self._inherited}
         fields |= {key: named[key] for key in named if key in self._text_names or key in self._label_names}
         self._open.append(fields)
         if canonical_name(name) in self._text_names or canonical_name(name) in self._label_names:

@@ -179,7 +179,19 @@ def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
         batch.languages = _languages(file, group, fields.language, unit)
     if fields.record_id:
         batch.record_ids = _labels(group, fields.record_id)
+    if fields.group:
+        batch.groups = _group_labels(file, group, fields.group, unit)
     return batch
+
+
+def _group_labels(file: OpenFile, group: Records, paths: Sequence[FieldPath], unit: str) -> list[str | None]:
+    """Say whose each record is. Several fields, such as a site and its patient number, name one group."""
+    rows = zip(*(_labels(group, path) for path in paths), strict=True)
+    labels = [None if None in row else "\0".join(row) for row in rows]
+    for (number, _), label in zip(group, labels, strict=True):
+        if label is None:
+            file.fault("no_group", f"{unit} {number:,}")
+    return labels
 
 
 def _plain_column(group: Records, path: FieldPath, kinds: set[type]) -> list[Any] | None:
@@ -238,10 +250,11 @@ def without_surrogates(text: str) -> str:
 
 
 def _split_each(file: OpenFile, batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Split each record. Its parts keep its language, but lose the id that linked it to translations."""
+    """Split each record. Its parts keep its language and group, but not the id that links translations."""
     for batch in batches:
         for index, text in enumerate(batch.texts):
             for parts in split_text(file, [bytes(text)], WHOLE_DOCUMENT_BYTES):
                 language = batch.languages[index] if batch.languages else None
-                yield replace(parts, languages=[language] * len(parts.texts), normalized=0)
+                groups = [batch.groups[index]] * len(parts.texts) if batch.groups else None
+                yield replace(parts, languages=[language] * len(parts.texts), groups=groups, normalized=0)
         yield Batch(normalized=batch.normalized)

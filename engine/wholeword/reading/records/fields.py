@@ -114,6 +114,7 @@ class Fields:
     """These text fields were named, but the first records lack them. Each has its error ready."""
     known_prose: Sequence[FieldPath]
     """These are the fields that are read, and those that a note has named as left out."""
+    group: Sequence[FieldPath] = ()
 
 
 class FieldSample:
@@ -275,6 +276,8 @@ def choose_fields(file: OpenFile, records: Iterable[Any], format_text: Sequence[
         language = sample.first_named(LANGUAGE_NAMES)
     file.summary.text_field = ",".join(map(sample.show, text))
     file.summary.language_field = show(language) if language else None
+    group = sample.find("group_field", options.group_field) if options.group_field else []
+    file.summary.group_field = ",".join(map(sample.show, group)) or None
     record_id = sample.first_named(ID_NAMES) if language else None
     return Fields(
         text,
@@ -282,6 +285,7 @@ def choose_fields(file: OpenFile, records: Iterable[Any], format_text: Sequence[
         record_id if record_id and len(record_id) == 1 else None,
         expected,
         [*text, *sample.prose()],
+        group,
     )
 
 
