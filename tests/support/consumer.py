@@ -1,6 +1,6 @@
 """This script loads exported folders as a user would, and prints the outcome. It does not need Wholeword.
 
-Usage: python consumer.py LIBRARY ROOT, where ROOT has `texts.json` and a folder for each tokenizer.
+Usage: python consumer.py LIBRARY TASK ROOT, where ROOT has `texts.json` and a folder for each tokenizer.
 """
 
 import json
@@ -55,6 +55,42 @@ def with_transformers(folder, texts):
     return found
 
 
+def saved_as_format_2(folder, texts):
+    """Save the file again with tokenizers 1.0, and return what that version makes of its own file."""
+    from tokenizers import Tokenizer
+
+    Tokenizer.from_file(str(folder / "tokenizer.json")).save(str(folder / "tokenizer.json"))
+    return with_tokenizers(folder, texts)
+
+
+def conventions(folder, texts):
+    """Return what transformers does with pairs, masks, words that are split already, and the settings."""
+    from transformers import AutoTokenizer
+
+    tokenizer, spaced = (
+        AutoTokenizer.from_pretrained(folder, **it) for it in ({}, {"add_prefix_space": True})
+    )
+    words = spaced(texts[0].split(), is_split_into_words=True, add_special_tokens=False)
+    pair = tokenizer("the", "the")
+    settings = (
+        "chat_template",
+        "special_tokens_map",
+        "padding_side",
+        "response_template",
+        "chat_control_tokens",
+    )
+    return {
+        "size": len(tokenizer),
+        "text": tokenizer.convert_ids_to_tokens(tokenizer(texts[0]).input_ids),
+        "pair": pair.tokens(),
+        "type_ids": pair.get("token_type_ids"),
+        "words": words.tokens(),
+        "word_ids": words.word_ids(),
+        "masked": tokenizer.mask_token and tokenizer.tokenize(f"the {tokenizer.mask_token} the"),
+        **{key: getattr(tokenizer, key, None) for key in settings},
+    }
+
+
 def outcome(load, folder, texts):
     try:
         return load(folder, texts)
@@ -63,8 +99,9 @@ def outcome(load, folder, texts):
 
 
 if __name__ == "__main__":
-    library, root = sys.argv[1], Path(sys.argv[2])
-    load = {"tokenizers": with_tokenizers, "transformers": with_transformers}[library]
+    library, task, root = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+    tasks = {"tokenizers": with_tokenizers, "transformers": with_transformers}
+    load = (tasks | {"format 2": saved_as_format_2, "conventions": conventions})[task]
     texts = json.loads((root / "texts.json").read_text())
     results = {folder.name: outcome(load, folder, texts) for folder in root.iterdir() if folder.is_dir()}
     print(json.dumps({"version": version(library), "results": results}))

@@ -3,17 +3,15 @@
 import json
 import subprocess
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from support import maker
+from support.environments import ENVIRONMENTS
 from wholeword.formats.imports.load import load_tokenizer
 
 MAKERS = ("llama3", "qwen", "mistral")
 """These come as the hub has them, with a tokenizer.json. `maker.FILES` lists the makers' own files."""
-
-_ENVIRONMENT = Path(__file__).parents[2] / ".venvs/makers"
 
 
 def maker_folder(name):
@@ -39,4 +37,6 @@ def maker_ids(name, texts):
 
 
 def _installed(pattern):
-    return next(_ENVIRONMENT.glob(pattern), None) or pytest.skip(f"{pattern} is missing: run .ci/consumers")
+    return next(ENVIRONMENTS.glob(f"makers/{pattern}"), None) or pytest.skip(
+        f"{pattern} is missing: run .ci/consumers"
+    )

@@ -7,11 +7,26 @@ import orjson
 
 from wholeword.formats.parsed import Step
 
+PREFIX_SPACE: list[Step] = [
+    {"type": "Prepend", "prepend": " "},
+    {"type": "Replace", "pattern": {"Regex": r"\A  "}, "content": " "},
+]
+"""These normalisers put a space before a text that has none. After a split, `ByteLevel` would put one before
+each word."""
 
-def assemble(model: dict[str, Any], special: Mapping[str, int], **steps: Step | None) -> bytes:
-    """Return a whole `tokenizer.json`. `special` maps each special token to its id."""
-    flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
-    added = [{"id": special[it], "content": it, **flags} for it in sorted(special, key=special.__getitem__)]
+
+def assemble(
+    model: dict[str, Any],
+    special: Mapping[str, int],
+    flags: Mapping[str, Mapping[str, bool]] | None = None,
+    **steps: Step | None,
+) -> bytes:
+    """Return a whole `tokenizer.json`. `special` gives the special tokens' ids, and `flags` unusual flags."""
+    usual = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
+    added = [
+        {"id": special[it], "content": it, **usual, **(flags or {}).get(it, {})}
+        for it in sorted(special, key=special.__getitem__)
+    ]
     document = {
         "version": "1.0",
         "truncation": None,
@@ -41,13 +56,24 @@ def sequence(key: str, steps: list[Step]) -> Step:
     return {"type": "Sequence", key: steps}
 
 
+def chain(key: str, steps: list[Step]) -> Step | None:
+    """Return a sequence only where there are several steps."""
+    return sequence(key, steps) if len(steps) > 1 else next(iter(steps), None)
+
+
 def space_mark_decoder(strips_prefix: bool) -> Step:
     steps: list[Step] = [replace("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
     strip = [{"type": "Strip", "content": " ", "start": 1, "stop": 0}] if strips_prefix else []
     return sequence("decoders", steps + strip)
 
 
-def template(before: list[str], after: list[str], ids: Mapping[str, int], before_second: list[str]) -> Step:
+def template(
+    before: list[str],
+    after: list[str],
+    ids: Mapping[str, int],
+    before_second: list[str],
+    second_type: int = 1,
+) -> Step:
     """Put special tokens around each text. The second text of a pair starts with `before_second`."""
 
     def around(start: list[str], text: str, type_id: int) -> list[Step]:
@@ -59,6 +85,6 @@ def template(before: list[str], after: list[str], ids: Mapping[str, int], before
     return {
         "type": "TemplateProcessing",
         "single": around(before, "A", 0),
-        "pair": around(before, "A", 0) + around(before_second, "B", 1),
+        "pair": around(before, "A", 0) + around(before_second, "B", second_type),
         "special_tokens": {it: {"id": it, "ids": [ids[it]], "tokens": [it]} for it in before + after},
     }

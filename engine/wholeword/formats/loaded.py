@@ -23,6 +23,12 @@ class LoadedTokenizer:
     warnings: tuple[str, ...] = ()
     """These say what the import had to assume, because the files did not say."""
 
+    @property
+    def hidden_size(self) -> int | None:
+        """This is the width of the model's embeddings, if its `config.json` came with the tokenizer."""
+        width = self.config.get("hidden_size")
+        return width if isinstance(width, int) and width > 0 else None
+
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.definition).hexdigest()

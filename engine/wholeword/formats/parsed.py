@@ -23,9 +23,9 @@ class ParsedTokenizer:
         # Older files have no `model.type`, so the library says which model it loaded.
         self.kind: str = self.model.get("type") or type(library.model).__name__
         self.added: dict[int, AddedToken] = dict(sorted(library.get_added_tokens_decoder().items()))
-        self.normalizers = list(_steps(self.document.get("normalizer")))
-        self.pre_tokenizers = list(_steps(self.document.get("pre_tokenizer")))
-        self.decoders = list(_steps(self.document.get("decoder")))
+        self.normalizers = list(flat_steps(self.document.get("normalizer")))
+        self.pre_tokenizers = list(flat_steps(self.document.get("pre_tokenizer")))
+        self.decoders = list(flat_steps(self.document.get("decoder")))
         self.steps = [*self.normalizers, *self.pre_tokenizers, *self.decoders]
         self.byte_level = any(step.get("type") == "ByteLevel" for step in self.steps)
         self.prefix: str = self.model.get("continuing_subword_prefix") or ""
@@ -39,6 +39,10 @@ class ParsedTokenizer:
         if self.kind == "BPE":
             return "bpe" if self.byte_level else "sentencepiece-bpe" if self.space_mark else "char-bpe"
         return "wordpiece" if self.kind == "WordPiece" else "unigram" if self.kind == "Unigram" else None
+
+    @property
+    def lowercases(self) -> bool:
+        return any(step.get("type") == "Lowercase" or step.get("lowercase") for step in self.normalizers)
 
     @cached_property
     def space_mark(self) -> str | None:
@@ -103,12 +107,13 @@ class ParsedTokenizer:
         return left + right[len(self.prefix) :]
 
 
-def _steps(step: Step | None) -> Iterator[Step]:
+def flat_steps(step: Step | None) -> Iterator[Step]:
+    """Yield a step, or the steps inside it if it is a sequence."""
     if not step:
         return
     for key in ("normalizers", "pretokenizers", "decoders"):
         if key in step:
             for inner in step[key]:
-                yield from _steps(inner)
+                yield from flat_steps(inner)
             return
     yield step

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.checks import ExportCheck
+from wholeword.formats.exports.consumer_warnings import consumer_warnings
 from wholeword.formats.exports.llama_cpp import llama_cpp_check
 from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.exports.tiktoken_files import TIKTOKEN
@@ -12,7 +13,6 @@ from wholeword.formats.exports.tokenizers_files import MERGES, SUBWORD_NMT, TOKE
 from wholeword.formats.exports.verification import expected_ids, verify_export
 from wholeword.formats.id_map import ID_MAP_FILE, id_map_file, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.transformers_config import override_warnings
 
 FORMATS = (TOKENIZER_JSON, MERGES, VOCAB_TXT, SUBWORD_NMT, TIKTOKEN, SENTENCEPIECE)
 
@@ -29,7 +29,7 @@ def export_bundle(
 ) -> Bundle:
     """Export and verify. `sample` is held-out text, and `base` is the tokenizer that this one extends."""
     expected = expected_ids(tokenizer, sample)
-    bundle = Bundle({}, [], override_warnings(tokenizer))
+    bundle = Bundle({}, [], consumer_warnings(tokenizer, base))
     for wanted in (each for each in FORMATS if each.applies_to(tokenizer)):
         files, check = verify_export(wanted, tokenizer, expected)
         if wanted is TOKENIZER_JSON and not files:

@@ -11,7 +11,7 @@ from typing import Any
 from wholeword.corpus.summary import CorpusSummary
 from wholeword.formats.exports.bundle import Bundle
 from wholeword.formats.exports.tokenizers_files import json_file
-from wholeword.formats.imports.hub import is_repository_name
+from wholeword.formats.imports.names import parse_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import special_token_roles
 from wholeword.spec import Spec
@@ -70,7 +70,7 @@ def _published_spec(facts: RunFacts) -> dict[str, Any]:
     """Return the spec without local details: a corpus is named by its digest, and a path loses its folder."""
 
     def shorten(reference: str) -> str:
-        return reference if is_repository_name(reference) else PurePath(reference).name
+        return str(parse_name(reference) or PurePath(reference).name)
 
     spec = facts.spec.model_dump(mode="json")
     for corpus, summary in zip(spec["corpora"], facts.corpora, strict=False):

@@ -42,7 +42,10 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
             "tiktoken would use them inside other words too. Use tokenizer.json."
         )
     note = "Pass the ranks to tiktoken.Encoding, with the pattern and special tokens in tiktoken.json."
-    return Export(contents, encode, note, probes)
+    stripping = [token.content for token in parsed.added.values() if token.lstrip or token.rstrip]
+    if stripping:
+        note += f" Unlike tokenizer.json, it keeps the spaces beside special tokens such as {stripping[0]}."
+    return Export(contents, encode, note, probes, lambda text: any(token in text for token in stripping))
 
 
 def _single_pattern(parsed: ParsedTokenizer) -> str:

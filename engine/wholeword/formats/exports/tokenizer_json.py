@@ -40,11 +40,7 @@ def build_tokenizer(vocabulary: Vocabulary, spec: ResolvedSpec, name: str = "who
 def _normalizer(spec: ResolvedSpec, *last_steps: Step) -> Step | None:
     form = [] if spec.normalization in (None, "none") else [{"type": str(spec.normalization).upper()}]
     lowercase = [{"type": "Lowercase"}] if spec.lowercase else []
-    return _chain("normalizers", [*form, *lowercase, *last_steps])
-
-
-def _chain(key: str, steps: list[Step]) -> Step | None:
-    return json_parts.sequence(key, steps) if len(steps) > 1 else next(iter(steps), None)
+    return json_parts.chain("normalizers", [*form, *lowercase, *last_steps])
 
 
 def _ids(vocabulary: Vocabulary) -> dict[str, int]:
@@ -72,7 +68,7 @@ def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, st
     regex = phrase_regex(pattern) if spec.phrases else REGEXES[pattern]
     splits = [] if is_built_in else _splits(regex, vocabulary.isolated)
     return {
-        "pre_tokenizer": _chain("pretokenizers", [*splits, byte_level]),
+        "pre_tokenizer": json_parts.chain("pretokenizers", [*splits, byte_level]),
         "post_processor": byte_level,
         "decoder": byte_level,
         "model": _bpe_model(vocabulary, ignore_merges=vocabulary.has_unmerged_entries()),
@@ -117,7 +113,7 @@ def _sentencepiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[st
     symbols = [term.replace(" ", SPACE_MARK) for term in vocabulary.isolated]
     return {
         "normalizer": _normalizer(spec, *space_marking.NORMALIZERS),
-        "pre_tokenizer": _chain("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
+        "pre_tokenizer": json_parts.chain("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
         "decoder": space_marking.decoder(spec.special_tokens),
         "model": model,
     }
@@ -127,12 +123,12 @@ def _bert_split(vocabulary: Vocabulary, spec: ResolvedSpec) -> Step | None:
     is_capped = spec.split_pattern != "bert"
     if not vocabulary.isolated:
         cap = _splits(CAPPED_WORD, []) if is_capped else []
-        return _chain("pretokenizers", [{"type": "BertPreTokenizer"}, *cap])
+        return json_parts.chain("pretokenizers", [{"type": "BertPreTokenizer"}, *cap])
     # BERT's own pre-tokenizer would split the terms again, so it is restated as a pattern.
     punctuation = _punctuation_ranges()
     length = f"{{1,{MAX_WORD_LETTERS}}}{MARK}*" if is_capped else "+"
     find_terms, split = _splits(rf"[^\s{punctuation}]{length}|[{punctuation}]", vocabulary.isolated)
-    return _chain("pretokenizers", [find_terms, split | {"behavior": "Removed", "invert": True}])
+    return json_parts.chain("pretokenizers", [find_terms, split | {"behavior": "Removed", "invert": True}])
 
 
 def _splits(regex: str, isolated: list[str]) -> list[Step]:

@@ -11,6 +11,11 @@ import orjson
 from tokenizers import Tokenizer, models
 
 from wholeword.formats.encoding.words import with_model
+from wholeword.formats.exports.consumer_warnings import (
+    CASED_VOCAB_NOTE,
+    PREFIX_SPACE_NOTE,
+    ignores_prefix_space,
+)
 from wholeword.formats.exports.verification import Export, Format, WithheldError
 from wholeword.formats.loaded import Encoder, LoadedTokenizer, encode_texts
 from wholeword.formats.parsed import MERGES_HEADER
@@ -60,14 +65,15 @@ def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
             )
     config = transformers_config(tokenizer)
     for role in ROLES:
-        if role in config and loaded.token_to_id(config[role]) is None:
+        if config.get(role) and loaded.token_to_id(config[role]) is None:
             raise WithheldError(
                 f"Its {role} is not in the vocabulary, so transformers would add an id for it."
             )
     note = (
-        "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under a model's own class, "
+        "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under another class, "
         "or beside a qwen2 or qwen3_5 config.json, transformers 5 replaces the normaliser and the split."
     )
+    note += f" {PREFIX_SPACE_NOTE}" if ignores_prefix_space(tokenizer) else ""
     return Export([tokenizer.definition, json_file(config)], partial(encode_texts, loaded), note)
 
 
@@ -114,7 +120,8 @@ def _export_vocab_txt(tokenizer: LoadedTokenizer) -> Export:
         raise WithheldError("Some entries hold a line break or end in a space, or the ids have gaps.")
     keys = ("unk_token", "continuing_subword_prefix", "max_input_chars_per_word")
     model = models.WordPiece(vocab, **{key: parsed.model[key] for key in keys})
-    return Export([content], _encoder_around(model, tokenizer), f"This file {_NEEDS_SPLIT}")
+    cased = "" if parsed.lowercases else f" {CASED_VOCAB_NOTE}"
+    return Export([content], _encoder_around(model, tokenizer), f"This file {_NEEDS_SPLIT}{cased}")
 
 
 TOKENIZER_JSON = Format(

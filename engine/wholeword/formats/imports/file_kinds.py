@@ -4,13 +4,15 @@ import codecs
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Literal
 
 from wholeword.errors import LimitError, TokenizerError
 
-Kind = Literal["tokenizer.json", "sentencepiece", "tiktoken", "vocab.json", "merges.txt", "vocab.txt"]
+Kind = Literal[
+    "tokenizer.json", "tekken.json", "sentencepiece", "tiktoken", "vocab.json", "merges.txt", "vocab.txt"
+]
 
 MAX_TOKENIZER_BYTES = 256 << 20
 """This limits all of a tokenizer's files, unpacked. Published ones with 260,000 entries are under 40 MB."""
@@ -20,23 +22,38 @@ CONFIG_FILES = (
     "special_tokens_map.json",
     "tokenizer_config.json",
 )
-COMPANION_FILES = (*CONFIG_FILES, "manifest.json", "tiktoken.json")
+MODEL_CONFIG = "config.json"
+COMPANION_FILES = (*CONFIG_FILES, MODEL_CONFIG, "manifest.json", "tiktoken.json")
+TEMPLATE_FOLDER = "additional_chat_templates"
+"""An upload has no folders, so there any further .jinja file counts as one of these templates."""
 
 _DEFINITION_NAME = re.compile(
     r".*(tokenizer\.json|vocab\.json|vocab\.txt|merges\.txt|\.model|\.tiktoken)|encoder\.json|vocab\.bpe",
     re.I,
 )
+_MISTRAL_NAME = re.compile(r"tekken.*\.json|.*\.model\.v\d\w*", re.I)
 _RANK_LINES = re.compile(rb"\s*([A-Za-z0-9+/]+=* \d+[ \t]*[\r\n]\s*){2}")
 _FIRST_ID = re.compile(rb'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
 
 
-def tokenizer_file_names(names: Iterable[str]) -> list[str]:
+def is_definition_name(name: str) -> bool:
+    return not name.startswith(".") and bool(
+        _DEFINITION_NAME.fullmatch(name) or _MISTRAL_NAME.fullmatch(name)
+    )
+
+
+def best_definitions(names: Iterable[str]) -> list[str]:
+    """Pick a folder's definitions. Mistral's files repeat the others, so they count only where alone."""
+    found = list(filter(is_definition_name, names))
+    if "tokenizer.json" in found:
+        return ["tokenizer.json"]
+    return [name for name in found if name == "tekken.json" or _DEFINITION_NAME.fullmatch(name)] or found
+
+
+def tokenizer_file_names(names: Collection[str]) -> list[str]:
     """Pick the tokenizer's files out of a folder. A model's weights and code are never opened."""
-    visible = [name for name in names if not name.startswith(".")]
-    definitions = [name for name in visible if _DEFINITION_NAME.fullmatch(name)]
-    if "tokenizer.json" in definitions:
-        definitions = ["tokenizer.json"]
-    return definitions and definitions + [name for name in visible if name in COMPANION_FILES]
+    definitions = best_definitions(names)
+    return definitions and definitions + [name for name in names if name in COMPANION_FILES]
 
 
 def check_size(size: int) -> None:
@@ -52,7 +69,7 @@ def classify_files(files: Mapping[str, bytes]) -> tuple[dict[Kind, bytes], dict[
     flat: dict[str, bytes] = {}
     for path, content in files.items():
         flat |= _unzip(content) if content.startswith(b"PK\x03\x04") else {_path(path).name: content}
-    companions = {name: _as_utf8(flat[name]) for name in COMPANION_FILES if name in flat}
+    companions = {it: _as_utf8(flat[it]) for it in flat if it in COMPANION_FILES or it.endswith(".jinja")}
     definitions: dict[Kind, bytes] = {}
     names = [name for name in flat if name not in companions]
     # In a whole folder the names decide, but a single file or a pair may be called anything.
@@ -85,6 +102,8 @@ def _unzip(content: bytes) -> dict[str, bytes]:
         listed = " and ".join(repr("/".join(folder)[:80]) for folder in found[:2])
         raise TokenizerError(f"The zip holds several tokenizers, in {listed}.", "Zip one of them.")
     members = {name: folders[found[0]][name] for name in tokenizer_file_names(folders[found[0]])}
+    templates = folders.get((*found[0], TEMPLATE_FOLDER), {})
+    members |= {name: it for name, it in templates.items() if name.endswith(".jinja") and name[0] != "."}
     check_size(sum(member.file_size for member in members.values()))
     return {name: archive.read(member) for name, member in members.items()}
 
@@ -103,6 +122,8 @@ def _detect_kind(name: str, content: bytes) -> Kind:
     if start[:1] == start[2:3] == b"\n" and b"\x15" in start[:300]:
         return "sentencepiece"
     if re.match(rb'\s*\{\s*"', start):
+        if b'"token_bytes"' in content and b'"default_num_special_tokens"' in content:
+            return "tekken.json"
         return "vocab.json" if _FIRST_ID.match(start.lstrip()) else "tokenizer.json"
     if _RANK_LINES.match(start):
         return "tiktoken"

@@ -1,70 +1,122 @@
 """This module fetches a tokenizer by name, from this machine's Hugging Face cache or else from the hub."""
 
 import json
-import re
-import threading
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
 
 from wholeword.errors import FetchError
-from wholeword.formats.imports.file_kinds import CONFIG_FILES, MAX_TOKENIZER_BYTES
+from wholeword.formats.imports.file_kinds import MODEL_CONFIG, TEMPLATE_FOLDER, best_definitions
+from wholeword.formats.imports.hub_files import UPLOAD, Cache, Hub, UnreachableError, with_timeout
 from wholeword.formats.imports.load import import_tokenizer
+from wholeword.formats.imports.names import NAME_FORMS, HubName, parse_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.tiktoken_format import TIKTOKEN_FILES, write_ranks
 
-Result = TypeVar("Result")
-
-ANSWER_SECONDS = 10.0
-DOWNLOAD_SECONDS = 300.0
 ENCODING_SECONDS = 60.0
-RETRY_SECONDS = 60.0
-"""A hub that did not answer is not asked again for this long, so that a job's baselines wait only once."""
 
 NAMED_ENCODINGS = ("cl100k_base", "o200k_base", "o200k_harmony", "p50k_base", "p50k_edit", "r50k_base")
 
-_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-_FILE_ENDINGS = (".json", ".txt", ".model", ".tiktoken", ".zip", ".git", ".", "-")
-_DEFINITIONS = (
+_DEFINITIONS: Sequence[tuple[str, ...]] = (
     ("tokenizer.json",),
     ("vocab.json", "merges.txt"),
     ("vocab.txt",),
+    ("tekken.json",),
     ("tokenizer.model",),
     ("spiece.model",),
     ("sentencepiece.bpe.model",),
     ("spm.model",),
+    ("tiktoken.model",),
+    ("tokenizer.tiktoken",),
+    ("qwen.tiktoken",),
 )
-_UPLOAD = "Or upload its tokenizer.json (on the command line, give the file's path) and use that instead."
+"""These usual names are asked for one by one, since a mirror of the hub may not list folders."""
+_CONFIG = "tokenizer_config.json"
+_SETTINGS = ("added_tokens.json", "special_tokens_map.json", "chat_template.jinja", _CONFIG)
 
-_silent_until = 0.0
+
+class Files(Protocol):
+    def has(self, file: str) -> bool: ...
+
+    def listing(self, folder: str = "") -> list[str]: ...
 
 
 def is_repository_name(name: str) -> bool:
-    """Return whether `fetch_tokenizer` takes the name: `owner/model`, or a bare one like `cl100k_base`."""
-    is_wellformed = bool(_NAME.fullmatch(name)) and ".." not in name and "--" not in name
-    return is_wellformed and not name.endswith(_FILE_ENDINGS)
+    """Return whether `fetch_tokenizer` takes the name."""
+    return parse_name(name) is not None
 
 
 def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None = None) -> LoadedTokenizer:
     """Fetch a tokenizer. Without a `token`, the hub's client uses `HF_TOKEN` or this machine's login."""
-    if not is_repository_name(repository):
+    from huggingface_hub import is_offline_mode
+
+    if not (name := parse_name(repository)):
         raise FetchError(
-            f"{repository[:100]!r} is not a Hugging Face repository name.",
-            f"Give one like openai-community/gpt2. {_UPLOAD}",
+            f"{repository[:100]!r} is not a Hugging Face repository name.", f"{NAME_FORMS} {UPLOAD}"
         )
     if repository in NAMED_ENCODINGS:
         return _fetch_encoding(repository, offline)
-    files = _cached_files(repository)
-    # The config is downloaded last, so a cache that has it has the rest.
-    if not (files and (offline or "tokenizer_config.json" in files)):
-        try:
-            files = _download_files(repository, offline, token)
-        except FetchError:
-            if not files:
-                raise
-    return import_tokenizer(repository, files)
+    cache = Cache(name)
+    cached = _choose_files(name, cache)
+    if cached and not cache.unknown:
+        return import_tokenizer(str(name), cache.read(cached))
+    if offline or is_offline_mode():
+        if not cached:
+            raise _not_cached(name, offline)
+        return _import_unconfirmed(name, cache, cached)
+    try:
+        return import_tokenizer(str(name), _download(name, token))
+    except UnreachableError:
+        # We download the config last, so a machine with no network can go on using what it fetched before.
+        if _CONFIG not in cached:
+            raise
+        return _import_unconfirmed(name, cache, cached)
+
+
+def _choose_files(name: HubName, files: Files) -> list[str]:
+    """Return the files that make the tokenizer, with the config last, or none if there is no definition."""
+    candidates = _DEFINITIONS
+    if name.file:
+        candidates = [names for names in _DEFINITIONS if name.file in names] or [(name.file,)]
+    chosen = next((list(names) for names in candidates if all(map(files.has, names))), [])
+    if not chosen and not name.file:
+        chosen = list(filter(files.has, best_definitions(files.listing())))
+    if not chosen:
+        return []
+    has_ranks = chosen[0].endswith(".tiktoken") or chosen[0] == "tiktoken.model"
+    templates = [f"{TEMPLATE_FOLDER}/{it}" for it in files.listing(TEMPLATE_FOLDER) if it.endswith(".jinja")]
+    return chosen + list(
+        filter(files.has, [*templates, *TIKTOKEN_FILES[1:] * has_ranks, MODEL_CONFIG, *_SETTINGS])
+    )
+
+
+def _download(name: HubName, token: str | None) -> dict[str, bytes]:
+    hub = Hub(name, token)
+    if not (chosen := _choose_files(name, hub)):
+        raise FetchError(f"{name} has no tokenizer files.", f"Check the name. {NAME_FORMS} {UPLOAD}")
+    return hub.read(chosen)
+
+
+def _import_unconfirmed(name: HubName, cache: Cache, cached: list[str]) -> LoadedTokenizer:
+    """Import what the cache has, and name the settings that the repository may have besides."""
+    tokenizer = import_tokenizer(str(name), cache.read(cached))
+    # Most repositories lack the other files, so only these two are worth a warning.
+    doubts = [_CONFIG] if _CONFIG in cache.unknown else []
+    if "chat_template.jinja" in cache.unknown and "chat_template" not in tokenizer.config:
+        doubts.append("chat_template.jinja")
+    warning = (
+        f"The hub could not be asked, and this machine's cache has no {' or '.join(doubts)} for {name}. "
+        "Settings such as the chat template may be missing. To be sure, import it again with downloads on."
+    )
+    return replace(tokenizer, warnings=tokenizer.warnings + (warning,) * bool(doubts))
+
+
+def _not_cached(name: HubName, offline: bool) -> FetchError:
+    switch = "" if offline else " by HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE"
+    return FetchError(
+        f"{name} is not in this machine's Hugging Face cache, and downloads are turned off{switch}.",
+        f"{'Allow downloads' if offline else 'Unset that variable'}. {UPLOAD}",
+    )
 
 
 def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
@@ -75,7 +127,7 @@ def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
     if offline:
         raise FetchError(f"{name} must be downloaded, and downloads are off.", f"Allow downloads. {upload}")
     try:
-        encoding = _with_timeout(ENCODING_SECONDS, ENCODING_CONSTRUCTORS[name])
+        encoding = with_timeout(ENCODING_SECONDS, ENCODING_CONSTRUCTORS[name])
     except Exception as error:
         raise FetchError(
             f"tiktoken could not download {name} ({type(error).__name__}).", f"Check the network. {upload}"
@@ -83,95 +135,3 @@ def _fetch_encoding(name: str, offline: bool) -> LoadedTokenizer:
     settings = {key: encoding[key] for key in ("pat_str", "special_tokens")}
     contents = write_ranks(encoding["mergeable_ranks"]), json.dumps(settings).encode()
     return import_tokenizer(name, dict(zip(TIKTOKEN_FILES, contents, strict=True)))
-
-
-def _cached_files(repository: str) -> dict[str, bytes]:
-    from huggingface_hub import try_to_load_from_cache
-
-    def read(names: Iterable[str]) -> dict[str, bytes]:
-        found = {name: try_to_load_from_cache(repository, name) for name in names}
-        return {name: Path(path).read_bytes() for name, path in found.items() if isinstance(path, str)}
-
-    for names in _DEFINITIONS:
-        if len(files := read(names)) == len(names):
-            return files | read(CONFIG_FILES)
-    return {}
-
-
-def _download_files(repository: str, offline: bool, token: str | None) -> dict[str, bytes]:
-    if offline:
-        raise FetchError(
-            f"{repository} is not in this machine's Hugging Face cache, and downloads are turned off.",
-            f"Allow downloads. {_UPLOAD}",
-        )
-    for names in _DEFINITIONS:
-        if all(_exists(repository, name, token) for name in names):
-            wanted = [*names, *(name for name in CONFIG_FILES if _exists(repository, name, token))]
-            return {name: _download(repository, name, token) for name in wanted}
-    raise FetchError(f"{repository} has no tokenizer files.", f"Check the name. {_UPLOAD}")
-
-
-def _exists(repository: str, name: str, token: str | None) -> bool:
-    """Ask before downloading, since a download retries for minutes and a variable overrides its timeout."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
-    global _silent_until
-    if time.monotonic() < _silent_until:
-        raise _failure(repository, TimeoutError())
-    url, started = hf_hub_url(repository, name), time.monotonic()
-    try:
-        metadata = _with_timeout(ANSWER_SECONDS, lambda: get_hf_file_metadata(url, token, ANSWER_SECONDS))
-    except Exception as error:
-        if _status(error) == 404 and type(error).__name__ != "RepositoryNotFoundError":
-            return False
-        if time.monotonic() - started >= ANSWER_SECONDS:
-            _silent_until = time.monotonic() + RETRY_SECONDS
-        raise _failure(repository, error) from None
-    if (metadata.size or 0) > MAX_TOKENIZER_BYTES:
-        raise FetchError(
-            f"{name} in {repository} is larger than the limit of {MAX_TOKENIZER_BYTES >> 20} MB.",
-            "Choose another tokenizer.",
-        )
-    return True
-
-
-def _download(repository: str, name: str, token: str | None) -> bytes:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        path = _with_timeout(DOWNLOAD_SECONDS, lambda: hf_hub_download(repository, name, token=token))
-        return Path(path).read_bytes()
-    except Exception as error:
-        raise _failure(repository, error) from None
-
-
-def _with_timeout(seconds: float, call: Callable[[], Result]) -> Result:
-    """Give up on a call that does not end. A socket's timeout covers neither DNS nor a very slow answer."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future.result(seconds)
-
-
-def _status(error: Exception) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
-def _failure(repository: str, error: Exception) -> FetchError:
-    status = _status(error)
-    if status in (401, 403, 404):
-        return FetchError(
-            f"Hugging Face refused {repository} ({status}): it does not exist, or is private or gated.",
-            f"Check the name; for a gated one, accept its terms and set HF_TOKEN. {_UPLOAD}",
-        )
-    cause = f"it answered {status}" if status else type(error).__name__
-    return FetchError(
-        f"{repository} could not be downloaded from the Hugging Face hub ({cause}).",
-        f"Check the network and try again. {_UPLOAD}",
-    )

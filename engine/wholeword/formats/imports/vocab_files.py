@@ -5,12 +5,13 @@ from typing import Any
 
 from wholeword.errors import TokenizerError
 from wholeword.formats import json_parts
+from wholeword.formats.exports.consumer_warnings import CASED_VOCAB_NOTE
 from wholeword.formats.parsed import Step
 from wholeword.formats.transformers_config import ROLES, USUAL_ROLES
 
 Settings = Mapping[str, Any]
 
-_OTHERWISE = "If that is wrong, import tokenizer.json, or add the bundle's manifest.json."
+_OTHERWISE = "If the split is wrong, import tokenizer.json, or add the bundle's manifest.json."
 _FIX = "Get the file again from its publisher."
 
 
@@ -23,7 +24,7 @@ def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[b
         raise TokenizerError(
             "The file is not a tokenizer: read as a vocab.txt, it has no [UNK] line.",
             "Import a tokenizer.json, a zipped tokenizer folder, a vocab.txt, vocab.json with merges.txt, "
-            "a SentencePiece .model or a .tiktoken file.",
+            "a SentencePiece .model, a tekken.json or a .tiktoken file.",
         )
     is_lower = not any("A" <= entry[:1] <= "Z" for entry in vocab)
     lowercase = bool(config.get("do_lower_case", is_lower))
@@ -44,6 +45,7 @@ def import_vocab_txt(text: str, config: Settings, manifest: Settings) -> tuple[b
         steps["post_processor"] = {"type": "BertProcessing", **ends}
     options = {"unk_token": unknown, "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
     assumed = f"vocab.txt holds no split pattern, so {'un' * lowercase}cased BERT's was assumed."
+    assumed += "" if lowercase or "do_lower_case" in config else f" {CASED_VOCAB_NOTE}"
     model = {"type": "WordPiece", **options, "vocab": vocab}
     definition, warnings = _assemble(model, special, steps, manifest, assumed)
     return definition, warnings + _unused_line_warnings(lines, vocab)
@@ -134,7 +136,9 @@ def _assemble(
     assumed: str,
 ) -> tuple[bytes, list[str]]:
     recorded = {key: manifest[key] for key in ("normalizer", "pre_tokenizer") if key in manifest}
-    definition = json_parts.assemble(model, special, **(steps | recorded))
+    # As in RoBERTa, a mask takes the space before it, which belongs to the word that it stands for.
+    masks = {"<mask>": {"lstrip": True}} if model["type"] == "BPE" else {}
+    definition = json_parts.assemble(model, special, masks, **(steps | recorded))
     return definition, [] if recorded else [f"{assumed} {_OTHERWISE}"]
 
 

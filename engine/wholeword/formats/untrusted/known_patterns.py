@@ -12,3 +12,5 @@ O200K = (
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 QWEN = CL100K.replace(r"\p{N}{1,3}", r"\p{N}")
+QWEN_3_5 = QWEN.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
+MISTRAL = O200K.replace(_CONTRACTION, "").replace(r"\p{N}{1,3}", r"\p{N}")

@@ -9,24 +9,27 @@ from wholeword.corpus.counting.split_patterns import (
     REGEXES,
     phrase_regex,
 )
-from wholeword.formats.untrusted.known_patterns import O200K, QWEN
+from wholeword.formats.untrusted.known_patterns import MISTRAL, O200K, QWEN, QWEN_3_5
 
 _LONGEST_TERM = 512
 _KNOWN = {
     *REGEXES.values(),
     *(phrase_regex(name) for name in REGEXES if name.startswith("wholeword")),
-    *(CAPPED_WORD, O200K, QWEN, " {2,}", r"\s+", r"\A | \z"),
+    *(CAPPED_WORD, O200K, QWEN, QWEN_3_5, MISTRAL, " {2,}", r"\A  ", r"\s+", r"\A | \z"),
 }
 _LITERAL = r"(?:\\x\{[0-9A-F]{1,6}\}|[^\W_]| )"
 _WORD_LENGTH = re.escape(f"{{1,{MAX_WORD_LETTERS}}}{MARK}*")
 _BERT_SPLIT = re.compile(rf"\[\^\\s((?:{_LITERAL}-{_LITERAL})+)\](?:\+|{_WORD_LENGTH})\|\[\1\]")
 _AFTER_SPECIAL_TOKEN = re.compile(rf"\(\?<=(?:{_LITERAL}|\|){{1,20000}}\) ")
+_SYMBOLS = re.compile(r"(?:\\[^\w<>]|[^\\.^$*+?{}\[\]()]){1,20000}")
+"""This is a plain choice of literal texts, such as a SentencePiece model's user-defined symbols."""
 _TRIE_PART = re.compile(rf"\(\?=\[[^\]]*\]\)|\(\?:|\)\??|\||(?P<text>{_LITERAL}+)")
 _ESCAPE = re.compile(r"\\x\{(\w+)\}")
 
 
 def is_safe_pattern(pattern: str) -> bool:
-    return _is_split(pattern) or bool(_AFTER_SPECIAL_TOKEN.fullmatch(pattern)) or _is_generated(pattern)
+    is_literal = bool(_AFTER_SPECIAL_TOKEN.fullmatch(pattern) or _SYMBOLS.fullmatch(pattern))
+    return is_literal or _is_split(pattern) or _is_generated(pattern)
 
 
 def _is_split(pattern: str) -> bool:

@@ -1,32 +1,20 @@
 """These tests load every algorithm and option with each library that users load tokenizers with."""
 
 import json
-import subprocess
-import sys
 from functools import cache
-from pathlib import Path
 
 import pytest
 import sentencepiece
 import tiktoken
 from tiktoken.load import load_tiktoken_bpe
 
-from support import consumer
 from support.bases import base, ids_of, run_spec, save
 from support.corpora import clinical_notes
-from wholeword.errors import TokenizerError
+from support.environments import CONSUMERS, run_consumer
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.transformers_config import OVERRIDING_MODEL_TYPES
 from wholeword.formats.untrusted.safe_calls import is_safe
-
-ENVIRONMENTS = Path(__file__).parents[4] / ".venvs"
-CONSUMERS = {
-    "tokenizers 0.23": Path(sys.executable),
-    "tokenizers 1.0": ENVIRONMENTS / "tokenizers-1/bin/python",
-    "transformers 4": ENVIRONMENTS / "transformers-4/bin/python",
-    "transformers 5": Path(sys.executable),
-}
 
 TERMS = [
     "naloxone",
@@ -90,19 +78,9 @@ def root(tmp_path_factory):
     return root
 
 
-def python_with(name):
-    if not CONSUMERS[name].exists():
-        pytest.skip(f"{name} is not installed: run .ci/consumers")
-    return CONSUMERS[name]
-
-
 @cache
 def consume(name, root):
-    library, version = name.split()
-    command = [python_with(name), "-P", consumer.__file__, library, root]
-    answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    assert answer["version"].startswith(f"{version}.")
-    return answer["results"]
+    return run_consumer(name, name.split()[0], root)
 
 
 def service_ids(case):
@@ -126,14 +104,6 @@ def test_transformers_keeps_the_file_beside_a_models_config_and_when_saving(name
     assert found["saved_again"] == found["by_class"] == expected
     overriding = {model_type for model_type, ids in found["beside"].items() if ids != expected}
     assert overriding <= (set(OVERRIDING_MODEL_TYPES) if name == "transformers 5" else set())
-
-
-def test_a_file_saved_by_tokenizers_1_is_refused_with_the_cause(root, tmp_path):
-    saving = "import sys, tokenizers; tokenizers.Tokenizer.from_file(sys.argv[1]).save(sys.argv[2])"
-    paths = [root / "bpe, plain" / "tokenizer.json", tmp_path / "tokenizer.json"]
-    subprocess.run([python_with("tokenizers 1.0"), "-c", saving, *paths], check=True)
-    with pytest.raises(TokenizerError, match=r"saved by tokenizers 1\.0, in format 2\.0"):
-        import_tokenizer("mine", {"tokenizer.json": paths[1].read_bytes()})
 
 
 def test_the_override_that_the_files_warn_of_is_real(root):

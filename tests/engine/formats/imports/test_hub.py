@@ -1,69 +1,31 @@
 """These tests run the real client against a small hub on the loopback address."""
 
-import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from support.bases import ids_of, small
+from support.hub import local_hub
 from wholeword.errors import FetchError
 from wholeword.formats.exports.bundle import export_bundle
-from wholeword.formats.imports import hub
+from wholeword.formats.imports import hub_files
 from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
+from wholeword.formats.imports.names import HubName, parse_name
 
-
-class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        repository, _, name = self.path[1:].partition("/resolve/")
-        self.server.asked.append(repository)
-        content = self.server.repositories.get(repository, {}).get(name.partition("/")[2])
-        if repository == "team/silent":
-            self.server.stopping.wait()
-            return b""
-        if repository == "team/gated" and self.headers["Authorization"] != "Bearer made-up":
-            status, code, content = 401, "GatedRepo", b""
-        elif content is None:
-            status, content = 404, b""
-            code = "EntryNotFound" if repository in self.server.repositories else "RepoNotFound"
-        else:
-            status, code = 200, ""
-        self.send_response(status)
-        self.send_header("X-Error-Code", code)
-        self.send_header("X-Repo-Commit", "0" * 40)
-        self.send_header("ETag", hashlib.sha1(content).hexdigest())
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        return content
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
+CONFIG = "tokenizer_config.json"
 
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    files = {"tokenizer.json": small("bpe").definition, "tokenizer_config.json": b'{"model_max_length": 9}'}
+    files = {"tokenizer.json": small("bpe").definition, CONFIG: b'{"model_max_length": 9}'}
     older = {"vocab.txt": export_bundle(small("wordpiece"), []).files["vocab.txt"]}
-    server.repositories = {"team/open": files, "team/gated": files, "team/older": older, "team/weights": {}}
-    server.asked, server.stopping = [], threading.Event()
-    address = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setattr(constants, "ENDPOINT", address)
-    monkeypatch.setattr(
-        constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
-    )
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-    monkeypatch.setattr(hub, "_silent_until", 0.0)
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    yield server
-    server.stopping.set()
-    server.shutdown()
-    server.server_close()
+    with local_hub(monkeypatch, tmp_path) as server:
+        server.repositories = {
+            "team/open": files,
+            "team/gated": files,
+            "team/older": older,
+            "team/weights": {},
+        }
+        yield server
 
 
 def test_what_was_fetched_once_works_offline(server):
@@ -73,7 +35,7 @@ def test_what_was_fetched_once_works_offline(server):
     fetched = fetch_tokenizer("team/open")
     assert (fetched.definition, fetched.config) == (small("bpe").definition, {"model_max_length": 9})
     server.asked.clear()
-    assert fetch_tokenizer("team/open", offline=True) == fetched
+    assert fetch_tokenizer("team/open", offline=True) == fetch_tokenizer("team/open") == fetched
     assert not server.asked
 
 
@@ -92,7 +54,7 @@ def test_a_repository_without_tokenizer_json(server):
 
 
 def test_a_silent_hub_is_waited_for_only_once(server, monkeypatch):
-    monkeypatch.setattr(hub, "ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr(hub_files, "ANSWER_SECONDS", 0.5)
     for repository in ("team/silent", "team/open"):
         with pytest.raises(FetchError, match=r"could not be downloaded.*upload"):
             fetch_tokenizer(repository)
@@ -100,10 +62,123 @@ def test_a_silent_hub_is_waited_for_only_once(server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["/tmp/a", "../a", "./a", "a/b/c", "a/..", "out/tokenizer.json", "x://y", "a\n", ""]
+    "name",
+    [
+        "/tmp/a",
+        "../a",
+        "./a",
+        "a/b/c",
+        "a/..",
+        "out/tokenizer.json",
+        "x://y",
+        "a\n",
+        "",
+        "a/b@main/../c",
+        "a/b@..%2Fc",
+        "https://example.org/a/b",
+        "https://huggingface.co.example.org/a",
+        "https://huggingface.co/datasets/a/b",
+    ],
 )
 def test_paths_and_addresses_are_not_repository_names(server, name):
     assert not is_repository_name(name)
     with pytest.raises(FetchError, match="not a Hugging Face repository name"):
         fetch_tokenizer(name)
     assert not server.asked
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("team/open@v1.0", HubName("team/open", "v1.0")),
+        ("gpt2@refs/pr/3/text", HubName("gpt2", "refs/pr/3", "text")),
+        ("https://huggingface.co/team/open", HubName("team/open")),
+        ("huggingface.co/team/open/?library=transformers", HubName("team/open")),
+        ("hf.co/gpt2/tree/main", HubName("gpt2")),
+        ("https://huggingface.co/team/open/tree/new%2Fidea/a/b", HubName("team/open", "new/idea", "a/b")),
+        ("https://huggingface.co/team/open/blob/main/tokenizer_config.json", HubName("team/open")),
+        (
+            "https://hf.co/a/b/resolve/v2/original/tokenizer.model?download=true",
+            HubName("a/b", "v2", "original", "tokenizer.model"),
+        ),
+    ],
+)
+def test_names_and_pasted_addresses(text, name):
+    assert parse_name(text) == parse_name(str(name)) == name
+
+
+def test_a_revision_and_a_subfolder_have_their_own_files(server):
+    inner = {"text/tokenizer.json": small("unigram").definition, f"text/{CONFIG}": b'{"model_max_length": 7}'}
+    server.repositories["team/open@new/idea"] = {"tokenizer.json": small("wordpiece").definition, **inner}
+    for offline in (False, True):
+        assert fetch_tokenizer("team/open@new%2Fidea", offline=offline).layout.kind == "WordPiece"
+        found = fetch_tokenizer("https://huggingface.co/team/open/tree/new%2Fidea/text", offline=offline)
+        assert (found.name, found.layout.kind) == ("team/open@new%2Fidea/text", "Unigram")
+        assert (found.config, found.warnings) == ({"model_max_length": 7}, ())
+    with pytest.raises(FetchError, match="has no revision v9"):
+        fetch_tokenizer("team/open@v9")
+
+
+@pytest.mark.parametrize("file", ["tiktoken.model", "unusual.tiktoken"])
+def test_a_repository_with_only_ranks(server, file):
+    files = export_bundle(small("bpe"), []).files
+    server.repositories["team/ranks"] = {
+        file: files["tokenizer.tiktoken"],
+        "tiktoken.json": files["tiktoken.json"],
+    }
+    for offline in (False, True):
+        found = fetch_tokenizer("team/ranks", offline=offline)
+        assert ids_of(found, ["the dose 12345"]) == ids_of(small("bpe"), ["the dose 12345"])
+        assert not found.warnings
+
+
+def test_every_template_and_the_models_width_come_along(server):
+    server.repositories["team/open"] |= {
+        "chat_template.jinja": b"plain",
+        "additional_chat_templates/tools.jinja": b"with tools",
+        "config.json": b'{"n_embd": 48}',
+    }
+    for offline in (False, True):
+        found = fetch_tokenizer("team/open", offline=offline)
+        assert {it["name"]: it["template"] for it in found.config["chat_template"]} == {
+            "default": "plain",
+            "tools": "with tools",
+        }
+        assert found.hidden_size == 48
+
+
+@pytest.mark.parametrize("file", [CONFIG, "added_tokens.json", "additional_chat_templates"])
+def test_a_busy_hub_is_asked_again(server, file):
+    hf_hub_download("team/open", "tokenizer.json")
+    server.faults[file] = [429, 503]
+    assert fetch_tokenizer("team/open").config == {"model_max_length": 9}
+    assert not server.faults[file]
+
+
+@pytest.mark.parametrize("cached", [["tokenizer.json"], ["tokenizer.json", CONFIG]])
+def test_half_a_cache_is_never_taken_for_the_whole(server, cached):
+    server.repositories["team/open"]["chat_template.jinja"] = b"plain"
+    for file in cached:
+        hf_hub_download("team/open", file)
+    server.faults["chat_template.jinja"] = [429] * 4
+    with pytest.raises(FetchError, match="it answered 429"):
+        fetch_tokenizer("team/open")
+    assert "chat_template.jinja" in fetch_tokenizer("team/open", offline=True).warnings[0]
+    assert fetch_tokenizer("team/open").config == {"model_max_length": 9, "chat_template": "plain"}
+
+
+def test_without_a_network_only_a_cache_with_the_config_is_used(server, monkeypatch):
+    hf_hub_download("team/open", "tokenizer.json")
+    monkeypatch.setattr(hub_files, "_silent_until", float("inf"))
+    with pytest.raises(FetchError, match="Check the network"):
+        fetch_tokenizer("team/open")
+    hf_hub_download("team/open", CONFIG)
+    assert fetch_tokenizer("team/open").config == {"model_max_length": 9}
+
+
+def test_the_hubs_own_offline_switch_is_named(server, monkeypatch):
+    fetched = fetch_tokenizer("team/open")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert fetch_tokenizer("team/open") == fetched
+    with pytest.raises(FetchError, match="turned off by HF_HUB_OFFLINE"):
+        fetch_tokenizer("team/older")

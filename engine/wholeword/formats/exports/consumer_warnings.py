@@ -1,0 +1,61 @@
+"""This module warns where a program that loads a tokenizer is known to do something unexpected with it."""
+
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.transformers_config import (
+    GENERIC_CLASS,
+    OVERRIDING_MODEL_TYPES,
+    special_token_roles,
+    transformers_class,
+)
+
+PREFIX_SPACE_NOTE = (
+    "transformers ignores `add_prefix_space=True` for this tokenizer, so words given with "
+    "`is_split_into_words` lose their space and split badly. Put a space before each word yourself, or train "
+    "a new vocabulary with `add_prefix_space`."
+)
+CASED_VOCAB_NOTE = (
+    "This vocabulary is cased, and transformers changes text to lower case for a vocab.txt that has no "
+    "config. Pass `do_lower_case=False` there."
+)
+
+
+def consumer_warnings(tokenizer: LoadedTokenizer, base: LoadedTokenizer | None) -> list[str]:
+    return [*_qwen_warnings(tokenizer), *_whisper_warnings(tokenizer), *_prefix_warnings(tokenizer, base)]
+
+
+def ignores_prefix_space(tokenizer: LoadedTokenizer) -> bool:
+    """Return whether a text's first word gets no space, even if `transformers` is asked to add one."""
+    if not tokenizer.layout.byte_level or transformers_class(tokenizer) != GENERIC_CLASS:
+        return False
+    return "Ġ" not in "".join(tokenizer.tokenizer.encode("a", add_special_tokens=False).tokens)
+
+
+def _prefix_warnings(tokenizer: LoadedTokenizer, base: LoadedTokenizer | None) -> list[str]:
+    """Warn those who may label words: users of an encoder, or of a base that honoured the option."""
+    is_encoder = not {"mask_token", "cls_token"}.isdisjoint(special_token_roles(tokenizer))
+    matters = transformers_class(base) != GENERIC_CLASS if base else is_encoder
+    return [PREFIX_SPACE_NOTE] if matters and ignores_prefix_space(tokenizer) else []
+
+
+def _qwen_warnings(tokenizer: LoadedTokenizer) -> list[str]:
+    named = tokenizer.config.get("tokenizer_class")
+    if not isinstance(named, str) or not named.startswith("Qwen"):
+        return []
+    return [
+        f"Beside a config.json whose model_type is one of {', '.join(OVERRIDING_MODEL_TYPES)}, AutoTokenizer "
+        "in transformers 5 replaces the normaliser, the split pattern and ignore_merges with its own. "
+        "Load this tokenizer with PreTrainedTokenizerFast.from_pretrained there."
+    ]
+
+
+def _whisper_warnings(tokenizer: LoadedTokenizer) -> list[str]:
+    parsed = tokenizer.layout
+    last = next((index for index, it in parsed.added.items() if it.content == "<|notimestamps|>"), None)
+    if last is None:
+        return []
+    misread = sum(index > last and index not in parsed.added for index in parsed.vocab.values())
+    warning = (
+        f"Whisper takes every id above that of <|notimestamps|> for a timestamp, and {misread:,} entries now "
+        "lie there. Its generation and its speech pipeline will misread them, and drop them from transcripts."
+    )
+    return [warning] if misread else []

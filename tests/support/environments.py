@@ -1,0 +1,33 @@
+"""This module runs `consumer.py` under the library versions that `.ci/consumers` installs."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import consumer
+
+ENVIRONMENTS = Path(__file__).parents[2] / ".venvs"
+CONSUMERS = {
+    "tokenizers 0.23": Path(sys.executable),
+    "tokenizers 1.0": ENVIRONMENTS / "tokenizers-1/bin/python",
+    "transformers 4": ENVIRONMENTS / "transformers-4/bin/python",
+    "transformers 5": Path(sys.executable),
+}
+
+
+def installed(path):
+    if not path.exists():
+        pytest.skip(f"{path.name} is not installed in {path.parent}: run .ci/consumers")
+    return path
+
+
+def run_consumer(name, task, root):
+    """Return the task's outcome for each folder in `root`."""
+    library, version = name.split()
+    command = [installed(CONSUMERS[name]), "-P", consumer.__file__, library, task, root]
+    answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    assert answer["version"].startswith(f"{version}.")
+    return answer["results"]
