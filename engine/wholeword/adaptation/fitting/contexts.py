@@ -13,6 +13,8 @@ from wholeword.adaptation.fitting.schedule import Advance
 
 _PASSAGES_AT_ONCE = 500
 _MOST_MENTIONS = 24
+_ENOUGH_ON_AVERAGE, _ENOUGH_FOR_EACH = 21, 6
+"""The search ends once the tokens have so many mentions, since the last few are the slowest to find."""
 _TOKENS_AROUND = 12
 _LONGEST_WORD_SPANS = 3
 
@@ -70,7 +72,7 @@ class Contexts:
     """These are the tokens to fit, each with the old ids that spell it."""
     found: Mapping[int, list[Mention]]
     counts: NDArray[np.int64]
-    """This is how often each id of the new tokenizer occurs in the text."""
+    """This is how often each id of the new tokenizer occurs in the text that was searched."""
     passages: Sequence[str]
     frames: list[tuple[Spans, Spans]]
 
@@ -121,7 +123,9 @@ def find_contexts(
             # A causal model treats a text's first token in a special way, so that is no mention.
             if at := next((at for at, span in enumerate(spans) if token in span.new), 0):
                 found[token].append(Mention(token, spans, at))
-        if advance((first + len(batch)) / len(passages)) >= 1:
+        sizes = np.array([len(mentions) for mentions in found.values()])
+        has_enough = sizes.mean() >= _ENOUGH_ON_AVERAGE and sizes.min() >= _ENOUGH_FOR_EACH
+        if advance(1 if has_enough else (first + len(batch)) / len(passages)) >= 1:
             break
     return Contexts(aligner, pieces, found, counts, passages, _align_frames(aligner))
 

@@ -25,6 +25,8 @@ _BETAS = (0.6, 0.9)
 """A row takes few steps, so Adam must forget its early gradients quickly."""
 _FEWEST_LAYERS = 10
 _FRAME_SHARE = 0.3
+_ALONE_SHARE = 0.35
+"""An encoder reads the term alone this often, because a search query is often no more than that."""
 _STATE_WEIGHT = 0.1
 """In a model without a head, the states of single tokens matter this much beside the pooled vector."""
 LOSS_SCALE = 256
@@ -69,11 +71,10 @@ def _example(network: Network, contexts: Contexts, token: int, number: int, rng:
     if network.task == "causal":
         in_text = contexts.in_text(token, number, rng).window(3, 4)
         mention = contexts.in_frame(token, rng) if draw < _FRAME_SHARE else in_text
-    elif draw < 0.25:
-        # A search query is often the term alone.
+    elif draw < _ALONE_SHARE:
         mention = contexts.word(token, rng)
     else:
-        mention = contexts.in_text(token, number, rng).window(rng.randint(1, 9), rng.randint(1, 9))
+        mention = contexts.in_text(token, number, rng).window(rng.randint(1, 6), rng.randint(1, 6))
     return mention.between(*contexts.aligner.template)
 
 
