@@ -65,7 +65,7 @@ def _read_options(options: CorpusOptions) -> ReadOptions:
 def stage_corpus(scope: Scope, sources: Sequence[Source], options: CorpusOptions) -> Iterator[StagedCorpus]:
     """Check the sources and put them in storage. Their files may be moved away."""
     for source in sources:
-        check_source(source, _read_options(options), scope.backend.limits)
+        check_source(source, _read_options(options), scope.backend.limits, among_others=len(sources) > 1)
     sizes = [(source.name, source.path.stat().st_size) for source in sources]
     name = options.name or sources[0].name + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
     corpus_id = new_id(CorpusRow.prefix)
