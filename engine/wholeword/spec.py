@@ -23,6 +23,7 @@ Balance = Literal["auto", "none", "equal", "parity"]
 SplitPattern = Literal[
     "wholeword", "wholeword-medical", "wholeword-legal", "wholeword-bert", "gpt2", "gpt4", "bert"
 ]
+Template = Literal["none", "bert", "roberta", "llama", "t5"]
 
 SENTENCEPIECE_ALGORITHMS = ("sentencepiece-bpe", "unigram")
 MAX_VOCAB_SIZE = 2_000_000
@@ -69,6 +70,15 @@ class Spec(BaseModel):
         default=None,
         max_length=4096,
         description="Those that the algorithm needs are added. With `extend`, these follow the base's own.",
+    )
+    template: Template | None = Field(
+        default=None,
+        description="Put special tokens around a text and a pair of texts, as this model does. "
+        "Default: bert for wordpiece, else none.",
+    )
+    add_prefix_space: bool = Field(
+        default=False,
+        description="For bpe: put a space before every text, as words that are already split need.",
     )
     lowercase: bool = Field(default=False, description="Change the text to lower case. Accents stay.")
     normalization: Normalization | None = Field(
@@ -171,6 +181,8 @@ class ResolvedSpec(BaseModel):
     vocab_size: int
     new_tokens: int
     special_tokens: list[str]
+    template: Template
+    add_prefix_space: bool
     lowercase: bool
     normalization: Normalization
     split_pattern: SplitPattern
@@ -191,7 +203,7 @@ class ResolvedSpec(BaseModel):
     @classmethod
     def of(cls, filled: Spec, **remaining: Any) -> Self:
         """Resolve a spec whose defaults are filled in. `remaining` gives the fields that are still `None`."""
-        return cls.model_validate(dict(with_defaults(filled, **remaining)))
+        return cls.model_validate(dict(with_defaults(filled, **{"template": "none"} | remaining)))
 
 
 def with_defaults(spec: Spec, **defaults: Any) -> Spec:

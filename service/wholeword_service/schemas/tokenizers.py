@@ -11,7 +11,7 @@ from wholeword_service.schemas.common import Name, RequestModel, Resource, Uploa
 from wholeword_service.schemas.comparisons import Contender
 
 Origin = Literal["trained", "imported"]
-Repository = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[A-Za-z0-9_./-]+$")]
+Repository = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[A-Za-z0-9_./@%-]+$")]
 
 
 class Artifact(BaseModel):
