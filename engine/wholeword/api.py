@@ -1,4 +1,4 @@
-"""These are the library's functions. They train, compare and adapt in this process, on local files."""
+"""These are the library's functions. They train, compare and adapt in this process."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -6,28 +6,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wholeword.corpus.counting.count import Count, count_corpus
+from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.local import LocalOpener, open_local_tokenizer
-from wholeword.inputs.paths import File, Files, corpus_paths, path_name, path_names
+from wholeword.inputs.memory import Data, InMemory
+from wholeword.inputs.paths import File, Files, path_name, path_names
 from wholeword.limits import Limits
 from wholeword.operations import operation_for
 from wholeword.output import check_folder
 from wholeword.pipeline import run_training
 from wholeword.presets import fill_defaults
 from wholeword.progress import Progress, silent
+from wholeword.reading.buckets import address_of
 from wholeword.reading.local import open_corpus
 from wholeword.reading.options import ReadOptions, parse_read_options
 from wholeword.reading.streams.unpacking import printable
 from wholeword.result import TrainingResult
-from wholeword.spec import WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
+from wholeword.spec import Spec, WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
 
 if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
+    from wholeword.corpus.previews import DryRun
 
 
 def train(
-    files: Files,
+    files: Data,
     out: File | None = None,
     *,
     term_field: str | None = None,
@@ -38,33 +42,30 @@ def train(
     progress: Progress = silent,
     **fields: Any,
 ) -> TrainingResult:
-    """Train a tokenizer on files or folders, which form one corpus, and write it to `out` if that is given.
+    """Train a tokenizer on one corpus, and write it to `out` if that is given.
+
+    `files` is a path, an `s3://` address or a list of them. Text in memory is `Texts(strings)`, an iterator
+    of strings or records, a table, a column or a dataset.
 
     `fields` are those of `Spec` and of `ReadOptions`. Where the spec refers to a corpus, glossary or
-    tokenizer, give its path. `corpora` blends further corpora in: `[{"id": "news.jsonl", "weight": 0.2}]`.
+    tokenizer, give its path, or the text or terms themselves. `corpora` blends further corpora in:
+    `[{"id": "news.jsonl", "weight": 0.2}]`.
     `term_field` and `term_encoding` settle the glossary's column and encoding, where they are unclear.
     """
     options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
-    paths, spec = corpus_paths(files), parse_spec(with_listed_values(with_plain_paths(fields)))
-    filled, main = fill_defaults(spec), WeightedCorpus(id=printable(str(paths[0])))
-    # A recorded spec lists the main corpus already, and it must not be read twice.
-    if spec.corpora[:1] != [main]:
-        spec = parse_spec({**dict(spec), "corpora": [main, *spec.corpora]})
-    if out is not None:
-        check_folder(Path(out))
-    # Here the languages would decide nothing, and detecting them takes longer than counting.
-    if not report and filled.balance == "none" and (not spec.focus or spec.focus_reference):
-        options.setdefault("detect_languages", False)
-    with ExitStack() as cleanup:
+    with InMemory() as memory, ExitStack() as cleanup:
+        spec = parse_spec(with_listed_values(with_plain_paths(memory.named(fields))))
+        filled = fill_defaults(spec)
+        # Here the languages would decide nothing, and detecting them takes longer than counting.
+        if not report and filled.balance == "none" and (not spec.focus or spec.focus_reference):
+            options.setdefault("detect_languages", False)
+        _check_term_options(spec.glossary, term_field, term_encoding)
+        reading, names = parse_read_options(options), memory.corpus(files)
+        spec = _with_main_corpus(spec, names[0])
+        if out is not None:
+            check_folder(Path(out))
         opener = LocalOpener(
-            cleanup,
-            paths,
-            parse_read_options(options),
-            term_field,
-            term_encoding,
-            limits or Limits(),
-            offline,
-            progress,
+            cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), offline, progress
         )
         count: Count = count_corpus
         if plan := operation_for(spec).count_plan(filled):
@@ -78,14 +79,56 @@ def train(
     return result
 
 
+def dry_run(
+    files: Data,
+    *,
+    term_field: str | None = None,
+    term_encoding: str | None = None,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+    **fields: Any,
+) -> "DryRun":
+    """Read all that `train` would read with these arguments, and show it. Nothing is trained or fetched."""
+    from wholeword.inputs.previewing import PreviewingOpener
+
+    options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
+    with InMemory() as memory, ExitStack() as cleanup:
+        spec = parse_spec(with_listed_values(with_plain_paths(memory.named(fields))))
+        # This refuses the fields that cannot work together.
+        fill_defaults(spec)
+        _check_term_options(spec.glossary, term_field, term_encoding)
+        reading, names = parse_read_options(options), memory.corpus(files)
+        opener = PreviewingOpener(
+            cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), True, progress
+        )
+        opener.training_inputs(_with_main_corpus(spec, names[0]))
+        return opener.found()
+
+
+def _check_term_options(glossary: object, term_field: str | None, term_encoding: str | None) -> None:
+    if glossary is None and (term_field or term_encoding):
+        option = "term_field" if term_field else "term_encoding"
+        raise SpecError(
+            f"`{option}` describes a glossary, but none was given.", "Set `glossary`, or leave it out."
+        )
+
+
+def _with_main_corpus(spec: Spec, name: str) -> Spec:
+    main = WeightedCorpus(id=printable(address_of(Path(name)) or str(Path(name))))
+    # A recorded spec lists the main corpus already, and it must not be read twice.
+    return (
+        spec if spec.corpora[:1] == [main] else parse_spec({**dict(spec), "corpora": [main, *spec.corpora]})
+    )
+
+
 def compare(
     tokenizers: Files,
-    corpus: Files,
-    terms: File | None = None,
+    corpus: Data,
+    terms: Data | None = None,
     *,
     baselines: Files = (),
-    evaluate_on: Files = (),
-    parallel: File | None = None,
+    evaluate_on: Data = (),
+    parallel: Data | None = None,
     term_field: str | None = None,
     term_encoding: str | None = None,
     offline: bool = False,
@@ -96,18 +139,20 @@ def compare(
     """Measure tokenizers (files, folders or repository names) on a corpus. `options` are `ReadOptions`."""
     from wholeword.comparison import run_comparison
 
-    paths, read_options = corpus_paths(corpus), parse_read_options(options)
-    with ExitStack() as cleanup:
+    read_options, limits = parse_read_options(options), limits or Limits()
+    with InMemory() as memory, ExitStack() as cleanup:
+        _check_term_options(terms, term_field, term_encoding)
+        names = memory.corpus(corpus)
         return run_comparison(
             LocalOpener(
-                cleanup, paths, read_options, term_field, term_encoding, limits or Limits(), offline, progress
+                cleanup, memory, names, read_options, term_field, term_encoding, limits, offline, progress
             ),
             path_names(tokenizers),
-            str(paths[0]),
+            names[0],
             baselines=path_names(baselines),
-            glossary=None if terms is None else path_name(terms),
-            evaluate_on=path_names(evaluate_on),
-            parallel=path_name(parallel) if parallel else None,
+            glossary=None if terms is None else memory.terms(terms),
+            evaluate_on=memory.names(evaluate_on, "other texts"),
+            parallel=None if parallel is None else memory.name(parallel, "parallel texts"),
             progress=progress,
         )
 
@@ -117,9 +162,9 @@ def adapt(
     tokenizer: File | LoadedTokenizer,
     out: File,
     *,
-    train_on: Files = (),
-    corpus: Files = (),
-    general: Files = (),
+    train_on: Data = (),
+    corpus: Data = (),
+    general: Data = (),
     minutes: float | None = None,
     seed: int = 0,
     light_training: bool = False,
@@ -139,13 +184,14 @@ def adapt(
     from wholeword.adaptation.texts import split_texts
 
     name, folder = path_name(model), Path(path_name(out))
-    paths = [[Path(each) for each in path_names(files)] for files in (train_on, corpus, general)]
     options = AdaptOptions(minutes, seed, light_training, device, offline)
-    options.check(fits=bool(paths[0]), measures=any(paths))
     reading = parse_read_options({"detect_languages": False} | read_options)
-    if not isinstance(tokenizer, LoadedTokenizer):
-        tokenizer = open_tokenizer(tokenizer, offline=offline)
-    with ExitStack() as cleanup:
+    with InMemory() as memory, ExitStack() as cleanup:
+        given = {"texts": train_on, "measured texts": corpus, "general texts": general}
+        paths = [list(map(memory.locate, memory.names(value, role))) for role, value in given.items()]
+        options.check(fits=bool(paths[0]), measures=any(paths))
+        if not isinstance(tokenizer, LoadedTokenizer):
+            tokenizer = open_tokenizer(tokenizer, offline=offline)
         training, measured, other = (
             cleanup.enter_context(open_corpus(each, reading, limits or Limits(), progress)) if each else None
             for each in paths

@@ -79,6 +79,29 @@ def test_a_tokenizer_can_be_tried_and_downloaded(client, trained, workdir):
     assert client.tokenizers.rename(trained, "Ward 4").name == client.tokenizers.get(trained).name == "Ward 4"
 
 
+def test_text_and_terms_in_memory_give_the_librarys_tokenizer(client, workdir):
+    records = list(map(json.loads, Path("notes.jsonl").read_text().splitlines()))
+    terms = Path("terms.txt").read_text().splitlines()
+    job = client.jobs.wait(client.train(iter(records), glossary=terms, **SMALL).id)
+    local = wholeword.train("notes.jsonl", glossary="terms.txt", **SMALL)
+    assert client.tokenizers.file(job.tokenizer_id, "tokenizer.json") == local.tokenizer.definition
+    texts = wholeword.Texts([record["text"] for record in records[:20]], name="ward 3")
+    compared = client.jobs.wait(client.compare(job.tokenizer_id, texts, terms, baselines=["general"]).id)
+    assert client.comparisons.report(compared.result_id).corpus.name.startswith("ward 3 in memory")
+    with pytest.raises(wholeword.SpecError, match=r"wholeword\.Texts"):
+        client.train(["She was seen today.", "She is well."])
+
+
+def test_a_dry_run_is_the_same_on_the_service_and_stores_nothing(client, service, workdir):
+    Path("drugs.csv").write_text("Code,Drug name\nN01,naloxone\nC03,furosemide\n")
+    before = client.workspace()
+    parts = {"file": "notes.jsonl", "terms": "drugs.csv"}
+    files = {part: (name, Path(name).read_bytes()) for part, name in parts.items()}
+    answer = service.http.post("/v1/dry-runs", files=files)
+    assert answer.json() == wholeword.dry_run("notes.jsonl", glossary="drugs.csv").model_dump(mode="json")
+    assert client.workspace() == before
+
+
 def test_lists_follow_their_pages(client, monkeypatch):
     monkeypatch.setattr(collection, "MAX_PAGE_SIZE", 2)
     made = [client.glossaries.upload("terms.txt").id for _ in range(5)]

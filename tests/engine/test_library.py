@@ -137,7 +137,7 @@ def test_baselines_never_change_the_tokenizer(notes, tmp_path):
         ({"algorithm": "wordpiece", "word_entries": True}, "needs bpe"),
         ({"balance": "parity"}, "Set `parallel`"),
         ({"special_tokens": ["[FIRST NAME]"]}, "cannot hold whitespace"),
-        ({"glossary": ["naloxone"]}, "path of a file"),
+        ({"glossary": 5}, "path of a file"),
     ],
 )
 def test_a_wrong_spec_is_refused_before_any_file_is_read(tmp_path, fields, message):
@@ -168,9 +168,7 @@ def test_a_guess_at_the_glossarys_encoding_names_its_own_option(notes, tmp_path)
     assert any("`term_encoding` overrides" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize(
-    "files", ["Jane Roe was seen. " * 30, [{"text": "Jane Roe"}], None, io.StringIO("Jane")]
-)
+@pytest.mark.parametrize("files", ["Jane Roe was seen. " * 30, None, io.StringIO("Jane")])
 def test_text_in_place_of_a_path_is_refused_and_not_repeated(files):
     with pytest.raises(wholeword.SpecError, match="A path was expected") as refusal:
         wholeword.train(files)

@@ -4,9 +4,10 @@ from os import PathLike
 from typing import Any, Self
 
 from wholeword.errors import SpecError
+from wholeword.inputs.memory import Data
 from wholeword.presets import fill_defaults
 from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
-from wholeword_cli.client.collection import File, Files, as_paths, validate_fields
+from wholeword_cli.client.collection import Files, validate_fields
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.jobs import Comparisons, Jobs
@@ -34,8 +35,8 @@ class Client:
         self.tokenizers = Tokenizers(self._connection)
         self.comparisons = Comparisons(self._connection)
 
-    def train(self, files: Files, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
-        """Upload the files that `wholeword.train` would read, and queue the job.
+    def train(self, files: Data, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
+        """Upload the files or the text that `wholeword.train` would read, and queue the job.
 
         You can give the id of a stored resource in place of any path.
         """
@@ -44,25 +45,26 @@ class Client:
         # Fields that cannot work together are refused before anything is sent.
         fill_defaults(parse_spec({name: value for name, value in spec.items() if name != "name"}))
         with uploads:
-            spec = uploads.resolve(spec)
-            corpora = uploads.main_corpora(list(map(str, as_paths(files))), spec.get("preset"))
+            sources, spec = uploads.memory.corpus(files), uploads.resolve(spec)
+            corpora = uploads.main_corpora(sources, spec.get("preset"))
             return self.jobs.create(**spec | {"corpora": [*corpora, *spec.get("corpora", [])]})
 
     def compare(
         self,
         tokenizers: Files,
-        corpus: Files,
-        terms: File | None = None,
+        corpus: Data,
+        terms: Data | None = None,
         *,
         on_upload: OnUpload | None = None,
         **fields: Any,
     ) -> Job:
-        """Upload the files that `wholeword.compare` would read, and queue the job.
+        """Upload the files or the text that `wholeword.compare` would read, and queue the job.
 
         You can give the id of a stored resource in place of any path.
         """
         uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
-        sources = list(map(str, as_paths(corpus)))
+        sources = uploads.memory.corpus(corpus)
+        terms = None if terms is None else uploads.memory.terms(terms)
         listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
         given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **uploads.other_fields}
         request = validate_fields(ComparisonRequest, with_plain_paths(given))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from wholeword.errors import SpecError
 from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE
+from wholeword.reading.local import Location
 from wholeword_cli.client.connection import Connection, Model, RemoteError
 from wholeword_cli.client.multipart import OnUpload, multipart
 from wholeword_service.schemas import Deletion, Page, Report, TermResult
@@ -20,14 +20,6 @@ Files = File | Sequence[File]
 Resource = TypeVar("Resource", bound=BaseModel)
 
 _LARGE_UPLOAD_BYTES = 8 << 20
-
-
-def as_paths(files: Files) -> list[Path]:
-    listed = [files] if isinstance(files, str | PathLike) else list(files)
-    # An empty path would stand for the whole working folder.
-    if not listed or "" in listed:
-        raise SpecError("A path is missing or empty.", "Name at least one file or folder.")
-    return [Path(file) for file in listed]
 
 
 def validate_fields(model: type[BaseModel], fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,7 +81,7 @@ class Collection(Generic[Resource]):
             remaining, after = remaining and remaining - len(page.data), page.data[-1].id
 
     def _upload(
-        self, paths: Sequence[Path], fields: Mapping[str, Any], on_upload: OnUpload | None
+        self, paths: Sequence[Location], fields: Mapping[str, Any], on_upload: OnUpload | None
     ) -> Resource:
         with multipart(paths, fields, on_upload) as body:
             if body.size > _LARGE_UPLOAD_BYTES:

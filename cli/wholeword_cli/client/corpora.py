@@ -1,13 +1,13 @@
 """Implement `client.corpora` and `client.glossaries`."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-from wholeword.errors import ReadError
-from wholeword_cli.client.collection import Collection, File, Files, as_paths, validate_fields
+from wholeword.inputs.memory import Data, InMemory
+from wholeword.reading.local import check_options, find_glossary
+from wholeword_cli.client.collection import Collection, validate_fields
 from wholeword_cli.client.connection import RemoteError
-from wholeword_cli.client.multipart import OnUpload, name_of
+from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.client.waiting import wait_until
 from wholeword_service.schemas import Corpus, CorpusOptions, Glossary, GlossaryOptions, GlossaryTerm
 
@@ -15,9 +15,16 @@ from wholeword_service.schemas import Corpus, CorpusOptions, Glossary, GlossaryO
 class Corpora(Collection[Corpus]):
     _name, _model = "corpora", Corpus
 
-    def upload(self, files: Files, *, on_upload: OnUpload | None = None, **options: Any) -> Corpus:
-        """Upload files and folders as one corpus. `options` are `name`, `domain` and `ReadOptions` fields."""
-        return self._upload(as_paths(files), validate_fields(CorpusOptions, options), on_upload)
+    def upload(self, files: Data, *, on_upload: OnUpload | None = None, **options: Any) -> Corpus:
+        """Upload files, folders or text in memory as one corpus.
+
+        `options` are `name`, `domain` and the fields of `ReadOptions`.
+        """
+        fields = validate_fields(CorpusOptions, options)
+        with InMemory() as memory:
+            paths = list(map(memory.locate, memory.corpus(files)))
+            check_options(paths, fields)
+            return self._upload(paths, fields, on_upload)
 
     def wait(
         self, id: str, *, timeout: float | None = None, on_progress: Callable[[Corpus], None] | None = None
@@ -40,11 +47,14 @@ class Corpora(Collection[Corpus]):
 class Glossaries(Collection[Glossary]):
     _name, _model = "glossaries", Glossary
 
-    def upload(self, file: File, *, on_upload: OnUpload | None = None, **options: Any) -> Glossary:
-        """Upload a list of terms. `options` are `name`, `encoding` and `term_field`."""
-        if (path := Path(file)).is_dir():
-            raise ReadError(f"{name_of(path)} is a folder.", "Give the one file that lists the terms.")
-        return self._upload([path], validate_fields(GlossaryOptions, options), on_upload)
+    def upload(self, file: Data, *, on_upload: OnUpload | None = None, **options: Any) -> Glossary:
+        """Upload a file of terms, or terms in memory. `options` are `name`, `encoding` and `term_field`."""
+        fields = validate_fields(GlossaryOptions, options)
+        with InMemory() as memory:
+            path = memory.locate(memory.terms(file))
+            check_options([path], fields)
+            find_glossary(path)
+            return self._upload([path], fields, on_upload)
 
     def terms(self, id: str, *, limit: int | None = None) -> Iterator[GlossaryTerm]:
         return self._rows(GlossaryTerm, "GET", self._path(id, "terms"), {}, limit)

@@ -5,8 +5,6 @@ The encoder in httpx needs every file open at once, and cannot send a folder.
 
 import os
 import secrets
-import shutil
-import stat
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wholeword.errors import ReadError
-from wholeword.reading.local import find_sources
+from wholeword.reading.local import Location, find_sources
+from wholeword.reading.source import AnySource, Source, StreamedSource
 from wholeword.reading.streams.unpacking import is_ignored_file, printable
 
 OnUpload = Callable[[str, float], None]
@@ -26,7 +25,7 @@ _NAME_ESCAPES = {ord('"'): "%22", ord("\\"): "%5C"}
 
 
 class _FilePart(NamedTuple):
-    path: Path
+    source: AnySource
     size: int
 
 
@@ -54,7 +53,7 @@ class Body:
 
 @contextmanager
 def multipart(
-    paths: Sequence[Path], fields: Mapping[str, object], on_upload: OnUpload | None
+    paths: Sequence[Location], fields: Mapping[str, object], on_upload: OnUpload | None
 ) -> Iterator[Body]:
     """Yield the body of an upload. Options go in form fields, since a proxy would log them in a URL."""
     boundary = secrets.token_hex(16)
@@ -68,62 +67,82 @@ def multipart(
         parts += part(f'name="{field}"', [str(value).encode()])
     with ExitStack() as cleanup:
         for path in paths:
-            content = _as_tar(path) if path.is_dir() else [_file_part(path, cleanup)]
-            parts += part(f'name="file"; filename="{name_of(path).translate(_NAME_ESCAPES)}"', content)
+            content = _content(path, cleanup)
+            name = f"{path.name}.{path.suffix}" if isinstance(path, StreamedSource) else name_of(path)
+            parts += part(f'name="file"; filename="{name.translate(_NAME_ESCAPES)}"', content)
         name = str(fields.get("name") or name_of(paths[0]))
         yield Body(name, [*parts, f"--{boundary}--\r\n".encode()], boundary, on_upload)
 
 
-def name_of(path: Path) -> str:
-    return printable(Path(os.path.abspath(path)).name)
+def name_of(path: Location) -> str:
+    return printable(path.name if isinstance(path, StreamedSource) else Path(os.path.abspath(path)).name)
 
 
-def _file_part(path: Path, cleanup: ExitStack) -> _FilePart:
-    with _read_errors(path), path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        if stat.S_ISREG(status.st_mode):
-            return _FilePart(path, status.st_size)
-        # A pipe can be read only once, and its length is not known.
-        copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "piped"
-        with copy.open("wb") as target:
-            shutil.copyfileobj(file, target)
-    return _FilePart(copy, copy.stat().st_size)
+def _content(path: Location, cleanup: ExitStack) -> list[bytes | _FilePart]:
+    sources = find_sources([path])
+    if not sources or sources[0].in_folder:
+        return _as_tar(path, sources)
+    if (size := _size(sources[0])) is not None:
+        return [_FilePart(sources[0], size)]
+    # A pipe or a generator can be read only once, and its length is not known.
+    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "copy"
+    with copy.open("wb") as target:
+        target.writelines(_blocks(sources[0]))
+    return [_FilePart(Source(sources[0].name, copy), copy.stat().st_size)]
 
 
-def _as_tar(folder: Path) -> list[bytes | _FilePart]:
+def _size(source: AnySource) -> int | None:
+    if isinstance(source, StreamedSource):
+        return source.size
+    with _read_errors(source.path):
+        if not source.path.is_file():
+            return None
+        # Opening the file shows a missing permission before anything is sent.
+        with source.path.open("rb") as file:
+            return os.fstat(file.fileno()).st_size
+
+
+def _as_tar(folder: Location, sources: Sequence[AnySource]) -> list[bytes | _FilePart]:
     """Lay out a folder as a tar archive, leaving out hidden files.
 
     The service reads an archive as it reads a folder, and skips the files that hold no text.
     """
     parts: list[bytes | _FilePart] = []
-    for source in find_sources([folder]):
+    for source in sources:
         if is_ignored_file(source.name):
             continue
         member = tarfile.TarInfo(Path(source.name).as_posix())
-        if source.path.is_file():
-            with _read_errors(source.path), source.path.open("rb") as file:
-                member.size = os.fstat(file.fileno()).st_size
+        if isinstance(source, StreamedSource) or source.path.is_file():
+            member.size = _size(source) or 0
             padding = bytes(-member.size % tarfile.BLOCKSIZE)
-            parts += [member.tobuf(), _FilePart(source.path, member.size), padding]
+            parts += [member.tobuf(), _FilePart(source, member.size), padding]
         else:
             # This is a broken link or a link to a folder. Its name is sent, so that the corpus lists it
             # as skipped.
             member.type = tarfile.SYMTYPE
             parts.append(member.tobuf())
     if not parts:
-        raise ReadError(f"{printable(str(folder))} holds no files.", "Check the path.")
+        raise ReadError(f"{name_of(folder)} holds no files.", "Check the path.")
     return [*parts, bytes(2 * tarfile.BLOCKSIZE)]
+
+
+def _blocks(source: AnySource) -> Iterator[bytes]:
+    if isinstance(source, StreamedSource):
+        yield from source.blocks()
+    else:
+        with _read_errors(source.path), source.path.open("rb") as file:
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
 
 
 def _read(content: _FilePart) -> Iterator[bytes]:
     remaining = content.size
-    with _read_errors(content.path), content.path.open("rb") as file:
-        while remaining and (chunk := file.read(min(remaining, _CHUNK_BYTES))):
-            remaining -= len(chunk)
-            yield chunk
-        if remaining or file.read(1):
-            message = f"{printable(str(content.path))} changed while it was being sent."
-            raise ReadError(message, "Wait until it is complete, and send it again.")
+    for chunk in _blocks(content.source):
+        if (remaining := remaining - len(chunk)) < 0:
+            break
+        yield chunk
+    if remaining:
+        message = f"{printable(content.source.name)} changed while it was being sent."
+        raise ReadError(message, "Wait until it is complete, and send it again.")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
+from wholeword.inputs.memory import InMemory
 from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import NO_REFERENCE
@@ -30,7 +31,8 @@ class Uploads:
     ) -> None:
         self._corpora, self._glossaries, self._tokenizers = corpora, glossaries, tokenizers
         self._on_upload = on_upload
-        self.other_fields = rest = dict(fields)
+        self.memory = InMemory()
+        self.other_fields = rest = self.memory.named(fields)
         """These are the fields that do not say how files are read."""
         self._options = validate_fields(
             ReadOptions, {name: rest.pop(name, None) for name in ReadOptions.model_fields}
@@ -46,6 +48,7 @@ class Uploads:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        self.memory.__exit__(kind, error, _)
         # A service that stopped answering may have accepted the job, and it cannot be asked to delete anyway.
         if error is not None and getattr(error, "code", None) != "unreachable":
             with suppress(WholewordError):
@@ -71,7 +74,8 @@ class Uploads:
     def glossary(self, reference: str) -> str:
         if collection_of(reference):
             return reference
-        uploaded = self._glossaries.upload(reference, on_upload=self._on_upload, **self._term_options)
+        terms = self.memory.locate(reference)
+        uploaded = self._glossaries.upload(terms, on_upload=self._on_upload, **self._term_options)
         return self._track(self._glossaries.delete, uploaded.id)
 
     def tokenizer(self, reference: str) -> str:
@@ -94,6 +98,10 @@ class Uploads:
             **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),
             "corpora": lambda corpus: corpus | {"id": self.other_corpus(corpus["id"])},
         }
+        glossary = request.get("glossary")
+        if any(self._term_options.values()) and (not glossary or collection_of(glossary)):
+            message = "`term_field` and `term_encoding` say how to read a glossary, and none is to be read."
+            raise SpecError(message, "Leave them out, or give the glossary's file.")
         resolved = dict(request)
         for field, resolve in resolvers.items():
             if value := request.get(field):
@@ -101,7 +109,9 @@ class Uploads:
         return resolved
 
     def _corpus(self, files: Iterable[str], options: Mapping[str, Any]) -> str:
-        uploaded = self._corpora.upload(list(files), on_upload=self._on_upload, **options)
+        uploaded = self._corpora.upload(
+            list(map(self.memory.locate, files)), on_upload=self._on_upload, **options
+        )
         return self._track(self._corpora.delete, uploaded.id)
 
     def _track(self, delete: Callable[[str], object], id: str) -> str:

@@ -1,4 +1,4 @@
-"""This module opens inputs that are files on this machine, and tokenizers from the Hugging Face Hub."""
+"""This module opens files, addresses and text in memory, and tokenizers from the Hugging Face Hub."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -12,17 +12,18 @@ from wholeword.corpus.counting.count import Count, CountPlan
 from wholeword.corpus.counting.early_count import EarlyCount
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
-from wholeword.errors import ReadError, TokenizerError
+from wholeword.errors import TokenizerError
 from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.inputs.memory import InMemory
 from wholeword.inputs.opener import Opener
 from wholeword.inputs.paths import path_name
 from wholeword.limits import Limits
 from wholeword.output import was_trained_on
 from wholeword.progress import Progress
-from wholeword.reading.local import open_corpus
+from wholeword.reading.local import check_options, find_glossary, open_corpus
 from wholeword.reading.options import ReadOptions
-from wholeword.reading.source import Source
+from wholeword.reading.source import AnySource
 from wholeword.reading.streams.unpacking import printable
 
 
@@ -42,8 +43,9 @@ def open_local_tokenizer(name: str, offline: bool) -> LoadedTokenizer:
 class LocalOpener(Opener):
     cleanup: ExitStack
     """Closing it deletes the temporary copies of the corpora."""
-    main_paths: Sequence[Path]
-    """Together these files and folders are the main corpus."""
+    memory: InMemory
+    main_names: Sequence[str]
+    """Together these are the main corpus."""
     options: ReadOptions
     term_field: str | None
     term_encoding: str | None
@@ -67,30 +69,26 @@ class LocalOpener(Opener):
         if not is_main:
             # The main corpus's columns, encoding and language say nothing about another corpus.
             shared = self.options.model_dump(include={"strict", "detect_languages"})
-            return self._read([Path(path_name(name))], ReadOptions(**shared))
+            return self._read([name], ReadOptions(**shared))
         if not (early := self._early_count):
-            return self._read(self.main_paths, self.options)
-        corpus = self._read(self.main_paths, self.options, watch=early.add, keep_text=self._keep_text)
+            return self._read(self.main_names, self.options)
+        corpus = self._read(self.main_names, self.options, watch=early.add, keep_text=self._keep_text)
         early.end(corpus)
         return corpus
 
-    def _read(self, paths: Sequence[Path], options: ReadOptions, **keeping: Any) -> Corpus:
+    def _read(self, names: Sequence[str], options: ReadOptions, **keeping: Any) -> Corpus:
+        paths = list(map(self.memory.locate, names))
         return self.cleanup.enter_context(open_corpus(paths, options, self.limits, self.progress, **keeping))
 
     def load_glossary(self, name: str) -> Glossary:
-        from wholeword.reading.glossaries import read_glossary
+        path = self.memory.locate(name)
+        check_options([path], {"term_encoding": self.term_encoding})
+        return self._read_terms(find_glossary(path), encoding=self.term_encoding, term_field=self.term_field)
 
-        def renamed(advice: str) -> str:
-            return advice.replace("`encoding`", "`term_encoding`")
+    def _read_terms(self, source: AnySource, **options: Any) -> Glossary:
+        from wholeword.reading.glossaries import read_beside_corpus
 
-        path = Path(path_name(name))
-        try:
-            glossary = read_glossary(
-                Source(path.name, path), self.limits, self.term_encoding, self.term_field
-            )
-        except ReadError as error:
-            raise ReadError(renamed(error.message), renamed(error.fix)) from None
-        return glossary.model_copy(update={"warnings": list(map(renamed, glossary.warnings))})
+        return read_beside_corpus(source, self.limits, **options)
 
     def load_tokenizer(self, name: str) -> LoadedTokenizer:
         return open_local_tokenizer(name, self.offline)

@@ -14,7 +14,7 @@ _LONGEST_PATH, _LONGEST_NAME = 4095, 255
 
 
 def path_name(file: object) -> str:
-    fix = "Give the path of a file or folder. Save text or a tokenizer that is in memory first."
+    fix = "Give the path of a file or folder. Wrap text that is in memory as `wholeword.Texts(strings)`."
     if not isinstance(file, str | PathLike):
         raise SpecError(f"A path was expected, not {type(file).__name__}.", fix)
     # An empty name, as from a variable that is not set, would mean the whole working folder.
@@ -31,9 +31,3 @@ def path_names(files: Files) -> list[str]:
     if isinstance(files, Iterable) and not isinstance(files, str | bytes | IOBase):
         return [path_name(file) for file in files]
     return [path_name(files)]
-
-
-def corpus_paths(files: Files) -> list[Path]:
-    if not (names := path_names(files)):
-        raise SpecError("There is no text to read.", "Name at least one file or folder.")
-    return [Path(name) for name in names]

@@ -1,8 +1,9 @@
-"""This module opens files and folders on this machine as a corpus."""
+"""This module opens files, folders, `s3://` addresses and text in memory as a corpus."""
 
 import os
+import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,14 +12,23 @@ from typing import IO
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.shards import Shard
-from wholeword.errors import ReadError
+from wholeword.corpus.summary import FileSummary
+from wholeword.errors import ReadError, SpecError, WholewordError
 from wholeword.limits import MIB, Limits
 from wholeword.progress import Progress, silent
+from wholeword.reading.buckets import address_of, find_objects
+from wholeword.reading.files import Batch
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.read import read_corpus
-from wholeword.reading.source import Source
+from wholeword.reading.records.fields import is_prose
+from wholeword.reading.source import AnySource, Source, StreamedSource
 from wholeword.reading.streams.unpacking import is_ignored_file, printable
 from wholeword.spec import Preset
+
+Location = Path | StreamedSource
+
+_FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,7}")
+_SCHEME = re.compile(r"[a-z][a-z\d]+:")
 
 IN_MEMORY_BYTES = 6 * MIB
 """More memory would be no faster, since the operating system caches the temporary file."""
@@ -26,13 +36,14 @@ IN_MEMORY_BYTES = 6 * MIB
 
 @contextmanager
 def open_corpus(
-    paths: Sequence[Path],
+    paths: Sequence[Location],
     options: ReadOptions,
     limits: Limits,
     progress: Progress = silent,
     domain: Preset | None = None,
     *,
     watch: Callable[[int, Shard], None] | None = None,
+    watch_batches: Callable[[FileSummary, Batch], bool] = lambda file, batch: True,
     keep_text: bool = True,
 ) -> Iterator[Corpus]:
     """Read a corpus, and show each shard to `watch`. Without `keep_text`, only the first shard is kept."""
@@ -43,26 +54,65 @@ def open_corpus(
         if watch:
             watch(index, shard)
 
+    check_options(paths, options.model_dump())
     sources = find_sources(paths)
     with ExitStack() as cleanup:
         shards = _LocalShards(cleanup)
-        summary = read_corpus(sources, options, limits, store, progress)
+        summary = read_corpus(sources, options, limits, store, progress, watch_batches)
         shards.wait()
-        name = printable(paths[0].absolute().name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
-        yield Corpus(name, summary, shards.load, domain)
+        yield Corpus(corpus_name(paths), summary, shards.load, domain)
 
 
-def find_sources(paths: Sequence[Path]) -> list[Source]:
+def corpus_name(paths: Sequence[Location]) -> str:
+    first = paths[0].absolute() if isinstance(paths[0], Path) else paths[0]
+    return printable(first.name) + (f" and {len(paths) - 1} more" if paths[1:] else "")
+
+
+def check_options(paths: Sequence[Location], options: Mapping[str, object]) -> None:
+    """Refuse the options that say how bytes become text, if some of the text is in memory."""
+    given = [name for name in ("encoding", "term_encoding", "format") if options.get(name)]
+    if given and any(isinstance(each, StreamedSource) for each in paths):
+        raise SpecError(f"`{given[0]}` describes files, but this text is in memory.", "Leave it out.")
+
+
+def find_sources(paths: Sequence[Location]) -> list[AnySource]:
     """List the files named and those in the folders named, by path. Links to folders are not followed."""
-    sources = []
+    sources: list[AnySource] = []
     for path in paths:
-        if path.is_dir():
+        if isinstance(path, StreamedSource):
+            sources.append(path)
+        elif address := address_of(path):
+            sources += find_objects(address)
+        elif path.is_dir():
             sources += [Source(str(each.relative_to(path)), each, in_folder=True) for each in _walk(path)]
         elif path.exists():
             sources.append(Source(path.name, path))
         else:
-            raise ReadError(f"{printable(str(path))} does not exist.", "Check the path.")
+            raise _missing(path)
     return sources
+
+
+def find_glossary(path: Location) -> AnySource:
+    sources = [] if isinstance(path, Path) and path.is_dir() else find_sources([path])
+    if not sources or sources[0].in_folder:
+        raise ReadError(f"{corpus_name([path])} is a folder.", "Give the one file that lists the terms.")
+    return sources[0]
+
+
+def _missing(path: Path) -> WholewordError:
+    name, wrap = str(path), "In Python, give text that is in memory as `wholeword.Texts(strings)`."
+    if path.parts[1:] and _SCHEME.fullmatch(path.parts[0]):
+        return ReadError(
+            f"{path.parts[0]}// addresses are not read.", "Download the file, or give an s3:// address."
+        )
+    if _FILE_SUFFIX.fullmatch(path.suffix) or (path.parts[1:] and os.path.isdir(path.parts[0])):
+        return ReadError(f"{printable(name)} does not exist.", "Check the path.")
+    # The message does not repeat what may be a document.
+    if is_prose(name) or "\n" in name:
+        return SpecError(
+            "A path was expected, but this reads like a sentence, and no file has that name.", wrap
+        )
+    return ReadError(f"{printable(name)} does not exist.", f"Check the path. {wrap}")
 
 
 def _walk(folder: Path) -> Iterator[Path]:
