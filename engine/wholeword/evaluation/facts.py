@@ -22,10 +22,19 @@ class TrainingFacts:
     """This truncates the trained vocabulary to a given size. It may be called from several threads."""
     reference: LoadedTokenizer | None = None
     base: LoadedTokenizer | None = None
-    """This is the tokenizer that was extended."""
+    """This is the tokenizer that was extended or trimmed."""
     warnings: Sequence[str] = ()
     other_corpora: Sequence[tuple[Corpus, int]] = ()
     """These are the other training corpora, each with its own holdout threshold."""
+
+    @property
+    def is_trimmed(self) -> bool:
+        return self.base is not None and len(self.vocabulary.entries) < self.base.tokenizer.get_vocab_size()
+
+    @property
+    def smallest_size(self) -> int:
+        """Count the entries that a smaller vocabulary would have to keep."""
+        return self.vocabulary.fixed if self.is_trimmed else self.fixed_entries
 
     @property
     def fixed_entries(self) -> int:

@@ -18,6 +18,12 @@ def keeps_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> bool:
     return old.layout.all_ids.items() <= new.layout.all_ids.items()
 
 
+def is_trimmed(new: LoadedTokenizer, old: LoadedTokenizer) -> bool:
+    """Return whether `new` has only some of the tokens of `old`, and no other."""
+    is_alike = _spelling_rules(new.layout) == _spelling_rules(old.layout)
+    return is_alike and new.layout.all_ids.keys() < old.layout.all_ids.keys()
+
+
 def map_ids(new: LoadedTokenizer, old: LoadedTokenizer) -> dict[int, list[int]]:
     """Map each id whose meaning is new to the old ids that spell it, or to none if `old` cannot spell it."""
     known, parsed = old.layout.all_ids, new.layout

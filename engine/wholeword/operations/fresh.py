@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.errors import SpecError
-from wholeword.operations.operation import Operation, OperationInputs, Trained
+from wholeword.operations.operation import Operation, OperationInputs, Trained, short_size
 from wholeword.progress import Progress
 from wholeword.spec import SENTENCEPIECE_ALGORITHMS, ResolvedSpec, Spec, SplitPattern, with_defaults
 from wholeword.training.special_tokens import complete_special_tokens, missing_roles
@@ -37,12 +37,11 @@ class Fresh(Operation):
         ).model_copy(update={"special_tokens": complete_special_tokens(algorithm, spec.special_tokens)})
         resolved = resolve(filled)
         _check_algorithm(spec, resolved)
-        _check_size(resolved)
+        check_size(resolved)
         return filled
 
     def label(self, spec: Spec) -> str:
-        size = resolve(spec).vocab_size
-        return f"{spec.algorithm} {f'{size // 1000}k' if size % 1000 == 0 else size}"
+        return f"{spec.algorithm} {short_size(resolve(spec).vocab_size)}"
 
     def count_plan(self, spec: Spec) -> "CountPlan":
         from wholeword.corpus.counting.count import CountPlan
@@ -60,7 +59,8 @@ class Fresh(Operation):
     def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
         from wholeword.formats.exports.tokenizer_json import build_tokenizer
         from wholeword.operations.counting import count_corpora
-        from wholeword.training.train import train_vocabulary
+        from wholeword.training.glossary.surface_forms import find_term_forms
+        from wholeword.training.train import Method, train_vocabulary
 
         resolved, reference = resolve(spec), inputs.focus_reference
         # Parsing a large tokenizer takes as long as counting a corpus, and counting does not hold the GIL.
@@ -70,12 +70,18 @@ class Fresh(Operation):
         vocabulary = train_vocabulary(
             resolved,
             texts,
-            inputs.glossary,
+            find_term_forms(inputs.glossary, texts, resolved, progress),
             parsed.result(),
             inputs.parallel,
             progress,
-            build=lambda draft: build_tokenizer(draft, resolved).tokenizer,
+            Method(build=lambda draft: build_tokenizer(draft, resolved).tokenizer),
         )
+        for token in set(resolved.special_tokens).difference(
+            vocabulary.entries[: len(resolved.special_tokens)]
+        ):
+            raise SpecError(
+                f"The special token {token} is also an ordinary entry.", "Use a name such as <|note|>."
+            )
         return Trained(
             spec,
             resolved,
@@ -122,7 +128,7 @@ def _check_algorithm(given: Spec, spec: ResolvedSpec) -> None:
         )
 
 
-def _check_size(spec: ResolvedSpec) -> None:
+def check_size(spec: ResolvedSpec) -> None:
     special = len(spec.special_tokens)
     alphabet = 256 if spec.algorithm == "bpe" else 257 if spec.byte_fallback else 1
     if spec.vocab_size < special + alphabet:

@@ -6,9 +6,12 @@ The API checks specs and never loads Numba, so an operation imports its kernels 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
+
+from wholeword.errors import SpecError
+from wholeword.spec import Spec, with_defaults
 
 if TYPE_CHECKING:
     from wholeword.corpus.corpus import Corpus
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
     from wholeword.corpus.glossary import Glossary
     from wholeword.formats.loaded import LoadedTokenizer
     from wholeword.progress import Progress
-    from wholeword.spec import ResolvedSpec, Spec, SplitPattern
+    from wholeword.spec import ResolvedSpec, SplitPattern
     from wholeword.training.text import TrainingText
     from wholeword.training.vocabulary import Vocabulary
 
@@ -45,7 +48,7 @@ class Trained:
     vocabulary: Vocabulary
     texts: list[TrainingText]
     smaller: Callable[[int], LoadedTokenizer]
-    """This returns the same tokenizer with fewer entries in all, but never fewer than its base has."""
+    """This returns the same tokenizer with fewer entries in all. Those that must stay do so at any size."""
     warnings: Sequence[str] = ()
 
 
@@ -54,9 +57,20 @@ class Operation(ABC):
     """This field of the spec asks for the operation, and names the tokenizer that it starts from."""
     participle: ClassVar[str]
     """Pages and model cards say that the tokenizer was this, as in "extended"."""
+    keeps_entries: ClassVar[bool] = True
+    """The result has entries of its base, which the report does not count as learned from the corpora."""
+    learns_entries: ClassVar[bool] = True
+    """The result has entries that the base's model must be taught."""
 
     def base_of(self, spec: Spec) -> str | None:
         return getattr(spec, self.base_field) if self.base_field else None
+
+    def refuse(self, spec: Spec, names: Iterable[str], reason: str, fix: str | None = None) -> None:
+        """Raise `SpecError` if the spec sets one of these fields, so that none is silently ignored."""
+        for name in names:
+            if getattr(spec, name) != Spec.model_fields[name].default:
+                message = f"`{name}` cannot be set with `{self.base_field}`, which {reason}."
+                raise SpecError(message, fix or f"Leave out `{name}`.")
 
     @abstractmethod
     def fill_defaults(self, spec: Spec, split_pattern: SplitPattern) -> Spec:
@@ -75,3 +89,17 @@ class Operation(ABC):
 
     @abstractmethod
     def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained: ...
+
+
+def with_algorithm_of(base: LoadedTokenizer, spec: Spec) -> Spec:
+    """Record the base's algorithm. A spec may repeat it, but cannot ask for another."""
+    if spec.algorithm not in (None, base.layout.algorithm):
+        raise SpecError(
+            f"{base.name} is {base.layout.algorithm}, so the result cannot be {spec.algorithm}.",
+            "Leave out `algorithm`.",
+        )
+    return with_defaults(spec, algorithm=base.layout.algorithm)
+
+
+def short_size(size: int) -> str:
+    return f"{size // 1000}k" if size % 1000 == 0 else str(size)

@@ -42,18 +42,25 @@ BYTES = Alphabet(
 )
 
 
-def choose_alphabet(spec: ResolvedSpec, words: WeightedWords, terms: Sequence[str]) -> Alphabet:
-    """Return the alphabet for the spec's algorithm. The characters of the terms have first claim on it."""
+def choose_alphabet(
+    spec: ResolvedSpec, words: WeightedWords, terms: Sequence[str], letters: str = ""
+) -> Alphabet:
+    """Return the alphabet for the spec's algorithm. The characters of the terms have first claim on it.
+
+    So have `letters`, which get a variant for every position in a word.
+    """
     if spec.algorithm == "bpe":
         return BYTES
-    required = "".join(sorted({letter for term in terms for letter in term if not letter.isspace()}))
+    required = "".join(
+        sorted({letter for term in terms for letter in term if not letter.isspace()} | {*letters})
+    )
     budget = spec.vocab_size - len(spec.special_tokens)
     if spec.algorithm not in SENTENCEPIECE_ALGORITHMS:
-        return _character_alphabet(spec, words, budget, required)
+        return _character_alphabet(spec, words, budget, required, letters)
     # SentencePiece's byte pieces come first, and are never part of a longer piece. Every text needs `▁`.
     byte_pieces = [f"<0x{byte:02X}>" for byte in range(256)] if spec.byte_fallback else []
     required = " " + required.replace(SPACE_MARK, "").replace("\0", "")
-    characters = _character_alphabet(spec, words, budget - len(byte_pieces), required)
+    characters = _character_alphabet(spec, words, budget - len(byte_pieces), required, letters)
 
     def symbols_of(counts: WordCounts) -> tuple[I32, I64]:
         symbols, offsets = characters.symbols_of(counts)
@@ -63,7 +70,9 @@ def choose_alphabet(spec: ResolvedSpec, words: WeightedWords, terms: Sequence[st
     return replace(characters, entries=[*byte_pieces, *characters.entries], symbols_of=symbols_of)
 
 
-def _character_alphabet(spec: ResolvedSpec, words: WeightedWords, budget: int, required: str) -> Alphabet:
+def _character_alphabet(
+    spec: ResolvedSpec, words: WeightedWords, budget: int, required: str, letters: str
+) -> Alphabet:
     """Choose the required characters, and the most common ones up to `character_coverage`.
 
     A character has a variant for each position that the algorithm marks: `a` and `##a`, or `a` and `a</w>`.
@@ -77,7 +86,9 @@ def _character_alphabet(spec: ResolvedSpec, words: WeightedWords, budget: int, r
     if algorithm in SENTENCEPIECE_ALGORITHMS:
         uses[0] = 0  # SentencePiece refuses a piece that holds NUL.
     characters = _most_common(uses[:_CODE_POINTS] + uses[_CODE_POINTS:], coverage, required)
-    wanted = _variants_to_keep(algorithm, characters, uses > 0, budget)
+    is_seen = uses > 0
+    is_seen[[ord(letter) + marked for letter in letters for marked in (0, _CODE_POINTS)]] = True
+    wanted = _variants_to_keep(algorithm, characters, is_seen, budget)
     kept = np.sort(wanted[:budget])
     symbol_of_variant = np.full(2 * _CODE_POINTS, -1, np.int32)
     symbol_of_variant[kept] = np.arange(len(kept))
@@ -133,8 +144,9 @@ def _variants_to_keep(algorithm: Algorithm, characters: I64, is_seen: Mask, budg
         return characters
     both = np.stack([characters, characters + _CODE_POINTS], axis=1)
     is_possible = np.ones(both.shape, np.bool_)
-    # Punctuation is always a word of its own.
+    # Punctuation is a word of its own, unless the counts come from a split that joins it.
     is_possible[:, int(algorithm == "wordpiece")] = character_classes()[characters] & PUNCTUATION == 0
+    is_possible |= is_seen[both]
     is_needed = is_seen[both] | (is_possible & ~is_seen[both].any(axis=1, keepdims=True))
     variants: I64 = both[is_possible if is_possible.sum() <= budget // 4 else is_needed]
     return variants

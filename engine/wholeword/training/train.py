@@ -1,13 +1,11 @@
 """This module trains a new vocabulary from word counts, with any of the algorithms."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.glossary import Glossary
-from wholeword.errors import SpecError
 from wholeword.progress import Progress, part_of
 from wholeword.spec import Algorithm, ResolvedSpec
 from wholeword.training.algorithms.bpe import train_byte_bpe, train_character_bpe
@@ -15,7 +13,7 @@ from wholeword.training.algorithms.sentencepiece_bpe import train_sentencepiece_
 from wholeword.training.algorithms.unigram import train_unigram
 from wholeword.training.algorithms.wordpiece import train_wordpiece
 from wholeword.training.alphabets import choose_alphabet
-from wholeword.training.glossary.surface_forms import TermForm, describe_losses, find_term_forms
+from wholeword.training.glossary.surface_forms import TermForm, describe_losses
 from wholeword.training.glossary.unspaced import is_unspaced, split_at_terms
 from wholeword.training.inputs import TrainerInputs
 from wholeword.training.phrases import add_phrases
@@ -36,35 +34,44 @@ _TRAINERS: dict[Algorithm, Callable[[TrainerInputs], Vocabulary]] = {
 }
 
 
+@dataclass(frozen=True)
+class Method:
+    """This says what the tokenizer around the vocabulary asks of training."""
+
+    build: Callable[[Vocabulary], Tokenizer]
+    """This makes a tokenizer of a draft vocabulary, which `parity` measures."""
+    trainer: Callable[[TrainerInputs], Vocabulary] | None = None
+    """This replaces the algorithm's usual trainer."""
+    letters: str = ""
+    """A character alphabet must have these for every position in a word, whether or not the text does."""
+
+
 def train_vocabulary(
     spec: ResolvedSpec,
     texts: Sequence[TrainingText],
-    glossary: Glossary | None,
+    forms: Sequence[TermForm],
     reference: Tokenizer | None,
     parallel: Corpus | None,
     progress: Progress,
-    build: Callable[[Vocabulary], Tokenizer],
+    method: Method,
 ) -> Vocabulary:
-    """Train a vocabulary. `build` makes a tokenizer of a draft vocabulary, which `parity` measures."""
-    # 1. Find the forms in which the glossary's terms need entries.
-    forms = find_term_forms(glossary, texts, spec, progress)
-
-    # 2. In scripts without spaces, make each term that is likely to fit a word of its own.
+    """Train a vocabulary. `forms` are those in which the glossary's terms need entries."""
+    # 1. In scripts without spaces, make each term that is likely to fit a word of its own.
     likely_to_fit = forms[: int(spec.glossary_share * spec.vocab_size)]
     unspaced = [form.text for form in likely_to_fit if is_unspaced(form.text)]
     counts = [split_at_terms(text.counts, unspaced, spec.min_documents) for text in texts]
 
-    # 3. Weigh each word by its corpus, by its language, and by whether it is jargon.
+    # 2. Weigh each word by its corpus, by its language, and by whether it is jargon.
     def train_draft(words: WeightedWords, step: Progress) -> Tokenizer:
         # The BPE that Unigram starts from predicts each language's cost less exactly, but far sooner.
         is_slow = spec.algorithm == "unigram" and len(words.counts.text) > _QUICK_UNIGRAM_BYTES
         draft_spec = spec.model_copy(update={"algorithm": "sentencepiece-bpe"}) if is_slow else spec
-        return build(_learn(draft_spec, words, forms, texts, step))
+        return method.build(_learn(draft_spec, words, forms, texts, method, step))
 
     words, balance, step = weigh_words(spec, texts, counts, reference, parallel, train_draft, progress)
 
-    # 4. Learn the entries.
-    vocabulary = _learn(spec, words, forms, texts, step)
+    # 3. Learn the entries.
+    vocabulary = _learn(spec, words, forms, texts, method, step)
     warnings = [*balance.warnings, *vocabulary.warnings]
     return replace(vocabulary, language_weights=balance.weights, warnings=warnings)
 
@@ -74,10 +81,11 @@ def _learn(
     words: WeightedWords,
     forms: Sequence[TermForm],
     texts: Sequence[TrainingText],
+    method: Method,
     progress: Progress,
 ) -> Vocabulary:
     # 1. Choose the alphabet, and share out the entries that it and the special tokens leave.
-    alphabet = choose_alphabet(spec, words, [form.text for form in forms])
+    alphabet = choose_alphabet(spec, words, [form.text for form in forms], method.letters)
     unused = spec.vocab_size - len(spec.special_tokens) - len(alphabet.entries)
     phrase_budget = min(unused, int(spec.phrases * spec.vocab_size))
     budget = unused - phrase_budget
@@ -86,7 +94,7 @@ def _learn(
     # 2. Run the algorithm's trainer, and then learn phrases on top of its merges.
     token_budget = focus_token_budget(spec.focus, words)
     step = part_of(progress, 0, 2 if phrase_budget else 1)
-    train = _TRAINERS[spec.algorithm]
+    train = method.trainer or _TRAINERS[spec.algorithm]
     vocabulary = train(TrainerInputs(spec, alphabet, words, forms, budget, term_budget, token_budget, step))
     if phrase_budget:
         step = part_of(progress, 1, 2)
@@ -104,10 +112,9 @@ def _learn(
 
 
 def _with_special_tokens(vocabulary: Vocabulary, special_tokens: list[str]) -> Vocabulary:
-    for token in set(special_tokens).intersection(vocabulary.entries):
-        raise SpecError(
-            f"The special token {token} is also an ordinary entry.", "Use a name such as <|note|>."
-        )
+    """Put the special tokens first. One that is an ordinary entry too stays where it is."""
+    known = set(vocabulary.entries)
+    special_tokens = [token for token in special_tokens if token not in known]
     return replace(
         vocabulary,
         entries=[*special_tokens, *vocabulary.entries],

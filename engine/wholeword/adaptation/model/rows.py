@@ -74,7 +74,9 @@ def move_rows(
         )
     # A table was padded for the sake of fast kernels or sharding, so the new one is padded alike.
     multiple = math.gcd(old_rows, _MAX_PADDING_MULTIPLE) if old_rows > old_ids else 1
-    new_rows = max(math.ceil(new_ids / multiple) * multiple, old_rows if keeps_rows else 0)
+    new_rows = max(
+        math.ceil(new_ids / multiple) * multiple, old_rows if keeps_rows or new_ids == old_ids else 0
+    )
     before = dict(network.state_dict())
     # A change of size makes every such tensor show itself, also where the size ends as it was.
     _resize(network, new_rows + (new_rows == old_rows))

@@ -32,7 +32,7 @@ class _Result(NamedTuple):
 def size_trade_off(tokenized: TokenizedText, training: TrainingFacts) -> SizeTradeOff | None:
     if training.smaller is None:
         return None
-    size, fixed, hidden_size = tokenized.tokenizer.size, training.fixed_entries, training.spec.hidden_size
+    size, fixed, hidden_size = tokenized.tokenizer.size, training.smallest_size, training.spec.hidden_size
     parts = None if training.base else _merged_parts(tokenized.tokenizer, fixed)
     if parts is not None:
         sample_bytes = int(tokenized.text.byte_lengths.sum())

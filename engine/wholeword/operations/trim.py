@@ -1,0 +1,35 @@
+"""This operation shrinks a tokenizer to the entries that the corpora need. `trimming/` does the work."""
+
+from wholeword.operations.operation import Operation, OperationInputs, Trained, short_size
+from wholeword.progress import Progress
+from wholeword.spec import NO_REFERENCE, Spec, SplitPattern
+
+_FOR_LEARNING = (
+    *("merge_rule", "special_tokens", "lowercase", "normalization", "split_pattern", "min_frequency"),
+    *("max_token_length", "character_coverage", "byte_fallback", "word_entries", "phrases"),
+)
+_REASON = "only keeps entries that the base has"
+
+
+class Trim(Operation):
+    base_field = "trim"
+    participle = "trimmed"
+    learns_entries = False
+
+    def fill_defaults(self, spec: Spec, split_pattern: SplitPattern) -> Spec:
+        self.refuse(spec, ["new_tokens"], _REASON, "Trim it first, and then extend the result.")
+        self.refuse(spec, _FOR_LEARNING, _REASON)
+        without_focus = {"focus": 0.0, "focus_reference": NO_REFERENCE}
+        self.refuse(
+            spec, [name for name, off in without_focus.items() if getattr(spec, name) != off], _REASON
+        )
+        return spec.model_copy(update=without_focus)
+
+    def label(self, spec: Spec) -> str:
+        return f"trimmed to {short_size(spec.vocab_size)}" if spec.vocab_size else "trimmed"
+
+    def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
+        from wholeword.operations.trimming.trim import trim_tokenizer
+
+        assert inputs.base is not None
+        return trim_tokenizer(inputs.base, spec, inputs, progress)

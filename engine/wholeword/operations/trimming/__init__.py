@@ -1,0 +1,1 @@
+"""This package shrinks a base tokenizer to the entries that the corpora need."""
