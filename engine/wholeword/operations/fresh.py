@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT_VOCAB_SIZE = 32_000
 
+_MAX_PHRASES = 0.9
 _DROPS_SPACES = ("wordpiece", "char-bpe")
 
 
@@ -121,6 +122,11 @@ def _check_algorithm(given: Spec, spec: ResolvedSpec) -> None:
         raise SpecError("bpe covers every character with its bytes.", "Leave out `character_coverage`.")
     if spec.word_entries and not _can_look_words_up(given):
         raise SpecError("`word_entries` needs bpe, a `focus` above 0 and no `phrases`.", "Leave it out.")
+    if spec.phrases > _MAX_PHRASES:
+        raise SpecError(
+            f"`phrases` is {spec.phrases:g}, and a new vocabulary needs some entries for the words in them.",
+            f"Set it to {_MAX_PHRASES} or less.",
+        )
     if spec.phrases and (algorithm != "bpe" or not pattern.startswith("wholeword")):
         raise SpecError(
             f"`phrases` cannot be learned by {algorithm} with the `split_pattern` {pattern}.",
