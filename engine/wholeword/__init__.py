@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
-    from wholeword.api import adapt, compare, open_tokenizer, train
+    from wholeword.api import adapt, compare, dry_run, open_tokenizer, train
+    from wholeword.corpus.previews import DryRun
     from wholeword.errors import FetchError, LimitError, ReadError, SpecError, TokenizerError, WholewordError
     from wholeword.evaluation.report import Evaluation, Report
     from wholeword.formats.loaded import LoadedTokenizer
     from wholeword.limits import Limits
+    from wholeword.reading.memory import Texts
     from wholeword.reading.options import ReadOptions
     from wholeword.result import TrainingResult
     from wholeword.spec import Spec
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Adaptation",
+    "DryRun",
     "Evaluation",
     "FetchError",
     "LimitError",
@@ -31,11 +34,13 @@ __all__ = [
     "Report",
     "Spec",
     "SpecError",
+    "Texts",
     "TokenizerError",
     "TrainingResult",
     "WholewordError",
     "adapt",
     "compare",
+    "dry_run",
     "open_tokenizer",
     "train",
     "warm_up",
@@ -43,7 +48,9 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "adaptation.result": ("Adaptation",),
-    "api": ("adapt", "compare", "open_tokenizer", "train"),
+    "api": ("adapt", "compare", "dry_run", "open_tokenizer", "train"),
+    "corpus.previews": ("DryRun",),
+    "reading.memory": ("Texts",),
     "reading.options": ("ReadOptions",),
     "errors": ("FetchError", "LimitError", "ReadError", "SpecError", "TokenizerError", "WholewordError"),
     "evaluation.report": ("Evaluation", "Report"),

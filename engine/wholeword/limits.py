@@ -38,7 +38,7 @@ class Limits(BaseModel):
         ge=256 * MIB,
         description="For the process that reads PDF, Parquet and workbooks, on Linux, and for a zstd window.",
     )
-    max_glossary_bytes: int = Field(default=256 * MIB, ge=1, description="A glossary, unpacked.")
+    max_glossary_bytes: int = Field(default=512 * MIB, ge=1, description="A glossary, unpacked.")
     max_glossary_terms: int = Field(default=2_000_000, ge=1, description="Terms in a glossary.")
     max_term_characters: int = Field(default=500, ge=1, description="One term; a longer one is skipped.")
     max_encode_bytes: int = Field(default=MIB, ge=1, description="Text in one request to encode.")

@@ -15,6 +15,7 @@ from wholeword_service.admin.metrics import Metrics
 from wholeword_service.admin.readiness import ReadinessCheck
 from wholeword_service.backend import Backend
 from wholeword_service.comparisons import routes as comparisons
+from wholeword_service.corpora import dry_runs
 from wholeword_service.corpora import routes as corpora
 from wholeword_service.database.rows import ComparisonRow, TokenizerRow
 from wholeword_service.glossaries import routes as glossaries
@@ -48,7 +49,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.state.metrics = Metrics(backend)
     app.state.check_readiness = ReadinessCheck(backend)
     for router in (
-        *(resource.router for resource in (jobs, corpora, glossaries, tokenizers)),
+        *(resource.router for resource in (jobs, corpora, dry_runs, glossaries, tokenizers)),
         tables.measurement_routes(TokenizerRow),
         tables.router,
         comparisons.router,

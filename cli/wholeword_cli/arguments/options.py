@@ -14,6 +14,10 @@ DataDir = Annotated[
         help="The service keeps its data here. The default is ~/.local/share/wholeword.",
     ),
 ]
+DryRun = Annotated[
+    bool,
+    Option("--dry-run", help="Only show what would be read from each file, with samples."),
+]
 Quiet = Annotated[bool, Option("-q", "--quiet", help="Do not show progress.")]
 Offline = Annotated[
     bool,

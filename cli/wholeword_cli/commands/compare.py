@@ -9,10 +9,10 @@ from typer import Argument, BadParameter, Option
 import wholeword
 from wholeword.reading.options import ReadOptions
 from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.arguments.options import AsJson, DryRun, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.display.report import costliest
 from wholeword_cli.display.result import Result, show_result
-from wholeword_cli.execution.local import local_run, output_folder, reject_ids
+from wholeword_cli.execution.local import local_run, output_folder, reject_ids, run_dry
 from wholeword_reports.files import (
     REPORT_FILES,
     check_comparison_folder,
@@ -57,6 +57,7 @@ def compare(
     name: Name = None,
     wait: Wait = True,
     offline: Offline = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
     **flags: Any,
@@ -68,6 +69,9 @@ def compare(
     TOKENIZER.
     """
     fields = given_fields(flags | {"baselines": baselines, "evaluate_on": evaluate_on, "parallel": parallel})
+    if dry_run:
+        run_dry(corpus, fields | {"glossary": terms}, as_json, quiet)
+        return
     if not wait and (out or not url):
         raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
     if out:

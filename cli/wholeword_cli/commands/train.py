@@ -11,10 +11,10 @@ from wholeword.output import write_folder
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
 from wholeword_cli.arguments.flags import TermOptions, given_fields, with_flags
-from wholeword_cli.arguments.options import AsJson, Name, Offline, OptionalUrl, Quiet, Wait
+from wholeword_cli.arguments.options import AsJson, DryRun, Name, Offline, OptionalUrl, Quiet, Wait
 from wholeword_cli.display.report import costliest
 from wholeword_cli.display.result import Result, show_result
-from wholeword_cli.execution.local import local_run, output_folder, reject_ids
+from wholeword_cli.execution.local import local_run, output_folder, reject_ids, run_dry
 from wholeword_reports.files import render_report_files
 
 
@@ -37,6 +37,7 @@ def train(
         bool, Option(" /--no-report", help="Write only the tokenizer, which is quicker.")
     ] = True,
     offline: Offline = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
     **flags: Any,
@@ -50,6 +51,9 @@ def train(
     of any FILE or TOKENIZER.
     """
     fields = given_fields(flags)
+    if dry_run:
+        run_dry(files, fields, as_json, quiet)
+        return
     if not wait and (out or not url):
         raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
     if wait and out is None:

@@ -1,7 +1,7 @@
 """Help a command to run the engine in its own process."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,23 @@ def local_run(offline: bool, quiet: bool) -> Iterator[dict[str, Any]]:
 
     with progress_display(quiet) as display, nullcontext() if quiet else announce_compilation():
         yield {"offline": offline, "limits": limits_from_environment(), "progress": display}
+
+
+def run_dry(files: Sequence[str | Path], fields: Mapping[str, Any], as_json: bool, quiet: bool) -> None:
+    """Show what a command would read. The files are read here even with --url, so nothing is uploaded."""
+    from wholeword import dry_run
+    from wholeword_cli.display.dry_run import show_dry_run
+
+    named = [*files, *(value for value in fields.values() if isinstance(value, str))]
+    if stored := next(
+        (each for each in map(str, named) if collection_of(each) in ("corpora", "glossaries")), None
+    ):
+        raise SpecError(
+            f"--dry-run reads files, and {stored} has been read.", f"Run `wholeword show {stored}`."
+        )
+    with progress_display(quiet) as display:
+        found = dry_run(files, limits=limits_from_environment(), progress=display, **fields)
+    show_dry_run(found, as_json)
 
 
 def limits_from_environment() -> Limits:
