@@ -1,6 +1,7 @@
 """This module runs training from documents to files and a report. The library and the workers both run it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 from wholeword.corpus.counting.count import Count, count_corpus
@@ -46,7 +47,7 @@ def run_training(
     opened = OperationInputs(
         inputs.corpora, inputs.glossary, inputs.parallel, references.base, references.focus_reference, count
     )
-    trained = operation.run(references.spec, opened, progress)
+    trained = operation.run(_with_width_of_model(references), opened, progress)
 
     # 3. Write its files, and verify each with the library that reads it.
     progress("exporting", 0.0)
@@ -57,7 +58,8 @@ def run_training(
     # 4. Measure it, and describe the run in the manifest and the model card.
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
     warnings += [*bundle.warnings, *trained.warnings]
-    evaluation = _evaluate(trained, references, inputs, warnings, progress) if report else None
+    kept = references if operation.keeps_entries else replace(references, base=None)
+    evaluation = _evaluate(trained, kept, inputs, warnings, progress) if report else None
     facts = RunFacts(
         trained.spec,
         summaries,
@@ -77,6 +79,12 @@ def run_training(
         evaluation=evaluation,
         warnings=list(evaluation.report.warnings) if evaluation else warnings,
     )
+
+
+def _with_width_of_model(references: References) -> Spec:
+    spec, width = references.spec, references.base and references.base.hidden_size
+    is_default = spec.hidden_size == Spec.model_fields["hidden_size"].default
+    return spec.model_copy(update={"hidden_size": width}) if width and is_default else spec
 
 
 def _evaluate(

@@ -46,6 +46,8 @@ def train(
       wholeword train notes.jsonl --preset medical --out my-tokenizer
       wholeword train contracts/ --terms terms.xlsx --algorithm wordpiece --out legal
       wholeword train notes.csv --extend openai-community/gpt2 --out gpt2-plus
+      wholeword train notes.csv --like google-bert/bert-base-uncased --out my-bert
+      wholeword train notes.csv --trim FacebookAI/xlm-roberta-base --vocab-size 24000 --out small
 
     A TOKENIZER is a file, a folder or a Hugging Face repository name. With --url, you can give an id in place
     of any FILE or TOKENIZER.

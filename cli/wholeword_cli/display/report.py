@@ -44,6 +44,13 @@ def show_report(report: Report, terms: Sequence[TermRow]) -> None:
         [f"  {label}", *(cells[index] for index in order)] for label, cells in _figures(report) if any(cells)
     ]
     show_table(["", *names], rows, right_aligned=range(1, len(names) + 1))
+    if report.trim:
+        show("\nOn short, model-written passages of other text:")
+        header = ["", "Tokens before", "Tokens now", "Unknown before", "Unknown now"]
+        costs = (each.model_dump().values() for each in report.trim.other_text)
+        show_table(
+            header, [[f"  {name}", *map(str, rest)] for name, *rest in costs], right_aligned=range(1, 5)
+        )
     width = min(shutil.get_terminal_size().columns, 100)
     for paragraph in _conclusions(report):
         show(f"\n{textwrap.fill(paragraph, width, break_on_hyphens=False)}")

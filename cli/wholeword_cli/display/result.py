@@ -62,7 +62,11 @@ def _next_steps(result: Result) -> list[str]:
         lines.append(f"The whole report: {result.out / HTML_REPORT_FILE}")
     if "tokenizer.json" in result.files:
         lines.append(f"Load it with: transformers.AutoTokenizer.from_pretrained({str(result.out)!r})")
-        if isinstance(result.spec, Spec) and operation_for(result.spec).base_of(result.spec):
-            command = f"wholeword adapt MODEL {result.out} --train-on CORPUS --out DIR"
-            lines.append(f"Teach the model its new tokens with: {command}")
+        if isinstance(result.spec, Spec) and (operation := operation_for(result.spec)).base_of(result.spec):
+            command = f"wholeword adapt MODEL {result.out}"
+            lines.append(
+                f"Teach the model its new tokens with: {command} --train-on CORPUS --out DIR"
+                if operation.learns_entries
+                else f"Shrink the model, with no training: {command} --out DIR"
+            )
     return lines

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wholeword.adaptation.checks.examination import Examination
-from wholeword.adaptation.checks.verdict import judge
+from wholeword.adaptation.checks.verdict import judge, judge_trimmed
 from wholeword.adaptation.fitting.fit import OriginalRows, fit_rows
 from wholeword.adaptation.fitting.summary import AdaptProgress, Fitting
 from wholeword.adaptation.model import rows
@@ -15,7 +15,7 @@ from wholeword.adaptation.model.special_ids import renumber_special_tokens
 from wholeword.adaptation.options import AdaptOptions
 from wholeword.adaptation.result import ADAPTATION_FILE, Adaptation
 from wholeword.adaptation.texts import Texts
-from wholeword.formats.id_map import keeps_ids, map_ids
+from wholeword.formats.id_map import is_trimmed, keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 
 _NOT_FITTED = (
@@ -55,6 +55,7 @@ def _adapt(
     network, old = source.network, source.tokenizer
     new, warnings = adopt_conventions(tokenizer, old)
     mapped, extends = map_ids(new, old), keeps_ids(new, old)
+    trims = is_trimmed(new, old)
     rows_before, parameters_before = rows.count_rows(network), network.num_parameters()
     new_tokens = sum(len(pieces) != 1 for pieces in mapped.values())
 
@@ -91,9 +92,10 @@ def _adapt(
     bits = checks.bits_per_byte if checks else None
     return Adaptation(
         extends=extends,
+        trims=trims,
         rows_before=rows_before,
         rows_after=rows.count_rows(network),
-        rows_initialized=len(mapped),
+        rows_initialized=0 if trims else len(mapped),
         tied=rows.is_tied(network),
         bits_per_byte_before=bits.before if bits else None,
         bits_per_byte_after=bits.after if bits else None,
@@ -104,7 +106,7 @@ def _adapt(
         parameters_after=network.num_parameters(),
         fitting=fitting,
         checks=checks,
-        verdict=judge(checks, fitting, new_tokens, parameters_before),
+        verdict=judge_trimmed(checks) if trims else judge(checks, fitting, new_tokens, parameters_before),
     )
 
 

@@ -13,6 +13,9 @@ class Adaptation(BaseModel):
     """It quotes terms and the model's answers, but no sentence of the text."""
 
     extends: bool = Field(description="Whether every id of the model's own tokenizer kept its meaning.")
+    trims: bool = Field(
+        default=False, description="Whether the tokenizer only lacks some of the model's own."
+    )
     rows_before: int
     rows_after: int = Field(description="More than the tokenizer's entries if the table was padded.")
     rows_initialized: int = Field(description="Rows that start as the mean of their old pieces.")

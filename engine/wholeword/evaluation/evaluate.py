@@ -15,7 +15,7 @@ from wholeword.errors import SpecError
 from wholeword.evaluation import verdict
 from wholeword.evaluation.evaluator import Evaluator
 from wholeword.evaluation.facts import TrainingFacts
-from wholeword.evaluation.metrics import changes, languages, overlap, sizes
+from wholeword.evaluation.metrics import changes, languages, overlap, sizes, trimming
 from wholeword.evaluation.metrics.figures import TokenizedText
 from wholeword.evaluation.privacy import audit
 from wholeword.evaluation.report import EntryRow, Evaluation, MeasuredOn, Overlap, Report, TermRow
@@ -171,6 +171,10 @@ def _describe_training(
     if weights := training.vocabulary.language_weights:
         for each in report.languages:
             each.weight = weights.get(each.language, 1.0)
+    if training.base and training.is_trimmed:
+        base = evaluator.find_tokenizer(training.base)
+        report.trim = trimming.trim_report(base, subject, training.spec.hidden_size)
+        return
     term_entries = {row.id for row in entries if row.kind == "term"}
     words = changes.other_words(text, evaluator.folded_terms) if term_entries or training.base else []
     if term_entries:

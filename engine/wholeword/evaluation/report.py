@@ -296,6 +296,27 @@ class ExtensionReport(Figures):
     other_words: ChangedWords
 
 
+class TextCost(Figures):
+    """These are the tokens of one short, model-written passage, before and after trimming."""
+
+    name: str
+    tokens_before: int
+    tokens_after: int
+    unknown_before: int
+    unknown_after: int
+    """One unknown token can stand for a whole run of characters, so where this grows, fewer is no saving."""
+
+
+class TrimReport(Figures):
+    base: str
+    entries_removed: int
+    hidden_size: int
+    parameters_saved: int
+    """The embedding table loses this many parameters. Double it if the output layer is not tied to it."""
+    other_text: list[TextCost]
+    """These passages come with the library. The corpora of `evaluate_on` are in `Report.other_corpora`."""
+
+
 class MergeDivergence(Figures):
     """This says where two merge lists start to differ, within their first 10,000 merges."""
 
@@ -350,6 +371,7 @@ class Report(Figures):
     disturbed_words: ChangedWords | None = None
     """These are the words inside which a glossary term's entry matches."""
     extension: ExtensionReport | None = None
+    trim: TrimReport | None = None
     overlaps: list[Overlap] = []
 
 

@@ -34,6 +34,8 @@ def verdict(report: Report, reference: str | None) -> str:
         caveat = ", though unlike the baseline it does not decode to exactly the original text"
     sizes = f"{subject.vocab_size:,} entries against {baseline.vocab_size:,}"
     sentence = f"{opening} needs {_compared(corpus.savings[0], baseline.name)} ({sizes})"
+    if report.trim:
+        return f"{sentence}{caveat}. That saves {report.trim.parameters_saved:,} embedding parameters."
     if not terms or not (their_terms := _headline_terms(theirs)[1]):
         return f"{sentence}{caveat}."
     share, their_share = _percent(terms.whole), _percent(their_terms.whole)
@@ -68,12 +70,21 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
             f"The glossary's entries also match inside other words. They change the tokens of "
             f"{words.changed:,} of the {words.checked:,} most frequent words, and the report lists examples."
         )
+    if report.trim and (
+        lost := [it.name for it in report.trim.other_text if it.unknown_after > it.unknown_before]
+    ):
+        yield (
+            f"Characters that the corpora lack now become unknown tokens, as in the report's samples "
+            f"of {', '.join(lost)}. If such text matters, add some of it to `corpora`."
+        )
     if report.extension and report.extension.ids_moved:
         yield f"{report.extension.ids_moved:,} ids of the base have moved, so its embeddings no longer fit."
 
 
 def notes(report: Report, reference: str | None) -> Iterator[str]:
     yield "Fewer tokens are not proof of a better model, and a larger vocabulary alone saves some tokens."
+    if report.trim:
+        yield "The characters of held-out documents were kept too, so new text may have more unknown tokens."
     if reference is None:
         yield "With no baseline, jargon and mined terms are chosen by length, so many are everyday words."
     if reference in [each.name for each in report.tokenizers]:
@@ -135,6 +146,10 @@ def _other_corpus_warnings(report: Report, other: CorpusReport) -> Iterator[str]
             f"{other.trained_documents:,} of the {other.documents:,} documents measured in {other.name} were "
             "trained on, so the figures for it are too optimistic."
         )
+    if report.trim:
+        now, before = (each.unknown_tokens for each in other.measurements[:2])
+        if now > before:
+            yield f"On {other.name} it gives {now:,} unknown tokens, against {before:,} before trimming."
     if other.savings and other.savings[0].share < min(report.corpus.savings[0].share, 0) - NOTABLE_COST:
         baseline = report.tokenizers[other.savings[0].baseline].name
         yield (

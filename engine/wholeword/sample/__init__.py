@@ -8,6 +8,8 @@ from pathlib import Path
 
 CORPUS = Path(__file__).with_name("model-written-notes.jsonl")
 TERMS = Path(__file__).with_name("model-written-terms.csv")
+OTHER_TEXT = Path(__file__).with_name("model-written-other-text.json")
+"""The report on a trimmed tokenizer measures these short passages of other kinds and in other languages."""
 
 VOCAB_SIZE = 2000
 """About as many entries as so little text can fill."""

@@ -32,6 +32,13 @@ def with_adapt_flags(text: str, mark: str = "") -> str:
 
 
 def what_was_done(adaptation: Adaptation) -> Iterator[str]:
+    if adaptation.trims:
+        share = 1 - adaptation.parameters_after / adaptation.parameters_before
+        yield (
+            f"The embedding table went from {adaptation.rows_before:,} to {adaptation.rows_after:,} rows, so "
+            f"the model has {percent(share, 0)} fewer parameters. The kept rows are unchanged, under new ids."
+        )
+        return
     ids = (
         "Every old id keeps its row." if adaptation.extends else "The vocabulary is new, so ids have changed."
     )

@@ -54,6 +54,9 @@ def _headline(report: Report) -> tuple[str, Change]:
         return "No baseline to compare with", "same"
     baseline = short_names(report)[report.baseline]
     ours, theirs = (report.corpus.measurements[index] for index in (0, report.baseline))
+    if report.trim:
+        share = report.trim.entries_removed / report.tokenizers[report.baseline].vocab_size
+        return f"{percent(share, 0)} smaller than {baseline}", "same"
     signs = {
         _significant_sign(report.corpus.savings[0]),
         _whole_sign(ours.glossary, theirs.glossary, _NOTABLE_GLOSSARY)
@@ -89,6 +92,7 @@ def _tiles(report: Report) -> list[Tile]:
     spread = [each.worst_over_best for each in report.parity]
     tiles = [
         _saving_tile(report),
+        _trim_tile(report),
         _whole_tile(report, "Glossary terms", [each.glossary for each in measurements]),
         _whole_tile(report, "Jargon", [each.jargon for each in measurements]),
         _tile(report, "Costliest language over cheapest", spread, "ratio", "lower"),
@@ -118,6 +122,14 @@ def _whole_tile(report: Report, name: str, sets: list[TermFigures | None]) -> Ti
     if tile and name == "Jargon" and f" {baseline} " in report.jargon_rule:
         return Tile(tile.label, Cell(tile.cell.value), f"{tile.against}, by definition")
     return tile
+
+
+def _trim_tile(report: Report) -> Tile | None:
+    if not (trim := report.trim):
+        return None
+    return Tile(
+        "Parameters saved", Cell(count(trim.parameters_saved)), f"at a width of {count(trim.hidden_size)}"
+    )
 
 
 def _saving_tile(report: Report) -> Tile | None:

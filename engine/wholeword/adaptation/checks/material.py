@@ -110,10 +110,15 @@ def _is_among(term: str, words: set[str]) -> bool:
 def _changed_sentences(
     passages: list[str], new: LoadedTokenizer, mapped: Mapping[int, list[int]]
 ) -> list[str]:
-    """Return sentences that hold a new token. The others would only make the figures look better."""
+    """Return sentences that hold a new token. The others would only make the figures look better.
+
+    A trimmed tokenizer has no new token, so there every sentence counts.
+    """
     parts = (part.strip()[:200] for passage in passages for part in _SENTENCE_END.split(passage))
     sentences = list(dict.fromkeys(part for part in parts if len(part.encode()) >= 30))
     Random(0).shuffle(sentences)
+    if all(len(pieces) == 1 for pieces in mapped.values()):
+        return sentences[:MOST_SENTENCES]
     changed = []
     for sentence in sentences:
         [ids] = encode_texts(new.tokenizer, [sentence])

@@ -56,6 +56,23 @@ def judge(checks: Checks | None, fitting: Fitting | None, new_tokens: int, param
     )
 
 
+def judge_trimmed(checks: Checks | None) -> Verdict:
+    """A trimmed model has no new terms, so only the figures of whole texts apply."""
+    criteria = [each for each in _criteria(checks) if each.value is not None] if checks else []
+    if not criteria:
+        headline = "Wherever a text has the same tokens as before, the model reads it exactly as before."
+        advice = ["Give `corpus` some of your text, to measure the model on all of it."]
+        return Verdict(level="unknown", headline=headline, reasons=[], advice=advice, criteria=[])
+    level = next(each for each in _WORST_FIRST if any(it.level == each for it in criteria))
+    return Verdict(
+        level=level,
+        headline=_HEADLINES[level],
+        reasons=[_reason(each) for each in criteria if each.level != "good"],
+        advice=[] if level == "good" else ["Trim again to a larger `vocab_size`, or on more such text."],
+        criteria=criteria,
+    )
+
+
 def _criteria(checks: Checks) -> Iterator[Criterion]:
     if checks.kind == "causal":
         repeated = (

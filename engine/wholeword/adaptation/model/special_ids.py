@@ -15,7 +15,7 @@ from wholeword.adaptation.model.conventions import counterpart
 from wholeword.adaptation.model.wording import list_some
 from wholeword.errors import TokenizerError
 from wholeword.formats.exports.tokenizers_files import json_file
-from wholeword.formats.id_map import keeps_ids, map_ids
+from wholeword.formats.id_map import is_trimmed, keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 from wholeword.formats.transformers_config import special_token_roles
 from wholeword.formats.untrusted.isolation import library_faults
@@ -73,6 +73,11 @@ class _Renumbering:
         return keeps_ids(self.new, self.old)
 
     @cached_property
+    def _trimmed_away(self) -> set[int]:
+        kept, old_ids = self.new.layout.all_ids, self.old.layout.all_ids
+        return {old_ids[it] for it in old_ids.keys() - kept} if is_trimmed(self.new, self.old) else set()
+
+    @cached_property
     def _spellings(self) -> dict[int, list[int]]:
         return map_ids(self.old, self.new)
 
@@ -104,6 +109,9 @@ class _Renumbering:
         # A negative id is a marker, not a token.
         if type(value) is not int or value < 0:
             return value
+        # The model cannot write a token that was trimmed away, so nothing is lost.
+        if key.endswith("suppress_tokens") and value in self._trimmed_away:
+            return None
         if len(spelled := self._spell(value, key.removesuffix("_id"))) == 1:
             return spelled[0]
         self.lost.setdefault(key, set()).add(self.old.tokenizer.id_to_token(value) or f"id {value}")
