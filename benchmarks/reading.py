@@ -6,6 +6,7 @@ With `--refusals`, it measures instead what the default limits spend on refusing
 """
 
 import argparse
+import base64
 import csv
 import html
 import itertools
@@ -58,6 +59,7 @@ except WholewordError:
 """
 # XML 1.0 cannot hold these.
 CONTROLS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10})
+HL7_ESCAPES = {ord(sign): f"\\{code}\\" for sign, code in zip("|^~\\&", "FSRET", strict=True)}
 RELATIONSHIP = (
     '<Relationships><Relationship Id="a" '
     'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{}" '
@@ -125,6 +127,29 @@ def record(text: str) -> str:
     return json.dumps({"text": text}, ensure_ascii=False)
 
 
+def fhir_note(text: str) -> str:
+    attachment = {"contentType": "text/plain; charset=utf-8", "data": base64.b64encode(text.encode()).decode()}
+    resource = {
+        "resourceType": "DocumentReference",
+        "type": {"coding": [{"system": "http://loinc.org", "code": "11506-3", "display": "Progress note"}]},
+        "subject": {"reference": "Patient/1"},
+        "content": [{"attachment": attachment}],
+    }
+    return json.dumps(resource) + "\n"
+
+
+def hl7_message(text: str) -> str:
+    """Write each line as an observation of its own, as most systems do."""
+    lines = text.translate(HL7_ESCAPES).split("\n")
+    observations = "".join(f"OBX|{number}|TX|REP||{line}||||||F\r" for number, line in enumerate(lines, 1))
+    return f"MSH|^~\\&|RIS|WARD|||202403010900||ORU^R01|1|P|2.5\rPID|1||1^^^MR||Roe^Ada\r{observations}"
+
+
+def mail_message(text: str) -> str:
+    headers = "From a@example.org Fri Mar  1 09:00:00 2024\nContent-Type: text/plain; charset=utf-8\n\n"
+    return headers + text.replace("\nFrom ", "\n>From ") + "\n\n"
+
+
 def escaped(text: str) -> str:
     return html.escape(text.translate(CONTROLS), quote=False)
 
@@ -142,6 +167,9 @@ WRITERS: dict[str, Writer] = {
         "xl/worksheets/a.xml", "<sheetData>", '<row><c t="str"><v>{}</v></c></row>', "</sheetData>", WORKBOOK
     ),
     "parquet": write_parquet,
+    "fhir": as_text("", fhir_note),
+    "hl7": as_text("", hl7_message),
+    "mbox": as_text("", mail_message),
     "zip": write_zip,
 }
 

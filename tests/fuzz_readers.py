@@ -1,7 +1,7 @@
 """This program fuzzes the readers, guided by coverage: `python tests/fuzz_readers.py [libFuzzer's flags]`.
 
 Any exception but a `WholewordError` is a finding, and so is a document that is not normalised, valid text.
-PDF, Parquet and workbooks are left out: their parsers are not ours, and run in a process of their own.
+PDF, Parquet, Arrow and workbooks are left out: their parsers are not ours, and run in a process of their own.
 """
 
 import bz2
@@ -18,7 +18,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["wholeword"]):
-    from support import files
+    from support import domain_files, files
     from wholeword.errors import WholewordError
     from wholeword.reading.streams import byte_streams
 
@@ -28,6 +28,8 @@ OPTIONS = [
     *({"document": unit} for unit in ("auto", "file", "passage", "paragraph", "line")),
     *({"encoding": name} for name in ("utf-16", "shift_jis", "cp1252")),
     {"text_field": "text,id"},
+    {"text_field": "2,data"},
+    {"group_field": "id"},
     {"strict": True},
     {"detect_languages": True},
 ]
@@ -35,7 +37,17 @@ GLOSSARY = len(OPTIONS)
 BLOCK_SIZES = [byte_streams.BLOCK_BYTES, 64, 7]
 LIMITS = {"max_unpacked_bytes": 1 << 20, "max_document_bytes": 1 << 16}
 
-WORD = "<w:body><w:p><w:r><w:t>Naloxone</w:t><w:tab/><w:br/></w:r></w:p><w:moveFrom/></w:body>"
+NATIVE_SIGNATURES = (b"%PDF-", b"PAR1", b"ARROW1", b"\xff\xff\xff\xff", b"\xd0\xcf\x11\xe0")
+
+WORD = (
+    "<w:body><w:p><w:r><w:t>Naloxone</w:t><w:tab/><w:br/><w:sym w:font='Symbol' w:char='F06D'/></w:r>"
+    "<w:r><w:rFonts w:ascii='Symbol'/><w:vanish/><w:t>a</w:t></w:r></w:p><w:moveFrom/></w:body>"
+)
+RTF = (
+    r"{\rtf1\ansicpg932\deff0{\fonttbl{\f0\fcharset128 A;}{\f1 Symbol;}}\uc2\u-3987?? \'83e{\f1 m}{\v a}"
+    r'{\footnote b}{\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt m}}{\pict\bin1 x}\par}'
+)
+HIDING_PAGE = '<html><style>.a{display:none}</style><ul><li hidden>a<li class="a"><b>b</ul><p>c</html>'
 
 
 def packaged(suffix, content):
@@ -47,7 +59,7 @@ def packaged(suffix, content):
 
 def read_one(data):
     """The first three bytes choose the file's name, the options and the size of blocks."""
-    if len(data) < 3 or any(signature in data for signature in (b"%PDF-", b"PAR1", b"\xd0\xcf\x11\xe0")):
+    if len(data) < 3 or any(signature in data for signature in NATIVE_SIGNATURES):
         return
     suffix, choice = SUFFIXES[data[0] % len(SUFFIXES)], data[1] % (len(OPTIONS) + 1)
     byte_streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
@@ -75,6 +87,16 @@ def seeds():
     yield "json", json.dumps({"data": [{"messages": [{"content": [{"type": "text", "text": notes[0]}]}]}]})
     yield "json", json.dumps({"text": {"0": notes[0]}, "drugs": ["naloxone", {"term": "statin"}]})
     yield "docx", WORD
+    yield from (("txt", write(notes[:2])) for write in domain_files.WRITERS.values())
+    yield from [("txt", RTF), ("html", HIDING_PAGE), ("json", domain_files.fhir_bundle(notes[:1]))]
+    yield "jsonl", files.jsonl({"text": text} for text in (RTF, HIDING_PAGE, "A <i>b</i> &amp; c"))
+    yield "txt", domain_files.hl7_message(r"OBX|1|ED|||^text^HTML^Hex^3c703e61", "NTE|1||\\XE9\\\\.sp2\\a~b")
+    yield "txt", "# text = A b.\n1\tA\ta\tDET\n2-3\tb\t_\t_\n2\tb\tb\tX\n3\t.\t.\tPUNCT\n"
+    yield "xml", "<bill><num>1</num><num>2</num><heading>A</heading><text>b</text><text>c</text></bill>"
+    mail = domain_files.message(notes[0], "Café", cte="quoted-printable")
+    mail.add_alternative(HIDING_PAGE, subtype="html")
+    mail.add_attachment(lines.encode(), "application", "json", filename="é.jsonl")
+    yield "txt", mail.as_bytes()
     yield from [("zip", files.zip_of({"a.jsonl": lines})), ("zip", files.tar_of({"a.jsonl": lines})[:2040])]
     yield from (("jsonl", codec.compress(lines.encode())) for codec in (gzip, bz2, lzma))
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import files
+from support import domain_files, files
 from support.files import NOTES, RECORD_WRITERS, read, read_terms
 from wholeword.errors import WholewordError
 from wholeword.reading.duplicates import KeySet
@@ -62,6 +62,27 @@ def test_records_come_back_from_binary_formats(format, groups):
     assert read(f"a.{format}", RECORD_WRITERS[format](texts), deduplicate=False).texts == list(
         map(normalized, texts)
     )
+
+
+@pytest.mark.parametrize("format", domain_files.WRITERS)
+@settings(max_examples=25)
+@given(texts=TEXTS, size=BLOCK_SIZES)
+def test_the_texts_of_a_domain_format_come_back(format, texts, size):
+    texts = list(map(normalized, texts))
+    if format in (*domain_files.ONE_LINE_FORMATS, "edgar"):
+        texts = [" ".join(text.split()) for text in texts]
+    with in_blocks_of(size):
+        result = read("export", domain_files.WRITERS[format](texts), deduplicate=False)
+    # Tagged words do not say where the spaces beside punctuation were.
+    spaces = str.maketrans("", "", " " * (format == "conll"))
+    assert [text.translate(spaces) for text in result.texts] == [text.translate(spaces) for text in texts]
+
+
+@settings(max_examples=60)
+@given(TEXTS)
+def test_rtf_comes_back(texts):
+    texts = [normalized(text).replace("\t", " ") for text in texts]
+    assert read("a", domain_files.rtf(texts)).texts == ["\n\n".join(texts)]
 
 
 @given(TEXTS, BLOCK_SIZES, ENCODINGS)
@@ -118,9 +139,12 @@ def test_terms_come_back(terms, separator):
         assert [term.text for term in read_terms(name, content).terms] == expected
 
 
-@pytest.mark.parametrize("format", ["jsonl", "json", "csv", "xml", "xlsx", "tar"])
+@pytest.mark.parametrize(
+    "format", ["jsonl", "json", "csv", "xml", "xlsx", "tar", "rtf", *domain_files.WRITERS]
+)
 def test_damage_gives_text_or_a_refusal(format):
-    write = RECORD_WRITERS.get(format, lambda texts: files.tar_of({"a.txt": texts[0]})[:2048])
+    writers = RECORD_WRITERS | domain_files.WRITERS | {"rtf": domain_files.rtf}
+    write = writers.get(format, lambda texts: files.tar_of({"a.txt": texts[0]})[:2048])
     content = files.as_bytes(write(NOTES))
 
     @settings(max_examples=50)

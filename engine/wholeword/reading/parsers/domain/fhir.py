@@ -3,7 +3,10 @@
 import binascii
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from wholeword.errors import ReadError
 from wholeword.reading.files import Batch, OpenFile
@@ -19,6 +22,9 @@ _FHIR_SIGN = re.compile(
     r'"(?:coding|attachment|presentedForm|reference|fullUrl|birthDate|conclusion|family)"\s*:|hl7\.org/fhir'
     r'|"resourceType"\s*:\s*"(?:Binary|Bundle|Patient|Observation|Composition|DocumentReference)"'
 )
+_LEADING_ATTACHMENT = re.compile(
+    r'"(?:attachment|presentedForm)"\s*:[\s\[]*\{\s*"contentType"\s*:\s*"[^"]*",\s*"data"\s*:\s*"[^"]*+\Z'
+)
 _CHARSET = re.compile(r'charset="?([\w.:-]+)', re.IGNORECASE)
 _ATTACHMENT_KEYS = {"attachment", "presentedForm", "contentAttachment", "valueAttachment"}
 _FREE_TEXT_KEYS = ("conclusion", "valueString", "contentString")
@@ -27,9 +33,15 @@ _URL_SAFE = str.maketrans("-_", "+/")
 
 
 def is_fhir(start: str, suffix: str) -> bool:
-    return start.startswith(("{", "[", "//", "`")) and bool(
-        _RESOURCE.search(start) and _FHIR_SIGN.search(start)
-    )
+    if not start.startswith(("{", "[", "//", "`")):
+        return False
+    if not (_RESOURCE.search(start) and _FHIR_SIGN.search(start)):
+        # With its keys sorted, a resource gives its type only after a long attachment.
+        return bool(_LEADING_ATTACHMENT.search(start))
+    # A record of another kind may hold a resource in one of its fields.
+    with suppress(orjson.JSONDecodeError):
+        return all("resourceType" in each for each in _resources(orjson.loads(start.partition("\n")[0])))
+    return True
 
 
 def read_fhir(file: OpenFile, attachments: Attachments) -> Iterator[Batch]:

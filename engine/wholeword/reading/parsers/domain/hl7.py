@@ -71,7 +71,7 @@ def _segments(lines: list[bytes], separator: str) -> Iterator[str]:
     for line in map(bytes.decode, lines):
         line = line.rstrip("\r\n\x1c")
         bare = line.lstrip(_FRAMING)
-        if bare[3:4] == separator and _SEGMENT.match(bare):
+        if bare[3:4] in (separator, "|") and _SEGMENT.match(bare):
             yield "\n".join(pieces).rstrip("\n")
             pieces = [bare]
         else:

@@ -11,13 +11,13 @@ from wholeword.reading.parsers.attachments import Attachments
 from wholeword.reading.records.documents import in_groups, read_records
 from wholeword.reading.records.fields import canonical_names
 from wholeword.reading.records.line_records import line_records
-from wholeword.reading.streams.decoding import is_wide, undecoded_blocks
+from wholeword.reading.streams.decoding import is_wide, preview, undecoded_blocks
 
 if TYPE_CHECKING:
     from email.message import Message
 
 _TEXT_FIELDS = ("subject", "body", "attachment")
-_ENVELOPE = r"From \S*+ [^\r\n]{0,200}\d:\d\d[^\r\n]{0,40}"
+_ENVELOPE = r"From (?:\S*+ +\w{3},? +\w{1,3} +\w{1,3} (?:\d{4} )?\d\d?:\d\d[^\r\n]{0,60})?"
 _HEADERS = re.compile(rf"(?P<envelope>{_ENVELOPE}[\r\n]+)?(?:[\w-]++:.*+\n?(?:[ \t].*+\n?)*+)+")
 # A memo starts with `To:` and `From:` too, but only mail has these.
 _TRANSPORT_HEADER = re.compile(
@@ -67,9 +67,11 @@ def _records(file: OpenFile, attachments: Attachments) -> Iterator[tuple[int, di
 
 
 def _messages(file: OpenFile) -> Iterator[bytes]:
-    for _, lines in line_records(file, _MESSAGE_START.match, "A message", undecoded_blocks(file)):
+    is_mbox = preview(file).lstrip().startswith("From ")
+    starts_message = _MESSAGE_START.match if is_mbox else lambda line: False
+    for _, lines in line_records(file, starts_message, "A message", undecoded_blocks(file)):
         if data := b"".join(lines).lstrip():
-            yield _ESCAPED_FROM.sub(rb"\1", data) if data.startswith(b"From ") else data
+            yield _ESCAPED_FROM.sub(rb"\1", data) if is_mbox else data
 
 
 def _parts(file: OpenFile, part: "Message", depth: int) -> Iterator["Message"]:

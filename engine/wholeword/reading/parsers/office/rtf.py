@@ -26,8 +26,17 @@ _CHARACTERS = {
     **dict.fromkeys(("sect", "page", "column"), "\n\n"),
     **dict.fromkeys(("tab", "cell", "nestcell", "pmartabql", "pmartabqc", "pmartabqr"), "\t"),
     **dict.fromkeys(("emspace", "enspace", "qmspace"), " "),
-    "emdash": "—", "endash": "–", "bullet": "•", "~": "\xa0", "_": "-", "zwj": "\u200d", "zwnj": "\u200c",
-    "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "~": "\xa0",
+    "_": "-",
+    "zwj": "\u200d",
+    "zwnj": "\u200c",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
 }
 # A group that starts with `\*` is skipped too, unless it is one of the kinds below.
 _NOT_TEXT = {
@@ -53,9 +62,24 @@ _SET_ASIDE = {
 }
 _HOLDS_TEXT = {*_SET_ASIDE, "shpinst", "moMath"}
 _CODE_PAGES = {
-    0: "cp1252", 77: "mac_roman", 128: "cp932", 129: "cp949", 130: "johab", 134: "gbk", 136: "cp950",
-    161: "cp1253", 162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257",
-    204: "cp1251", 222: "cp874", 238: "cp1250", 254: "cp437", 255: "cp850",
+    0: "cp1252",
+    77: "mac_roman",
+    128: "cp932",
+    129: "cp949",
+    130: "johab",
+    134: "gbk",
+    136: "cp950",
+    161: "cp1253",
+    162: "cp1254",
+    163: "cp1258",
+    177: "cp1255",
+    178: "cp1256",
+    186: "cp1257",
+    204: "cp1251",
+    222: "cp874",
+    238: "cp1250",
+    254: "cp437",
+    255: "cp850",
 }
 
 
