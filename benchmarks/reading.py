@@ -128,7 +128,10 @@ def record(text: str) -> str:
 
 
 def fhir_note(text: str) -> str:
-    attachment = {"contentType": "text/plain; charset=utf-8", "data": base64.b64encode(text.encode()).decode()}
+    attachment = {
+        "contentType": "text/plain; charset=utf-8",
+        "data": base64.b64encode(text.encode()).decode(),
+    }
     resource = {
         "resourceType": "DocumentReference",
         "type": {"coding": [{"system": "http://loinc.org", "code": "11506-3", "display": "Progress note"}]},

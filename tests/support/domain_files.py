@@ -53,7 +53,7 @@ def hl7(texts):
 def medline(texts):
     def record(number, text):
         abstract = " \n      ".join(textwrap.wrap(text, 30, break_long_words=False, break_on_hyphens=False))
-        return f"PMID- {number}\nOWN - NLM\nAB  - {abstract}\nFAU - {SURNAME}, Ada\nAD  - Ward 3,\n      Leeds\n\n"
+        return f"PMID- {number}\nOWN - NLM\nAB  - {abstract}\nFAU - {SURNAME}, Ada\nAD  - A,\n      B\n\n"
 
     return "".join(record(*each) for each in enumerate(texts, 1))
 

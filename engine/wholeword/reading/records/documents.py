@@ -153,8 +153,9 @@ def _batches(file: OpenFile, groups: Iterable[Records], fields: Fields, unit: st
 def _batch(file: OpenFile, group: Records, fields: Fields, unit: str) -> Batch:
     texts = _texts(group, fields.text)
     if not file.options.keep_markup:
+        convert = partial(without_markup, file, fields.tags_are_usual)
         for index in [index for index, text in enumerate(texts) if "<" in text or "\\" in text]:
-            texts[index] = _text_at(group[index][1], fields.text, partial(without_markup, file))
+            texts[index] = _text_at(group[index][1], fields.text, convert)
     if not all(texts) or any(map(str.isspace, texts)):
         for (number, _), text in zip(group, texts, strict=True):
             if not text.strip():

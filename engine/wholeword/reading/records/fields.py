@@ -29,6 +29,7 @@ ID_NAMES = ("id",)
 
 # Without a telling name, a field is taken for the text only if it has this share of all the prose.
 _CLEAR_SHARE = 0.9
+_MARKUP_SHARE = 0.05
 _LONGEST_CODE = 40
 _NAMES_LISTED = 20
 _LONGEST_NAME_SHOWN = 500
@@ -115,6 +116,7 @@ class Fields:
     known_prose: Sequence[FieldPath]
     """These are the fields that are read, and those that a note has named as left out."""
     group: Sequence[FieldPath] = ()
+    tags_are_usual: bool = False
 
 
 class FieldSample:
@@ -125,7 +127,7 @@ class FieldSample:
         self.characters: Counter[FieldPath] = Counter()
         self._prose: Counter[FieldPath] = Counter()
         self._base64: Counter[FieldPath] = Counter()
-        self._markup: set[FieldPath] = set()
+        self._markup: Counter[FieldPath] = Counter()
         self._columns: dict[str, None] = {}
         self._records_with_key: Counter[str] = Counter()
         self._spellings: dict[FieldPath, FieldPath] = {}
@@ -143,7 +145,7 @@ class FieldSample:
             text = value.strip() if isinstance(value, str) else ""
             self.characters[path] += len(text)
             if is_marked_up := has_markup(text):
-                self._markup.add(path)
+                self._markup[path] += 1
             self._prose[path] += len(text) if is_prose(rough_text(text) if is_marked_up else text) else 0
             self._base64[path] += len(text) if _BASE64.fullmatch(text[:200]) else 0
         self._records_with_key.update(keys)
@@ -163,6 +165,9 @@ class FieldSample:
 
     def prose(self) -> list[FieldPath]:
         return [path for path, size in self._prose.most_common() if 2 * size > self.characters[path]]
+
+    def often_has_markup(self, paths: Iterable[FieldPath]) -> bool:
+        return sum(self._markup[path] for path in paths) >= _MARKUP_SHARE * self._records
 
     def named(self, names: Iterable[str]) -> list[FieldPath]:
         return [path for path in self.characters if path and canonical_name(path[-1]) in names]
@@ -286,6 +291,7 @@ def choose_fields(file: OpenFile, records: Iterable[Any], format_text: Sequence[
         expected,
         [*text, *sample.prose()],
         group,
+        sample.often_has_markup(text),
     )
 
 

@@ -26,14 +26,17 @@ def has_markup(text: str) -> bool:
     return "<" in text and bool(_PROOF.search(text)) and "```" not in text and "`<" not in text
 
 
-def without_markup(file: OpenFile, text: str) -> str:
+def without_markup(file: OpenFile, tags_are_usual: bool, text: str) -> str:
+    """Convert a whole page or RTF document. Tags amid plain text go only if the field often has them."""
     if not has_markup(text):
         return text
     if text.startswith("{\\rtf"):
         return rtf_text(file, text.encode("utf-8", "replace"))
     if _PAGE_START.match(text) or (text.lstrip().startswith("<") and text.rstrip().endswith(">")):
         return visible_text(file, text)
-    # This is plain text with a few tags, so its line breaks and its other angle brackets stay.
+    if not tags_are_usual:
+        return text
+    # The line breaks and the other angle brackets of plain text stay.
     return _TAG.sub(lambda match: "\n" if match[1] else html.unescape(match[2] or ""), text).strip()
 
 

@@ -82,6 +82,11 @@ def test_a_few_tags_in_plain_text_take_nothing_else_with_them():
     assert read("a.jsonl", jsonl(records_of(texts))).texts == ["<PERSON> had E. coli & a<b.\nHome.", texts[1]]
 
 
+def test_in_a_field_of_plain_text_only_whole_pages_are_converted():
+    texts = [*clinical_notes(60), "The tag </b> ends bold type."]
+    assert read("a.jsonl", jsonl(records_of([*texts, "<p>A page.</p>"]))).texts == [*texts, "A page."]
+
+
 def test_nearly_all_files_skipped_is_a_failure():
     scans = {f"{number}.png": PNG for number in range(20)}
     with pytest.raises(ReadError, match=r"Nearly all files were skipped \(20 of 21\).*OCR"):

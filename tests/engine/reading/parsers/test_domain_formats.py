@@ -125,7 +125,7 @@ def test_citations_that_were_cut_at_one_width_keep_their_words():
 
 
 def test_pubmed_xml_is_titles_and_abstracts():
-    author = f"<AuthorList><Author><Affiliation>{SURNAME} Institute of Applied Medicine</Affiliation></Author></AuthorList>"
+    author = f"<Author><Affiliation>{SURNAME} Institute of Applied Medicine</Affiliation></Author>"
     abstract = "<Abstract><AbstractText>It works.</AbstractText></Abstract>"
     articles = f"<Article><ArticleTitle>On <i>E. coli</i></ArticleTitle>{abstract}{author}</Article>"
     articles += f"<Article><ArticleTitle>A letter</ArticleTitle>{author}</Article>"
@@ -135,7 +135,8 @@ def test_pubmed_xml_is_titles_and_abstracts():
 
 def test_a_filing_in_plain_text_and_its_data():
     filing = (
-        "<SEC-DOCUMENT>01.txt\n<DOCUMENT>\n<TYPE>10-K\n<TEXT>\nRent is due.\n<PAGE>\nIt is < 5%.\n</TEXT>\n</DOCUMENT>\n"
+        "<SEC-DOCUMENT>01.txt\n<DOCUMENT>\n<TYPE>10-K\n<TEXT>\n"
+        "Rent is due.\n<PAGE>\nIt is < 5%.\n</TEXT>\n</DOCUMENT>\n"
         "<DOCUMENT>\n<TYPE>EX-101.SCH\n<TEXT>\n<XBRL><a>us-gaap</a></XBRL>\n</TEXT>\n</DOCUMENT>\n"
         "<DOCUMENT>\n<TYPE>EX-99\n<TEXT>\n<PDF>\nbegin 644 a.pdf\nM4$L#\nend\n</PDF>\n</TEXT>\n</DOCUMENT>\n"
     )
@@ -174,7 +175,8 @@ def test_the_annotations_of_bioc_are_not_documents():
         "token\ttag\nShe\tO\ntakes\tO\n(\tO\nIL-6\tB-Gene\n)\tO\n.\tO\n",
         "-DOCSTART- -X- O\n\nShe PRP O\ntakes VBZ O\n( ( O\nIL-6 NN B-Gene\n) ) O\n. . O\n",
         "She\tPRON\ntakes\tVERB\n(\tPUNCT\nIL-6\tNOUN\n)\tPUNCT\n.\tPUNCT\n",
-        "# sent_id = 1\n# text = She takes (IL-6).\n1\tShe\tshe\tPRON\n2\ttakes\ttake\tVERB\n3\tIL\tIL\tX\n4\t.\t.\tPUNCT\n",
+        "# sent_id = 1\n# text = She takes (IL-6).\n"
+        "1\tShe\tshe\tPRON\n2\ttakes\ttake\tVERB\n3\tIL\tIL\tX\n4\t.\t.\tPUNCT\n",
     ],
     ids=["header", "2003", "word classes", "CoNLL-U"],
 )

@@ -96,17 +96,19 @@ def test_a_package_is_known_by_its_content_types():
 
 def test_a_workbook_from_a_minimal_writer():
     rows = "".join(f'<row><c t="inlineStr"><is><t>{text}</t></is></c></row>' for text in ("text", NOTES[0]))
+    sheet = '<Relationship Id="1" Type="a/worksheet" Target="a.xml"/>'
     parts = {
         "[Content_Types].xml": "<Types/>",
         "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="a" r:id="1"/></sheets></workbook>',
-        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="1" Type="a/worksheet" Target="a.xml"/></Relationships>',
+        "xl/_rels/workbook.xml.rels": f"<Relationships>{sheet}</Relationships>",
         "xl/a.xml": f"<worksheet>{rows}</worksheet>",
     }
     assert read("a.xlsx", zip_of(parts)).texts == NOTES[:1]
 
 
 def test_a_pdf_keeps_the_hyphens_that_belong_to_words():
-    lines = "IL-\n6, non-\nHodgkin, HIV-\npositive, x-\nray, hyper-\ntension, AGREE-\nMENT, long-term, long-\nterm."
+    lines = "IL-\n6, non-\nHodgkin, HIV-\npositive, x-\nray, hyper-\ntension, "
+        "AGREE-\nMENT, long-term, long-\nterm."
     expected = "IL-6, non-Hodgkin, HIV-positive, x-ray, hypertension, AGREEMENT, long-term, long-term."
     assert read("a.pdf", files.pdf([lines])).texts == [expected]
 
@@ -117,7 +119,7 @@ def test_a_scan_with_only_a_cover_sheet_is_refused():
 
 
 HIDING_STYLE = (
-    '<w:styles xmlns:w="w"><w:style w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style></w:styles>'
+    '<w:styles><w:style w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style></w:styles>'
 )
 IN_HIDING_STYLE = '<w:rStyle w:val="Aside"/>'
 HIDDEN_TEXT = {
