@@ -27,8 +27,6 @@ class HeaderNames:
 
     sure: Collection[str]
     likely: Collection[str]
-    required: bool = False
-    """If this is set, a row without one of the names is data, however much it looks like a header."""
     find: Callable[[list[list[str]]], int | None] | None = None
     """If this is set, it finds the header among the first rows, in place of the usual rule."""
 
@@ -54,7 +52,8 @@ class Table:
         self.width = len(self.header) or max(map(len, start), default=0)
         self.is_sure = any(canonical_name(cell) in names.sure for cell in self.header)
         self._first = self._first[above + bool(self.header) :]
-        self._is_certain = self.is_sure or _differs_from_rows(self.header, start[above + 1 :], names)
+        is_found = self.is_sure or names.find is not None
+        self._is_certain = is_found or _differs_from_rows(self.header, start[above + 1 :], names)
 
     def note_header(self, file: OpenFile, unit: str) -> None:
         file.note("header", "A row was taken for the header", f"{unit} {self.header_number:,}")
@@ -130,9 +129,6 @@ def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
     usual = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))[0]
     for known in (names.sure, names.likely):
         for index, row in enumerate(rows):
-            # In a list of terms, `term` may well be one. What stands above a header has a capital.
-            if names.required and index and all(cell[:1].islower() for cell in rows[index - 1]):
-                break
             is_named = any(canonical_name(cell) in known for cell in row)
             if is_named and is_header_like(row) and _may_be_header(index, widths, usual, known is names.sure):
                 return index
@@ -140,9 +136,9 @@ def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
     for index, row in enumerate(rows[: first + 1]):
         if any(canonical_name(cell) in names.sure and not looks_like_name(cell) for cell in row):
             return index
-    if not names.required and usual > 1 and _differs_from_rows(rows[first], rows[first + 1 :], names):
+    if usual > 1 and _differs_from_rows(rows[first], rows[first + 1 :], names):
         return first
-    is_data = names.required or len(rows) == first + 1 or (usual == 1 and is_prose(rows[first][0]))
+    is_data = len(rows) == first + 1 or (usual == 1 and is_prose(rows[first][0]))
     return first if not is_data and is_header_like(rows[first]) else None
 
 
