@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+from wholeword.corpus.casing import casing_warnings
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.holdout import held_out_documents
@@ -58,6 +59,7 @@ def run_training(
     # 4. Measure it, and describe the run in the manifest and the model card.
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
     warnings += [*bundle.warnings, *trained.warnings]
+    warnings += casing_warnings(inputs.corpora) if spec.lowercase else []
     kept = references if operation.keeps_entries else replace(references, base=None)
     evaluation = _evaluate(trained, kept, inputs, warnings, progress) if report else None
     facts = RunFacts(
