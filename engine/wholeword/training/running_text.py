@@ -13,7 +13,8 @@ import numpy as np
 from wholeword.corpus.counting.normalizing import prepare_text
 from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
 from wholeword.corpus.counting.word_counts import WordCounts
-from wholeword.native.kernels import F64, I32, I64, U8, Mask
+from wholeword.corpus.holdout import is_held_out
+from wholeword.native.kernels import F64, I32, I64, U8, U64, Mask
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import count_containing, find_matches, flatten, spell_merges
@@ -34,15 +35,25 @@ class Runs(NamedTuple):
     """Each document starts at one of these positions."""
     weights: F64
     """Each document has a weight."""
+    groups: U64 | None
+    """With `group_field`, each document has the hash of its group."""
 
 
 class RunEncoder:
     """This turns running text into the symbols of its runs."""
 
-    def __init__(self, counts: WordCounts, spelled: Sequence[Sequence[int]], hyphens: bool = False) -> None:
+    def __init__(
+        self,
+        counts: WordCounts,
+        spelled: Sequence[Sequence[int]],
+        *,
+        hyphens: bool = False,
+        whole_words: bool = False,
+    ) -> None:
         """`spelled` has the symbols of each counted word, and none for a word that takes no part.
 
-        With `hyphens`, a hyphen joins two words as well.
+        With `hyphens`, a hyphen joins two words as well. With `whole_words`, a word is left out if more
+        letters or a digit follow it at once, as in `CD4`.
         """
         # Each table has one more row, the last, for words that training does not know.
         words = np.array([*counts.words(), ""], object)
@@ -56,6 +67,8 @@ class RunEncoder:
         is_word = np.append(counts.letters() > 0, False)
         is_word[self._has_hyphen] = [word[1:].isalpha() for word in words[self._has_hyphen]]
         self._is_word = is_word & is_spelled
+        is_digit = (first_bytes >= ord("0")) & (first_bytes <= ord("9"))
+        self._is_tail = (is_digit | (is_word & ~self._has_space & ~self._has_hyphen)) & whole_words
         self._is_comma, self._is_hyphen = (words == ",") & is_spelled, (words == "-") & is_spelled & hyphens
 
     def encode(self, text: U8, spans: I64) -> tuple[I32, I64]:
@@ -72,7 +85,8 @@ class RunEncoder:
 
     def _classify(self, rows: I64, follows: Mask) -> tuple[Mask, Mask]:
         """Say which words are in a run, and which of those continue the run before them."""
-        is_word, has_space, has_hyphen = self._is_word[rows], self._has_space[rows], self._has_hyphen[rows]
+        is_word = self._is_word[rows] & ~np.roll(self._is_tail[rows] & follows, -1)
+        has_space, has_hyphen = self._has_space[rows], self._has_hyphen[rows]
         next_word, after_word = is_word & follows, np.roll(is_word, 1) & follows
         is_comma = self._is_comma[rows] & after_word & np.roll(next_word & has_space, -1)
         is_hyphen = self._is_hyphen[rows] & after_word & np.roll(next_word & ~has_space & ~has_hyphen, -1)
@@ -92,13 +106,13 @@ def read_runs(
     language_weights: dict[str, float] | None = None,
 ) -> Runs:
     share, by_language = sampled_share(texts), language_weights or {}
-    symbols, sizes, weights = [], [], []
+    symbols, sizes, weights, keys = [], [], [], []
     for text in texts:
         last_hash = text.threshold + int((2**64 - 1 - text.threshold) * share) if share < 1 else 2**64 - 1
         for shard in text.corpus.shards():
             prepared, segments = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
-            hashes, raw = shard.hashes[segments[:, 2]], padded(prepared)
-            segments = segments[(hashes >= np.uint64(text.threshold)) & (hashes <= np.uint64(last_hash))]
+            is_used = ~is_held_out(shard, text.threshold) & (shard.hashes <= np.uint64(last_hash))
+            raw, segments = padded(prepared), segments[is_used[segments[:, 2]]]
             spans = split_segments(raw, segments, spec.split_pattern)
             ids, by_word = encoder.encode(raw, spans)
             by_document = np.bincount(segments[spans[:, 2], 2], by_word, len(shard)).astype(np.int64)
@@ -106,8 +120,11 @@ def read_runs(
             symbols.append(ids)
             sizes.append(by_document[by_document > 0])
             weights.append(scale[by_document > 0])
+            keys.append(shard.holdout_keys[by_document > 0])
             progress("training", 0.0)
-    return Runs(np.concatenate(symbols), np.cumsum(np.concatenate([[0], *sizes])), np.concatenate(weights))
+    offsets = np.cumsum(np.concatenate([[0], *sizes]))
+    groups = np.concatenate(keys) if any(text.corpus.summary.groups for text in texts) else None
+    return Runs(np.concatenate(symbols), offsets, np.concatenate(weights), groups)
 
 
 def merge_runs(
@@ -123,9 +140,19 @@ def merge_runs(
 
 
 def count_documents(runs: Runs, phrases: Candidates) -> I64:
-    """Count the documents that hold each phrase. The parts of a phrase are in at least as many."""
+    """Count the documents, or their groups, that hold each phrase. Its parts are in at least as many."""
     if not len(phrases):
         return np.zeros(0, np.int64)
     alphabet_size = len(phrases.entries) - len(phrases)
     spelled = flatten(spell_merges(alphabet_size, phrases.parts))
-    return count_containing(find_matches(spelled, (runs.symbols, runs.offsets))[1])[alphabet_size:]
+    return count_containing(find_matches(spelled, _by_group(runs))[1])[alphabet_size:]
+
+
+def _by_group(runs: Runs) -> tuple[I32, I64]:
+    """Return the symbols and offsets, with the documents of each group joined into one."""
+    if runs.groups is None:
+        return runs.symbols, runs.offsets
+    order, documents = np.argsort(runs.groups, kind="stable"), np.split(runs.symbols, runs.offsets[1:-1])
+    offsets = np.cumsum(np.append(0, np.diff(runs.offsets)[order]))
+    _, firsts = np.unique(runs.groups[order], return_index=True)
+    return np.concatenate([documents[at] for at in order]), offsets[np.append(firsts, len(order))]

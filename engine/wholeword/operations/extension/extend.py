@@ -17,7 +17,7 @@ from wholeword.operations.extension.characters import missing_characters
 from wholeword.operations.extension.growing import Addition, grow, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
-from wholeword.operations.extension.phrase_split import PhraseSplit, without_space_split
+from wholeword.operations.extension.phrase_split import PhraseSplit
 from wholeword.operations.extension.phrases import PhraseText
 from wholeword.operations.extension.reserved import Reserved
 from wholeword.operations.extension.segments import ModelWords, segment
@@ -44,8 +44,8 @@ def extend_tokenizer(
 ) -> Trained:
     # 1. Prepare the base. Its new special tokens come first, so that counting leaves them out.
     tokenizer = with_special_tokens(given, filled.special_tokens or [])
-    base = Base(without_space_split(tokenizer) if filled.phrases else tokenizer)
-    split = PhraseSplit.of(base) if filled.phrases else None
+    split = PhraseSplit.of(tokenizer) if filled.phrases else None
+    base = split.base if split else Base(tokenizer)
     recorded, spec = _resolve(filled, base, next_id(tokenizer) - next_id(given))
     phrase_budget = int(round(spec.phrases * cast(int, filled.new_tokens), 6))
 
@@ -71,7 +71,9 @@ def extend_tokenizer(
     def parts(additions: list[Addition]) -> dict[str, Step]:
         return split.parts_of_the_file(additions, {form.text for form in forms}) if split else {}
 
-    text = split and PhraseText.read(split, words.counts, texts, spec, balance.weights, phrase_budget, step)
+    text = None
+    if split:
+        text = PhraseText.read(split, words.counts, texts, spec, balance.weights, phrase_budget, step)
     additions, reasons = _learn(base, words, forms, text, spec, Reserved(), step)
     extended, warnings = base.grown(additions, **parts(additions)), list(balance.warnings)
 
@@ -84,7 +86,7 @@ def extend_tokenizer(
 
     # 7. Check which terms are whole, and say what the phrases ask of the model.
     reasons = terms_still_split(extended, forms) | reasons | split_reasons
-    if split and (phrases := sum(split.spans_words([addition.entry for addition in additions]))):
+    if split and (phrases := sum(split.is_phrase(addition.entry) for addition in additions)):
         warnings.append(_PHRASES_NEED_TRAINING.format(phrases))
 
     def smaller(size: int) -> LoadedTokenizer:

@@ -60,7 +60,8 @@ class PhraseText:
         words = [found[0] if len(found) == 1 else "" for found in split.base.counted_words(counts.words())]
         # Under any other pattern, we may not have counted a hyphen with the same word as the base does.
         hyphens = spec.split_pattern in ("gpt2", "gpt4") or not split.steps
-        encoder = RunEncoder(counts, [[row] if word else [] for row, word in enumerate(words)], hyphens)
+        spelled = [[row] if word else [] for row, word in enumerate(words)]
+        encoder = RunEncoder(counts, spelled, hyphens=hyphens, whole_words=True)
         runs = read_runs(encoder, texts, spec, progress, language_weights)
         return cls(split, words, runs, sampled_share(texts), budget)
 
@@ -69,7 +70,7 @@ def append_phrases(inputs: ExtensionInputs, candidates: Candidates, text: Phrase
     """Append the most valuable phrases that the budget allows. They then compete with the other merges."""
     # 1. The glossary's terms have the first claim on the budget, and on the text.
     results, required = candidates.results(), candidates.required
-    for_terms = list(compress(required, text.split.spans_words([results[at] for at in required])))
+    for_terms = [at for at in required if text.split.is_phrase(results[at])]
     budget = min(text.budget - len(for_terms), inputs.budget)
     if budget <= 0:
         return candidates
@@ -122,7 +123,7 @@ def _with_terms_merged(runs: Runs, candidates: Candidates, merges: list[int], te
         BARRIER
     )
     offsets = runs.offsets - np.searchsorted(np.flatnonzero(~remains), runs.offsets)
-    return Runs(symbols[remains][:-1], offsets, runs.weights)
+    return runs._replace(symbols=symbols[remains][:-1], offsets=offsets)
 
 
 def _expected_savings(phrases: Candidates, documents: I64, focus: float) -> F64:
@@ -138,9 +139,9 @@ def _barred_entries(
 ) -> set[str]:
     layout, results = inputs.tokenizer.layout, phrases.results()
     barred = {*candidates.entries, *compress(results, documents < inputs.spec.min_documents)}
-    if inputs.reserved.pairs:
-        barred.update(it for it in results if entry_bytes(layout, it) in PROBE.encode())
-    return barred
+    # A phrase of llama.cpp's probe text would keep the model from converting.
+    probe = PROBE.encode()
+    return barred | {it for it in results if entry_bytes(layout, it) in probe}
 
 
 def _appended(candidates: Candidates, phrases: Candidates, kept: Mask) -> Candidates:

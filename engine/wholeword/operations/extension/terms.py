@@ -10,7 +10,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
 from wholeword.operations.extension.inputs import ExtensionInputs
-from wholeword.operations.extension.phrase_split import ALGORITHMS_WITH_PHRASES, PhraseSplit
+from wholeword.operations.extension.phrase_split import PhraseSplit, can_have_phrases
 from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.glossary.surface_forms import TermForm, reasons_by_term
@@ -42,13 +42,14 @@ def term_words(
     elif base.space:
         # Unlikely forms get what is left of the budget, and no term is reported as lost for their sake.
         forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
+    at_every_space = bool(split and not split.steps)
     words = {
-        form: [part for word in found for part in _parts(word, base.space)]
+        form: [part for word in found for part in _parts(word, base.space, at_every_space)]
         for form, found in zip(forms, base.words_of([form.text for form in forms]), strict=True)
     }
     several = {form.text: "".join(found) for form, found in words.items() if len(found) > 1}
     joinable, phrases = split.joinable(several) if split else (), set[str]()
-    is_possible = not split and base.layout.algorithm in ALGORITHMS_WITH_PHRASES and not base.adds_prefix
+    is_possible = several and not split and can_have_phrases(base.tokenizer)
 
     def admit(form: TermForm) -> str | None:
         if len(words[form]) < 2:
@@ -96,9 +97,12 @@ def terms_still_split(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> d
     return reasons_by_term(forms, lambda form: None if lengths[form] == 1 else _BLOCKED)
 
 
-def _parts(word: str, space: str) -> list[str]:
-    """Split a form that lacks its space, or `heart failure` would also match in `sweetheart failure`."""
-    if not space or word.startswith(space):
+def _parts(word: str, space: str, at_every_space: bool) -> list[str]:
+    """Split a form that lacks its space, or `heart failure` would also match in `sweetheart failure`.
+
+    With phrases every form is split, so that joining its words counts against their budget.
+    """
+    if not space or (word.startswith(space) and not at_every_space):
         return [word]
     return [part for part in re.split(f"(?={re.escape(space)})", word) if part]
 
