@@ -1,8 +1,10 @@
 """Compare extending with `bpe-continue` in quality and training time, and time the result's encoding.
 
     python -m benchmarks.extending TRAIN HELD_OUT [--base NAME] [--new-tokens N] [--peer-python PYTHON]
+    python -m benchmarks.extending TRAIN HELD_OUT [--base NAME] [--new-tokens N] --phrases
 
 Both tools start from the same plain text file, and are timed in process, imports excluded.
+With --phrases, it compares extensions with and without phrases instead, and needs no peer.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -38,6 +41,7 @@ print(json.dumps([time.perf_counter() - start, time.process_time() - cpu_start])
 """
 _WORD = re.compile(r"(?<= )[^\W\d_]{4,}(?![^\W_])")
 _MANY_TOKENS = 20_000
+_WITH_PHRASES: list[dict[str, float]] = [{"phrases": 0}, {"phrases": 0.5}, {"phrases": 1, "focus": 0}]
 
 
 def main() -> None:
@@ -48,6 +52,7 @@ def main() -> None:
     parser.add_argument("--new-tokens", type=int, default=5000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peer-python", default=sys.executable, help="A Python that has bpe-continue.")
+    parser.add_argument("--phrases", action="store_true")
     options = parser.parse_args()
     wholeword.warm_up()
     print(hardware(), end="\n\n")
@@ -56,9 +61,14 @@ def main() -> None:
         folder = Path(name)
         (folder / "base.json").write_bytes(base.definition)
         write_plain_text([options.train], folder / "train.txt")
+        if options.phrases:
+            _compare_phrases(folder, base.tokenizer, held_out, options)
+            return
         _compare_training(folder, base.tokenizer, held_out, options)
         _extend(folder, _MANY_TOKENS)
-        _compare_encoding(folder, held_out, options.runs)
+        before, after = _encoding_seconds(folder, held_out, options.runs)
+        rows = [["The base", before, 1.0], [f"With {_MANY_TOKENS:,} more entries", after, after / before]]
+        print_table(["Encoding the held-out text", "CPU seconds", "Ratio"], rows)
 
 
 def _extend(folder: Path, new_tokens: int, **fields: float) -> None:
@@ -93,6 +103,20 @@ def _compare_training(
     print_table(["Tokenizer", "Entries", "Tokens", "Jargon whole", "Seconds", "CPU seconds"], rows)
 
 
+def _compare_phrases(folder: Path, base: Tokenizer, held_out: list[str], options: argparse.Namespace) -> None:
+    jargon = _jargon(base, held_out)
+    rows = [[options.base, *_quality(base, held_out, jargon), "", 1.0]]
+    for fields in _WITH_PHRASES:
+        training = timed(partial(_extend, folder, options.new_tokens, **fields))
+        quality = _quality(Tokenizer.from_file(str(folder / "out" / "tokenizer.json")), held_out, jargon)
+        before, after = _encoding_seconds(folder, held_out, options.runs)
+        name = ", ".join(f"{field} {value}" for field, value in fields.items())
+        rows.append([name, *quality, training.cpu_seconds, after / before])
+    print_table(
+        ["Tokenizer", "Entries", "Tokens", "Jargon whole", "Training CPU seconds", "Encoding time"], rows
+    )
+
+
 def _token_counts(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
     return list(map(len, tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)))
 
@@ -111,8 +135,8 @@ def _quality(tokenizer: Tokenizer, texts: list[str], jargon: dict[str, int]) -> 
     return [tokenizer.get_vocab_size(), sum(_token_counts(tokenizer, texts)), f"{share:.3f}"]
 
 
-def _compare_encoding(folder: Path, texts: list[str], runs: int) -> None:
-    """Time the two tokenizers in turn. Each run loads its file again, so that the word cache starts empty."""
+def _encoding_seconds(folder: Path, texts: list[str], runs: int) -> tuple[float, float]:
+    """Time the base and the extension in turn. Each run loads its file again, to empty the word cache."""
 
     def encode(path: Path) -> float:
         tokenizer = Tokenizer.from_file(str(path))
@@ -120,8 +144,7 @@ def _compare_encoding(folder: Path, texts: list[str], runs: int) -> None:
 
     paths = [folder / "base.json", folder / "out" / "tokenizer.json"]
     before, after = map(median, zip(*([encode(path) for path in paths] for _ in range(runs)), strict=True))
-    rows = [["The base", before, 1.0], [f"With {_MANY_TOKENS:,} more entries", after, after / before]]
-    print_table(["Encoding the held-out text", "CPU seconds", "Ratio"], rows)
+    return before, after
 
 
 if __name__ == "__main__":
