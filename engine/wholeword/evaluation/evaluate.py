@@ -24,6 +24,7 @@ from wholeword.evaluation.text import sampling
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.kernels import usable_cores
+from wholeword.operations.extension.phrase_split import count_phrases
 from wholeword.progress import Progress, silent
 
 MOST_OVERLAPS = 15
@@ -182,6 +183,7 @@ def _describe_training(
     if training.base:
         base = evaluator.find_tokenizer(training.base)
         report.extension = changes.extension_report(base, subject, words, training.spec.hidden_size)
+        report.extension.phrases_added = count_phrases(training.base, training.vocabulary)
 
 
 def _add_parity(report: Report, evaluator: Evaluator, parallel: Corpus) -> list[str]:

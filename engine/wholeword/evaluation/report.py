@@ -294,6 +294,8 @@ class ExtensionReport(Figures):
     parameters_added: int
     """The embedding table grows by this many parameters. Double it if the output layer is not tied to it."""
     other_words: ChangedWords
+    phrases_added: int | None = None
+    """This many of the new entries hold several words. It is null if the base cannot have phrases."""
 
 
 class TextCost(Figures):

@@ -85,6 +85,11 @@ def notes(report: Report, reference: str | None) -> Iterator[str]:
     yield "Fewer tokens are not proof of a better model, and a larger vocabulary alone saves some tokens."
     if report.trim:
         yield "The characters of held-out documents were kept too, so new text may have more unknown tokens."
+    if report.extension and report.extension.phrases_added == 0:
+        yield (
+            "This extension has no phrases. `phrases` adds tokens of several words, which save far more, "
+            "but it is off by default because a model needs more training for them."
+        )
     if reference is None:
         yield "With no baseline, jargon and mined terms are chosen by length, so many are everyday words."
     if reference in [each.name for each in report.tokenizers]:

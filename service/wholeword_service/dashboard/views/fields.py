@@ -32,7 +32,8 @@ _LABELS = {
 _DEFAULT_ALGORITHM = ALGORITHMS[str(fill_defaults(Spec()).algorithm)]
 _HINTS = {
     "corpora": "Give a weight to each corpus to mix in. The one chosen above weighs 1 unless you say.",
-    "special_tokens": "Separated by spaces. Those that the algorithm needs are added.",
+    "special_tokens": "Separated by spaces. Those that the algorithm needs are added. An extension adds "
+    "these to its base's.",
     "algorithm": f"Default: {_DEFAULT_ALGORITHM}, or that of the base tokenizer.",
 }
 _BASE_FIELDS = [operation.base_field for operation in OPERATIONS if operation.base_field]
