@@ -1,9 +1,6 @@
 """This module trains a new vocabulary of a base's kind, and keeps everything else that the base has."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-
-from tokenizers import AddedToken, Tokenizer
 
 from wholeword.errors import SpecError, TokenizerError
 from wholeword.formats.encoding.pieces import BYTE_ENTRY
@@ -11,6 +8,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.bases.rebuilding import named_tokens, rebuild
 from wholeword.operations.bases.split import BaseSplit
 from wholeword.operations.bases.terms import forms_as_words
+from wholeword.operations.extension.special_tokens import with_special_tokens
 from wholeword.operations.fresh import check_size
 from wholeword.operations.operation import OperationInputs, Trained, with_algorithm_of
 from wholeword.progress import Progress
@@ -18,14 +16,13 @@ from wholeword.spec import SENTENCEPIECE_ALGORITHMS, Algorithm, ResolvedSpec, Sp
 from wholeword.training.algorithms.bpe import train_character_bpe
 from wholeword.training.alphabets import BYTES, CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.glossary.surface_forms import find_term_forms
-from wholeword.training.special_tokens import check_spellings
 from wholeword.training.train import Method, train_vocabulary
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 
 
 def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
     # 1. Count the words that the base's model sees, and find those of the glossary's terms.
-    split = BaseSplit(_with_special_tokens(base, filled.special_tokens or []))
+    split = BaseSplit(with_special_tokens(base, filled.special_tokens or []))
     recorded, spec = _resolve(filled, split)
     texts = split.count(filled, inputs, progress)
     forms, reasons = forms_as_words(split, find_term_forms(inputs.glossary, texts, spec, progress))
@@ -56,20 +53,6 @@ def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progre
         texts,
         smaller=lambda size: build(trained.truncated_to(size)),
         warnings=[warning] if reasons else [],
-    )
-
-
-def _with_special_tokens(base: LoadedTokenizer, tokens: Sequence[str]) -> LoadedTokenizer:
-    """Append the user's special tokens to the base's own."""
-    present = {token.content for token in base.layout.added.values()}
-    if not (new := [token for token in dict.fromkeys(tokens) if token not in present]):
-        return base
-    check_spellings(new)
-    library = Tokenizer.from_buffer(base.definition)
-    library.add_special_tokens([AddedToken(token, special=True, normalized=False) for token in new])
-    listed = [*base.config.get("additional_special_tokens", []), *new]
-    return replace(
-        base, definition=library.to_str().encode(), config=base.config | {"additional_special_tokens": listed}
     )
 
 

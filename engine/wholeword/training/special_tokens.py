@@ -32,18 +32,14 @@ def special_token_roles(tokens: Sequence[str]) -> dict[str, str]:
     return {role: names[0] for role, names in found.items() if names}
 
 
-def check_spellings(tokens: Sequence[str]) -> None:
-    for token in filter(_READS_AS_A_PIECE.fullmatch, tokens):
-        raise SpecError(
-            f"The special token {token} is spelled like an ordinary entry.", "Use a name such as <|note|>."
-        )
-
-
 def complete_special_tokens(algorithm: Algorithm, given: Sequence[str] | None) -> list[str]:
     """Return the given tokens in their order, which keeps their ids, and then any the algorithm needs."""
     if given is None:
         return list(_DEFAULTS[algorithm])
-    check_spellings(given)
+    for token in filter(_READS_AS_A_PIECE.fullmatch, given):
+        raise SpecError(
+            f"The special token {token} is spelled like an ordinary entry.", "Use a name such as <|note|>."
+        )
     defaults, roles = special_token_roles(_DEFAULTS[algorithm]), special_token_roles(given)
     needed = [
         defaults[role] for role in ("unk_token", "cls_token", "sep_token") if role in defaults.keys() - roles

@@ -28,7 +28,7 @@ from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 from wholeword.training.weighting.weigh import weigh_words
 from wholeword.training.weighting.weights import WeightedWords
 
-_BETWEEN_WORDS = re.compile(rb"[^\x00- ] ")
+_BETWEEN_WORDS = re.compile(r"\S +\S")
 _USUAL_CHARACTER = re.compile(r"[\x80-\u024f\u0370-\u03ff\u2000-\u22ff]")
 """Accented and Greek letters, punctuation and signs turn up in text of any language."""
 _CODE_POINTS = 0x110000
@@ -174,11 +174,11 @@ def _count_phrases(
     """Count the base's entries of several words in the text itself, since no counted word holds one."""
     layout = entries.base.layout
     spelled = (
-        (entry, entry_bytes(layout, entry))
+        (entry, entry_bytes(layout, entry).decode(errors="replace"))
         for entry, index in layout.vocab.items()
         if index not in layout.added
     )
-    phrases = {raw.decode(errors="replace"): entry for entry, raw in spelled if _BETWEEN_WORDS.search(raw)}
+    phrases = {text: entry for entry, text in spelled if _BETWEEN_WORDS.search(text)}
     if not phrases:
         return {}
     glossary = Glossary(terms=[Term(text=text) for text in dict.fromkeys(map(str.strip, phrases))])

@@ -44,6 +44,11 @@ class TermForm(NamedTuple):
     touches_letters: bool
     """This is true if it may stand within a run of letters, as in Chinese or Thai."""
 
+    @property
+    def is_unlikely(self) -> bool:
+        """Tell whether this is a spelling without its space that the text never has."""
+        return not (self.text.startswith(" ") or self.occurrences or self.touches_letters)
+
 
 def find_term_forms(
     glossary: Glossary | None, texts: Sequence[TrainingText], spec: ResolvedSpec, progress: Progress
@@ -122,6 +127,24 @@ def _capitalised(form: TermForm) -> TermForm | None:
     if form.occurrences and text.lower() == form.text != text:
         return form._replace(text=text, occurrences=0, is_given=False)
     return None
+
+
+def forms_by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
+    """Make one form of each word. Terms share words, and a normaliser can make several spellings one."""
+    sharing: dict[str, list[TermForm]] = {}
+    for form, found in words.items():
+        for word in found:
+            sharing.setdefault(word, []).append(form)
+    return [
+        TermForm(
+            word,
+            tuple(dict.fromkeys(term for form in forms for term in form.terms)),
+            sum(form.occurrences for form in forms),
+            any(form.is_given for form in forms),
+            any(form.touches_letters for form in forms),
+        )
+        for word, forms in sharing.items()
+    ]
 
 
 def reasons_by_term(forms: Sequence[TermForm], admit: Callable[[TermForm], str | None]) -> dict[str, str]:
