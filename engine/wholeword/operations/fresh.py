@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.errors import SpecError
+from wholeword.formats.templates import missing_template, with_template_tokens
 from wholeword.operations.operation import Operation, OperationInputs, Trained, short_size
 from wholeword.progress import Progress
 from wholeword.spec import SENTENCEPIECE_ALGORITHMS, ResolvedSpec, Spec, SplitPattern, with_defaults
@@ -25,6 +26,8 @@ class Fresh(Operation):
     def fill_defaults(self, spec: Spec, split_pattern: SplitPattern) -> Spec:
         algorithm = spec.algorithm or "bpe"
         has_fallback = algorithm in SENTENCEPIECE_ALGORITHMS and spec.byte_fallback is not False
+        has_default_tokens = spec.special_tokens is None
+        tokens = complete_special_tokens(algorithm, spec.special_tokens)
         filled = with_defaults(
             spec,
             algorithm=algorithm,
@@ -32,10 +35,14 @@ class Fresh(Operation):
             vocab_size=DEFAULT_VOCAB_SIZE,
             normalization="nfc" if algorithm == "wordpiece" else "none",
             split_pattern="wholeword-bert" if algorithm in _DROPS_SPACES else split_pattern,
+            # With the user's own tokens it stays unset, so that `run` can warn of those that need one.
+            template="bert" if algorithm == "wordpiece" else "none" if has_default_tokens else None,
             byte_fallback=has_fallback,
             word_entries=_can_look_words_up(spec) and bool(spec.glossary and spec.glossary_share),
             character_coverage=0.9995 if has_fallback else 1.0,
-        ).model_copy(update={"special_tokens": complete_special_tokens(algorithm, spec.special_tokens)})
+        ).model_copy(
+            update={"special_tokens": with_template_tokens(spec.template, tokens, has_default_tokens)}
+        )
         resolved = resolve(filled)
         _check_algorithm(spec, resolved)
         check_size(resolved)
@@ -54,7 +61,7 @@ class Fresh(Operation):
             lowercase=resolved.lowercase,
             special_tokens=tuple(resolved.special_tokens),
             max_distinct_words=resolved.max_distinct_words,
-            leading_space=resolved.algorithm in SENTENCEPIECE_ALGORITHMS,
+            leading_space=resolved.add_prefix_space or resolved.algorithm in SENTENCEPIECE_ALGORITHMS,
         )
 
     def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
@@ -90,7 +97,10 @@ class Fresh(Operation):
             vocabulary,
             texts,
             smaller=lambda size: build_tokenizer(vocabulary.truncated_to(size), resolved),
-            warnings=missing_roles(resolved.algorithm, resolved.special_tokens),
+            warnings=[
+                *missing_roles(resolved.algorithm, resolved.special_tokens),
+                *missing_template(spec.template, resolved.special_tokens),
+            ],
         )
 
 
@@ -118,6 +128,10 @@ def _check_algorithm(given: Spec, spec: ResolvedSpec) -> None:
     if spec.byte_fallback and algorithm not in SENTENCEPIECE_ALGORITHMS:
         fix = "Leave it out: bpe spells any text, and sentencepiece-bpe and unigram fall back on bytes."
         raise SpecError(f"{algorithm} has no `byte_fallback`.", fix)
+    if spec.add_prefix_space and algorithm != "bpe":
+        raise SpecError(
+            f"{algorithm} treats a text's first word like any other.", "Leave out `add_prefix_space`."
+        )
     if algorithm == "bpe" and spec.character_coverage != 1:
         raise SpecError("bpe covers every character with its bytes.", "Leave out `character_coverage`.")
     if spec.word_entries and not _can_look_words_up(given):
