@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple, cast
 
 Shape = Literal["number", "date", "address"]
 
+LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])+")
+"""This finds words. Python's letters lack the accents, and the vowel signs of the Indic scripts."""
+
 
 class Found(NamedTuple):
     start: int
@@ -15,27 +18,30 @@ class Found(NamedTuple):
 
 _MONTH = "(?i:jan|feb|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|aug|sep|o[ck]t|nov|d[eéi][cz])[a-zé]{0,6}"
 _STREET = "(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Way|Place|Terrace|Close|Square)"
-_FROM_A_DIGIT = rf"""
-    (?P<date>
-        \d{{1,2}}(?P<a>[-./])\d{{1,2}}(?P=a)(?:\d\d){{1,2}}\b     # 5/3/1961
-      | \d{{4}}(?P<b>[-./])\d{{1,2}}(?P=b)\d{{1,2}}(?!\d)         # 1961-03-05
-      | \d{{1,2}}(?:st|nd|rd|th)?,[ ](?:19|20)\d\d\b              # March 5, 1961
-      | \d{{1,2}}(?:st|nd|rd|th|\.)?[- ]{_MONTH}\.?[- ]\d{{4}}\b  # 5 March 1961
-    ) | (?P<address>
-        \d{{1,5}}[ ](?:[A-Z][\w'.]{{0,30}}[ ]){{1,3}}{_STREET}\b  # 12 Maple Street
-      | (?<=[A-Z])\d[A-Z\d]?[ ]\d[A-Z]{{2}}\b                     # SW1A 1AA
-    ) | (?P<number>
-        \d{{2,5}}(?P<c>[-./ ])\d{{2,5}}(?:(?P=c)\d{{2,5}}){{1,8}} # 078-05-1120
-      | \d{{3}}\)[ ]?\d{{3}}[- ]\d{{4}}                           # (202) 555-0143
-      | \d{{3,4}}[- ](?!19|20)\d{{3}}[1-9]                        # 555-0143
-      | (?<!\d\.)\d{{5}}                                          # 4839201, but not 0.00012
-      | (?:(?<=[A-Z])|(?<=[A-Z]-))\d{{4}}                         # K4839
-      | \d\d[A-Z]{{1,4}}\d\d                                      # AB48CD39
-    )
-"""
+_SHAPES: dict[Shape, list[str]] = {
+    "date": [
+        *(rf"\d\d?{mark}\d\d?{mark}(?:\d\d){{1,2}}\b" for mark in ("-", "/", r"\.")),  # 5/3/1961
+        r"\d{4}[-./]\d\d?[-./]\d\d?(?!\d)",  # 1961-03-05
+        r"\d\d?(?:st|nd|rd|th)?, (?:19|20)\d\d\b",  # March 5, 1961
+        rf"\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH}\.?[- ]\d{{4}}\b",  # 5 March 1961
+    ],
+    "address": [
+        rf"\d{{1,5}} (?:[A-Z][\w'.]{{0,30}} ){{1,3}}{_STREET}\b",  # 12 Maple Street
+        r"(?<=[A-Z])\d[A-Z\d]? \d[A-Z]{2}\b",  # SW1A 1AA
+    ],
+    "number": [
+        *(rf"\d{{2,5}}(?:{mark}\d{{2,5}}){{2,9}}" for mark in ("-", "/", r"\.", " ")),  # 078-05-1120
+        r"\d{3}\) ?\d{3}[- ]\d{4}",  # (202) 555-0143
+        r"\d{3,4}[- ](?!19|20)\d{3}[1-9]",  # 555-0143, but not 100-1000
+        r"(?<!\d\.)\d{5}",  # 4839201, but not 0.00012
+        r"(?:(?<=[A-Z])|(?<=[A-Z]-))\d{4}",  # K4839
+        r"\d\d[A-Z]{1,4}\d\d",  # AB48CD39
+    ],
+}
+_FROM_A_DIGIT = "|".join(f"(?P<{shape}>{'|'.join(patterns)})" for shape, patterns in _SHAPES.items())
 # The search is quick only if a pattern starts with a plain character. So it finds the first digit of a
 # number, and then steps back to try the shapes.
-_NUMERIC = re.compile(rf"\d(?<!\d\d)(?<=(?={_FROM_A_DIGIT}).)", re.VERBOSE)
+_NUMERIC = re.compile(rf"\d(?<!\d\d)(?<=(?={_FROM_A_DIGIT}).)")
 _ONLINE = [re.compile(sign) for sign in (r"@(?<=\w@)[^\W\d]", r"://\w", r"www\.\w")]
 
 # These letters end before the scripts that have no spaces, where a match would spread over a sentence.
