@@ -14,7 +14,7 @@ BARRIER = "\uffff"
 def cut_out(shard: Shard, spans: I64) -> Shard:
     """Replace each row of start and end, in bytes, by `BARRIER`. An empty span only separates its sides.
 
-    Spans may overlap, but each must start and lie within one document. The documents keep their hashes and groups.
+    Spans may overlap, but each must start and end in one document. The documents keep their hashes.
     """
     if not len(spans):
         return shard

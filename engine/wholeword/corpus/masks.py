@@ -6,10 +6,16 @@ MASK_START = "[**"
 MASK = re.compile(rb"\[\*\*[^\n\[\]]{1,120}?\*\*\](?!\(http)")
 """Training learns the brackets, but nothing from the label. Markdown writes a bold link in the same way."""
 
-ANY_MASK = re.compile(
-    MASK.pattern.decode()
-    + r"|[\[<{]{1,2}(?:[A-Z]{3,}(?:[-_ :][A-Z\d]+){1,4}|(?i:name|date|patient|redacted|phi|person))[\]>}]{1,2}"
-    r"|\*\*[A-Z]{2,}(?:-[A-Z]+)*\[[^\n\[\]]{1,60}\]"
-    r"|XXX+\b|xxx+\b"
+_LABEL = r"(?:[A-Z]{3,}(?:[-_ :][A-Z\d]+){1,4}|(?i:name|date|patient|redacted|phi|person))[\]>}]"
+_PATTERNS = (
+    MASK.pattern.decode(),
+    *(start + _LABEL for start in (r"\[", "<", r"\{")),
+    r"\*\*[A-Z]{2,}(?:-[A-Z]+){0,4}\[[^\n\[\]]{1,60}\]",
+    r"XXX(?<!\wXXX)X*\b",
+    r"xxx(?<!\wxxx)x*\b",
 )
-"""The report mines no terms from these either: `<FIRST_NAME>`, `[REDACTED]`, `**NAME[AAA]` and `XXXX`."""
+
+
+def find_masks(text: str) -> list[tuple[int, int]]:
+    """Find these masks and the others: `<FIRST_NAME>`, `[REDACTED]`, `**NAME[AAA]` and `XXXX`."""
+    return sorted(match.span() for pattern in _PATTERNS for match in re.finditer(pattern, text))

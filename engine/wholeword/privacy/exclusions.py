@@ -3,7 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 
-from wholeword.privacy.recognizer import LETTERS
+import numpy as np
+
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.privacy.patterns import LETTERS
 
 LONG_TEXT = 6
 """No entry may contain a text of this many characters. A shorter one is part of too many ordinary words."""
@@ -31,6 +34,12 @@ class Exclusions:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def allowed(self, counts: WordCounts) -> WordCounts:
+        """Leave out the words that contain an excluded text. Cutting finds it only as whole words."""
+        if not self.texts:
+            return counts
+        return counts.take(np.flatnonzero([not self.bars(word) for word in counts.words()]))
 
     def bars(self, text: str) -> bool:
         """Say whether the text is an excluded one, has one among its words, or contains a long one."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.count import CountPlan, count_corpus
-from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
+from wholeword.corpus.counting.pre_tokenizer import padded, word_spans
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.shards import Shard
 from wholeword.native.kernels import I32, I64, Mask
@@ -21,7 +21,7 @@ LOWER, TITLE, CAPS, INITIAL, CASELESS, DIGITS = (1 << bit for bit in range(6))
 HONORIFIC, ROLE, LOGIN, ARTICLE, PARTICLE, INFLECTED = (1 << bit for bit in range(6, 12))
 # These describe what is not a word.
 DOT, COLON, COMMA, HYPHEN, GLUE, BLANK = (1 << bit for bit in range(12, 18))
-SPACED, WORD = 1 << 18, 1 << 19
+SPACED, WORD, POSSESSIVE, EPONYMOUS = (1 << bit for bit in range(18, 22))
 
 CAPITALIZED = TITLE | CAPS
 CUE = HONORIFIC | ROLE | LOGIN | ARTICLE
@@ -31,6 +31,7 @@ _MARKS = {
     **dict.fromkeys((":", "=", ":\n", '="', '":'), COLON),
     **dict.fromkeys(("-", "'", "’", "^"), HYPHEN),
     **dict.fromkeys(("@", "_", "\\"), GLUE),
+    **dict.fromkeys(("'s", "’s"), POSSESSIVE),
     ".": DOT,
     ",": COMMA,
     "": BLANK,
@@ -41,6 +42,7 @@ _LISTS = {
     LOGIN: cues.LOGINS,
     ARTICLE: cues.ARTICLES,
     PARTICLE: cues.PARTICLES,
+    EPONYMOUS: cues.EPONYMOUS,
 }
 _LISTED = {
     word: sum(flag for flag, words in _LISTS.items() if word in words)
@@ -56,8 +58,16 @@ class Tokens(NamedTuple):
 
     rows: I64
     flags: I32
-    starts: I64
-    ends: I64
+    places: I64
+    """These are the tokens' positions before the runs of spaces were left out."""
+    gaps: I64
+    """These are the places of the empty tokens."""
+    found: I64
+    """This has the start and end of each token that is not empty."""
+
+    def spans(self, at: I64) -> I64:
+        """Return rows of start and end, in bytes."""
+        return self.found[self.places[at] - np.searchsorted(self.gaps, self.places[at])]
 
     def has(self, at: I64, flags: int) -> Mask:
         """Say which of these tokens have any of the flags. A word has three tokens on each side at least."""
@@ -65,7 +75,7 @@ class Tokens(NamedTuple):
         return found
 
     def where(self, flags: int) -> I64:
-        return np.flatnonzero(self.flags & flags)
+        return np.flatnonzero(self.flags & flags != 0)
 
 
 class Lexicon:
@@ -99,14 +109,14 @@ class Lexicon:
 
     def tokens(self, shard: Shard) -> Tokens:
         text = padded(shard.text)
-        spans = split_segments(text, np.stack([shard.offsets[:-1], shard.offsets[1:]], axis=1), "wholeword")
-        rows = self._find_rows(text, np.ascontiguousarray(spans[:, :2]))
-        kept = np.flatnonzero(self.flags[rows] & BLANK == 0)
-        places = _MARGIN + np.arange(len(kept)) + spans[kept, 2]
-        columns = np.full((3, len(kept) + len(shard) + 2 * _MARGIN), -1)
-        for column, values in zip(columns, (rows, spans[:, 0], spans[:, 1]), strict=True):
-            column[places] = values[kept]
-        return Tokens(columns[0], self.flags[columns[0]], columns[1], columns[2])
+        words, counts = word_spans(
+            text, np.stack([shard.offsets[:-1], shard.offsets[1:]], axis=1), "wholeword"
+        )
+        spans, gaps = words.view(np.int64).reshape(-1, 2), np.r_[[0] * _MARGIN, np.cumsum(counts)]
+        rows = np.insert(self._find_rows(text, spans), np.r_[gaps, [len(spans)] * _MARGIN], -1)
+        flags = self.flags[rows]
+        kept = np.flatnonzero(flags & BLANK == 0)
+        return Tokens(rows[kept], flags[kept], kept, gaps + np.arange(len(gaps)), spans)
 
 
 def _describe(word: str, folded: str) -> int:

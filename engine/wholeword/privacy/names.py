@@ -7,7 +7,8 @@ corpus itself: a name is always capitalised, stands by titles and other names, a
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,11 @@ _AS_A_NAME, _AS_AN_ACCOUNT = 0.25, 0.5
 """A name or a login stands as one in this share of its occurrences."""
 _ENDING_LETTERS, _WORDS_WITH_ENDING, _LONG_WORD = 5, 3, 8
 """A long word is taken for jargon if several ordinary words end as it does, and nothing speaks for a name."""
-_SHORTEST_LOGIN, _LOGINS_PER_NAME = 4, 10
-"""A word that is this many times as frequent as a name is not made of it, whatever its letters."""
+_USES_OF_A_WORD = 3
+"""A word that stands this often in lower case, in running text, is an ordinary word too."""
+_SHORTEST_DOUBTFUL, _SHORTEST_LOGIN = 3, 4
+_LOGINS_PER_NAME, _LOGINS_PER_PAIR = 10, 4
+"""A word that is this many times as frequent as a name, or as a full name, is not made of it."""
 _PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy\x80-\U0010ffff]).{4,}")
 _GERMAN_SPELLING = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _WITHOUT_STROKES = str.maketrans("łøđı", "lodi")
@@ -40,48 +44,51 @@ class Verdicts(NamedTuple):
     is_identifier: Mask
     is_doubtful: Mask
     """The word is a proper noun, but nothing shows whose: a brand, a place, or a surname on its own."""
+    is_also_a_word: Mask
+    """The word is a name where it has a capital, and an ordinary word where it has none: `Mallet`."""
 
 
 def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     total, capitalized = lexicon.written_as(lx.WORD), lexicon.written_as(lx.CAPITALIZED)
     in_prose = np.maximum(total - contexts.in_account, capitalized)
+    lengths = np.fromiter(map(len, lexicon.keys), np.int64)
     is_eligible = (total > 0) & (lexicon.written_as(lx.CUE | lx.INITIAL) == 0)
 
-    # 1. Find the proper nouns. A word in capitals alone is more often an abbreviation, so it must look like one.
+    # 1. Find the proper nouns. A word that is always in capitals must be long enough, and have a vowel.
     is_titled = lexicon.written_as(lx.TITLE) > _AS_A_NAME * capitalized
     is_proper = is_eligible & (capitalized > 0) & (capitalized >= _CAPITALIZED * in_prose)
-    is_abbreviation = is_proper & ~is_titled
-    is_abbreviation[is_abbreviation] = [
-        not _PRONOUNCEABLE.match(it) for it in _keys(lexicon, is_abbreviation)
-    ]
+    is_abbreviation = _where(lexicon, is_proper & ~is_titled, lambda word: not _PRONOUNCEABLE.match(word))
     is_proper &= ~is_abbreviation
-    is_noun = contexts.after_article > _WITH_ARTICLE * capitalized
+    is_noun = contexts.as_a_noun > _WITH_ARTICLE * capitalized
     is_jargon = _ends_like(lexicon, is_proper & ~is_noun, (total > 0) & (~is_proper | is_noun))
+    is_unexplained = is_proper & ~is_noun & ~is_jargon
 
-    # 2. Weigh the evidence for a person. A name that is found in the first round vouches for its neighbour.
-    is_person = np.zeros(len(total), np.bool_)
+    # 2. Weigh the evidence for a name. One that is found in the first round vouches for its neighbours.
+    is_name, labelled = _inseparable(pairs, is_proper, capitalized), contexts.titled + contexts.cued
+    needed = np.maximum(np.where(is_titled, _AS_A_NAME, _AS_AN_ACCOUNT) * capitalized, contexts.as_a_noun)
     for _ in range(2):
-        vouches = is_person | (is_proper & ~is_noun & ~is_jargon)
-        evidence = contexts.titled + contexts.cued + _beside(pairs, vouches, is_jargon)
-        needed = np.maximum(
-            np.where(is_titled, _AS_A_NAME, _AS_AN_ACCOUNT) * in_prose, contexts.after_article
-        )
-        is_person = (
-            is_eligible & (evidence > 0) & (np.where(is_abbreviation, contexts.titled, evidence) >= needed)
-        )
-    is_doubtful = is_proper & is_titled & ~is_noun & ~is_jargon & ~is_person
+        evidence = labelled + _beside(pairs, is_unexplained | (is_proper & is_name), is_jargon)
+        evidence[is_abbreviation] = contexts.titled[is_abbreviation]
+        is_name |= is_eligible & (evidence > 0) & (evidence >= needed)
 
-    # 3. Find the logins and the streets.
+    # 3. Decide whether the same word in lower case is the name too.
+    is_mostly_name = (labelled >= _AS_A_NAME * in_prose) | (evidence >= _AS_AN_ACCOUNT * in_prose)
+    is_person = is_name & (is_proper | is_mostly_name)
+    is_doubtful = is_unexplained & is_titled & ~is_name & (lengths >= _SHORTEST_DOUBTFUL)
+    is_doubtful &= in_prose - capitalized < _USES_OF_A_WORD
+
+    # 4. Find the logins and the streets.
     is_identifier = contexts.in_account >= _AS_AN_ACCOUNT * np.maximum(total, 1)
-    is_identifier[_made_of_names(lexicon, pairs, is_person, total)] = True
-    is_identifier &= np.fromiter(map(len, lexicon.keys), np.int64) >= _SHORTEST_LOGIN
-    is_identifier[is_proper] |= np.array([_is_street(it) for it in _keys(lexicon, is_proper)], np.bool_)
-    is_identifier &= is_eligible & ~is_person
-    return Verdicts(is_person, is_identifier, is_doubtful & ~is_identifier)
+    is_identifier[list(_made_of_names(lexicon, pairs, is_name | is_doubtful, total))] = True
+    is_identifier |= _where(lexicon, is_proper, _is_street)
+    is_identifier &= is_eligible & ~is_person & (lengths >= _SHORTEST_LOGIN)
+    return Verdicts(is_person, is_identifier, is_doubtful & ~is_identifier, is_name & ~is_person)
 
 
-def _keys(lexicon: Lexicon, chosen: Mask) -> list[str]:
-    return [lexicon.keys[index] for index in np.flatnonzero(chosen).tolist()]
+def _where(lexicon: Lexicon, asked: Mask, test: Callable[[str], bool]) -> Mask:
+    found = asked.copy()
+    found[asked] = list(map(test, compress(lexicon.keys, asked)))
+    return found
 
 
 def _is_street(word: str) -> bool:
@@ -89,14 +96,20 @@ def _is_street(word: str) -> bool:
 
 
 def _ends_like(lexicon: Lexicon, asked: Mask, is_ordinary: Mask) -> Mask:
-    endings = Counter(word[-_ENDING_LETTERS:] for word in _keys(lexicon, is_ordinary))
-    found = asked.copy()
-    found[asked] = [
-        len(word) >= _LONG_WORD
-        and (endings[word[-_ENDING_LETTERS:]] >= _WORDS_WITH_ENDING or word.endswith(cues.NOUN_ENDINGS))
-        for word in _keys(lexicon, asked)
-    ]
-    return found
+    endings = Counter(word[-_ENDING_LETTERS:] for word in compress(lexicon.keys, is_ordinary))
+
+    def is_usual(word: str) -> bool:
+        return endings[word[-_ENDING_LETTERS:]] >= _WORDS_WITH_ENDING or word.endswith(cues.NOUN_ENDINGS)
+
+    return _where(lexicon, asked, lambda word: len(word) >= _LONG_WORD and is_usual(word))
+
+
+def _inseparable(pairs: Pairs, is_proper: Mask, capitalized: I64) -> Mask:
+    """Mark the proper nouns that keep standing together, whatever else speaks against a name."""
+    most = np.maximum(capitalized[pairs.first], capitalized[pairs.second])
+    kept = is_proper[pairs.first] & is_proper[pairs.second]
+    kept &= (pairs.occurrences > 1) & (pairs.occurrences >= _AS_A_NAME * most)
+    return np.isin(np.arange(len(is_proper)), [pairs.first[kept], pairs.second[kept]])
 
 
 def _beside(pairs: Pairs, vouches: Mask, is_jargon: Mask) -> F64:
@@ -108,25 +121,29 @@ def _beside(pairs: Pairs, vouches: Mask, is_jargon: Mask) -> F64:
     return counts
 
 
-def _made_of_names(lexicon: Lexicon, pairs: Pairs, is_person: Mask, total: I64) -> list[int]:
-    """Return the keys that are put together from a person's names, as `cokafor` and `okaforc` are."""
-    kept = is_person[pairs.first] | is_person[pairs.second]
-    keys, index, found = lexicon.keys, lexicon.index, []
-    for first, second in zip(pairs.first[kept].tolist(), pairs.second[kept].tolist(), strict=True):
-        most = _LOGINS_PER_NAME * min(total[first], total[second])
+def _made_of_names(lexicon: Lexicon, pairs: Pairs, is_name: Mask, total: I64) -> Iterator[int]:
+    """Yield the keys that are put together from a person's names, as `cokafor` and `okaforc` are."""
+    keys, index, kept = lexicon.keys, lexicon.index, is_name[pairs.first] | is_name[pairs.second]
+    columns = (each[kept].tolist() for each in (pairs.first, pairs.second, pairs.occurrences))
+    for first, second, together in zip(*columns, strict=True):
+        # Ordinary words are made of ordinary words too, as `atrial` is of `A` and `Trial`.
+        is_sure = is_name[first] and is_name[second]
+        most = _LOGINS_PER_NAME * min(total[first], total[second]) if is_sure else _LOGINS_PER_PAIR * together
         for one, other in set(zip(_in_ascii(keys[first]), _in_ascii(keys[second]), strict=True)):
-            logins = index.keys() & {*_logins(one, other), *_logins(other, one)}
-            found += [index[it] for it in logins - {keys[first], keys[second]} if total[index[it]] <= most]
-    return found
+            logins = {*_logins(one, other, is_sure), *_logins(other, one, is_sure)} - {
+                keys[first],
+                keys[second],
+            }
+            yield from (index[it] for it in index.keys() & logins if total[index[it]] <= most)
 
 
-def _logins(given: str, surname: str) -> Iterator[str]:
-    yield from (surname, given + surname, given[:3] + surname[:3])
-    for initials in (given[:1], given[:2], given[:3]):
-        yield from (initials + surname, surname + initials)
-    # Many systems cut a login short.
-    for length in (5, 6, 7):
-        yield from (given[0] + surname[:length], surname[:length] + given[0])
+def _logins(given: str, surname: str, with_rare_forms: bool) -> Iterator[str]:
+    yield from (surname, given[0] + surname, surname + given[0], given + surname)
+    if with_rare_forms:
+        yield from (given[:3] + surname[:3], given[:2] + surname, given[:3] + surname, surname + given[:2])
+        # Many systems cut a login short.
+        for length in (5, 6, 7):
+            yield from (given[0] + surname[:length], surname[:length] + given[0])
 
 
 def _in_ascii(name: str) -> tuple[str, str, str]:

@@ -1,6 +1,5 @@
 """This module recognises the people and identifiers of some corpora, in their text and among entries."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,14 +19,12 @@ from wholeword.native.kernels import I64, Mask
 from wholeword.privacy import lexicon as lx
 from wholeword.privacy.lexicon import Lexicon, Tokens
 from wholeword.privacy.names import Verdicts, judge_words
-from wholeword.privacy.patterns import find_identifiers
+from wholeword.privacy.patterns import LETTERS, find_identifiers
 from wholeword.privacy.public import public_words
 from wholeword.privacy.usage import find_contexts, find_pairs, survey
 from wholeword.progress import Progress, part_of, silent
 
 Kind = Literal["person", "identifier"]
-
-LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
 
 _FEWEST_CAPITALS, _FEWEST_WORDS, _SHORT_WORD_BYTES = 0.005, 20, 4
 """A script cannot be judged if it has this many longer words, and a smaller share of them has a capital."""
@@ -52,12 +49,18 @@ class Recognizer:
     @cached_property
     def public_names(self) -> frozenset[str]:
         """These are used as people's names too, but the reference or the glossary has them."""
-        return frozenset(compress(self._lexicon.keys, self._verdicts.is_person)).difference(self.words)
+        names = compress(self._lexicon.keys, self._verdicts.is_person | self._verdicts.is_also_a_word)
+        return frozenset(names).difference(self.words, self._names_with_a_capital)
 
     @cached_property
     def doubtful(self) -> frozenset[str]:
         """These are the other proper nouns that are not public. `drop_identifiers` drops them too."""
         return frozenset(self._private(self._verdicts.is_doubtful))
+
+    @cached_property
+    def _names_with_a_capital(self) -> set[str]:
+        keys = set(compress(self._lexicon.keys, self._verdicts.is_also_a_word)) - self.glossary_words
+        return keys - set(map(str.casefold, public_words(self._reference, map(str.capitalize, keys))))
 
     def judge(self, texts: Sequence[str]) -> list[Kind | None]:
         """Say of each entry's text, in any letter case, whether it holds a person or an identifier."""
@@ -65,15 +68,17 @@ class Recognizer:
         return [None if text.strip().casefold() in terms else self._kind(text) for text in texts]
 
     def _kind(self, text: str) -> Kind | None:
-        words = LETTERS.findall(text.casefold())
-        kinds = {self.words.get(word) for word in words}
-        if "person" in kinds or sum(word in self.public_names for word in words) > 1:
+        words = LETTERS.findall(text)
+        kinds = {self.words.get(word.casefold()) for word in words}
+        capitalized = [word.casefold() for word in words if not word.islower()]
+        is_full_name = sum(word in self.public_names for word in capitalized) > 1
+        if "person" in kinds or is_full_name or not self._names_with_a_capital.isdisjoint(capitalized):
             return "person"
         return "identifier" if "identifier" in kinds or any(find_identifiers(text)) else None
 
     @cached_property
     def unjudged_scripts(self) -> list[str]:
-        """These scripts have no capitals in this text, so names in them are missed. The commonest is first."""
+        """These scripts have no capitals in this text, so names in them are missed."""
         lexicon, words, capitalized = self._lexicon, Counter[str](), Counter[str]()
         columns = lexicon.spellings, lexicon.flags.tolist(), lexicon.occurrences.tolist()
         for spelling, flags, count in zip(*columns, strict=False):
@@ -91,15 +96,15 @@ class Recognizer:
         if not self.unjudged_scripts:
             return []
         return [
-            f"Names cannot be recognised in this text's {', '.join(self.unjudged_scripts)} script, which has no "
-            "capital letters here. List them in `exclude`, or set `group_field` and `min_documents`."
+            "Names cannot be recognised in these scripts, which have no capital letters in this text: "
+            f"{', '.join(self.unjudged_scripts)}. List the names in `exclude`, or set `group_field` and "
+            "`min_documents`."
         ]
 
     def find(self, shard: Shard) -> I64:
         """Return the spans to cut out, in bytes. Empty ones keep a public name out of phrases."""
         tokens, (is_name, is_private) = self._lexicon.tokens(shard), self._name_rows
-        removed = np.flatnonzero(is_private[tokens.rows])
-        words = np.stack([tokens.starts[removed], tokens.ends[removed]], axis=1)
+        words = tokens.spans(np.flatnonzero(is_private[tokens.rows]))
         gaps = _gaps_around(tokens, np.flatnonzero(is_name[tokens.rows]))
         spans = np.concatenate([words, _shaped_spans(shard), np.stack([gaps, gaps], axis=1)])
         if not self._terms:
@@ -118,7 +123,10 @@ class Recognizer:
     def _name_rows(self) -> tuple[Mask, Mask]:
         """Mark the spellings of names and logins, and those of them that are not public."""
         lexicon = self._lexicon
-        is_name = np.logical_or.reduce(self._verdicts)[lexicon.key_of_row]
+        is_person, is_identifier, is_doubtful, is_also_a_word = (
+            it[lexicon.key_of_row] for it in self._verdicts
+        )
+        is_name = is_person | is_identifier | is_doubtful | (is_also_a_word & (lexicon.flags & lx.LOWER == 0))
         spellings = list(compress(lexicon.spellings, is_name))
         public, is_private = public_words(self._reference, spellings), is_name.copy()
         is_private[is_name] = [
@@ -162,7 +170,7 @@ def _gaps_around(tokens: Tokens, names: I64) -> I64:
     names = np.concatenate([names, contexts.titled, contexts.cued, first, second])
     after = names + 1 + tokens.has(names + 1, lx.COMMA)
     beside = np.concatenate([names, after])
-    return tokens.starts[beside[tokens.has(beside, lx.SPACED)]]
+    return tokens.spans(beside[tokens.has(beside, lx.SPACED)])[:, 0]
 
 
 def _shaped_spans(shard: Shard) -> I64:

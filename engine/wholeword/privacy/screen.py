@@ -1,10 +1,10 @@
 """This module applies `drop_identifiers` and `exclude` to everything that an operation learns from.
 
-The pipeline hands an operation corpora and a glossary that have passed the screen, so the operation never sees
+The pipeline hands an operation corpora and a glossary that have passed the screen, so that it never sees
 what must stay out. The report is measured on the text as it was.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,14 +12,14 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
-from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.cutting import cut_out
 from wholeword.corpus.glossary import Glossary
-from wholeword.corpus.shards import Shard
+from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.privacy.exclusions import Exclusions, fold, is_long
+from wholeword.privacy.patterns import LETTERS
 from wholeword.privacy.public import public_words
-from wholeword.privacy.recognizer import LETTERS, Recognizer, learn_recognizer
+from wholeword.privacy.recognizer import Recognizer, learn_recognizer
 from wholeword.progress import Progress, silent
 
 AUDITED_BYTES = 128 << 20
@@ -61,11 +61,14 @@ class Screen:
         return Exclusions([*listed, *parts, *logins])
 
     def corpus(self, corpus: Corpus) -> Corpus:
-        """Return the corpus without what must stay out. It is cut again each time that a shard is loaded."""
+        """Return the corpus without what must stay out. It is cut again each time that a shard is loaded.
+
+        It is a new object, so no counts that were stored or made early for the old one are used for it.
+        """
         if not self.is_active:
             return corpus
         # Shards are loaded on threads, so all that they share is made now, on one of them.
-        self.shard(Shard.of([]))
+        self.shard(Shard.of([Document("a")]))
         return replace(corpus, load_shard=lambda index: self.shard(corpus.load_shard(index)))
 
     def shard(self, shard: Shard) -> Shard:
@@ -77,12 +80,6 @@ class Screen:
             spans.append(np.stack([found.start - has_space, found.end], axis=1))
         return cut_out(shard, np.concatenate(spans)) if spans else shard
 
-    def counts(self, counts: WordCounts) -> WordCounts:
-        """Leave out the words that contain an excluded text. Cutting finds it only as whole words."""
-        if not self.exclusions:
-            return counts
-        return counts.take(np.flatnonzero([not self.exclusions.bars(word) for word in counts.words()]))
-
     @cached_property
     def allowed_glossary(self) -> Glossary | None:
         """Where the two lists disagree, `exclude` wins."""
@@ -91,11 +88,17 @@ class Screen:
         terms = [term for term in self.glossary.terms if not self.exclusions.bars(term.text)]
         return self.glossary.model_copy(update={"terms": terms})
 
-    def warnings(self) -> list[str]:
+    def warnings(self, entries: Callable[[], Iterable[str]]) -> list[str]:
+        """Say what the screen could not do. `entries` gives the text of the finished tokenizer's entries."""
         warnings = list(self.recognizer.cautions) if self.drops_identifiers else []
-        if self.glossary and self.allowed_glossary:
-            if lost := len(self.glossary.terms) - len(self.allowed_glossary.terms):
-                warnings.append(f"Glossary terms left out because they hold text from `exclude`: {lost:,}.")
+        given, allowed = self.glossary, self.allowed_glossary
+        if given and allowed and (lost := len(given.terms) - len(allowed.terms)):
+            warnings.append(f"Glossary terms left out because they hold text from `exclude`: {lost:,}.")
+        if self.exclusions and (left := sum(map(self.exclusions.bars, entries()))):
+            warnings.append(
+                f"Entries that still hold text from `exclude`: {left:,}. Single characters and the entries "
+                "of a base cannot be kept out. `wholeword audit --find` shows them."
+            )
         return warnings
 
     @cached_property

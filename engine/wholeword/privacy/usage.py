@@ -24,8 +24,8 @@ class Contexts(NamedTuple):
     """The word follows a title: `Dr. Okafor`."""
     cued: I64
     """The word has a capital, and follows a role or stands by an initial: `Patient Okafor`, `C. Okafor`."""
-    after_article: I64
-    """The word has a capital, and follows an article: `the Borrower`, `eine akute Pankreatitis`."""
+    as_a_noun: I64
+    """The word has a capital, but names a thing: `the Borrower`, `eine akute Pankreatitis`, `Wilms tumor`."""
     in_account: I64
     """The word is written as logins are: `user cokafor`, `cokafor42`, `chidi.okafor`."""
 
@@ -75,9 +75,10 @@ def find_contexts(tokens: Tokens) -> Contexts:
         roles[has(roles, lx.CAPITALIZED | lx.CASELESS)], beside_initial[has(beside_initial, lx.TITLE)]
     ]
     capitalized = tokens.where(lx.CAPITALIZED)
-    return Contexts(
-        titled, np.unique(cued), capitalized[follows_article(tokens, capitalized)], _accounts(tokens)
-    )
+    following = capitalized + 1 + has(capitalized + 1, lx.POSSESSIVE)
+    is_eponym = has(following, lx.EPONYMOUS) & has(following, lx.LOWER)
+    nouns = capitalized[follows_article(tokens, capitalized) | is_eponym]
+    return Contexts(titled, np.unique(cued), nouns, _accounts(tokens))
 
 
 def follows_article(tokens: Tokens, at: I64) -> Mask:

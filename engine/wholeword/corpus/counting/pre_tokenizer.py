@@ -75,13 +75,18 @@ def pattern_code(pattern: SplitPattern | Literal["spaces"]) -> int:
 
 def split_segments(text: U8, segments: I64, pattern: SplitPattern | Literal["spaces"]) -> I64:
     """Split each segment (start and end) into words. Return rows of start, end and the segment's index."""
+    words, counts = word_spans(text, segments, pattern)
+    return np.column_stack([words["start"], words["stop"], np.repeat(np.arange(len(counts)), counts)])
+
+
+def word_spans(text: U8, segments: I64, pattern: SplitPattern | Literal["spaces"]) -> tuple[Records, I64]:
+    """Return the words of all segments as `SPAN` records, and how many each segment has."""
     text, spans, counts, found = read_only(text), np.empty(len(text), SPAN), [], 0
     for start, end in segments[:, :2].tolist():
         count, _ = pre_tokenize(text, start, end, character_classes(), pattern_code(pattern), spans[found:])
         counts.append(count)
         found += count
-    words = spans[:found]
-    return np.column_stack([words["start"], words["stop"], np.repeat(np.arange(len(counts)), counts)])
+    return spans[:found], np.array(counts, np.int64)
 
 
 @kernel

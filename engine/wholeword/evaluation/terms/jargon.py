@@ -59,6 +59,7 @@ def find_jargon(text: Text, reference: ReferenceTokenizer) -> TermSet:
     eligible = (is_lowercase(words.spellings) & long_enough)[item] & (text.points[starts - 1] == ord(" "))
     # A word can end at a letter of a script without spaces, and is then only the start of something longer.
     eligible &= text.classes[ends] & (LETTER | MARK | NUMBER) == 0
+    eligible &= ~text.is_masked[starts]
     checked = np.flatnonzero(np.bincount(item[eligible], minlength=len(words.spellings)))
     jargon = checked[
         reference.pieces([words.spellings[index] for index in checked.tolist()]) >= JARGON_PIECES

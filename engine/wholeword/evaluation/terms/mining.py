@@ -5,6 +5,7 @@ documents belongs to the domain and not to one author. Words that mostly occur t
 """
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from wholeword.evaluation.text.sample_text import Text, Words
 from wholeword.evaluation.text.sampling import PassageSample
 from wholeword.evaluation.text.spans import distinct, slices
 from wholeword.native.kernels import I64, Mask
+from wholeword.privacy.patterns import find_identifiers
 
 MOST_TERMS = 2000
 MOST_WORDS_IN_TERM = 4
@@ -40,15 +42,16 @@ class _Candidate(NamedTuple):
     is_boilerplate: bool
 
 
-def _least_documents(text: Text) -> int:
+def _least_documents(sample: PassageSample) -> int:
     """Say how many documents a term needs. One proves nothing, unless the corpus has hardly any more."""
-    return 1 if len(text.starts) < 10 else 2 if len(text.starts) < 200 else 3
+    documents = len(sample.text.starts)
+    return max(sample.min_documents, 1 if documents < 10 else 2 if documents < 200 else 3)
 
 
 class _Miner:
-    def __init__(self, text: Text, reference: ReferenceTokenizer) -> None:
+    def __init__(self, text: Text, reference: ReferenceTokenizer, least_documents: int) -> None:
         self._text, self._words = text, text.words
-        self._least_documents = _least_documents(text)
+        self._least_documents = least_documents
         self._least_occurrences = max(2, self._least_documents)
         spellings, counts = self._words.spellings, self._words.counts
         lengths = np.array(list(map(len, spellings)), np.int64)
@@ -111,12 +114,12 @@ class _Miner:
         runs_on = self._text.classes.take(last + 1, mode="clip") & (LETTER | MARK | NUMBER) != 0
         is_part = np.isin(before, list(map(ord, "./@_'’\\:=" + "-" * (length > 1))))
         is_part |= runs_on & np.isin(self._text.points[last], list(map(ord, ".@_'’:=")))
-        return np.compress(~is_part, at)
+        return np.compress(~is_part & ~self._text.is_masked[starts[at]], at)
 
 
 def mine_terms(sample: PassageSample, reference: ReferenceTokenizer, known: set[str]) -> dict[str, int]:
     """Map the costliest terms to their extra tokens in the whole corpus. Skip the case-folded `known`."""
-    miner = _Miner(sample.text, reference)
+    miner = _Miner(sample.text, reference, _least_documents(sample))
     candidates = {
         text: found
         for length in range(1, MOST_WORDS_IN_TERM + 1)
@@ -128,7 +131,7 @@ def mine_terms(sample: PassageSample, reference: ReferenceTokenizer, known: set[
         for text, found in candidates.items()
         if nested.get(found.words, 0) < _NESTED * found.occurrences and not found.is_boilerplate
     }
-    unspaced = unspaced_terms(sample.text, _least_documents(sample.text))
+    unspaced = unspaced_terms(sample.text, _least_documents(sample))
     pieces = [*reference.pieces(list(spaced)).tolist(), *reference.unspaced_pieces(list(unspaced))]
     costs = {
         text: math.ceil(occurrences * (count - 1) * sample.scale)
@@ -138,7 +141,9 @@ def mine_terms(sample: PassageSample, reference: ReferenceTokenizer, known: set[
     for term in sorted(costs, key=lambda term: (-costs[term], term)):
         if costs[term] > 0 and (key := fold_case(term)) not in known:
             ranked.setdefault(key, term)
-    return {term: costs[term] for term in list(ranked.values())[:MOST_TERMS]}
+    # A record number is never a term, however many documents repeat it.
+    allowed = (it for it in ranked.values() if not (sample.exclusions.bars(it) or any(find_identifiers(it))))
+    return {term: costs[term] for term in islice(allowed, MOST_TERMS)}
 
 
 def _has_many_successors(words: Words) -> Mask:

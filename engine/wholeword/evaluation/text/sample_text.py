@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, UNSPACED, character_classes
+from wholeword.corpus.masks import find_masks
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.evaluation.text.spans import Labels, code_points, distinct, label_spans, offsets_of, slices
@@ -62,6 +63,14 @@ class Text:
     @cached_property
     def byte_lengths(self) -> I64:
         return np.array([len(document.encode()) for document in self.documents], np.int64)
+
+    @cached_property
+    def is_masked(self) -> Mask:
+        """Mark the characters of de-identification masks."""
+        is_masked = np.zeros(len(self.points), np.bool_)
+        for start, end in find_masks(self.joined):
+            is_masked[start:end] = True
+        return is_masked
 
     @cached_property
     def words(self) -> Words:

@@ -2,16 +2,20 @@
 
 import heapq
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress, filterfalse, groupby
+from operator import itemgetter
 
 import numpy as np
 
 from wholeword.corpus.holdout import is_held_out
-from wholeword.corpus.shards import Shard
+from wholeword.corpus.shards import Document, Shard
 from wholeword.evaluation.report import MeasuredOn
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import ranges
 from wholeword.native.kernels import U64, Mask
+from wholeword.privacy.exclusions import Exclusions
+from wholeword.privacy.screen import Screen
 
 MEASURED_BYTES = 16 << 20
 TRAINING_TEXT_BYTES = 4 << 20
@@ -38,11 +42,25 @@ class DocumentSample:
 
 @dataclass(frozen=True)
 class PassageSample:
-    """This holds passages from all over a corpus, joined by document. Terms are mined from it."""
+    """This holds passages from all over a corpus, joined by document or by group.
+
+    The report quotes only from this sample, so it lacks what training had to leave out.
+    """
 
     text: Text
     scale: float
     """This is the size of the corpus divided by the size of the sample."""
+    min_documents: int = 1
+    exclusions: Exclusions = field(default_factory=lambda: Exclusions([]))
+
+    def quotable(self, words: Sequence[str]) -> list[str]:
+        """Keep the words of the sample that the report may show as examples."""
+        if self.min_documents > 1:
+            starts, ends, _ = self.text.words.found
+            documents = self.text.count_spans(starts, ends)[2]
+            common = set(compress(self.text.words.spellings, documents >= self.min_documents))
+            words = [word for word in words if word in common]
+        return list(filterfalse(self.exclusions.bars, words) if self.exclusions else words)
 
 
 class DocumentSampler:
@@ -90,6 +108,7 @@ class PassageSampler:
     def __init__(self, total: int) -> None:
         self._total, self._share = total, min(1.0, MINING_BYTES / max(total, 1))
         self._documents: list[tuple[int, bytes]] = []
+        self._is_grouped = False
 
     def add(self, shard: Shard) -> Shard:
         """Take passages from a shard, and return the shard so that the same pass can go on using it."""
@@ -104,13 +123,20 @@ class PassageSampler:
             start, end = (_passage_edge(shard.text, first, last, edge) for edge in (at, at + 1))
             parts.setdefault(index, []).append(shard.text[start:end])
         separator = b"" if self._share == 1 else b"\n"
-        self._documents += [(int(shard.hashes[index]), separator.join(part)) for index, part in parts.items()]
+        keys, self._is_grouped = shard.holdout_keys, shard.groups is not None
+        self._documents += [(int(keys[index]), separator.join(part)) for index, part in parts.items()]
         return shard
 
-    def sample(self) -> PassageSample:
-        texts = [text for _, text in sorted(self._documents)]
-        scale = self._total / max(sum(map(len, texts)), 1)
-        return PassageSample(Text([text.decode(errors="ignore") for text in texts]), max(scale, 1.0))
+    def sample(self, screen: Screen | None = None, min_documents: int = 1) -> PassageSample:
+        ordered, screen = sorted(self._documents), screen or Screen()
+        scale = self._total / max(sum(len(text) for _, text in ordered), 1)
+        if self._is_grouped:
+            groups = groupby(ordered, itemgetter(0))
+            ordered = [(key, b"\n".join(text for _, text in own)) for key, own in groups]
+        texts = [text.decode(errors="ignore") for _, text in ordered]
+        if screen.is_active:
+            texts = [document.text for document in screen.shard(Shard.of(map(Document, texts)))]
+        return PassageSample(Text(texts), max(scale, 1.0), min_documents, screen.exclusions)
 
 
 def sample_documents(
