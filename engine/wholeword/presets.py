@@ -54,9 +54,11 @@ def fill_defaults(
     filled = operation.fill_defaults(spec, PRESETS[preset].split_pattern)
     if spec.balance == "parity" and not spec.parallel:
         raise SpecError("`balance` parity needs translated sentences.", "Set `parallel`, or use `equal`.")
+    # The reference also says which words are public.
+    reference = base or (XLM_ROBERTA if multilingual else GPT2)
     return with_defaults(
         filled,
-        focus_reference=(base or (XLM_ROBERTA if multilingual else GPT2)) if spec.focus else NO_REFERENCE,
+        focus_reference=reference if spec.focus or spec.is_screened else NO_REFERENCE,
         # The report always includes a base.
         baselines=[] if base else [_baseline(filled, multilingual)],
     )

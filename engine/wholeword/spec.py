@@ -91,7 +91,15 @@ class Spec(BaseModel):
         default=1, ge=0, le=2**53, description="Merge only pairs that occur this many times."
     )
     min_documents: int = Field(
-        default=1, ge=1, le=2**31, description="Learn only from words found in this many documents."
+        default=1, ge=1, le=2**31, description="Learn only from words found in this many documents or groups."
+    )
+    drop_identifiers: bool = Field(
+        default=False,
+        description="Learn nothing from likely names, addresses, logins, long numbers and dates. This lowers "
+        "risk, but is no guarantee.",
+    )
+    exclude: Reference | None = Field(
+        default=None, description="A list of text that no entry may spell, given as a glossary is."
     )
     max_token_length: int = Field(
         default=64, ge=1, le=512, description="The longest learned entry, in characters; bytes for bpe."
@@ -170,6 +178,11 @@ class Spec(BaseModel):
         "width in the base's config.json.",
     )
 
+    @property
+    def is_screened(self) -> bool:
+        """Say whether some of the text must be kept out of training."""
+        return self.drop_identifiers or self.exclude is not None
+
 
 class ResolvedSpec(BaseModel):
     """These are the settings that training reads. None is optional, so no reader restates a default."""
@@ -199,6 +212,8 @@ class ResolvedSpec(BaseModel):
     balance: Balance
     holdout: float
     hidden_size: int
+    excluded: frozenset[str] = frozenset()
+    """No entry may spell one of these texts, which come from the list that `exclude` names."""
 
     @classmethod
     def of(cls, filled: Spec, **remaining: Any) -> Self:
@@ -228,7 +243,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
     match fault["type"], fault["loc"][:1]:
         case "string_pattern_mismatch", ("special_tokens",):
             return "A special token cannot hold whitespace; write it as [FIRST_NAME]"
-        case "string_type", ("glossary",):
+        case "string_type", ("glossary" | "exclude",):
             return "Give the path of a file with one term on each line"
     return str(fault["msg"])
 

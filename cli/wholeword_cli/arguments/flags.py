@@ -43,6 +43,7 @@ _FLAGS = {
     "corpora": Flag("FILE[:WEIGHT]", "--blend", "Also learn from this corpus, as in `news.jsonl:0.2`."),
     "special_tokens": Flag("TOKEN", "--special-token"),
     "glossary": Flag("FILE", "--terms"),
+    "exclude": Flag("FILE"),
     "parallel": Flag("FILE"),
     "baselines": Flag(
         "TOKENIZER",

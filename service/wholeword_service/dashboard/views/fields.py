@@ -21,6 +21,7 @@ _REFERENCES = {
     "evaluate_on": "corpora",
     "corpora": "weights",
     "glossary": "glossary",
+    "exclude": "glossary",
 }
 _KINDS = {"integer": "number", "number": "number", "boolean": "flag", "array": "words", "string": "text"}
 _LABELS = {

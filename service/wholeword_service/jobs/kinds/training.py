@@ -80,6 +80,7 @@ def _add_job(submission: Submission, request: TrainingRequest) -> str:
     corpora = submission.need_corpora(corpus.id for corpus in spec.corpora)
     submission.need_corpora([spec.parallel, *spec.evaluate_on])
     submission.need_glossary(spec.glossary)
+    submission.need_glossary(spec.exclude)
     submission.need_tokenizers(named_tokenizers(spec))
     # The languages of a corpus that is still being read are unknown. The worker fills the defaults in again.
     summaries = [CorpusSummary.model_validate(corpus.summary) for corpus in corpora if corpus.summary]
