@@ -12,7 +12,7 @@ _FORMS = "save the terms one on each line, or as CSV"
 _ROW = re.compile(r"\S(?:\t| {3,}| ?\| ?|;)\S|(?<!\d),[^\s\d].*,\S|\S {2,}\S.*\S {2,}\S")
 _MARKUP = re.compile(r'</?\w+[ >].*>|</\w+>|^<\w+>$|^[\[{]|"\s*:\s|\\[a-z]+[\d{\\]|&#?\w+;')
 _FIRST_WORD = re.compile(r"(\S+)\s.*?[^\W\d]{3}")
-_IN_BRACKETS = re.compile(r"\s[(\[](\S+)[)\]]$")
+_LAST_WORD = re.compile(r"\s[(\[]?([^\s()\[\]]+)[)\]]?$")
 _PREFIX = re.compile(r"\w+(?: \w+)? ?[:=_/>]|[A-Z]{2,} |[^\w\s(§]+")
 _SUFFIX = re.compile(r"(?:[(\[][^()\[\]]*[)\]]|[@._:=/]\w+| [A-Z]{2,}|[^\w\s)]+)$")
 _WORDS_OF_A_SENTENCE = 15
@@ -40,7 +40,9 @@ def doubt_about(terms: Sequence[str]) -> str | None:
 
 
 def _has_code(term: str) -> bool:
-    return any(match and is_code(match[1]) for match in (_FIRST_WORD.match(term), _IN_BRACKETS.search(term)))
+    if "§" in term:
+        return False
+    return any(match and is_code(match[1]) for match in (_FIRST_WORD.match(term), _LAST_WORD.search(term)))
 
 
 def _is_sentence(term: str) -> bool:

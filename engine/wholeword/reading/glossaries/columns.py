@@ -9,6 +9,7 @@ from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
 from wholeword.reading.glossaries.entries import Entry, is_abbreviation, is_code, share
 from wholeword.reading.glossaries.headers import (
+    ABBREVIATION_NOUNS,
     CATEGORY_NAMES,
     LIKELY_TERM_NAMES,
     NAME_NOUNS,
@@ -50,6 +51,10 @@ def record_entries(
         yield from (Entry(value, label, f"{unit} {number:,}") for value in values)
 
 
+def _is_flag(cell: str) -> bool:
+    return cell.isupper() and " " not in cell
+
+
 class _Columns:
     """This sorts the columns of the first records by what their cells look like."""
 
@@ -71,14 +76,18 @@ class _Columns:
             return self._only(named)
         aside = {*self.sample.named(OTHER_NAMES), *self._ending_in(CATEGORY_NAMES)}
         # A list of codes, such as ICD's, has its terms in the description.
-        candidates = self._without_definitions([path for path in self.varied if path not in aside])
-        candidates = candidates or [path for path in self.worded if path not in aside]
+        varied = [path for path in self.varied if path not in aside]
+        candidates = self._without_definitions(varied) or [path for path in self.worded if path not in aside]
         candidates = candidates or self.sample.named(("description",)) or self.worded or list(self.cells)
-        names = [path for path in self._ending_in(NAME_NOUNS) if path in candidates]
+        names = [path for path in self._ending_in(NAME_NOUNS) if path in (varied or candidates)]
         return candidates if self._are_short_and_long_form(candidates) else names or self._only(candidates)
 
     def by_position(self) -> list[FieldPath]:
-        candidates = self._without_definitions(self.varied) or list(self.cells)
+        # A wide export, such as UMLS's, has many columns of flags in capitals.
+        words = [
+            path for path in self.varied if len(self.cells) <= 3 or share(_is_flag, self.cells[path]) < 1
+        ]
+        candidates = self._without_definitions(words or self.varied) or list(self.cells)
         if self._are_short_and_long_form(candidates):
             return candidates
         distinct = [path for path in candidates if len(set(self.cells[path])) > 0.9 * self.rows]
@@ -101,7 +110,10 @@ class _Columns:
 
     def note_choice(self, terms: list[FieldPath], category: FieldPath | None, has_names: bool) -> None:
         chosen = self.sample.listed(terms)
-        aside = {*terms, category, *self.sample.named(OTHER_NAMES)}
+        aside = {*terms, category}
+        # The meaning of an abbreviation may be wanted as a term, but a definition or a note is not.
+        if share(is_abbreviation, self.cells.get(terms[0], [])) < 0.6:
+            aside.update(self.sample.named(OTHER_NAMES))
         if not has_names and len(self.cells) > 1:
             categories = f", categories from column {show(category)}," if category else ""
             message = f"No header was found, so terms were taken from column {chosen}{categories}"
@@ -136,6 +148,8 @@ class _Columns:
         """Say whether one of two columns abbreviates the other, so that both hold terms."""
         if len(paths) != 2 or any(len(self.cells[path]) < 0.8 * self.rows for path in paths):
             return False
-        short, long = sorted((self.cells[path] for path in paths), key=lambda cells: len("".join(cells)))
-        same_start = sum(one[0].lower() == other[0].lower() for one, other in zip(short, long, strict=False))
-        return share(is_abbreviation, short) >= 0.6 and 2 * same_start > len(short)
+        short, long = sorted(paths, key=lambda path: len("".join(self.cells[path])))
+        is_named = any(last_word(key) in ABBREVIATION_NOUNS for key in short[-1:])
+        return is_named or (
+            share(is_abbreviation, self.cells[short]) >= 0.6 and median(self._words(long)) > 1
+        )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-_NUMBER = re.compile(r"[\d\s.,:/+%-]+")
+_NUMBER = re.compile(r"[\d\s.,:/+%-]+|[\d.,]+ ?(?:[mµμk]|mc)?[glL](?:/\w+)?")
 _CODE = re.compile(
     r"(?=.*\d.*\d)(?:[A-Za-z]*[:_-]?\d[\dA-Z.:+-]*|[A-Z\d.]{3,}|[\da-f-]{32,36})|(?:https?://|urn:)\S+"
 )

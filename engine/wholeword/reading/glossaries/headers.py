@@ -23,7 +23,8 @@ CATEGORY_NAMES = (
 OTHER_NAMES = ("id", "code", "definition", "description", "meaning", "notes", "count", "source")
 NAME_NOUNS = ("name", "names", "term", "terms", "label", "synonym", "synonyms")
 """A heading that ends in one of these, as `Brand name` does, is above names of things."""
-_OTHER_NOUNS = {*CATEGORY_NAMES, *OTHER_NAMES, *LIKELY_TERM_NAMES, "form", "abbreviation", "acronym"}
+ABBREVIATION_NOUNS = ("abbreviation", "abbreviations", "abbr", "acronym", "acronyms")
+_OTHER_NOUNS = {*CATEGORY_NAMES, *OTHER_NAMES, *LIKELY_TERM_NAMES, *ABBREVIATION_NOUNS, "form"}
 _SUBJECTS = {"drug", "medication", "medicine", "diagnosis", "diagnoses", "condition", "procedure"}
 
 SURE, DOUBTFUL = 2, 1
@@ -110,7 +111,9 @@ def _wording_points(cell: str) -> int:
         return SURE
     if word in NAME_NOUNS:
         return DOUBTFUL if cell.islower() and " " in cell else SURE
-    return word in _OTHER_NOUNS or cell.lower().removesuffix("s") in _SUBJECTS or cell.lower() in _SUBJECTS
+    if not _SUBJECTS.isdisjoint((cell.lower(), cell.lower().removesuffix("s"))):
+        return DOUBTFUL if cell.islower() else SURE
+    return word in _OTHER_NOUNS
 
 
 def _case_points(cell: str, below: list[str], is_list: bool) -> int:

@@ -11,7 +11,7 @@ from wholeword.reading.glossaries.headers import CATEGORY_NAMES, OTHER_NAMES, TE
 from wholeword.reading.parsers.json_records import as_record
 from wholeword.reading.records.fields import canonical_name, canonical_names
 
-_WRAPPERS = {*TERM_NAMES, "glossary", "words", "data", "items", "entries", "vocabulary"}
+_WRAPPERS = {*TERM_NAMES, "glossary", "words", "data", "items", "entries", "vocabulary", "concept"}
 _HEADINGS = {*TERM_NAMES, *CATEGORY_NAMES, *OTHER_NAMES}
 
 

@@ -63,8 +63,8 @@ def find_splitter(start: str, is_named_table: bool) -> Splitter | None:
         return None
     for split in (_code_and_words, _term_and_meaning):
         firsts = [cells[0] for cells in map(split, map(_without_mark, lines)) if len(cells) > 1]
-        is_regular = len(lines) > 2 and len(firsts) >= max(3, 0.9 * (len(lines) - 1))
-        if is_regular and len(set(firsts)) >= 0.8 * len(firsts):
+        fewest = 2 if all("   " in line for line in lines) else 3
+        if len(firsts) >= max(fewest, 0.9 * (len(lines) - 1)) and len(set(firsts)) >= 0.8 * len(firsts):
             return split
     return None
 
@@ -97,8 +97,9 @@ def rows_of_lines(file: OpenFile, split: Splitter) -> Iterator[Rows]:
     is_marked = share(_LIST_ITEM.fullmatch, start) > 0.5
     rows: Rows = []
     for number, line in enumerate(chain.from_iterable(line_lists(file, utf8_blocks(file))), 1):
-        if _COMMENT.match(text := line.decode().strip()):
-            file.note("comment", "Comments were left out", f"line {number:,}")
+        text = line.decode().strip()
+        if _COMMENT.match(text) or (is_marked and text.endswith(":") and not _LIST_ITEM.fullmatch(text)):
+            file.note("comment", "Comments and headings were left out", f"line {number:,}")
             continue
         if is_marked and (bare := _without_mark(text)) != text:
             file.note("list_marks", "Bullets, numbers and quotation marks around terms were left out")

@@ -52,6 +52,11 @@ TABLES = {
         mixed(titled(DRUGS), BRANDS),
     ),
     "Abbreviation|Full form": ([SHORT, LONG], mixed(SHORT, LONG)),
+    "Abbreviation|Full Form": (
+        [["bid", "prn", "po", "tid", "qhs"], LONG],
+        mixed(["bid", "prn", "po", "tid", "qhs"], LONG),
+    ),
+    "Diagnosis|Dose": ([DIAGNOSES, [f"{number}.5 mg" for number in range(5)]], DIAGNOSES),
     "Sigle|Développé": ([SHORT, LONG], mixed(SHORT, LONG)),
     "concept_id|concept_name|domain_id": ([range(100, 105), DRUGS, ["Drug"] * 5], DRUGS),
     "concept|label": ([CODES, DIAGNOSES], DIAGNOSES),
@@ -129,6 +134,14 @@ def test_a_code_list_gives_its_descriptions(layout, header):
     assert texts("codes.txt", "\n".join(lines)) == DIAGNOSES
 
 
+def test_the_headings_between_lists_are_left_out():
+    assert texts("terms.yaml", "drugs:\n  - naloxone\n  - statin\ndiseases:\n  - gout\n") == [
+        "naloxone",
+        "statin",
+        "gout",
+    ]
+
+
 def test_terms_before_their_definitions():
     assert (
         texts("terms.txt", "".join(f"- {term}: {text}\n" for term, text in rows(DRUGS, DEFINITIONS))) == DRUGS
@@ -175,6 +188,7 @@ def test_an_option_that_cannot_be_obeyed_is_refused(name, content, options):
         ([f"<li>{term}</li>" for term in DRUGS], "markup"),
         ([*(f"{term}|{brand}" for term, brand in rows(DRUGS, BRANDS)), "gout", "tort"], "whole rows"),
         ([f"{term} ({code})" for term, code in rows(DIAGNOSES, CODES)], "a code beside them"),
+        ([f"{term} {count}" for count, term in enumerate(DRUGS)], "a code beside them"),
         ([f"{text}." for text in DEFINITIONS], "sentences"),
         ([f"MH = {term}" for term in DRUGS], "begin alike"),
         ([f"{term} (substance)" for term in DRUGS], "end alike"),
