@@ -192,6 +192,12 @@ def test_missing_values_are_skipped_with_a_warning(missing):
         assert "no text were skipped (1: line 2)" in summary.warnings[0]
 
 
+def test_records_in_memory_have_groups():
+    table = frame().assign(patient=np.arange(len(NOTES)) % 7)
+    for value in (table, table.set_index("patient"), pa.Table.from_pandas(table)):
+        assert read_memory(value, group_field="patient")[1].groups == 7
+
+
 def test_the_reading_options_apply_to_records():
     table = pd.DataFrame({"question": NOTES[:5], "answer": NOTES[5:10], "tongue": "de"}).set_index("tongue")
     with pytest.raises(wholeword.ReadError, match=r"could hold text.*`text_field`"):

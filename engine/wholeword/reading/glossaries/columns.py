@@ -78,7 +78,9 @@ class _Columns:
         # A list of codes, such as ICD's, has its terms in the description.
         varied = [path for path in self.varied if path not in aside]
         candidates = self._without_definitions(varied) or [path for path in self.worded if path not in aside]
-        candidates = candidates or self.sample.named(("description",)) or self.worded or list(self.cells)
+        candidates = candidates or self.sample.named(("description",)) or self.worded
+        if not candidates and len(self.cells) == 1:
+            return list(self.cells)
         names = [path for path in self._ending_in(NAME_NOUNS) if path in (varied or candidates)]
         return candidates if self._are_short_and_long_form(candidates) else names or self._only(candidates)
 

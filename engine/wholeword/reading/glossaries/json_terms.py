@@ -73,12 +73,16 @@ def _rows_of_table(file: OpenFile, value: dict[str, Any]) -> list[Any]:
     columns = list(value.values())
     if isinstance(header := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
         return [dict(zip(map(str, header), _listed(row), strict=False)) for row in rows]
-    if columns and all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
-        if not (
-            share(is_code, list(columns[0])[:200]) >= 0.9 or (columns[1:] and _has_headings(file, value))
+    if columns and all(isinstance(each, dict) for each in columns):
+        is_numbered = share(is_code, list(columns[0])[:200]) > 0.5
+        if is_numbered or (
+            columns[1:] and _has_headings(file, value) and not _has_headings(file, columns[0])
         ):
-            return []
-        return [{name: column[key] for name, column in value.items()} for key in columns[0]]
+            by_key: dict[str, dict[str, Any]] = {}
+            for name, column in value.items():
+                for key, cell in column.items():
+                    by_key.setdefault(key, {})[name] = cell
+            return list(by_key.values())
     if all(isinstance(each, list) and not any(isinstance(it, dict) for it in each[:1]) for each in columns):
         has_codes = any(share(is_code, list(map(str, each[:200]))) >= 0.9 for each in columns)
         is_even = len(columns) > 1 and len(set(map(len, columns))) == 1

@@ -157,6 +157,11 @@ def test_a_table_as_pandas_writes_it(orient):
     )
 
 
+def test_columns_of_unequal_length():
+    content = '{"term": {"0": "gout", "1": "lien", "last": "tort"}, "category": {"0": "disease"}}'
+    assert texts("terms.json", content) == ["gout", "lien", "tort"]
+
+
 def test_a_column_as_pandas_writes_it():
     for column in (pd.Series(DRUGS), pd.Series(DRUGS, CODES), pd.DataFrame({"term": DRUGS})):
         assert texts("terms.json", column.to_json()) == DRUGS
