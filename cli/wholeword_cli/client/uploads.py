@@ -71,11 +71,11 @@ class Uploads:
         shared = {name: self._options.get(name) for name in ("strict", "detect_languages")}
         return reference if collection_of(reference) else self._corpus([reference], shared)
 
-    def glossary(self, reference: str) -> str:
+    def glossary(self, reference: str, **options: Any) -> str:
         if collection_of(reference):
             return reference
         terms = self.memory.locate(reference)
-        uploaded = self._glossaries.upload(terms, on_upload=self._on_upload, **self._term_options)
+        uploaded = self._glossaries.upload(terms, on_upload=self._on_upload, **options)
         return self._track(self._glossaries.delete, uploaded.id)
 
     def tokenizer(self, reference: str) -> str:
@@ -92,7 +92,8 @@ class Uploads:
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """Return a spec or a comparison request with an id for every path except the main corpus's."""
         resolvers: dict[str, Callable[[Any], Any]] = {
-            "glossary": self.glossary,
+            "glossary": lambda reference: self.glossary(reference, **self._term_options),
+            "exclude": self.glossary,
             **dict.fromkeys(("tokenizers", "baselines", *tokenizer_fields()), self.tokenizer),
             "focus_reference": lambda name: name if name == NO_REFERENCE else self.tokenizer(name),
             **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),

@@ -85,6 +85,9 @@ class LocalOpener(Opener):
         check_options([path], {"term_encoding": self.term_encoding})
         return self._read_terms(find_glossary(path), encoding=self.term_encoding, term_field=self.term_field)
 
+    def load_exclusions(self, name: str) -> Glossary:
+        return self._read_terms(find_glossary(self.memory.locate(name)), check_terms=False)
+
     def _read_terms(self, source: AnySource, **options: Any) -> Glossary:
         from wholeword.reading.glossaries import read_beside_corpus
 

@@ -21,6 +21,7 @@ class Inputs:
     evaluate_on: Sequence[Corpus] = ()
     warnings: Sequence[str] = ()
     """The report repeats these warnings, which came from reading the inputs."""
+    exclude: Glossary | None = None
 
 
 class Opener(ABC):
@@ -38,6 +39,10 @@ class Opener(ABC):
 
     @abstractmethod
     def load_glossary(self, name: str) -> Glossary: ...
+
+    def load_exclusions(self, name: str) -> Glossary:
+        """Return the list that `exclude` names. The user's options for the glossary do not describe it."""
+        return self.load_glossary(name)
 
     @abstractmethod
     def load_tokenizer(self, name: str) -> LoadedTokenizer: ...
@@ -60,6 +65,11 @@ class Opener(ABC):
         self._warn(glossary.warnings)
         return glossary
 
+    def exclusions(self, name: str) -> Glossary:
+        exclusions = self.load_exclusions(name)
+        self._warn(exclusions.warnings)
+        return exclusions
+
     def tokenizer(self, name: str) -> LoadedTokenizer:
         tokenizer = self.load_tokenizer(name)
         self._warn(tokenizer.warnings)
@@ -73,6 +83,7 @@ class Opener(ABC):
         # The glossary comes first, so that a fault in it shows before a large corpus is read.
         return Inputs(
             glossary=self.glossary(spec.glossary) if spec.glossary else None,
+            exclude=self.exclusions(spec.exclude) if spec.exclude else None,
             corpora=[self.corpus(corpus.id, is_main=index == 0) for index, corpus in enumerate(spec.corpora)],
             parallel=self.corpus(spec.parallel) if spec.parallel else None,
             evaluate_on=[self.corpus(name) for name in spec.evaluate_on if report],
