@@ -33,14 +33,16 @@ from wholeword.training.running_text import (
 from wholeword.training.text import TrainingText
 
 _CANDIDATES_PER_PHRASE = 3
+_WORDS_OVER_PHRASES = 4
+"""Common phrases save so much that they would crowd out the domain's words, however strong the focus.
+So a token that a phrase saves counts for less: a third at a `focus` of 0.5, and a fifth at 1."""
 
 
 @dataclass(frozen=True)
 class PhraseText:
     split: PhraseSplit
-    words: list[str]
-    """These are the words as the base's model sees them. The runs' symbols index them."""
     runs: Runs
+    """Their symbols are the rows of the counted words."""
     share: float
     """The runs are a sample, of this share of the text."""
     budget: int
@@ -57,13 +59,11 @@ class PhraseText:
         budget: int,
         progress: Progress,
     ) -> "PhraseText":
-        words = [found[0] if len(found) == 1 else "" for found in split.base.counted_words(counts.words())]
         # Under any other pattern, we may not have counted a hyphen with the same word as the base does.
         hyphens = spec.split_pattern in ("gpt2", "gpt4") or not split.steps
-        spelled = [[row] if word else [] for row, word in enumerate(words)]
-        encoder = RunEncoder(counts, spelled, hyphens=hyphens, whole_words=True)
+        encoder = RunEncoder(counts, [[row] for row in range(len(counts))], hyphens=hyphens, whole_words=True)
         runs = read_runs(encoder, texts, spec, progress, language_weights)
-        return cls(split, words, runs, sampled_share(texts), budget)
+        return cls(split, runs, sampled_share(texts), budget)
 
 
 def append_phrases(inputs: ExtensionInputs, candidates: Candidates, text: PhraseText) -> Candidates:
@@ -74,7 +74,7 @@ def append_phrases(inputs: ExtensionInputs, candidates: Candidates, text: Phrase
     budget = min(text.budget - len(for_terms), inputs.budget)
     if budget <= 0:
         return candidates
-    runs = _as_entries(inputs, candidates, text)
+    runs = _as_entries(inputs, candidates, text.runs)
     if for_terms:
         runs = _with_terms_merged(runs, candidates, for_terms, {form.text for form in inputs.forms})
 
@@ -92,15 +92,15 @@ def append_phrases(inputs: ExtensionInputs, candidates: Candidates, text: Phrase
     return _appended(candidates, replace(phrases, savings=savings), kept)
 
 
-def _as_entries(inputs: ExtensionInputs, candidates: Candidates, text: PhraseText) -> Runs:
+def _as_entries(inputs: ExtensionInputs, candidates: Candidates, runs: Runs) -> Runs:
     """Give each word of the runs its old entry or its candidate, or a barrier if it would stay in pieces."""
     segments, first = inputs.segments, len(candidates.entries) - len(candidates)
-    is_whole = np.diff(segments.offsets) == 1
-    old_ids = segments.ids[segments.offsets[:-1][is_whole]].tolist()
     symbol_of = {candidates.entries[at]: at for at in reversed(range(first, len(candidates.entries)))}
-    symbol_of |= zip(compress(inputs.words.words, is_whole), old_ids, strict=True)
-    table = np.array([*(symbol_of.get(word, BARRIER) for word in text.words), BARRIER], np.int32)
-    return text.runs._replace(symbols=table[text.runs.symbols])
+    learned = [symbol_of.get(word, BARRIER) for word in inputs.words.words]
+    symbols = np.where(np.diff(segments.offsets) == 1, segments.ids[segments.offsets[:-1]], learned)
+    # The index -1 stands for no word, and finds the barrier at the end of each table.
+    by_row = np.append(np.append(symbols, BARRIER)[inputs.words.of_counted], BARRIER).astype(np.int32)
+    return runs._replace(symbols=by_row[runs.symbols])
 
 
 def _with_terms_merged(runs: Runs, candidates: Candidates, merges: list[int], terms: set[str]) -> Runs:
@@ -127,11 +127,12 @@ def _with_terms_merged(runs: Runs, candidates: Candidates, merges: list[int], te
 
 
 def _expected_savings(phrases: Candidates, documents: I64, focus: float) -> F64:
-    """Under focus, discount a phrase that fills few documents, just as a word is discounted."""
+    """Under focus, discount a phrase that fills few documents, as a word is, and favour words."""
     if not focus:
         return phrases.savings
     occurrences = np.array(phrases.occurrences, np.float64)
-    return phrases.savings * np.sqrt(np.minimum(documents, occurrences) / occurrences)
+    spread = np.sqrt(np.minimum(documents, occurrences) / occurrences)
+    return phrases.savings * spread / (1 + _WORDS_OVER_PHRASES * focus)
 
 
 def _barred_entries(

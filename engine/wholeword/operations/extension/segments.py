@@ -26,6 +26,8 @@ class ModelWords:
     frequencies: F64
     bonuses: dict[str, float]
     """Each word of jargon earns this bonus if it stays whole."""
+    of_counted: I64
+    """For each counted word, this has the index of the one word that it becomes, or -1."""
 
     @classmethod
     def of(cls, base: Base, counted: WeightedWords) -> "ModelWords":
@@ -46,7 +48,9 @@ class ModelWords:
             for figures in (counted.weights(), frequencies, whole)
         )
         jargon = {word: value for word, value in zip(indexes, whole.tolist(), strict=True) if value}
-        return cls(list(indexes), occurrences, weights, frequencies, jargon)
+        of_counted = np.full(len(stays_one_word), -1)
+        of_counted[rows] = np.where(stays_one_word[rows], targets, -1)
+        return cls(list(indexes), occurrences, weights, frequencies, jargon, of_counted)
 
 
 @dataclass(frozen=True)
