@@ -33,6 +33,7 @@ _SHORTEST_DOUBTFUL, _SHORTEST_LOGIN = 3, 4
 _LOGINS_PER_NAME, _LOGINS_PER_PAIR = 10, 4
 """A word that is this many times as frequent as a name, or as a full name, is not made of it."""
 _PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy\x80-\U0010ffff]).{4,}")
+_INFLECTION = re.compile(r"(?:e?[ns]|e)$")
 _GERMAN_SPELLING = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _WITHOUT_STROKES = str.maketrans("łøđı", "lodi")
 
@@ -61,6 +62,7 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     is_proper &= ~is_abbreviation
     is_noun = contexts.as_a_noun > _WITH_ARTICLE * capitalized
     is_jargon = _ends_like(lexicon, is_proper & ~is_noun, (total > 0) & (~is_proper | is_noun))
+    is_jargon |= _made_of_nouns(lexicon, is_proper & ~is_noun, is_noun)
     is_unexplained = is_proper & ~is_noun & ~is_jargon
 
     # 2. Weigh the evidence for a name. One that is found in the first round vouches for its neighbours.
@@ -102,6 +104,17 @@ def _ends_like(lexicon: Lexicon, asked: Mask, is_ordinary: Mask) -> Mask:
         return endings[word[-_ENDING_LETTERS:]] >= _WORDS_WITH_ENDING or word.endswith(cues.NOUN_ENDINGS)
 
     return _where(lexicon, asked, lambda word: len(word) >= _LONG_WORD and is_usual(word))
+
+
+def _made_of_nouns(lexicon: Lexicon, asked: Mask, is_noun: Mask) -> Mask:
+    """Mark the other forms and the compounds of German nouns, which often stand without an article."""
+    nouns = {_INFLECTION.sub("", word) for word in compress(lexicon.keys, is_noun)}
+
+    def ends_in_a_noun(word: str) -> bool:
+        stem = _INFLECTION.sub("", word)
+        return any(stem[start:] in nouns for start in range(len(stem) - _ENDING_LETTERS + 1))
+
+    return _where(lexicon, asked, ends_in_a_noun)
 
 
 def _inseparable(pairs: Pairs, is_proper: Mask, capitalized: I64) -> Mask:

@@ -83,7 +83,9 @@ class Recognizer:
         columns = lexicon.spellings, lexicon.flags.tolist(), lexicon.occurrences.tolist()
         for spelling, flags, count in zip(*columns, strict=False):
             if flags & lx.WORD and len(spelling.encode()) > _SHORT_WORD_BYTES:
-                (capitalized if flags & lx.CAPITALIZED else words)[spelling[-1]] += count
+                # A word may mix scripts, as `μmol` and `Debianは` do.
+                counter, letter = (capitalized, 0) if flags & lx.CAPITALIZED else (words, -1)
+                counter[spelling[letter]] += count
         words, capitalized = _by_script(words), _by_script(capitalized)
         return [
             script
