@@ -84,7 +84,7 @@ class Recognizer:
         for spelling, flags, count in zip(*columns, strict=False):
             if flags & lx.WORD and len(spelling.encode()) > _SHORT_WORD_BYTES:
                 # A word may mix scripts, as `μmol` and `Debianは` do.
-                counter, letter = (capitalized, 0) if flags & lx.CAPITALIZED else (words, -1)
+                counter, letter = (capitalized, 0) if spelling[0].isupper() else (words, -1)
                 counter[spelling[letter]] += count
         words, capitalized = _by_script(words), _by_script(capitalized)
         return [
