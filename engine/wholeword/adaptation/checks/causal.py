@@ -2,15 +2,13 @@
 
 import inspect
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import torch
-import transformers
 
 from wholeword.adaptation.checks.running import Runner
+from wholeword.adaptation.model.chat import chat_frame
 from wholeword.formats.loaded import encode_texts
-from wholeword.formats.transformers_config import special_token_roles
 
 # A term brings its own space.
 MEANING_PROMPTS = (
@@ -70,25 +68,10 @@ def repeats(runner: Runner, terms: Sequence[str]) -> list[float]:
 def answers(runner: Runner, terms: Sequence[str]) -> list[tuple[str, str]]:
     """Return a prompt about each term with its answer. A model with a chat template is asked through that."""
     prompts = [_QUESTION.format(term) for term in terms]
-    if chats := _as_chats(runner, prompts):
-        rows = encode_texts(runner.tokenizer.tokenizer, chats)
+    if chat := chat_frame(runner.tokenizer):
+        rows = encode_texts(runner.tokenizer.tokenizer, [prompt.join(chat) for prompt in prompts])
     else:
         prompts = [_OPENING.format(term) for term in terms]
         rows = runner.prompt_ids(prompts)
     written = runner.generate(rows, _ANSWER_TOKENS, lambda index, text: False)
     return [(prompt, " ".join(text.split())) for prompt, text in zip(prompts, written, strict=True)]
-
-
-def _as_chats(runner: Runner, questions: list[str]) -> list[str]:
-    if template := runner.tokenizer.config.get("chat_template"):
-        # A template is free to refuse a chat, and there may be no default one.
-        with suppress(Exception):
-            renderer = transformers.PreTrainedTokenizerFast(
-                tokenizer_object=runner.tokenizer.tokenizer,
-                chat_template=template,
-                **special_token_roles(runner.tokenizer),
-            )
-            chats = [[{"role": "user", "content": question}] for question in questions]
-            options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-            return list(renderer.apply_chat_template(chats, **options))
-    return []

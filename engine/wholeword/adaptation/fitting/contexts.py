@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
@@ -38,6 +39,14 @@ FRAMES = (
     "In plain words, {} describes the",
     "See also {} (a type of",
 )
+QUESTIONS = (
+    "What is {}?",
+    "Tell me about {}.",
+    "What does {} do?",
+    "Explain {} to me.",
+    "Why does {} matter?",
+)
+"""A chat model opens its answer to each of these with the word."""
 
 
 class Mention(NamedTuple):
@@ -74,7 +83,21 @@ class Contexts:
     counts: NDArray[np.int64]
     """This is how often each id of the new tokenizer occurs in the text that was searched."""
     passages: Sequence[str]
-    frames: list[tuple[Spans, Spans]]
+    chat: tuple[str, str] | None
+    """A chat model has this text before a user's message, and between it and the answer."""
+
+    @cached_property
+    def frames(self) -> list[tuple[Spans, Spans]]:
+        return _align_frames(self.aligner, [frame.split(" {}") for frame in FRAMES])
+
+    @cached_property
+    def questions(self) -> list[tuple[Spans, Spans]]:
+        """These frames end where the model's answer begins."""
+        before, after = self.chat or ("", "")
+        parts = (question.split(" {}") for question in QUESTIONS)
+        return _align_frames(
+            self.aligner, [[before + opening, closing + after] for opening, closing in parts]
+        )
 
     def in_text(self, token: int, index: int, rng: Random) -> Mention:
         """Return the token's mention of that number, or put the token into a frame if the text lacks it."""
@@ -94,6 +117,7 @@ def find_contexts(
     aligner: Aligner,
     pieces: Mapping[int, Sequence[int]],
     passages: Sequence[str],
+    chat: tuple[str, str] | None,
     advance: Advance,
 ) -> Contexts:
     """Count the tokens of the passages, which come in random order, and keep mentions of the new ones."""
@@ -127,12 +151,12 @@ def find_contexts(
         has_enough = sizes.mean() >= _ENOUGH_ON_AVERAGE and sizes.min() >= _ENOUGH_FOR_EACH
         if advance(1 if has_enough else (first + len(batch)) / len(passages)) >= 1:
             break
-    return Contexts(aligner, pieces, found, counts, passages, _align_frames(aligner))
+    return Contexts(aligner, pieces, found, counts, passages, chat)
 
 
-def _align_frames(aligner: Aligner) -> list[tuple[Spans, Spans]]:
+def _align_frames(aligner: Aligner, frames: list[list[str]]) -> list[tuple[Spans, Spans]]:
     """Return the spans before and after each frame's gap. The word in the gap brings its own space."""
-    openings = [frame.partition(" {}")[0] for frame in FRAMES]
-    texts = [*openings, *(f"{each} a" for each in openings), *(frame.format("a") for frame in FRAMES)]
-    aligned, count = aligner.align(texts), len(FRAMES)
-    return [(aligned[at], aligned[2 * count + at][len(aligned[count + at]) :]) for at in range(count)]
+    aligned = (
+        aligner.align([opening, f"{opening} a", f"{opening} a{closing}"]) for opening, closing in frames
+    )
+    return [(before, whole[len(with_word) :]) for before, with_word, whole in aligned]

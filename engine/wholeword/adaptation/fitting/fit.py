@@ -14,6 +14,7 @@ from wholeword.adaptation.fitting.output_rows import fit_output_rows
 from wholeword.adaptation.fitting.predictions import record_predictions
 from wholeword.adaptation.fitting.schedule import Schedule
 from wholeword.adaptation.fitting.summary import AdaptProgress, Fitting
+from wholeword.adaptation.model.chat import chat_frame
 from wholeword.adaptation.model.rows import is_tied, untie
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
@@ -67,7 +68,7 @@ def fit_rows(
 
     # 2. Fit the input rows, and then the output rows on the states that those give.
     aligner = Aligner(new.tokenizer, old.tokenizer)
-    contexts = find_contexts(aligner, pieces, passages, schedule.start(_FINDING))
+    contexts = find_contexts(aligner, pieces, passages, chat_frame(old), schedule.start(_FINDING))
     fit_input_rows(network, contexts, rng, schedule.start(_INPUT_ROWS))
     if writes:
         predictions = record_predictions(network, contexts, mask_id, rng, schedule.start(_PREDICTIONS))

@@ -13,7 +13,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
-from transformers import PreTrainedTokenizerFast
 from transformers.pytorch_utils import Conv1D
 
 from wholeword.adaptation.fitting import input_rows
@@ -23,7 +22,6 @@ from wholeword.adaptation.fitting.network import Network, TrainedRows
 from wholeword.adaptation.fitting.schedule import Advance
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.transformers_config import special_token_roles
 
 STEPS = 800
 _TEXTS_AT_ONCE = 4
@@ -102,7 +100,7 @@ def train_lightly(
     optimizer = torch.optim.Adam(groups)
     rates, texts = (
         [group["lr"] for group in groups],
-        (_cut(spans, network.most_tokens) for spans in _texts(contexts, old, rng)),
+        (_cut(spans, network.most_tokens) for spans in _texts(contexts, rng)),
     )
     with adapters.attached():
         for step in range(STEPS):
@@ -122,21 +120,14 @@ def train_lightly(
         table.store()
 
 
-def _texts(contexts: Contexts, old: LoadedTokenizer, rng: Random) -> Iterator[Spans]:
+def _texts(contexts: Contexts, rng: Random) -> Iterator[Spans]:
     """Yield passages without end. For a chat model, some of them are cut into two turns of a conversation."""
-    template, (opening, closing) = old.config.get("chat_template"), contexts.aligner.template
-    chat: Any = template and PreTrainedTokenizerFast(
-        tokenizer_object=old.tokenizer, chat_template=template, **special_token_roles(old)
-    )
+    opening, closing = contexts.aligner.template
     for passage in cycle(contexts.passages):
         text = passage[:_TEXT_CHARACTERS]
-        if template and rng.random() < _CHAT_SHARE:
+        if contexts.chat and rng.random() < _CHAT_SHARE:
             middle = text.rfind(" ", 0, len(text) // 2) + 1
-            turns = [
-                {"role": "user", "content": text[:middle]},
-                {"role": "assistant", "content": text[middle:]},
-            ]
-            yield contexts.aligner.align([chat.apply_chat_template(turns, tokenize=False)])[0]
+            yield contexts.aligner.align([text[:middle].strip().join(contexts.chat) + text[middle:]])[0]
         elif spans := contexts.aligner.align([text])[0]:
             yield [*opening, *spans, *closing]
 

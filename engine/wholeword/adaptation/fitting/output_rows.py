@@ -12,7 +12,7 @@ from torch import Tensor
 
 from wholeword.adaptation.fitting.contexts import Contexts
 from wholeword.adaptation.fitting.network import Network
-from wholeword.adaptation.fitting.predictions import ORDINARY, REPEAT, Predictions
+from wholeword.adaptation.fitting.predictions import NO_REPEAT, ORDINARY, REPEAT, Predictions
 from wholeword.adaptation.fitting.schedule import Advance
 
 STEPS = 300
@@ -23,6 +23,8 @@ _ROW_RIDGE, _BIAS_RIDGE = 4.0, 0.05
 _REPEAT_SHARE = 0.015
 """Repeats of new tokens count as if they were this share of all text. More makes the model write new tokens
 where they do not belong, and less keeps it from repeating a term that it has just read."""
+_NO_REPEAT_WEIGHT = 3.0
+"""The positions between a mention and its repeat count this much more. They keep the model out of loops."""
 _RARE_TOKEN_WEIGHT = 0.3
 """First mentions count for less than their frequency, since the model also reads text of other domains."""
 
@@ -118,12 +120,14 @@ def _log_shares(contexts: Contexts) -> Tensor:
 def _weights(contexts: Contexts, seen: Predictions, is_new: Tensor) -> Tensor:
     """Weigh the examples so that together they stand for running text, in which new tokens are rare."""
     size, is_repeat = int((seen.kinds == ORDINARY).sum()), seen.kinds == REPEAT
-    is_first = is_new & ~is_repeat
+    is_no_repeat = seen.kinds == NO_REPEAT
+    is_first = is_new & ~is_repeat & ~is_no_repeat
     frequencies = torch.tensor((contexts.counts + 0.5) / (contexts.counts.sum() + 1)).float()
     # A common token, such as a phrase, belongs to any text, so it keeps its whole frequency.
     expected = size * frequencies * (frequencies * 1e4).clamp(_RARE_TOKEN_WEIGHT, 1)
     weights = torch.ones(len(seen.targets))
     examples = torch.bincount(seen.targets[is_first], minlength=len(expected))
     weights[is_first] = (expected / examples)[seen.targets[is_first]]
-    weights[is_repeat] = _REPEAT_SHARE * size / max(1, int(is_repeat.sum()))
+    weights[is_repeat] = repeat_weight = _REPEAT_SHARE * size / max(1, int(is_repeat.sum()))
+    weights[is_no_repeat] = _NO_REPEAT_WEIGHT * repeat_weight
     return weights

@@ -3,7 +3,7 @@
 The network is frozen and the input rows are final, so each state is computed once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 from random import Random
@@ -27,15 +27,16 @@ _OWN_TEXTS, _OWN_TEXT_TOKENS = 64, 48
 _MASKED_SHARE = 0.15
 _JOINERS = ("\n", ".", ".\n", ". Again,", "\nOnce more:", ". As I said,", "\nIn short,", '." The copy reads')
 
-ORDINARY, FIRST_MENTION, REPEAT = range(3)
-"""These are the kinds of example."""
+_QUESTION_SHARE = 0.25
+
+ORDINARY, FIRST_MENTION, REPEAT, NO_REPEAT = range(4)
+"""These are the kinds of position. The last lies after a mention, where the model must not write it again."""
 
 
 class Example(NamedTuple):
-    kind: int
     ids: list[int]
-    positions: Sequence[int]
-    """The model is to predict the tokens at these positions."""
+    positions: dict[int, int]
+    """The model is to predict the tokens at these positions, each of which has a kind."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def record_predictions(
             ids[rows, positions] = mask_id
         states = network.head_inputs(network.table[ids], mask)[rows, positions - int(mask_id is None)]
         log_sum = (head(states).float() * scale).masked_fill_(is_fitted, -torch.inf).logsumexp(1)
-        kinds = torch.tensor([examples[row].kind for row, _ in chosen])
+        kinds = torch.tensor([examples[row].positions[at] for row, at in chosen])
         parts.append((states.cpu(), log_sum.cpu(), targets.cpu(), kinds))
         if advance(done) >= 1:
             break
@@ -79,7 +80,8 @@ def _batches(
     network: Network, contexts: Contexts, is_masked: bool, rng: Random, advance: Advance
 ) -> Iterator[tuple[list[Example], float]]:
     """Yield each round's batches in random order, so that a run that stops early has some of each kind."""
-    joiners, passages = contexts.aligner.align(_JOINERS), iter(contexts.passages)
+    turns = [contexts.chat[1]] * 3 if contexts.chat else []
+    joiners, passages = contexts.aligner.align([*_JOINERS, *turns]), iter(contexts.passages)
     for number in range(ROUNDS):
         examples = list(_ordinary(network, contexts, passages, is_masked, rng))
         if not is_masked and advance(number / ROUNDS) < 1:
@@ -88,10 +90,13 @@ def _batches(
             )
         for token in contexts.pieces:
             if number < max(1, len(contexts.found[token])):
-                mention = contexts.in_text(token, number, rng).window(12, 8 if is_masked else 0)
-                examples.append(_example(FIRST_MENTION, mention, contexts))
+                mention = contexts.in_text(token, number, rng).window(10, 8 if is_masked else 0)
+                ids, at = _encode(mention, contexts)
+                examples.append(Example(ids, {at: FIRST_MENTION}))
             for _ in range(0 if is_masked else ceil(FEWEST_REPEATS_PER_ROUND / len(contexts.pieces))):
-                examples.append(_example(REPEAT, _repeated(contexts, token, joiners, rng), contexts))
+                ids, at = _encode(_repeated(contexts, token, joiners, rng), contexts)
+                between = range(ids.index(token) + 1, at)
+                examples.append(Example(ids, dict.fromkeys(between, NO_REPEAT) | {at: REPEAT}))
         if not examples:
             return
         grouped = list(batches([len(each.ids) for each in examples]))
@@ -111,7 +116,7 @@ def _ordinary(
         taken += len(ids)
         if positions := range(1, len(ids)):
             masked = rng.sample(positions, ceil(len(positions) * _MASKED_SHARE))
-            yield Example(ORDINARY, ids, masked if is_masked else positions)
+            yield Example(ids, dict.fromkeys(masked if is_masked else positions, ORDINARY))
 
 
 def _own_writing(network: Network, contexts: Contexts, rng: Random) -> list[str]:
@@ -130,14 +135,18 @@ def _own_writing(network: Network, contexts: Contexts, rng: Random) -> list[str]
 
 def _repeated(contexts: Contexts, token: int, joiners: list[Spans], rng: Random) -> Mention:
     """Return a mention that is followed by its last few words again, up to the token."""
+    if contexts.chat and rng.random() < _QUESTION_SHARE:
+        # The model would spell the word with a capital from its old pieces, which it no longer sees.
+        word = contexts.word(token, rng)
+        return word.between(word.between(*rng.choice(contexts.questions)).window(8, 24).spans, [])
     is_made_up = rng.random() < 0.5
     first = contexts.in_frame(token, rng) if is_made_up else contexts.in_text(token, rng.getrandbits(16), rng)
-    first = first.window(5, rng.randint(1, 3))
+    first = first.window(4, rng.randint(1, 6))
     again = first.window(first.word().at + rng.randint(1, 3), 0)
     return again.between([*first.spans, *rng.choice(joiners)], [])
 
 
-def _example(kind: int, mention: Mention, contexts: Contexts) -> Example:
-    opening, closing = contexts.aligner.template
-    _, spans, at = mention.between(opening, closing)
-    return Example(kind, new_ids(spans), [len(new_ids(spans[:at])) + spans[at].new.index(mention.token)])
+def _encode(mention: Mention, contexts: Contexts) -> tuple[list[int], int]:
+    """Return the mention's ids as the model reads them, and the position of its token."""
+    _, spans, at = mention.between(*contexts.aligner.template)
+    return new_ids(spans), len(new_ids(spans[:at])) + spans[at].new.index(mention.token)

@@ -12,7 +12,7 @@ from wholeword.adaptation.checks.examination import Examination
 from wholeword.adaptation.checks.material import choose_material, term_ids
 from wholeword.adaptation.checks.running import Runner
 from wholeword.adaptation.checks.verdict import judge
-from wholeword.adaptation.fitting.contexts import FRAMES
+from wholeword.adaptation.fitting.contexts import FRAMES, QUESTIONS
 from wholeword.adaptation.model.loading import load_model
 from wholeword.adaptation.texts import Texts
 from wholeword.formats.id_map import map_ids
@@ -129,4 +129,4 @@ def test_no_prompt_shares_three_words_in_a_row_with_a_frame_that_is_trained_on()
         split = [text.replace("{}", " {} ").lower().split() for text in texts]
         return {run for words in split for run in zip(words, words[1:], words[2:], strict=False)}
 
-    assert not runs(FRAMES) & runs([*causal.MEANING_PROMPTS, *causal.REPEAT_PROMPTS])
+    assert not runs([*FRAMES, *QUESTIONS]) & runs([*causal.MEANING_PROMPTS, *causal.REPEAT_PROMPTS])

@@ -46,7 +46,7 @@ def extension():
 
 def test_mentions_are_text_of_the_corpus_and_all_tokens_are_counted(extension):
     aligner, pieces = extension
-    contexts = find_contexts(aligner, pieces, NOTES, lambda done: done)
+    contexts = find_contexts(aligner, pieces, NOTES, None, lambda done: done)
     everything = [token for note in NOTES for token in aligner.new.encode(note).ids]
     assert [contexts.counts[token] for token in pieces] == [everything.count(token) for token in pieces]
     mentions = [mention for found in contexts.found.values() for mention in found]
@@ -58,7 +58,7 @@ def test_mentions_are_text_of_the_corpus_and_all_tokens_are_counted(extension):
 
 def test_a_token_that_the_text_lacks_is_put_into_a_frame(extension):
     aligner, pieces = extension
-    contexts = find_contexts(aligner, pieces, ["Nothing new."], lambda done: done)
+    contexts = find_contexts(aligner, pieces, ["Nothing new."], None, lambda done: done)
     token = next(each for each in pieces if aligner.new.decode([each]).startswith(" "))
     mention, word = contexts.in_text(token, 0, Random(0)), aligner.new.decode([token]).strip()
     assert mention.spans[mention.at] == Span((token,), tuple(pieces[token]))
