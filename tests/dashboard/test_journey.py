@@ -23,7 +23,7 @@ def service(tmp_path_factory):
 
 
 def upload(page, collection, name, content):
-    page.locator(f"[data-upload={collection}] [type=file]").set_input_files(file_of(name, content))
+    page.locator(f"[data-upload={collection}] [type=file]").first.set_input_files(file_of(name, content))
 
 
 def wait_for_page(page, collection):
@@ -61,6 +61,11 @@ def train(page):
     upload(page, "glossaries", "terms.txt", TERMS)
     expect(page.locator("[data-summary=glossary]")).to_contain_text("15 terms")
     page.get_by_role("radio", name="Medical").check()
+    expect(page.get_by_label("Drop identifiers")).to_be_checked()
+    page.locator("[data-menu=exclude] [type=file]").set_input_files(
+        file_of("names.txt", b"Oriabelle\nThaddeo\n")
+    )
+    expect(page.locator("[data-summary=exclude]")).to_contain_text("2 terms")
     page.get_by_label("Name", exact=True).fill("Ward notes")
     page.get_by_label("Vocabulary size").fill("900")
     click(page, "Start training")
@@ -108,6 +113,7 @@ def test_upload_train_inspect_compare_try_and_download(page, service):
     tokenizer = train(page)
     spec = service.http.json("GET", f"/v1/tokenizers/{tokenizer}")["spec"]
     assert (spec["preset"], spec["vocab_size"], spec["baselines"]) == ("medical", 900, [GPT2])
+    assert spec["drop_identifiers"] and spec["exclude"] not in (None, spec["glossary"])
     inspect(page, service.http.json("GET", f"/v1/tokenizers/{tokenizer}/report"))
     with zipfile.ZipFile(downloaded(page, "Download")) as archive:
         loaded = Tokenizer.from_str(archive.read("tokenizer.json").decode())

@@ -47,7 +47,9 @@ def show_result(result: Result, as_json: bool, with_summary: bool = True) -> Non
 
 def _next_steps(result: Result) -> list[str]:
     """Return the lines that say where the result is and what to do with it."""
-    lines = []
+    lines, spec = [], result.spec
+    if isinstance(spec, Spec) and spec.preset in ("medical", "legal") and not spec.drop_identifiers:
+        lines.append("If the text names people, add --drop-identifiers to keep them out of the vocabulary.")
     if result.result_id:
         lines.append(f"On the service it is {result.result_id}.")
     if result.tokenizer_id and isinstance(result.spec, Spec) and result.spec.corpora:

@@ -10,7 +10,7 @@ function buildRequest(form, checkedValues) {
   for (const { name, type, value, checked, dataset } of form.elements) {
     if (!name || !value.trim() || (["checkbox", "radio"].includes(type) && !checked)) continue;
     const parsed = (PARSERS[dataset.type] ?? String)(value.trim());
-    if (type === "checkbox") request[name] ??= checkedValues(name);
+    if (type === "checkbox" && dataset.type !== "flag") request[name] ??= checkedValues(name);
     else request[name] = dataset.type === "words" ? [...(request[name] ?? []), ...parsed] : parsed;
   }
   if (form.querySelector("[data-sending]:not([hidden])")) {
@@ -73,27 +73,40 @@ function startSummary(container) {
   function follow() {
     const { domain } = menu.selectedOptions[0].dataset;
     if (domain && !menu.form.querySelector("[data-chosen]")) menu.form.elements.preset.value = domain;
+    followPreset(menu.form);
     refresh();
   }
   menu.addEventListener("change", follow);
   follow();
 }
 
-function choose(collection, { id, name, domain }) {
-  const menu = document.querySelector(`[data-picker] [data-lists=${collection}]`);
+// The presets for confidential text tick "Drop identifiers", until the user has made that choice.
+function followPreset(form) {
+  const box = form.elements.drop_identifiers;
+  if (box && !("decided" in box.dataset)) box.checked = !!form.querySelector("[data-confidential]:checked");
+}
+
+function choose({ upload: collection, menu: menuId }, { id, name, domain }) {
+  const menu = document.querySelector(menuId ? `#${menuId}` : `[data-picker] [data-lists=${collection}]`);
   if (!menu) return location.assign(`/${collection}/${id}`);
   for (const each of document.querySelectorAll(`[data-lists=${collection}]`)) each.add(new Option(name, id), 1);
   menu.value = id;
   if (domain) menu.selectedOptions[0].dataset.domain = domain;
-  menu.closest("[data-picker]").hidden = false;
+  menu.closest("[data-picker]")?.removeAttribute("hidden");
   menu.dispatchEvent(new Event("change"));
 }
 
 document.querySelectorAll("[data-send]").forEach(startForm);
 document.querySelectorAll("[data-summary]").forEach(startSummary);
 for (const preset of document.getElementsByName("preset")) {
-  preset.addEventListener("change", () => (preset.dataset.chosen = ""));
+  preset.addEventListener("change", () => {
+    preset.dataset.chosen = "";
+    followPreset(preset.form);
+  });
+}
+for (const box of document.getElementsByName("drop_identifiers")) {
+  box.addEventListener("change", () => (box.dataset.decided = ""));
 }
 for (const uploader of document.querySelectorAll("[data-upload]")) {
-  startUploader(uploader, (created) => choose(uploader.dataset.upload, created));
+  startUploader(uploader, (created) => choose(uploader.dataset, created));
 }
