@@ -93,6 +93,8 @@ def seeds():
     yield "txt", domain_files.hl7_message(r"OBX|1|ED|||^text^HTML^Hex^3c703e61", "NTE|1||\\XE9\\\\.sp2\\a~b")
     yield "txt", "# text = A b.\n1\tA\ta\tDET\n2-3\tb\t_\t_\n2\tb\tb\tX\n3\t.\t.\tPUNCT\n"
     yield "xml", "<bill><num>1</num><num>2</num><heading>A</heading><text>b</text><text>c</text></bill>"
+    yield "xml", domain_files.fhir_xml(notes[:2])
+    yield "csv", 'Word,Tag\nShe,O\n",",O\nIL-6,B-Gene\n.,O\n,\nA,O\n'
     mail = domain_files.message(notes[0], "Café", cte="quoted-printable")
     mail.add_alternative(HIDING_PAGE, subtype="html")
     mail.add_attachment(lines.encode(), "application", "json", filename="é.jsonl")

@@ -38,6 +38,16 @@ def fhir_bundle(texts):
     return json.dumps({"resourceType": "Bundle", "entry": entries}, indent=1)
 
 
+def fhir_xml(texts):
+    narrative = f'<text><div xmlns="http://www.w3.org/1999/xhtml">A note about <b>{SURNAME}</b></div></text>'
+    contents = (
+        f'<content><attachment><data value="{encoded(text)}"/></attachment></content>' for text in texts
+    )
+    entry = "<entry><resource><DocumentReference>{}</DocumentReference></resource></entry>"
+    entries = "".join(entry.format(narrative + content) for content in contents)
+    return f'<?xml version="1.0"?>\n<Bundle xmlns="http://hl7.org/fhir">{entries}</Bundle>'
+
+
 def hl7_message(*segments, patient=1):
     header = [r"MSH|^~\&|RIS|WARD|||202403010900||ORU^R01|1|P|2.5", f"PID|1||{patient}^^^MR||{SURNAME}^Ada"]
     return "".join(f"{segment}\r" for segment in (*header, *segments))

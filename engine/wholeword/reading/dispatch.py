@@ -40,7 +40,7 @@ _CORPUS_FORMATS: dict[str, Callable[[str, str], bool]] = {
     "mail": is_mail,
     "conll": is_conll,
 }
-"""These are stored as text or JSON. Each is recognised by the start of the text, and the file's suffix."""
+"""These are stored as text, JSON or XML. Each is recognised by the text's start and the file's suffix."""
 
 
 def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:

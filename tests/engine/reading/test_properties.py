@@ -78,6 +78,15 @@ def test_the_texts_of_a_domain_format_come_back(format, texts, size):
     assert [text.translate(spaces) for text in result.texts] == [text.translate(spaces) for text in texts]
 
 
+@settings(max_examples=25)
+@given(TEXTS, BLOCK_SIZES)
+def test_fhir_as_xml_comes_back(texts, size):
+    with in_blocks_of(size):
+        assert read("a", domain_files.fhir_xml(texts), deduplicate=False).texts == list(
+            map(normalized, texts)
+        )
+
+
 @settings(max_examples=60)
 @given(TEXTS)
 def test_rtf_comes_back(texts):

@@ -6,6 +6,7 @@ from wholeword.reading.files import OpenFile
 
 _ANNOTATIONS = "annotations"
 _METADATA = "a dataset's metadata or cache"
+_PACKAGING = "the styles or the index of a web page or a book"
 # A file must match by its name and by its start.
 _COMPANIONS = [
     (_ANNOTATIONS, r".*\.(?:ann|a1|a2)", rb"\s*+(?:\Z|[TRENAM#*]\d*+\t)"),
@@ -17,6 +18,8 @@ _COMPANIONS = [
     (_METADATA, r"dataset_dict\.json", rb'\s*+\{\s*+"splits"'),
     (_METADATA, r"readme\.md", rb"(?s)---\r?\n(?:.*?\n)?(?:dataset_info|configs|task_categories):"),
     (_METADATA, r"cache-[0-9a-f]{16}[\w-]*\.arrow", rb""),
+    (_PACKAGING, r".*\.(?:css|opf|ncx)", rb"(?s).*?[{<]"),
+    (_PACKAGING, r"mimetype|container\.xml", rb"(?s)application/|.*?<container"),
 ]
 _PATTERNS = [(what, re.compile(name), re.compile(start)) for what, name, start in _COMPANIONS]
 

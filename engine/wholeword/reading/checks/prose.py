@@ -11,7 +11,7 @@ _PIECES_AT_ONCE = 8
 _SHORTEST_SAMPLE = 100
 
 _TAG = re.compile(r"</?[A-Za-z][\w:.-]*+(?:\s[^<>]*+)?/?>|&#?\w{2,8};")
-_CLOSING_TAG = re.compile(r"</[A-Za-z][\w:.-]*+>|\w=\"[^\"<>]*+\"\s*+/?>")
+_CLOSING_TAG = re.compile(r"</[A-Za-z][\w:.-]*+>|&\w{2,6};|\w=\"[^\"<>]*+\"\s*+/?>")
 # Letters of one case alone may be a gene or a protein.
 _ENCODED = re.compile(
     r"(?<![A-Za-z\d+/])(?=[A-Z\d+/]{0,60}[a-z])(?=[a-z\d+/]{0,60}[A-Z])(?=[A-Za-z+/]{0,60}\d)[A-Za-z\d+/]{40,}+"
@@ -23,11 +23,15 @@ _JSON_KEY = re.compile(r"""(?:"[\w @.-]{1,40}+"|'[\w @.-]{1,40}+'): ?[\["'{\dtfn
 # A heading such as `HPI:` and a speaker such as `Q.` are prose, so capitals before a colon do not count.
 _FIELD_CODE = re.compile(
     r"([A-Z][A-Z\d]{1,3} {0,2}(?:- |[|*^\t])|[A-Z][A-Z\d] (?=\S)|%[A-Z\d] |[a-z][a-z_]{1,20}(?:: | *= *[{\"])"
-    r"|[A-Z-]{2,20}[:;](?=\S)|=\d{3} )"
+    r"|[A-Z-]{2,20}[:;](?=\S)|=\d{3} |INSERT INTO |<https?://)"
 )
 _DELIMITER = re.compile(
     r"(?<=\S)\t|[|^]|(?<=\w)\*(?=\w)|(?<=[!-~])[,;~](?=[!-~])(?<!\d,)|(?<=\d),(?!\d{3}\b)(?=[!-~])"
 )
+_HEADER = re.compile(
+    r"^(?:Message-ID|MIME-Version|(?:Content|X|WARC)-[\w-]+): ", re.IGNORECASE | re.MULTILINE
+)
+_WORD_CLASS = re.compile(r"(?<=[a-z])[/_][A-Z]{2,5}(?= )")
 _DIGIT = re.compile(r"\d")
 
 
@@ -67,6 +71,21 @@ _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
         _has_field_codes,
         "field codes, as exports of messages and citations have",
         "set `format` to `hl7`, `medline` or `ris` if it is one of them, or export the text as CSV",
+    ),
+    (
+        lambda text: len(_HEADER.findall(text)) > max(3, text.count("\n") / 10),
+        "headers, as mail and web archives have",
+        "set `format` to `mail` if it is that, or export the text alone",
+    ),
+    (
+        lambda text: _share(_WORD_CLASS, text) > 0.15,
+        "tags after its words, as an annotated corpus has",
+        "export the text without them",
+    ),
+    (
+        lambda text: text.count("\x14") > 3,
+        "delimiters, as a load file from Concordance has",
+        "export it as CSV",
     ),
     (
         lambda text: text.count(" --> ") > max(3, text.count("\n") / 8),

@@ -30,8 +30,12 @@ _BLOCKS = {"br", "lb", "p", "num", "enum", "heading", "header", "chapeau", "para
 # Legislation numbers its provisions with these, in USLM, Akoma Ntoso and the national schemas.
 _PROVISION_NUMBERS = ("num", "enum", "pnumber")
 _SHARE_BETWEEN_RECORDS = 0.05
-_FIELDS_BY_ROOT = {"pubmedarticleset": ("articletitle", "abstract")}
-"""In these schemas, names and codes outweigh the text, so counting would not find it."""
+_SCHEMA_FIELDS = {
+    "pubmedarticleset": ("articletitle", "abstract"),
+    "clinicaldocument": ("text",),
+    "obx.5": ("obx.5",),
+}
+"""PubMed, CDA and HL7 are known by one element each. Their text is in these fields, and the rest is names."""
 
 
 class Handler(Protocol):
@@ -125,7 +129,6 @@ class _NameCounts:
         self.occurrences: Counter[str] = Counter()
         self.characters: Counter[str] = Counter()
         self.total = 0
-        self.root = ""
         self._open: list[tuple[str, int]] = []
         self._records: set[str] = set()
         """These are the names of the elements that have a text field."""
@@ -133,7 +136,6 @@ class _NameCounts:
         """This counts the prose outside text fields, by the names of its element and of that one's parent."""
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        self.root = self.root or canonical_name(name)
         if self._open and canonical_name(name) in TEXT_NAMES:
             self._records.add(self._open[-1][0])
         self._open.append((canonical_name(name), self.total))
@@ -167,11 +169,7 @@ class _NameCounts:
         is_numbered = any(self.occurrences[name] > 1 for name in _PROVISION_NUMBERS)
         has_headings = any(self.occurrences[name] for name in ("heading", "header", "p1group", "chapeau"))
         between = sum(size for names, size in self._other_prose.items() if names.isdisjoint(self._records))
-        is_clinical = self.root == "clinicaldocument"
-        # The prose between the sections of a clinical document (CDA) names its patient and their doctors.
-        return (is_numbered and has_headings) or (
-            between > _SHARE_BETWEEN_RECORDS * self.total and not is_clinical
-        )
+        return (is_numbered and has_headings) or between > _SHARE_BETWEEN_RECORDS * self.total
 
 
 class _RecordMaker:
@@ -243,7 +241,8 @@ def read_xml(file: OpenFile) -> Iterator[Batch]:
     for _ in parse_xml(file, first, counts, whole=False):
         pass
     blocks = chain(first, blocks)
-    if not file.options.text_field and (fields := _FIELDS_BY_ROOT.get(counts.root)):
+    fields = next((fields for name, fields in _SCHEMA_FIELDS.items() if counts.occurrences[name]), ())
+    if fields and not file.options.text_field:
         empty = dict.fromkeys(fields, "")
         groups = (
             [(number, empty | each) for number, each in group]

@@ -34,6 +34,8 @@ _GROUP_CHARACTERS = 1 << 20
 _GROUP_RECORDS = 2048
 _RECORDS_WITHOUT_TEXT = 100_000
 """If this many records lack the `text_field`, it is refused without reading the rest of the file."""
+_LONGEST_WORD = 60
+_SPACE_BESIDE_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]](?: |$)|(?:'s|n't)\b)|(?<=[(\[]) ")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -230,8 +232,21 @@ def _languages(file: OpenFile, group: Records, path: FieldPath, unit: str) -> li
 
 
 def _text_at(record: Any, paths: Iterable[FieldPath], convert: Callable[[str], str] = str) -> str:
-    values = (value for path in paths for value in values_at(record, path))
+    values = (value for path in paths for value in _as_sentence(record, path) or values_at(record, path))
     return "\n\n".join(filter(None, (convert(value) for value in values if isinstance(value, str))))
+
+
+def _as_sentence(record: Any, path: FieldPath) -> list[str]:
+    """Join a list of single words, which is how datasets for tagging store their text."""
+    words = record.get(path[0]) if len(path) == 1 and type(record) is dict else None
+    if type(words) is not list or len(words) < 2:
+        return []
+    is_words = all(type(word) is str and len(word) < _LONGEST_WORD and " " not in word for word in words)
+    return [join_words(words)] if is_words else []
+
+
+def join_words(words: Iterable[str]) -> str:
+    return _SPACE_BESIDE_PUNCTUATION.sub("", " ".join(words))
 
 
 def label_at(record: Any, path: FieldPath) -> str | None:

@@ -23,6 +23,9 @@ NOT_PROSE = {
     "field codes": "".join(map(BIBTEX.format, NOTES)),
     "time codes": "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{text}\n\n" for text in NOTES),
     "delimiters": "ISA*00*WARD*01~GS*HC*SENDER*RECEIVER~NM1*IL*1*ROE*ADA~CLM*A37*500~" * 4,
+    "headers": "".join(f"WARC/1.0\nWARC-Type: conversion\nContent-Length: 5\n\n{text}\n" for text in NOTES),
+    "annotated corpus": " ".join(f"{word}/NN" for word in " ".join(NOTES).split()),
+    "load file": "".join(f"þA1þ\x14þRoeþ\x14þ{text}þ\n" for text in NOTES),
     "numbers": "0.125 3.75 1200 88.5 17 0.004\n" * 9,
 }
 PROSE = [
@@ -196,6 +199,15 @@ def test_annotations_beside_the_text_are_left_out(tmp_path):
     check_source(files.source_of(tmp_path, "b.ann", ""), ReadOptions(), Limits(), among_others=True)
     with pytest.raises(ReadError, match="holds annotations"):
         read("a.ann", contents["a.ann"])
+
+
+def test_a_book_gives_its_chapters_alone():
+    parts = {
+        "mimetype": "application/epub+zip",
+        "a.css": "p { margin: 0 }",
+        "a.xhtml": files.web_page(NOTES[:1]),
+    }
+    assert read("book.epub", zip_of(parts)).texts == NOTES[:1]
 
 
 def test_a_saved_dataset_gives_its_rows_and_not_its_metadata(tmp_path):

@@ -10,6 +10,7 @@ from support.domain_files import (
     encoded,
     fhir_bundle,
     fhir_note,
+    fhir_xml,
     hl7_message,
     message,
     rtf,
@@ -65,6 +66,29 @@ def test_fhir_attachments_of_any_type(options):
 @pytest.mark.parametrize("copies", [1, 3000], ids=["parsed whole", "walked"])
 def test_a_fhir_bundle(copies):
     assert read("bundle.json", fhir_bundle(NOTES * copies)).texts == NOTES
+
+
+def test_fhir_as_xml():
+    assert read("bundle.xml", fhir_xml(NOTES)).texts == NOTES
+    section = "<section><text><div><p>K &lt; 4</p><p>Rest.</p></div></text></section>"
+    composition = f'<Composition xmlns="http://hl7.org/fhir">{section * 2}</Composition>'
+    assert read("a.xml", composition).texts == ["K < 4\n\nRest.\n\nK < 4\n\nRest."]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        "<ClinicalDocument><family>{}</family><section><text>{}</text></section></ClinicalDocument>",
+        "<ORU_R01><PID><PID.5>{}</PID.5></PID><OBX><OBX.5>{}</OBX.5></OBX></ORU_R01>",
+    ],
+)
+def test_clinical_xml_is_read_without_its_patient(document):
+    assert read("a.xml", document.format(SURNAME, NOTES[0])).texts == NOTES[:1]
+
+
+def test_a_list_of_words_becomes_a_sentence():
+    record = {"tokens": ["She", "takes", "(", "IL-6", ")", "."], "ner_tags": [0, 0, 0, 1, 0, 0]}
+    assert read("a.jsonl", jsonl([record]), text_field="tokens").texts == ["She takes (IL-6)."]
 
 
 def test_other_fhir_resources_give_their_free_text():
@@ -177,8 +201,10 @@ def test_the_annotations_of_bioc_are_not_documents():
         "She\tPRON\ntakes\tVERB\n(\tPUNCT\nIL-6\tNOUN\n)\tPUNCT\n.\tPUNCT\n",
         "# sent_id = 1\n# text = She takes (IL-6).\n"
         "1\tShe\tshe\tPRON\n2\ttakes\ttake\tVERB\n3\tIL\tIL\tX\n4\t.\t.\tPUNCT\n",
+        'Sentence #,Word,Tag\nSentence: 1,She,O\n,"takes",O\n,(,O\n,IL-6,B-Gene\n,),O\n,.,O\n',
+        "O\tShe\nO\ttakes\nO\t(\nB-Gene\tIL-6\nO\t)\nO\t.\n",
     ],
-    ids=["header", "2003", "word classes", "CoNLL-U"],
+    ids=["header", "2003", "word classes", "CoNLL-U", "CSV", "tags first"],
 )
 def test_tagged_words_become_sentences(content):
     assert read("train.tsv", content).texts == ["She takes (IL-6)."]

@@ -9,7 +9,7 @@ from wholeword.reading.records.documents import in_groups, read_records
 from wholeword.reading.records.line_records import line_records
 from wholeword.reading.streams.decoding import preview
 
-_TAGGED = re.compile(r"([A-Z][A-Z\d]{1,3})(?: {1,2}|(?<=\w{4}))-(?: |$)(.*)")
+_TAGGED = re.compile(r"([A-Z][A-Z\d]{1,3})(?:\s{1,2}|(?<=\w{4}))[-–](?:\s|$)(.*)")
 _RECORD_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:PMID- |TY {1,2}- )")
 _TAGS = {"title": ("TI", "T1", "BTI"), "abstract": ("AB", "N2", "OAB")}
 

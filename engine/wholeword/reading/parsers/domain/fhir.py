@@ -11,6 +11,7 @@ import orjson
 from wholeword.errors import ReadError
 from wholeword.reading.files import Batch, OpenFile
 from wholeword.reading.parsers.attachments import Attachments
+from wholeword.reading.parsers.domain.fhir_xml import xml_resources
 from wholeword.reading.parsers.json_records import json_lines, json_records
 from wholeword.reading.records.documents import Records, in_groups, read_records
 from wholeword.reading.sniffing import is_json_lines
@@ -25,6 +26,7 @@ _FHIR_SIGN = re.compile(
 _LEADING_ATTACHMENT = re.compile(
     r'"(?:attachment|presentedForm)"\s*:[\s\[]*\{\s*"contentType"\s*:\s*"[^"]*",\s*"data"\s*:\s*"[^"]*+\Z'
 )
+_XML_ROOT = re.compile(r"""(?:\s++|<[?!][^<>]*+>)*+<\w+\s[^<>]*?xmlns=["']http://hl7\.org/fhir["']""")
 _CHARSET = re.compile(r'charset="?([\w.:-]+)', re.IGNORECASE)
 _ATTACHMENT_KEYS = {"attachment", "presentedForm", "contentAttachment", "valueAttachment"}
 _FREE_TEXT_KEYS = ("conclusion", "valueString", "contentString")
@@ -33,6 +35,8 @@ _URL_SAFE = str.maketrans("-_", "+/")
 
 
 def is_fhir(start: str, suffix: str) -> bool:
+    if _XML_ROOT.match(start):
+        return True
     if not start.startswith(("{", "[", "//", "`")):
         return False
     if not (_RESOURCE.search(start) and _FHIR_SIGN.search(start)):
@@ -45,8 +49,13 @@ def is_fhir(start: str, suffix: str) -> bool:
 
 
 def read_fhir(file: OpenFile, attachments: Attachments) -> Iterator[Batch]:
-    by_line = is_json_lines(preview(file), file.suffix)
-    groups, unit = (json_lines(file), "line") if by_line else (json_records(file), "record")
+    start = preview(file).lstrip()
+    if start.startswith("<"):
+        groups, unit = xml_resources(file), "record"
+    elif is_json_lines(start, file.suffix):
+        groups, unit = json_lines(file), "line"
+    else:
+        groups, unit = json_records(file), "record"
     notes = _Notes(file, attachments, unit)
     if file.options.text_field:
         return read_records(file, map(notes.decoded, groups), unit)

@@ -52,7 +52,8 @@ def _records(file: OpenFile, attachments: Attachments) -> Iterator[tuple[int, di
         separators = _Separators(*declared, *"|^~\\&"[len(declared) :])
         observations, comments, patient = [], [], ""
         for segment in _segments(lines, separators.field):
-            name, *fields = [*segment.split(separators.field, 6), "", "", "", "", ""]
+            name, *fields = segment.split(separators.field, 6)
+            fields += [""] * 5
             if name == "OBX" and fields[1] in _TEXT_TYPES:
                 observations.append(_unescaped(file, fields[4], separators))
             elif name == "OBX" and fields[1] == "ED":
