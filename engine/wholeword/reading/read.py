@@ -146,7 +146,7 @@ def _read_or_skip(file: OpenFile, parser: ParserProcess, file_log: FileLog) -> I
             raise
         file_log.add_skipped(file.summary, error)
     else:
-        prose.note(file)
+        prose.note(file, file_log.read)
         file_log.add_read(file)
 
 

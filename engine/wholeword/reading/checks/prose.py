@@ -9,6 +9,9 @@ from wholeword.reading.files import Batch, OpenFile
 _PIECE_BYTES = 512
 _PIECES_AT_ONCE = 8
 _SHORTEST_SAMPLE = 100
+_FILES_CHECKED = 200
+_LATER_FILES_APART = 25
+_SMALL_FILE_BYTES = 64 << 10
 
 _TAG = re.compile(r"</?[A-Za-z][\w:.-]*+(?:\s[^<>]*+)?/?>|&#?\w{2,8};")
 _CLOSING_TAG = re.compile(r"</[A-Za-z][\w:.-]*+>|&\w{2,6};|\w=\"[^\"<>]*+\"\s*+/?>")
@@ -125,9 +128,11 @@ class ProseCheck:
             pieces = (str(text[at : at + _PIECE_BYTES], "utf-8", "ignore") for at in starts)
             self._pieces.append(("" if step == _PIECE_BYTES else "\n").join(pieces))
 
-    def note(self, file: OpenFile) -> None:
+    def note(self, file: OpenFile, earlier_files: int) -> None:
+        # Checking a small file costs more than reading it, so of very many only some are checked.
+        is_due = earlier_files < _FILES_CHECKED or earlier_files % _LATER_FILES_APART == 0
         sample = "\n".join(self._pieces)
-        if len(sample) < _SHORTEST_SAMPLE:
+        if len(sample) < _SHORTEST_SAMPLE or not (is_due or file.summary.bytes > _SMALL_FILE_BYTES):
             return
         for shows, what, remedy in _SIGNS:
             if shows(sample):

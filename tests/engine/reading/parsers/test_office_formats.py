@@ -108,7 +108,7 @@ def test_a_workbook_from_a_minimal_writer():
 
 def test_a_pdf_keeps_the_hyphens_that_belong_to_words():
     lines = "IL-\n6, non-\nHodgkin, HIV-\npositive, x-\nray, hyper-\ntension, "
-        "AGREE-\nMENT, long-term, long-\nterm."
+    lines += "AGREE-\nMENT, long-term, long-\nterm."
     expected = "IL-6, non-Hodgkin, HIV-positive, x-ray, hypertension, AGREEMENT, long-term, long-term."
     assert read("a.pdf", files.pdf([lines])).texts == [expected]
 
@@ -118,9 +118,7 @@ def test_a_scan_with_only_a_cover_sheet_is_refused():
         read("a.pdf", files.pdf(["Fax cover", *[None] * 12]))
 
 
-HIDING_STYLE = (
-    '<w:styles><w:style w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style></w:styles>'
-)
+HIDING_STYLE = '<styles><style styleId="Aside"><rPr><vanish/></rPr></style></styles>'
 IN_HIDING_STYLE = '<w:rStyle w:val="Aside"/>'
 HIDDEN_TEXT = {
     "a.docx": word_package(f"<w:p>{run('Rent ')}{run(SURNAME, '<w:vanish/>')}{run('is due.')}</w:p>"),
@@ -131,8 +129,8 @@ HIDDEN_TEXT = {
     "a.rtf": rf"{{\rtf1 Rent \v {SURNAME}\v0 is due.}}",
     "style.html": f'<div style="display: none"><div>A</div>{SURNAME}</div>Rent is due.',
     "open.html": f"<ul><li hidden>{SURNAME}<li hidden><b>{SURNAME}</ul><p hidden>{SURNAME}<p>Rent is due.",
-    "class.html": f'<style>.a{{display:none}} @media print{{.b{{display:none}}}}</style><i class="a">{SURNAME}</i>'
-    '<i class="b">Rent is due.</i>',
+    "class.html": f"<style>.a{{display:none}} @media print{{.b{{display:none}}}}</style>"
+    f'<i class="a">{SURNAME}</i><i class="b">Rent is due.</i>',
 }
 
 

@@ -3,7 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.policy import Compat32
+from email.utils import parseaddr
+from typing import Any
 
 from wholeword.reading.files import Batch, OpenFile
 from wholeword.reading.options import file_encoding
@@ -12,9 +18,6 @@ from wholeword.reading.records.documents import in_groups, read_records
 from wholeword.reading.records.fields import canonical_names
 from wholeword.reading.records.line_records import line_records
 from wholeword.reading.streams.decoding import is_wide, preview, undecoded_blocks
-
-if TYPE_CHECKING:
-    from email.message import Message
 
 _TEXT_FIELDS = ("subject", "body", "attachment")
 _ENVELOPE = r"From (?:\S*+ +\w{3},? +\w{1,3} +\w{1,3} (?:\d{4} )?\d\d?:\d\d[^\r\n]{0,60})?"
@@ -26,10 +29,19 @@ _TRANSPORT_HEADER = re.compile(
 _MESSAGE_START = re.compile(_ENVELOPE.encode() + rb"\s*$")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _NOT_PROSE = ("text/calendar", "text/vcard", "text/x-vcard", "text/css", "text/rfc822-headers")
+_LONGEST_HEADER = 4096
+
+
+class _ShortHeaders(Compat32):
+    """The library needs quadratic time for a long header, and none that we read is this long in real mail."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_LONGEST_HEADER]
 
 
 def is_mail(start: str, suffix: str) -> bool:
-    headers = _HEADERS.match(re.sub(r"\r\n?", "\n", start))
+    headers = _HEADERS.match(start.replace("\r\n", "\n").replace("\r", "\n"))
     if not headers:
         return False
     is_named = suffix in ("eml", "mbox", "mbx")
@@ -42,15 +54,12 @@ def read_mail(file: OpenFile, attachments: Attachments) -> Iterator[Batch]:
 
 def _records(file: OpenFile, attachments: Attachments) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield a record for each message, and one for each document that is attached to it."""
-    from email import message_from_bytes
-    from email.utils import parseaddr
-
     wants_attachments = "attachment" in (canonical_names(file.options.text_field) or _TEXT_FIELDS)
     for number, data in enumerate(_messages(file), 1):
         position = f"message {number:,}"
         try:
-            message = message_from_bytes(data)
-            sender = parseaddr(_header(file, message, "from")[:1000])[1].lower()
+            message = message_from_bytes(data, policy=_ShortHeaders())
+            sender = parseaddr(_header(file, message, "from"))[1].lower()
         except RecursionError:
             raise file.too_deep() from None
         parts = list(_parts(file, message, 0))
@@ -74,7 +83,7 @@ def _messages(file: OpenFile) -> Iterator[bytes]:
             yield _ESCAPED_FROM.sub(rb"\1", data) if is_mbox else data
 
 
-def _parts(file: OpenFile, part: "Message", depth: int) -> Iterator["Message"]:
+def _parts(file: OpenFile, part: Message, depth: int) -> Iterator[Message]:
     """Yield the parts with content. Of alternatives, plain text is taken unless it is empty."""
     if depth > file.limits.max_nesting_depth:
         raise file.too_deep()
@@ -89,17 +98,17 @@ def _parts(file: OpenFile, part: "Message", depth: int) -> Iterator["Message"]:
         yield from _parts(file, child, depth + 1)
 
 
-def _is_body(part: "Message") -> bool:
+def _is_body(part: Message) -> bool:
     is_text = part.get_content_type() in ("text/plain", "text/html", "text/rtf")
     return is_text and part.get_content_disposition() != "attachment"
 
 
-def _content(part: "Message") -> bytes:
+def _content(part: Message) -> bytes:
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 
 
-def _texts(file: OpenFile, attachments: Attachments, part: "Message", position: str) -> Iterator[str]:
+def _texts(file: OpenFile, attachments: Attachments, part: Message, position: str) -> Iterator[str]:
     charset = name = None
     # The library raises these for a parameter that is encoded wrongly.
     with suppress(ValueError, TypeError):
@@ -113,13 +122,9 @@ def _texts(file: OpenFile, attachments: Attachments, part: "Message", position: 
     return attachments.texts(content, position, media_type, charset, name or "")
 
 
-def _header(file: OpenFile, message: "Message", name: str) -> str:
-    from email.errors import HeaderParseError
-    from email.header import decode_header
-
+def _header(file: OpenFile, message: Message, name: str) -> str:
     written = next((value for key, value in message.raw_items() if key.lower() == name), "")
-    # Decoding takes quadratic time, and no real subject is this long.
-    raw = written[:4096].encode("ascii", "surrogateescape")
+    raw = written.encode("ascii", "surrogateescape")
     undeclared = file.options.encoding or file.encoding or "utf-8"
     undeclared = "utf-8" if undeclared.startswith("utf") else undeclared
     try:
