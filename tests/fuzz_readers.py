@@ -6,6 +6,7 @@ PDF, Parquet, Arrow and workbooks are left out: their parsers are not ours, and 
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import sys
@@ -18,8 +19,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["wholeword"]):
-    from support import domain_files, files
+    from support import domain_files, files, vocabularies
     from wholeword.errors import WholewordError
+    from wholeword.reading.glossaries.rdf_labels import PARSERS
+    from wholeword.reading.glossaries.vocabularies import SIGNATURES
     from wholeword.reading.streams import byte_streams
 
 DEFAULT_FLAGS = ["-max_total_time=60", "-seed=1", "-timeout=10", "-rss_limit_mb=1024", "-max_len=2048"]
@@ -34,6 +37,7 @@ OPTIONS = [
     {"detect_languages": True},
 ]
 GLOSSARY = len(OPTIONS)
+TERM_FIELDS = [None, None, None, "2", "name"]
 BLOCK_SIZES = [byte_streams.BLOCK_BYTES, 64, 7]
 LIMITS = {"max_unpacked_bytes": 1 << 20, "max_document_bytes": 1 << 16}
 
@@ -57,6 +61,11 @@ def packaged(suffix, content):
     return files.zip_of({"[Content_Types].xml": "", "word/document.xml": content}, zipfile.ZIP_STORED)
 
 
+def rdf_syntax(content):
+    text = content.decode("utf-8-sig", "replace")
+    return next((syntax for syntax in PARSERS if SIGNATURES[syntax].search(text)), None)
+
+
 def read_one(data):
     """The first three bytes choose the file's name, the options and the size of blocks."""
     if len(data) < 3 or any(signature in data for signature in NATIVE_SIGNATURES):
@@ -64,9 +73,15 @@ def read_one(data):
     suffix, choice = SUFFIXES[data[0] % len(SUFFIXES)], data[1] % (len(OPTIONS) + 1)
     byte_streams.BLOCK_BYTES = BLOCK_SIZES[data[2] % len(BLOCK_SIZES)]
     name, content = f"fuzzed.{suffix}", packaged(suffix, data[3:])
+    if choice == GLOSSARY and (syntax := rdf_syntax(content)):
+        # Starting a child for each input would be too slow. XML's entities are safe only in one.
+        list(PARSERS[syntax](io.BytesIO(content.replace(b"<!ENTITY", b"")), None))
+        return
     with suppress(WholewordError):
         if choice == GLOSSARY:
-            glossary = files.read_terms(name, content, LIMITS)
+            glossary = files.read_terms(
+                name, content, LIMITS, term_field=TERM_FIELDS[data[2] % len(TERM_FIELDS)]
+            )
             result, texts = glossary, [term.text for term in glossary.terms]
         else:
             result = files.read(name, content, LIMITS, **OPTIONS[choice])
@@ -86,6 +101,11 @@ def seeds():
     yield "csv", "sep=;\nTitle;\n;\nterm;category\nnaloxone;drug\n"
     yield "json", json.dumps({"data": [{"messages": [{"content": [{"type": "text", "text": notes[0]}]}]}]})
     yield "json", json.dumps({"text": {"0": notes[0]}, "drugs": ["naloxone", {"term": "statin"}]})
+    yield from (("txt", write({"gout": ["podagra"]})) for write in vocabularies.WRITERS.values())
+    yield "txt", "Code     Name\nI50.9    Heart failure\nM10      Gout\nI21      MI: infarction\n"
+    yield "txt", "| Sigle | Brand name |\n|---|---|\n| MI | heart attack |\n| HF | 5 mg |\n"
+    yield "json", json.dumps({"columns": ["term"], "data": [["gout"]], "0": {"0": "a", "1": [1]}})
+    yield "json", json.dumps({"term": {"0": "gout"}, "type": {"0": "a"}})
     yield "docx", WORD
     yield from (("txt", write(notes[:2])) for write in domain_files.WRITERS.values())
     yield from [("txt", RTF), ("html", HIDING_PAGE), ("json", domain_files.fhir_bundle(notes[:1]))]
