@@ -67,9 +67,9 @@ def conventions(folder, texts):
     """Return what transformers does with pairs, masks, words that are split already, and the settings."""
     from transformers import AutoTokenizer
 
-    tokenizer, spaced = (
-        AutoTokenizer.from_pretrained(folder, **it) for it in ({}, {"add_prefix_space": True})
-    )
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    is_byte_level = "Ġ" in tokenizer.get_vocab()
+    spaced = AutoTokenizer.from_pretrained(folder, add_prefix_space=True) if is_byte_level else tokenizer
     words = spaced(texts[0].split(), is_split_into_words=True, add_special_tokens=False)
     pair = tokenizer("the", "the")
     settings = (

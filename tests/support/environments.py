@@ -31,3 +31,10 @@ def run_consumer(name, task, root):
     answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     assert answer["version"].startswith(f"{version}.")
     return answer["results"]
+
+
+def run_in_javascript(version, root):
+    """Return the ids that this version of transformers.js gives for each folder in `root`."""
+    package = installed(ENVIRONMENTS / f"node/node_modules/transformers-{version}")
+    command = [ENVIRONMENTS / "node/bin/node", Path(consumer.__file__).with_suffix(".mjs"), package, root]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -13,6 +13,7 @@ PREFIX_SPACE: list[Step] = [
 ]
 """These normalisers put a space before a text that has none. After a split, `ByteLevel` would put one before
 each word."""
+STRIP_SPACE: Step = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 def assemble(
@@ -63,8 +64,7 @@ def chain(key: str, steps: list[Step]) -> Step | None:
 
 def space_mark_decoder(strips_prefix: bool) -> Step:
     steps: list[Step] = [replace("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-    strip = [{"type": "Strip", "content": " ", "start": 1, "stop": 0}] if strips_prefix else []
-    return sequence("decoders", steps + strip)
+    return sequence("decoders", steps + [STRIP_SPACE] * strips_prefix)
 
 
 def template(

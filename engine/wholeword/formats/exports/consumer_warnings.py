@@ -1,6 +1,7 @@
 """This module warns where a program that loads a tokenizer is known to do something unexpected with it."""
 
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.formats.transformers_config import (
     GENERIC_CLASS,
     OVERRIDING_MODEL_TYPES,
@@ -17,13 +18,33 @@ CASED_VOCAB_NOTE = (
     "This vocabulary is cased, and transformers changes text to lower case for a vocab.txt that has no "
     "config. Pass `do_lower_case=False` there."
 )
+OTHER_IDS_IN_JAVASCRIPT = "transformers.js 4.3 gives other ids"
+NEWER_JAVASCRIPT = "transformers.js needs version 4.3 or later to compile the patterns."
 
 
 def consumer_warnings(tokenizer: LoadedTokenizer, base: LoadedTokenizer | None) -> list[str]:
     return [*_qwen_warnings(tokenizer), *_whisper_warnings(tokenizer), *_prefix_warnings(tokenizer, base)]
 
 
-def ignores_prefix_space(tokenizer: LoadedTokenizer) -> bool:
+def consumer_notes(tokenizer: LoadedTokenizer) -> list[str]:
+    """Return what only some users need to know. It stands beside `tokenizer.json`, and is no warning."""
+    return [PREFIX_SPACE_NOTE] * _ignores_prefix_space(tokenizer) + _javascript_notes(tokenizer.layout)
+
+
+def _javascript_notes(parsed: ParsedTokenizer) -> list[str]:
+    if any(
+        step.get("behavior") == "MergedWithNext" and "▁" in str(step.get("pattern"))
+        for step in parsed.pre_tokenizers
+    ):
+        return [f"{OTHER_IDS_IN_JAVASCRIPT}: it cuts the space mark off each word."]
+    if parsed.kind == "Unigram" and parsed.byte_fallback:
+        return [f"{OTHER_IDS_IN_JAVASCRIPT}: its Unigram has no byte fallback."]
+    # A glossary's pattern has a nested class, and all our own patterns write characters by their codes.
+    is_new_syntax = any(r"\x{" in pattern or "&&" in pattern for pattern in parsed.patterns)
+    return [NEWER_JAVASCRIPT] if is_new_syntax else []
+
+
+def _ignores_prefix_space(tokenizer: LoadedTokenizer) -> bool:
     """Return whether a text's first word gets no space, even if `transformers` is asked to add one."""
     if not tokenizer.layout.byte_level or transformers_class(tokenizer) != GENERIC_CLASS:
         return False
@@ -34,7 +55,7 @@ def _prefix_warnings(tokenizer: LoadedTokenizer, base: LoadedTokenizer | None) -
     """Warn those who may label words: users of an encoder, or of a base that honoured the option."""
     is_encoder = not {"mask_token", "cls_token"}.isdisjoint(special_token_roles(tokenizer))
     matters = transformers_class(base) != GENERIC_CLASS if base else is_encoder
-    return [PREFIX_SPACE_NOTE] if matters and ignores_prefix_space(tokenizer) else []
+    return [PREFIX_SPACE_NOTE] if matters and _ignores_prefix_space(tokenizer) else []
 
 
 def _qwen_warnings(tokenizer: LoadedTokenizer) -> list[str]:

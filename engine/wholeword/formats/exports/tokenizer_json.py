@@ -16,8 +16,9 @@ from wholeword.corpus.counting.split_patterns import (
 from wholeword.formats import json_parts, space_marking
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import MERGES_HEADER, Step
+from wholeword.formats.templates import TEMPLATES, TemplateRoles, template_roles
 from wholeword.formats.term_pattern import escape, term_patterns
-from wholeword.spec import ResolvedSpec
+from wholeword.spec import SENTENCEPIECE_ALGORITHMS, ResolvedSpec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
 from wholeword.training.vocabulary import Vocabulary
@@ -25,16 +26,31 @@ from wholeword.training.vocabulary import Vocabulary
 Json = dict[str, Any]
 
 _LONGEST_BERT_WORD = 100
+_MASK_FLAGS = {
+    "bpe": {"lstrip": True},
+    **{algorithm: {"lstrip": True, "rstrip": True} for algorithm in SENTENCEPIECE_ALGORITHMS},
+}
+"""A mask stands for a word with its space. SentencePiece's normaliser puts back the space that follows."""
 
 
 def build_tokenizer(vocabulary: Vocabulary, spec: ResolvedSpec, name: str = "wholeword") -> LoadedTokenizer:
-    roles = special_token_roles(spec.special_tokens)
+    roles = template_roles(spec.template, special_token_roles(spec.special_tokens))
     special = {token: vocabulary.entries.index(token) for token in spec.special_tokens}
-    parts = _BUILDERS[spec.algorithm](vocabulary, spec, roles)
-    definition = json_parts.assemble(special=special, **{"normalizer": _normalizer(spec), **parts})
+    parts = {"normalizer": _normalizer(spec)} | _BUILDERS[spec.algorithm](vocabulary, spec, roles)
+    if spec.template != "none":
+        parts["post_processor"] = _template(TEMPLATES[spec.template], roles, special)
+    flags = {roles["mask_token"]: _MASK_FLAGS.get(spec.algorithm, {})} if "mask_token" in roles else {}
+    definition = json_parts.assemble(parts.pop("model"), special, flags, **parts)
     others = [token for token in special if token not in roles.values()]
     config = {**roles, **({"additional_special_tokens": others} if others else {})}
     return LoadedTokenizer(name, definition, config)
+
+
+def _template(wanted: TemplateRoles, roles: Mapping[str, str], ids: Mapping[str, int]) -> Step:
+    before, after, before_second = (
+        [roles[role] for role in side] for side in (wanted.before, wanted.after, wanted.before_second)
+    )
+    return json_parts.template(before, after, ids, before_second, wanted.second_type)
 
 
 def _normalizer(spec: ResolvedSpec, *last_steps: Step) -> Step | None:
@@ -67,10 +83,12 @@ def _byte_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, st
     byte_level = json_parts.byte_level(use_regex=is_built_in) | {"trim_offsets": False}
     regex = phrase_regex(pattern) if spec.phrases else REGEXES[pattern]
     splits = [] if is_built_in else _splits(regex, vocabulary.isolated)
+    prefix, strip = (json_parts.PREFIX_SPACE, [json_parts.STRIP_SPACE]) if spec.add_prefix_space else ([], [])
     return {
+        "normalizer": _normalizer(spec, *prefix),
         "pre_tokenizer": json_parts.chain("pretokenizers", [*splits, byte_level]),
         "post_processor": byte_level,
-        "decoder": byte_level,
+        "decoder": json_parts.chain("decoders", [byte_level, *strip]),
         "model": _bpe_model(vocabulary, ignore_merges=vocabulary.has_unmerged_entries()),
     }
 
@@ -84,17 +102,15 @@ def _character_bpe(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[st
 
 
 def _wordpiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[str, str]) -> Json:
-    ids, before, after = _ids(vocabulary), [roles["cls_token"]], [roles["sep_token"]]
     return {
         "pre_tokenizer": _bert_split(vocabulary, spec),
-        "post_processor": json_parts.template(before, after, ids, before_second=[]),
         "decoder": {"type": "WordPiece", "prefix": CONTINUATION, "cleanup": True},
         "model": {
             "type": "WordPiece",
             "unk_token": roles["unk_token"],
             "continuing_subword_prefix": CONTINUATION,
             "max_input_chars_per_word": max([_LONGEST_BERT_WORD, *map(len, vocabulary.terms)]),
-            "vocab": ids,
+            "vocab": _ids(vocabulary),
         },
     }
 
@@ -114,7 +130,7 @@ def _sentencepiece(vocabulary: Vocabulary, spec: ResolvedSpec, roles: Mapping[st
     return {
         "normalizer": _normalizer(spec, *space_marking.NORMALIZERS),
         "pre_tokenizer": json_parts.chain("pretokenizers", space_marking.pre_tokenizers(learned, symbols)),
-        "decoder": space_marking.decoder(spec.special_tokens),
+        "decoder": space_marking.decoder([it for it in spec.special_tokens if it != roles.get("mask_token")]),
         "model": model,
     }
 

@@ -11,11 +11,7 @@ import orjson
 from tokenizers import Tokenizer, models
 
 from wholeword.formats.encoding.words import with_model
-from wholeword.formats.exports.consumer_warnings import (
-    CASED_VOCAB_NOTE,
-    PREFIX_SPACE_NOTE,
-    ignores_prefix_space,
-)
+from wholeword.formats.exports.consumer_warnings import CASED_VOCAB_NOTE, consumer_notes
 from wholeword.formats.exports.verification import Export, Format, WithheldError
 from wholeword.formats.loaded import Encoder, LoadedTokenizer, encode_texts
 from wholeword.formats.parsed import MERGES_HEADER
@@ -73,7 +69,7 @@ def _export_tokenizer_json(tokenizer: LoadedTokenizer) -> Export:
         "For AutoTokenizer.from_pretrained. Keep tokenizer_class as it is: under another class, "
         "or beside a qwen2 or qwen3_5 config.json, transformers 5 replaces the normaliser and the split."
     )
-    note += f" {PREFIX_SPACE_NOTE}" if ignores_prefix_space(tokenizer) else ""
+    note = " ".join([note, *consumer_notes(tokenizer)])
     return Export([tokenizer.definition, json_file(config)], partial(encode_texts, loaded), note)
 
 

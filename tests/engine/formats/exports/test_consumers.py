@@ -10,7 +10,8 @@ from tiktoken.load import load_tiktoken_bpe
 
 from support.bases import base, ids_of, run_spec, save
 from support.corpora import clinical_notes
-from support.environments import CONSUMERS, run_consumer
+from support.environments import CONSUMERS, run_consumer, run_in_javascript
+from wholeword.formats.exports.consumer_warnings import NEWER_JAVASCRIPT, OTHER_IDS_IN_JAVASCRIPT
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.load import import_tokenizer
 from wholeword.formats.transformers_config import OVERRIDING_MODEL_TYPES
@@ -35,7 +36,7 @@ PLAIN_TEXTS = [
     *TERMS[:8],
     "sweetheart failure, Heart failure\nres judicata\n IL-66 (IL-6) cx-c, reinstating 他有心肌梗死了\nIL-6\n",
 ]
-TEXTS = [*PLAIN_TEXTS, "a <|endoftext|> b[CLS] <s>c</s> d <|note|>e"]
+TEXTS = [*PLAIN_TEXTS, "a <|endoftext|> b[CLS] <s>c</s> d <mask> <|note|>e"]
 
 NORMALIZING = {"lowercase": True, "normalization": "nfkc"}
 ALGORITHMS = ("bpe", "char-bpe", "wordpiece", "sentencepiece-bpe", "unigram")
@@ -50,6 +51,7 @@ CASES = {
         f"bpe, {it}": {"split_pattern": it} for it in ("gpt2", "gpt4", "wholeword-medical", "wholeword-legal")
     },
     "bpe, gpt2 and glossary": {"split_pattern": "gpt2", "terms": TERMS},
+    "bpe, template and prefix space": {"template": "roberta", "add_prefix_space": True},
     "bpe, word entries": {"word_entries": True},
     "bpe, phrases": {"phrases": 0.2, "preset": "medical"},
     "bpe, phrases and glossary": {"phrases": 0.2, "terms": TERMS},
@@ -106,6 +108,17 @@ def test_transformers_keeps_the_file_beside_a_models_config_and_when_saving(name
     assert overriding <= (set(OVERRIDING_MODEL_TYPES) if name == "transformers 5" else set())
 
 
+def test_transformers_js_agrees_unless_the_files_say_otherwise(root):
+    older, newer = (run_in_javascript(version, root) for version in ("4.2", "4.3"))
+    # It has faults of its own with rare spaces and Greek capitals, which published tokenizers share.
+    usual = [at for at, text in enumerate(TEXTS) if not {"\x85", "\ufeff", "Σ"} & set(text)]
+    for case in CASES:
+        note, expected = trained(case).checks[0].note, service_ids(case)
+        agrees = all(newer[case]["ids"][at] == expected[at] for at in usual)
+        assert agrees == (OTHER_IDS_IN_JAVASCRIPT not in note), case
+        assert not agrees or ("error" in older[case]) == (NEWER_JAVASCRIPT in note), case
+
+
 def test_the_override_that_the_files_warn_of_is_real(root):
     assert consume("transformers 5", root)["bpe, plain"]["beside"]["qwen2"] != service_ids("bpe, plain")
     assert "qwen2" in trained("bpe, plain").checks[0].note
@@ -114,7 +127,7 @@ def test_the_override_that_the_files_warn_of_is_real(root):
 @pytest.mark.parametrize("case", [case for case in CASES if case.startswith(("bpe", "extended bpe"))])
 def test_tiktoken_agrees_or_is_withheld(case, root, monkeypatch):
     (check,) = (check for check in trained(case).checks if check.format == "tiktoken")
-    may_differ = {"terms", "lowercase", "word_entries"} & CASES[case].keys()
+    may_differ = {"terms", "lowercase", "word_entries", "add_prefix_space"} & CASES[case].keys()
     assert check.status == "verified" or may_differ
     if check.status == "verified":
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")

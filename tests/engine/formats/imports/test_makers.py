@@ -7,25 +7,24 @@ from functools import cache
 import pytest
 from transformers.models.qwen3_5.tokenization_qwen3_5 import PRETOKENIZE_REGEX
 
-import wholeword
 from support.bases import ids_of, run_spec
-from support.corpora import clinical_notes
+from support.corpora import clinical_notes, corpus_of
 from support.hub import local_hub
-from support.makers import MAKERS, maker_file, maker_folder, maker_ids, maker_tokenizer
+from support.makers import MAKERS, maker_file, maker_ids, maker_tokenizer
 from wholeword.errors import TokenizerError
+from wholeword.evaluation.evaluate import evaluate
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.hub import fetch_tokenizer
+from wholeword.formats.imports.known_ranks import settings_of_maker
 from wholeword.formats.imports.load import import_tokenizer, load_tokenizer
+from wholeword.formats.tiktoken_format import read_ranks, tiktoken_encoder
 from wholeword.formats.untrusted.safe_calls import is_safe
 from wholeword.formats.untrusted.safe_patterns import is_safe_pattern
 
 NOTES = clinical_notes(30, seed=8)
 TEXTS = [*NOTES, *AWKWARD_TEXTS]
-CHAT = (
-    "<|start_header_id|>a<|eot_id|><|reserved_special_token_245|> <|im_start|>b<|im_end|><|extra_204|> "
-    "<|header_start|>c<|eot|><|python_end|><|patch|><|reasoning_thinking_end|><|reserved_special_token_903|>"
-)
-SIZES = {"llama3": 128_256, "llama4": 202_048, "qwen": 151_851, "mistral": 131_072}
+CHAT = "<|start_header_id|>a<|eot_id|><|reserved_special_token_245|> <|im_start|>b<|im_end|><|extra_204|>"
+SIZES = {"llama3": 128_256, "qwen": 151_851}
 
 
 @cache
@@ -33,7 +32,7 @@ def own_ids(name):
     return maker_ids(name, [*TEXTS, CHAT])
 
 
-@pytest.mark.parametrize("name", ["llama3", "llama4", "qwen"])
+@pytest.mark.parametrize("name", ["llama3", "qwen"])
 def test_a_makers_ranks_give_its_ids_and_special_tokens(name):
     imported = load_tokenizer(maker_file(name))
     assert ids_of(imported, [*TEXTS, CHAT]) == own_ids(name)
@@ -41,6 +40,15 @@ def test_a_makers_ranks_give_its_ids_and_special_tokens(name):
     assert imported.tokenizer.encode("a").tokens == ["<|begin_of_text|>"] * (name != "qwen") + ["a"]
     assert "no chat template" in imported.warnings[0]
     assert is_safe(imported.layout)
+
+
+def test_llama_4_gets_its_makers_pattern_and_special_tokens():
+    ranks = read_ranks(maker_file("llama4").read_bytes())
+    settings = settings_of_maker(ranks)
+    encode = tiktoken_encoder(ranks, {"pat_str": settings.pattern, "special_tokens": settings.special_tokens})
+    texts = [*TEXTS, "".join(settings.special_tokens)]
+    assert encode(texts) == maker_ids("llama4", texts)
+    assert len(settings.special_tokens) == 2048
 
 
 def test_a_repository_with_only_tekken_json_gives_mistrals_ids(monkeypatch, tmp_path):
@@ -88,9 +96,8 @@ def test_a_damaged_tekken_json_is_refused_with_the_cause():
             import_tokenizer("mine", {"tekken.json": content})
 
 
-def test_a_comparison_counts_the_makers_own_tokens(tmp_path):
-    (tmp_path / "notes.jsonl").write_text("".join(json.dumps({"text": it}) + "\n" for it in NOTES))
-    report = wholeword.compare([maker_folder(it) for it in MAKERS], [tmp_path / "notes.jsonl"]).report
+def test_a_comparison_counts_the_makers_own_tokens():
+    report = evaluate(list(map(maker_tokenizer, MAKERS)), [], corpus_of(NOTES)).report
     expected = [sum(map(len, own_ids(name)[: len(NOTES)])) for name in MAKERS]
     assert [(it.tokens, it.round_trip_failures) for it in report.corpus.measurements] == [
         (it, 0) for it in expected
