@@ -13,6 +13,7 @@ from wholeword.formats.exports.sentencepiece_model import SENTENCEPIECE
 from wholeword.formats.exports.verification import WithheldError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.formats.phrase_pattern import has_phrase_pattern
 
 _BUILT_IN = {
     (REGEXES["gpt2"], False): "gpt-2",
@@ -41,6 +42,12 @@ def llama_cpp_check(tokenizer: LoadedTokenizer, files: Collection[str]) -> Expor
 def _rule(tokenizer: LoadedTokenizer, files: Collection[str]) -> str:
     """Return the rule by which llama.cpp runs this tokenizer, or raise the reason why it does not."""
     parsed = tokenizer.layout
+    if has_phrase_pattern(parsed):
+        raise WithheldError(
+            "llama.cpp runs only its built-in patterns, and phrases need their own. If the model converts, "
+            "llama.cpp reads each phrase as separate words, and saves no tokens on it. It can run an "
+            "extension without `phrases`."
+        )
     if is_recognized(tokenizer):
         composes = any(step["type"] == "NFC" for step in parsed.normalizers)
         return (

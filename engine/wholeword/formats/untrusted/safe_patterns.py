@@ -33,7 +33,15 @@ def is_safe_pattern(pattern: str) -> bool:
 
 
 def _is_split(pattern: str) -> bool:
-    return pattern in _KNOWN or bool(_BERT_SPLIT.fullmatch(pattern))
+    return pattern in _KNOWN or bool(_BERT_SPLIT.fullmatch(pattern)) or _has_phrases(pattern)
+
+
+def _has_phrases(pattern: str) -> bool:
+    """Return whether this is a known split, with an extension's terms and phrases in front of it."""
+    from wholeword.formats.phrase_pattern import GPT2_WITH_SINGLE_DIGITS, parse_phrase_pattern
+
+    tries, rest = parse_phrase_pattern(pattern)
+    return 0 < len(tries) <= 3 and rest in {*_KNOWN, GPT2_WITH_SINGLE_DIGITS} and all(map(_is_trie, tries))
 
 
 def _is_generated(pattern: str) -> bool:
@@ -52,8 +60,14 @@ def _is_generated(pattern: str) -> bool:
         trie = pattern.removeprefix(in_text[0]).removesuffix(in_text[1])
     else:
         trie = pattern
+    return _is_trie(trie)
+
+
+def _is_trie(trie: str) -> bool:
+    from wholeword.formats.term_pattern import any_of
+
     try:
-        return term_patterns(_spellings(trie))[1] == trie.join(alone)
+        return any_of(_spellings(trie)) == trie
     except (ValueError, IndexError, RecursionError):
         return False
 

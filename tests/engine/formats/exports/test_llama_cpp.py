@@ -144,6 +144,16 @@ def test_an_extension_gives_our_ids(tmp_path, name, architecture):
     assert agrees(vocabulary_in(tmp_path / "model", result, architecture), result)
 
 
+@pytest.mark.parametrize(
+    ("name", "architecture", "runs"),
+    [("gpt2", "GPT2LMHeadModel", False), ("llama-style", "LlamaForCausalLM", True)],
+)
+def test_an_extensions_phrases_run_only_where_they_need_no_pattern(tmp_path, name, architecture, runs):
+    result = run_spec(NOTES, ["heart failure"], base(name), new_tokens=60, phrases=0.5)
+    model = vocabulary_in(tmp_path / "model", result, architecture)
+    assert row_of(result).expected == agrees(model, result) == runs
+
+
 @pytest.mark.parametrize("terms", [[], ["IL-6", "heart failure", "Sjögren"]])
 def test_a_new_sentencepiece_bpe_gives_our_ids(tmp_path, terms):
     result = run_spec(NOTES, terms, vocab_size=700, **PIECES)
