@@ -60,6 +60,7 @@ CASES = {
     "sentencepiece-bpe, no fallback": {"algorithm": "sentencepiece-bpe", "byte_fallback": False},
     "unigram, no fallback": {"algorithm": "unigram", "byte_fallback": False},
     **{f"extended {it}": {"extend": it} for it in ("bpe", "wordpiece", "unigram", "llama-style")},
+    "extended bpe, phrases": {"extend": "bpe", "phrases": 0.5},
 }
 
 
@@ -67,7 +68,9 @@ CASES = {
 def trained(case):
     fields = CASES[case]
     if "extend" in fields:
-        return run_spec(NOTES, TERMS, base(fields["extend"]), new_tokens=100)
+        return run_spec(
+            NOTES, TERMS, base(fields["extend"]), new_tokens=100, phrases=fields.get("phrases", 0)
+        )
     return run_spec(NOTES, vocab_size=800, **fields)
 
 
@@ -127,7 +130,9 @@ def test_the_override_that_the_files_warn_of_is_real(root):
 @pytest.mark.parametrize("case", [case for case in CASES if case.startswith(("bpe", "extended bpe"))])
 def test_tiktoken_agrees_or_is_withheld(case, root, monkeypatch):
     (check,) = (check for check in trained(case).checks if check.format == "tiktoken")
-    may_differ = {"terms", "lowercase", "word_entries", "add_prefix_space"} & CASES[case].keys()
+    may_differ = {"terms", "lowercase", "word_entries", "add_prefix_space"} & CASES[
+        case
+    ].keys() or case == "extended bpe, phrases"
     assert check.status == "verified" or may_differ
     if check.status == "verified":
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")

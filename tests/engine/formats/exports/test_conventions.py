@@ -11,8 +11,6 @@ from support.bases import base, edited, ids_of, published, run_spec, save, small
 from support.corpora import clinical_notes
 from support.environments import run_consumer
 from wholeword.errors import SpecError
-from wholeword.formats import json_parts
-from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.consumer_warnings import CASED_VOCAB_NOTE, PREFIX_SPACE_NOTE
 from wholeword.formats.imports.load import import_tokenizer, load_tokenizer
 from wholeword.presets import fill_defaults
@@ -95,12 +93,9 @@ def test_where_the_prefix_space_is_ignored_the_run_says_so(found):
 
 
 def test_an_extension_that_loses_the_prefix_space_of_its_base_warns():
-    steps = [json_parts.split_by(r" ?\S+|\s+"), json_parts.byte_level(use_regex=False)]
-    wider = edited(
-        small("bpe"), lambda it: it.update(pre_tokenizer=json_parts.sequence("pretokenizers", steps))
-    )
-    assert export_bundle(wider, [], base=small("bpe")).warnings == [PREFIX_SPACE_NOTE]
-    assert export_bundle(wider, [], base=wider).warnings == []
+    for phrases in (0, 0.5):
+        warnings = run_spec(NOTES, extend=small("bpe"), new_tokens=40, phrases=phrases).warnings
+        assert (PREFIX_SPACE_NOTE in warnings) == bool(phrases)
 
 
 def test_a_text_with_a_prefix_space_decodes_without_it():
