@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from wholeword.formats.imports.file_kinds import COMPANION_FILES, is_definition_name
 
-NAME_FORMS = "Give a name like owner/model, owner/model@revision or owner/model@main/subfolder."
+NAME_FORMS = "On the hub, a name is like owner/model, owner/model@revision or owner/model@main/subfolder."
 
 _PART = r"\w[\w.-]{0,95}"
 _REPOSITORY = rf"(?P<repository>(?:{_PART}/)??{_PART})"
