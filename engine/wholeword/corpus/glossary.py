@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
+EVERY_FIELD = "*"
+"""As a `term_field`, this takes every line and cell of a file. A list for `exclude` is read so."""
+
 
 class Term(BaseModel):
     model_config = ConfigDict(frozen=True)

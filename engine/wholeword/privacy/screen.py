@@ -17,7 +17,7 @@ from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.privacy.exclusions import Exclusions, fold, is_long
-from wholeword.privacy.patterns import LETTERS
+from wholeword.privacy.patterns import LETTERS, find_identifiers
 from wholeword.privacy.public import public_words
 from wholeword.privacy.recognizer import Recognizer, learn_recognizer
 from wholeword.progress import Progress, silent
@@ -48,7 +48,7 @@ class Screen:
 
     @cached_property
     def exclusions(self) -> Exclusions:
-        """These are the listed texts, the parts of a full name, and the logins that contain a short name."""
+        """These are the listed texts, the names and numbers in them, and logins that hold a short name."""
         listed = [term.text for term in self.exclude.terms] if self.exclude else []
         if not listed:
             return Exclusions([])
@@ -58,7 +58,8 @@ class Screen:
         parts -= public_words(self.reference(), parts)
         short = {it for it in map(fold, [*listed, *parts]) if len(it) >= _SHORTEST_PART and not is_long(it)}
         logins = [word for word, kind in names.items() if kind == "identifier" and _has_one_of(word, short)]
-        return Exclusions([*listed, *parts, *logins])
+        numbers = [text[start:end] for text in listed for start, end, _ in find_identifiers(text)]
+        return Exclusions([*listed, *parts, *logins, *numbers])
 
     def corpus(self, corpus: Corpus) -> Corpus:
         """Return the corpus without what must stay out. It is cut again each time that a shard is loaded.
