@@ -17,11 +17,14 @@ from wholeword.formats.untrusted.isolation import library_faults
 
 _FIX = "Give a folder written by save_pretrained, with its tokenizer, or a Hugging Face repository name."
 _SETTINGS = (
+    "chat_control_tokens",
     "chat_template",
     "clean_up_tokenization_spaces",
     "model_input_names",
     "model_max_length",
     "padding_side",
+    "response_template",
+    "sanitize_control_tokens",
     "split_special_tokens",
     "truncation_side",
 )
@@ -83,7 +86,7 @@ def _as_loaded(name: str, own: Any) -> LoadedTokenizer:
     # Without tokenizer files, transformers 5 makes one of special tokens alone rather than fail.
     if len(own) < 2 * len(own.all_special_ids):
         raise TokenizerError(f"The model {name} comes without its tokenizer.", _FIX)
-    settings = {key: getattr(own, key) for key in (*ROLES, *_SETTINGS)}
+    settings = {key: getattr(own, key, None) for key in (*ROLES, *_SETTINGS)}
     if isinstance(templates := own.chat_template, dict):
         settings["chat_template"] = [{"name": key, "template": text} for key, text in templates.items()]
     named = own.special_tokens_map
