@@ -58,7 +58,7 @@ BASES = {
 @cache
 def old_and_new(name):
     old = BASES[name]()
-    return old, run_spec(NOTES, TERMS, old, new_tokens=NEW_TOKENS, phrases=1, holdout=0)
+    return old, run_spec(NOTES, TERMS, old, new_tokens=NEW_TOKENS, phrases=1, focus=0, holdout=0)
 
 
 def pieces(tokenizer, text):
