@@ -1,11 +1,12 @@
 """This module holds what the report needs to know about the training run that made its first tokenizer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.privacy.screen import Screen
 from wholeword.spec import ResolvedSpec
 from wholeword.training.vocabulary import Vocabulary
 
@@ -26,6 +27,7 @@ class TrainingFacts:
     warnings: Sequence[str] = ()
     other_corpora: Sequence[tuple[Corpus, int]] = ()
     """These are the other training corpora, each with its own holdout threshold."""
+    screen: Screen = field(default_factory=Screen)
 
     @property
     def is_trimmed(self) -> bool:

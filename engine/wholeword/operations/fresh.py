@@ -70,7 +70,7 @@ class Fresh(Operation):
         from wholeword.training.glossary.surface_forms import find_term_forms
         from wholeword.training.train import Method, train_vocabulary
 
-        resolved, reference = resolve(spec), inputs.focus_reference
+        resolved, reference = inputs.restrict(resolve(spec)), inputs.focus_reference
         # Parsing a large tokenizer takes as long as counting a corpus, and counting does not hold the GIL.
         with ThreadPoolExecutor(1) as pool:
             parsed = pool.submit(lambda: reference.tokenizer if reference else None)

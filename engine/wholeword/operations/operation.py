@@ -35,6 +35,11 @@ class OperationInputs:
     focus_reference: LoadedTokenizer | None
     count: Count
     """The caller says how words are counted, since it may have counts already, or other machines."""
+    excluded: frozenset[str] = frozenset()
+    """The corpora lack these texts as whole words. `restrict` keeps them from being learned as parts."""
+
+    def restrict(self, spec: ResolvedSpec) -> ResolvedSpec:
+        return spec.model_copy(update={"excluded": self.excluded})
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progre
     # 1. Count the words that the base's model sees, and find those of the glossary's terms.
     split = BaseSplit(with_special_tokens(base, filled.special_tokens or []))
     recorded, spec = _resolve(filled, split)
+    spec = inputs.restrict(spec)
     texts = split.count(filled, inputs, progress)
     forms, reasons = forms_as_words(split, find_term_forms(inputs.glossary, texts, spec, progress))
 

@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from wholeword.formats.encoding.pieces import BYTE_ENTRY
+from wholeword.formats.encoding.pieces import BYTE_ENTRY, entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.bases.rebuilding import named_tokens, rebuild
+from wholeword.privacy.exclusions import Exclusions
 
 
 class BaseEntries:
-    def __init__(self, base: LoadedTokenizer) -> None:
-        self.base, self._layout = base, base.layout
+    def __init__(self, base: LoadedTokenizer, excluded: Collection[str] = ()) -> None:
+        self.base, self._layout, self._exclusions = base, base.layout, Exclusions(excluded)
         self.by_id = {index: entry for entry, index in self._layout.all_ids.items()}
         self._parts: dict[int, tuple[int, ...]] = {}
 
@@ -19,6 +20,11 @@ class BaseEntries:
         """Return an entry without its markers, such as `##`."""
         entry, layout = self.by_id[index], self._layout
         return entry.removeprefix(layout.prefix).removesuffix(layout.suffix) or entry
+
+    def is_excluded(self, index: int) -> bool:
+        if not self._exclusions:
+            return False
+        return self._exclusions.bars(entry_bytes(self._layout, self.letters(index)).decode(errors="replace"))
 
     def required(self, characters: Collection[str]) -> set[int]:
         """Return the special tokens, all bytes, and the entries for these characters in every position."""

@@ -40,7 +40,7 @@ Kept = dict[int, None]
 def trim_tokenizer(
     base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress
 ) -> Trained:
-    split, entries, size = BaseSplit(base), BaseEntries(base), filled.vocab_size
+    split, entries, size = BaseSplit(base), BaseEntries(base, inputs.excluded), filled.vocab_size
     recorded, spec = _resolve(filled, split)
 
     # 1. Count the words that the base's model sees, and find the entries that must stay.
@@ -145,7 +145,8 @@ def _keep(kept: Kept, entries: BaseEntries, wanted: Iterable[int], size: int) ->
     for index in wanted:
         if len(kept) >= size:
             return
-        if len(kept) + len(needed := dict.fromkeys(entries.with_parts(index, kept))) <= size:
+        needed = dict.fromkeys(entries.with_parts(index, kept))
+        if len(kept) + len(needed) <= size and not any(map(entries.is_excluded, needed)):
             kept |= needed
 
 

@@ -37,6 +37,9 @@ def append_term_merges(
             word = replace(word, parts[rank], alphabet_size + rank)
         return word, used
 
+    def is_allowed(pair: Pair) -> bool:
+        return not learned.barred.bars(entries[pair[0]] + entries[pair[1]])
+
     def admit(form: TermForm) -> str | None:
         if reason := refusal(form):
             return reason
@@ -47,7 +50,7 @@ def append_term_merges(
             return BUDGET_FULL
         required.update(used)
         while len(pieces) > 1:
-            pair, rank = (pieces[0], pieces[1]), len(parts)
+            pair, rank = next(filter(is_allowed, pairwise(pieces)), (pieces[0], pieces[1])), len(parts)
             entries.append(alphabet.join(entries[pair[0]], entries[pair[1]]))
             parts.append(pair)
             occurrences.append(form.occurrences)

@@ -12,6 +12,7 @@ from wholeword.progress import Progress, silent
 from wholeword.spec import ResolvedSpec
 from wholeword.training.alphabets import BYTES, Alphabet
 from wholeword.training.inputs import TrainerInputs
+from wholeword.training.merges.barred import NOTHING_BARRED, Barred, barred_merges
 from wholeword.training.merges.learn import Words, learn_merges
 from wholeword.training.vocabulary import MergeList
 from wholeword.training.weighting.weights import fixed_point_unit, to_fixed_point
@@ -29,6 +30,7 @@ class Candidates:
     """Each merge is expected to save this many tokens in new text."""
     required: Sequence[int] = ()
     """These merges lead to glossary terms, and must be kept."""
+    barred: Barred = NOTHING_BARRED
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -61,16 +63,17 @@ def merge_candidates(
     progress: Progress = silent,
 ) -> Candidates:
     """Learn up to `limit` merges from words whose weights are in fixed point, with `unit` standing for 1."""
-    rule, min_frequency, max_length = spec.merge_rule, spec.min_frequency, spec.max_token_length
-    records = learn_merges(
-        words, lengths, limit, rule, min_frequency=min_frequency, max_length=max_length, progress=progress
-    )
+    rule, barred = spec.merge_rule, barred_merges(spec.excluded, alphabet.entries)
+    limits = {"min_frequency": spec.min_frequency, "max_length": spec.max_token_length}
+    records = learn_merges(words, lengths, limit, rule, **limits, barred=barred, progress=progress)
     entries, parts = list(alphabet.entries), np.stack([records["left"], records["right"]], axis=1)
     for left, right in zip(records["left"].tolist(), records["right"].tolist(), strict=True):
         entries.append(alphabet.join(entries[left], entries[right]))
     scores = records["score"] * unit if rule == "ratio" else records["score"] / unit
     savings = records["expected_frequency"] / unit
-    return Candidates(entries, parts, records["occurrences"].tolist(), scores.tolist(), savings)
+    return Candidates(
+        entries, parts, records["occurrences"].tolist(), scores.tolist(), savings, barred=barred
+    )
 
 
 def learn_candidates(inputs: TrainerInputs, limit: int) -> Candidates:

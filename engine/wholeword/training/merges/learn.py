@@ -13,6 +13,7 @@ from wholeword.native.arrays import mapped_zeros
 from wholeword.native.kernels import I32, I64, U8, Records, kernel
 from wholeword.progress import Progress, silent
 from wholeword.spec import MergeRule
+from wholeword.training.merges.barred import NOTHING_BARRED, Barred
 from wholeword.training.merges.loop import run_merges
 from wholeword.training.merges.pair_index import index_pairs
 from wholeword.training.merges.scores import FREQUENCY, RULE_CODES, max_score_per_count
@@ -60,6 +61,7 @@ def learn_merges(
     *,
     min_frequency: int = 1,
     max_length: int = 512,
+    barred: Barred = NOTHING_BARRED,
     progress: Progress = silent,
 ) -> Records:
     """Return up to `limit` merges, as records of the type `MERGE`.
@@ -68,7 +70,7 @@ def learn_merges(
     """
     # 1. Lay the words out in one array.
     limit = min(limit, len(words.symbols))
-    state = _initial_state(words, lengths, limit)
+    state = _initial_state(words, lengths, limit, barred)
     counters = state.counters[0]
     counters["rule"] = RULE_CODES[rule]
     counters["min_frequency"], counters["max_length"] = min_frequency, max_length
@@ -96,7 +98,7 @@ def learn_merges(
     return state.merges[: counters["merges"]].copy()
 
 
-def _initial_state(words: Words, lengths: I32, limit: int) -> MergeState:
+def _initial_state(words: Words, lengths: I32, limit: int, barred: Barred) -> MergeState:
     weight_classes, word_classes = _group_by_weight(words)
     # Each word is followed by a separator, and each weight class starts a new block.
     class_cells = np.bincount(word_classes, np.diff(words.offsets) + 1, len(weight_classes)).astype(np.int64)
@@ -126,6 +128,8 @@ def _initial_state(words: Words, lengths: I32, limit: int) -> MergeState:
         floors=mapped_zeros(TOP_LEVEL * len(symbols), FLOOR),
         dependents=np.empty(0, DEPENDENT),
         merges=np.empty(limit, MERGE),
+        barred=barred.hashes,
+        spellings=np.concatenate([barred.spellings, np.zeros((limit, 2), np.uint64)]),
     )
     separator = len(symbols) - 1
     state.cells[:] = ~separator

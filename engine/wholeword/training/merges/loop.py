@@ -7,6 +7,7 @@ A pair's count is the number of times that merging would replace it, from the le
 import numpy as np
 
 from wholeword.native.kernels import I32, kernel, prefetch, routine, step
+from wholeword.training.merges.barred import is_barred
 from wholeword.training.merges.best_by_count import take_most_frequent
 from wholeword.training.merges.best_by_score import init_floors, raise_key, take_best, update_floors
 from wholeword.training.merges.pair_index import (
@@ -32,13 +33,16 @@ def run_merges(state: MergeState, max_merges: int, max_pairs: int) -> bool:
     while counters.merges < max_merges and counters.pairs < max_pairs:
         hash_new_pairs(state)
 
-        # 1. Take the best pair. One that is too rare in the text is passed over for good.
+        # 1. Take the best pair. One that is too rare in the text, or excluded, is passed over for good.
         pair_id, score = take_most_frequent(state) if counters.rule == FREQUENCY else take_best(state)
         if score <= counters.cutoff:
             return False
         if counters.min_frequency > 1 and _count_occurrences(state, pair_id) < counters.min_frequency:
             continue
         pair, likely_next = state.pairs[pair_id], state.pairs[state.heap[0].pair]
+        next_symbol = counters.alphabet_size + counters.merges
+        if len(state.barred) and is_barred(state.barred, state.spellings, pair.left, pair.right, next_symbol):
+            continue
 
         # 2. Record the merge, and create its symbol.
         merge = state.merges[counters.merges]

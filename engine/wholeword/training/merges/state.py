@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wholeword.native.kernels import I32, Records, step
+from wholeword.native.kernels import I32, U64, Records, step
 
 UNTRACKED = 0
 """Pair 0 and position 0 take all writes for untracked pairs, which saves a branch."""
@@ -93,6 +93,9 @@ class MergeState(NamedTuple):
     dependents: Records
     """Each floor has a linked list of its dependent pairs, whose keys hold only while the floor does."""
     merges: Records
+    barred: U64
+    spellings: U64
+    """These two are the arrays of `barred.Barred`, with a row of spellings for every symbol."""
 
 
 @step
