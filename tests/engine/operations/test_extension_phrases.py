@@ -146,6 +146,12 @@ def test_phrases_save_more_than_words_within_their_share_and_say_what_they_need(
     ]
 
 
+def test_text_without_phrases_says_so_and_keeps_the_bases_split():
+    result = run_spec(["qq 12 zz", "qq. zz"], extend=small("bpe"), new_tokens=5, phrases=1)
+    assert any("No phrase was added" in warning for warning in result.warnings)
+    assert result.tokenizer.layout.pre_tokenizers == small("bpe").layout.pre_tokenizers
+
+
 def test_focus_prefers_jargon_to_a_commoner_phrase():
     def learned(focus):
         texts = [f"{' the.' * 2000} of the. of the. zxqw.{chr(65 + at)}" for at in range(20)]

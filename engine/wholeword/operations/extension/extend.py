@@ -37,6 +37,10 @@ _PHRASES_NEED_TRAINING = (
     "{:,} of the new entries are phrases. A model learns those less easily than words: adapt it with "
     "`--train-on` and `--light-training`, read the checks, and plan for further training."
 )
+_NO_PHRASES = (
+    "No phrase was added: words saved more, or the text repeats no run of words with spaces between them. "
+    "Raise `phrases` or `new_tokens`, or lower `focus`."
+)
 
 
 def extend_tokenizer(
@@ -86,8 +90,9 @@ def extend_tokenizer(
 
     # 7. Check which terms are whole, and say what the phrases ask of the model.
     reasons = terms_still_split(extended, forms) | reasons | split_reasons
-    if split and (phrases := sum(split.is_phrase(addition.entry) for addition in additions)):
-        warnings.append(_PHRASES_NEED_TRAINING.format(phrases))
+    if split:
+        phrases = sum(split.is_phrase(addition.entry) for addition in additions)
+        warnings.append(_PHRASES_NEED_TRAINING.format(phrases) if phrases else _NO_PHRASES)
 
     def smaller(size: int) -> LoadedTokenizer:
         first = additions[: max(0, size - base.tokenizer.tokenizer.get_vocab_size())]
