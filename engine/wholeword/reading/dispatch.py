@@ -31,7 +31,6 @@ from wholeword.reading.streams.decoding import preview, utf8_blocks
 from wholeword.reading.streams.unpacking import Package
 
 _CORPUS_FORMATS: dict[str, Callable[[str, str], bool]] = {
-    "fhir": is_fhir,
     "hl7": is_hl7,
     "medline": is_medline,
     "ris": is_ris,
@@ -40,7 +39,7 @@ _CORPUS_FORMATS: dict[str, Callable[[str, str], bool]] = {
     "mail": is_mail,
     "conll": is_conll,
 }
-"""These are stored as text, JSON or XML. Each is recognised by the text's start and the file's suffix."""
+"""These are stored as text. Each is recognised by the text's start and the file's suffix."""
 
 
 def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
@@ -96,6 +95,8 @@ def _corpus_format(file: OpenFile) -> str:
     if file.options.format or found in (*BINARY_FORMATS, "rtf"):
         return found
     start = preview(file).lstrip()
+    if found in ("json", "jsonl", "xml"):
+        return "fhir" if is_fhir(start) else found
     return next((name for name, is_it in _CORPUS_FORMATS.items() if is_it(start, file.suffix)), found)
 
 

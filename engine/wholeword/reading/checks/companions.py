@@ -25,7 +25,7 @@ _PATTERNS = [(what, re.compile(name), re.compile(start)) for what, name, start i
 
 
 def companion_content(file: OpenFile) -> str | None:
-    """Return what the file holds, if it is not text of the corpus. Setting `format` has it read."""
+    """Return what the file holds, if it is not text of the corpus. Alone, it is read if `format` is set."""
     name = re.split(r"[/\\]", file.name.lower())[-1]
     if not file.among_others and (file.options.format or name.endswith(".arrow")):
         return None

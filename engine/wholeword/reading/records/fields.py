@@ -212,18 +212,21 @@ class FieldSample:
         return ReadError(message, f"Set `{option}` to one of them, or to several with commas between.")
 
     def _matching(self, name: str) -> FieldPath | None:
+        return self._by_name(name) or self._by_number(name.strip())
+
+    def _by_name(self, name: str) -> FieldPath | None:
         wanted = canonical_name(name)
         spelled = {canonical_name(".".join(path)): path for path in reversed(self.characters)}
         endings = [path for full, path in spelled.items() if full.endswith(f".{wanted}")]
         # Naming a list of messages means their content.
         inside = [path for full, path in spelled.items() if full in (f"{wanted}.content", f"{wanted}.text")]
-        return spelled.get(wanted) or min(endings + inside, key=len, default=None) or self._numbered(wanted)
+        return spelled.get(wanted) or min(endings + inside, key=len, default=None)
 
-    def _numbered(self, name: str) -> FieldPath | None:
+    def _by_number(self, name: str) -> FieldPath | None:
         if not (name.isdecimal() and 0 < int(name) <= len(self._columns)):
             return None
         key = list(self._columns)[int(name) - 1]
-        return self._matching(key) if not key.isdecimal() else (key,)
+        return (key,) if (key,) in self.characters else self._by_name(key)
 
     def text_field(self) -> FieldPath:
         labels = self.named([*LANGUAGE_NAMES, *ID_NAMES])

@@ -155,6 +155,7 @@ class _Unpacker:
             self.meter.check_sizes(stream.seek(0, os.SEEK_END), declared)
             stream.seek(0)
             if kind := _package_kind(archive, stream.head(128), self.meter):
+                stream.seek(0)
                 yield Package(stream, kind, self.options, self.meter, optional, depth, archive=archive)
                 return
             self.meter.add_members(len(archive.infolist()))

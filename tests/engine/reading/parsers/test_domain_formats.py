@@ -167,6 +167,8 @@ def test_a_filing_in_plain_text_and_its_data():
     result = read("filing.txt", filing)
     assert result.texts == ["Rent is due.\n\nIt is < 5%."]
     assert result.notes["data_left_out"].positions == ["document 2", "document 3"]
+    with pytest.raises(ReadError, match="cut short"):
+        read("filing.txt", filing[: filing.index("<PAGE>")])
 
 
 @pytest.mark.parametrize(
@@ -218,6 +220,7 @@ def test_tagged_words_become_sentences(content):
         "From the first day at 10:30 she was well.\nPlan: home.",
         "The message began:\nMSH|^~\\&|LAB|\nand then it broke off.",
         "Anna O\nBoris A\nClara B\nDavid O\nElena B",
+        '[1] The server sent {"resourceType": "Patient"} and no more.',
         "PMID- 123 was cited twice.\nIt was withdrawn.",
     ],
 )

@@ -90,7 +90,8 @@ def test_a_package_is_known_by_its_content_types():
             }
         return zip_of({name.removeprefix(f"{folder}/"): part for name, part in parts.items()})
 
-    assert read("upload", without_folder(files.xlsx(rows_of(NOTES)), "xl")).texts == NOTES
+    workbook = without_folder(files.xlsx(rows_of(NOTES)), "xl")
+    assert read("upload", workbook).texts == read("upload", zip_of({"a": workbook})).texts == NOTES
     assert read("upload", without_folder(files.docx(NOTES[:1]), "word")).texts == NOTES[:1]
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 from wholeword.reading.files import Batch, OpenFile
 from wholeword.reading.parsers.html_pages import html_text
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
+from wholeword.reading.streams.byte_streams import DamagedError
 from wholeword.reading.streams.decoding import line_lists, utf8_blocks
 
 _START = re.compile(
@@ -36,7 +37,7 @@ def read_edgar(file: OpenFile) -> Iterator[Batch]:
             continue
         number += 1
         content = chain([line.lstrip().removeprefix(b"<TEXT>")], lines)
-        blocks = _blocks(_until_end(content))
+        blocks = _blocks(_until_end(file, content))
         first = next(blocks, b"")
         if is_data or _DATA_START.match(first):
             message = "Pictures, encoded files and XBRL data were left out"
@@ -53,12 +54,13 @@ def read_edgar(file: OpenFile) -> Iterator[Batch]:
         is_data = False
 
 
-def _until_end(lines: Iterable[bytes]) -> Iterator[bytes]:
+def _until_end(file: OpenFile, lines: Iterable[bytes]) -> Iterator[bytes]:
     for line in lines:
-        if line.rstrip().endswith(b"</TEXT>"):
-            yield line.rstrip().removesuffix(b"</TEXT>")
+        text, end, _ = line.partition(b"</TEXT>")
+        yield text
+        if end:
             return
-        yield line
+    raise DamagedError.of(file.name)
 
 
 def _blocks(lines: Iterable[bytes]) -> Iterator[bytes]:

@@ -34,11 +34,10 @@ _NOT_NOTES = {"extension", "modifierExtension", "meta", "photo", "signature", "c
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
-def is_fhir(start: str, suffix: str) -> bool:
-    if _XML_ROOT.match(start):
-        return True
-    if not start.startswith(("{", "[", "//", "`")):
-        return False
+def is_fhir(start: str) -> bool:
+    """Judge a file of JSON or XML by its start."""
+    if start.startswith("<"):
+        return bool(_XML_ROOT.match(start))
     if not (_RESOURCE.search(start) and _FHIR_SIGN.search(start)):
         # With its keys sorted, a resource gives its type only after a long attachment.
         return bool(_LEADING_ATTACHMENT.search(start))
