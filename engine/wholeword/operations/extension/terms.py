@@ -1,7 +1,7 @@
 """This module turns terms into the words that the base's model sees. Only a phrase can span two of those."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 import numpy as np
@@ -13,7 +13,7 @@ from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.phrase_split import PhraseSplit, can_have_phrases
 from wholeword.operations.extension.reserved import RESERVED
 from wholeword.operations.extension.segments import BARRIER, segment
-from wholeword.training.glossary.surface_forms import TermForm, reasons_by_term
+from wholeword.training.glossary.surface_forms import TermForm, forms_by_word, reasons_by_term
 
 BUDGET_FULL = (
     "More frequent terms filled the glossary's share of `new_tokens`. Raise it, or `glossary_share`."
@@ -38,10 +38,10 @@ def term_words(
     If `split` can make one word of a term, the whole term follows its words as one more form.
     """
     if base.adds_prefix:
-        forms = [form for form in forms if not _is_unlikely(form)]
+        forms = [form for form in forms if not form.is_unlikely]
     elif base.space:
         # Unlikely forms get what is left of the budget, and no term is reported as lost for their sake.
-        forms = [form._replace(is_given=False) if _is_unlikely(form) else form for form in forms]
+        forms = [form._replace(is_given=False) if form.is_unlikely else form for form in forms]
     at_every_space = bool(split and not split.steps)
     words = {
         form: [part for word in found for part in _parts(word, base.space, at_every_space)]
@@ -65,30 +65,7 @@ def term_words(
         return None
 
     reasons = reasons_by_term(forms, admit)
-    return _by_word(words), reasons
-
-
-def _is_unlikely(form: TermForm) -> bool:
-    """Tell whether this is a spelling without its space that the text never has."""
-    return not (form.text.startswith(" ") or form.occurrences or form.touches_letters)
-
-
-def _by_word(words: Mapping[TermForm, list[str]]) -> list[TermForm]:
-    """Make one form of each word. Terms share words, and a normaliser can make several spellings one."""
-    sharing: dict[str, list[TermForm]] = {}
-    for form, found in words.items():
-        for word in found:
-            sharing.setdefault(word, []).append(form)
-    return [
-        TermForm(
-            word,
-            tuple(dict.fromkeys(term for form in forms for term in form.terms)),
-            sum(form.occurrences for form in forms),
-            any(form.is_given for form in forms),
-            any(form.touches_letters for form in forms),
-        )
-        for word, forms in sharing.items()
-    ]
+    return forms_by_word(words), reasons
 
 
 def terms_still_split(extended: LoadedTokenizer, forms: Sequence[TermForm]) -> dict[str, str]:
