@@ -8,6 +8,7 @@ from wholeword.corpus.counting.count import CountPlan, count_corpus
 from wholeword.corpus.holdout import holdout_threshold
 from wholeword.operations.group_counts import count_groups
 from wholeword.operations.operation import OperationInputs
+from wholeword.privacy.exclusions import Exclusions
 from wholeword.progress import Progress, part_of
 from wholeword.spec import Spec
 from wholeword.training.text import TrainingText
@@ -22,7 +23,7 @@ def count_corpora(
 ) -> list[TrainingText]:
     """Count each corpus by `plan`, with its own holdout threshold. `rewrite` may change its text first."""
     weights = [listed.weight for listed in spec.corpora] or [1.0] * len(inputs.corpora)
-    texts = []
+    texts, exclusions = [], Exclusions(inputs.excluded)
     for index, (corpus, weight) in enumerate(zip(inputs.corpora, weights, strict=True)):
         step = part_of(progress, index, len(weights))
         step("counting", 0.0)
@@ -30,7 +31,7 @@ def count_corpora(
         # The caller's `count` may use stored counts or stored shards, so it cannot count rewritten text.
         count = inputs.count if rewritten is corpus else count_corpus
         counts = count(rewritten, replace(plan, holdout_threshold=threshold), step)
-        texts.append(TrainingText(rewritten, weight, threshold, counts))
+        texts.append(TrainingText(rewritten, weight, threshold, exclusions.allowed(counts)))
     if any(corpus.summary.groups for corpus in inputs.corpora):
         return count_groups(texts, plan, spec.min_documents, progress)
     return texts

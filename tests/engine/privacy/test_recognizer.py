@@ -82,7 +82,10 @@ def test_public_names_and_the_glossary_stay_but_join_no_phrase():
 
 
 def test_scripts_without_capitals_are_named():
-    texts = [f"Patient {count} was well. Covid患者情况良好。患者Covid。患者情况良好，المريض بخير" for count in range(20)]
+    texts = [
+        f"Patient {count} was well. Covid患者情况良好。患者Covid。患者情况良好，المريض بخير"
+        for count in range(20)
+    ]
     assert set(learn_recognizer([corpus_of(texts)], None, None).unjudged_scripts) == {"Han", "Arabic"}
     lowered = learn_recognizer([corpus_of([text.lower() for text in texts])], None, None)
     assert "Latin" in lowered.cautions[0]
