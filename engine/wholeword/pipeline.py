@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from wholeword.corpus.casing import casing_warnings
@@ -11,13 +12,16 @@ from wholeword.corpus.holdout import held_out_documents
 from wholeword.corpus.shards import Document
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation, Report
+from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.manifest import RunFacts, add_manifest_and_card
+from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.opener import Inputs
 from wholeword.inputs.references import References, open_references
 from wholeword.operations import operation_for
 from wholeword.operations.operation import OperationInputs, Trained
 from wholeword.presets import fill_defaults, total_languages
+from wholeword.privacy.screen import Screen
 from wholeword.progress import Progress, silent
 from wholeword.result import TrainingResult
 from wholeword.spec import Spec
@@ -43,12 +47,21 @@ def run_training(
     filled = fill_defaults(spec, inputs.corpora[0].domain, total_languages(summaries))
     references = open_references(spec, filled, inputs.open_tokenizer, report)
 
-    # 2. Count the words, and make the tokenizer.
-    operation = operation_for(spec)
+    # 2. Take out what must not be learned, count the words, and make the tokenizer.
+    operation, screen = operation_for(spec), _screen(spec, inputs, references, progress)
     opened = OperationInputs(
-        inputs.corpora, inputs.glossary, inputs.parallel, references.base, references.focus_reference, count
+        list(map(screen.corpus, inputs.corpora)),
+        screen.allowed_glossary,
+        inputs.parallel,
+        references.base,
+        references.focus_reference,
+        count,
+        screen.exclusions.texts,
     )
     trained = operation.run(_with_width_of_model(references), opened, progress)
+    # From here on, the text is as the user gave it.
+    given = zip(trained.texts, inputs.corpora, strict=True)
+    trained = replace(trained, texts=[replace(text, corpus=corpus) for text, corpus in given])
 
     # 3. Write its files, and verify each with the library that reads it.
     progress("exporting", 0.0)
@@ -60,8 +73,9 @@ def run_training(
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
     warnings += [*bundle.warnings, *trained.warnings]
     warnings += casing_warnings(inputs.corpora) if spec.lowercase else []
+    warnings += screen.warnings(partial(_entry_texts, trained.tokenizer))
     kept = references if operation.keeps_entries else replace(references, base=None)
-    evaluation = _evaluate(trained, kept, inputs, warnings, progress) if report else None
+    evaluation = _evaluate(trained, kept, inputs, screen, warnings, progress) if report else None
     facts = RunFacts(
         trained.spec,
         summaries,
@@ -89,8 +103,34 @@ def _with_width_of_model(references: References) -> Spec:
     return spec.model_copy(update={"hidden_size": width}) if width and is_default else spec
 
 
+def _screen(spec: Spec, inputs: Inputs, references: References, progress: Progress) -> Screen:
+    # A baseline may serve the audit, but it must not decide what is learned.
+    others = [] if spec.is_screened else references.baselines
+    public = next(filter(None, [references.focus_reference, references.base, *others]), None)
+    return Screen(
+        inputs.corpora,
+        inputs.glossary,
+        lambda: public.tokenizer if public else None,
+        spec.drop_identifiers,
+        inputs.exclude,
+        lambda *_: progress("counting", 0.0) if spec.is_screened else progress("evaluating", 0.7),
+    )
+
+
+def _entry_texts(tokenizer: LoadedTokenizer) -> Iterable[str]:
+    layout = tokenizer.layout
+    entries = (entry for entry, index in layout.vocab.items() if index not in layout.added)
+    bare = (entry.removeprefix(layout.prefix).removesuffix(layout.suffix) for entry in entries)
+    return (entry_bytes(layout, entry).decode(errors="replace") for entry in bare)
+
+
 def _evaluate(
-    trained: Trained, references: References, inputs: Inputs, warnings: list[str], progress: Progress
+    trained: Trained,
+    references: References,
+    inputs: Inputs,
+    screen: Screen,
+    warnings: list[str],
+    progress: Progress,
 ) -> Evaluation:
     # A run without a report does not pay for this import.
     from wholeword.evaluation.evaluate import evaluate
@@ -108,12 +148,13 @@ def _evaluate(
         base=references.base,
         warnings=warnings,
         other_corpora=[(text.corpus, text.threshold) for text in others],
+        screen=screen,
     )
     return evaluate(
         [trained.tokenizer],
         references.baselines,
         first.corpus,
-        glossary=inputs.glossary,
+        glossary=screen.allowed_glossary,
         training=facts,
         evaluate_on=inputs.evaluate_on,
         parallel=inputs.parallel,

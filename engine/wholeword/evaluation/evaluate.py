@@ -21,7 +21,6 @@ from wholeword.evaluation.privacy import audit
 from wholeword.evaluation.report import EntryRow, Evaluation, MeasuredOn, Overlap, Report, TermRow
 from wholeword.evaluation.terms import mining, reasons, table
 from wholeword.evaluation.text import sampling
-from wholeword.evaluation.text.sample_text import Text
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.kernels import usable_cores
 from wholeword.operations.extension.phrase_split import count_phrases
@@ -94,7 +93,7 @@ def evaluate(
             corpora = [(corpus, training.threshold), *training.other_corpora]
             shards = ((shard, limit) for each, limit in corpora for shard in _shards(each, advance, 0.7))
             entries = audit.entry_rows(tokenized[0], training, shards, evaluator.folded_terms)
-            _describe_training(report, evaluator, entries, passages.text, training)
+            _describe_training(report, evaluator, entries, passages, training)
             report.sizes = trade_off.result()
 
         # 5. Measure the other corpora, and the parity between languages.
@@ -134,7 +133,8 @@ def _sample_corpora(
         sampling.sample_documents(each.name, _shards(each, advance, 0.1), threshold, extra)
         for each, threshold in (training.other_corpora if training else ())
     ]
-    return first, passages.sample(), others + extra
+    quoted = passages.sample(training.screen, training.spec.min_documents) if training else passages.sample()
+    return first, quoted, others + extra
 
 
 def _glossary_rows(
@@ -165,7 +165,11 @@ def _overlaps(
 
 
 def _describe_training(
-    report: Report, evaluator: Evaluator, entries: list[EntryRow], text: Text, training: TrainingFacts
+    report: Report,
+    evaluator: Evaluator,
+    entries: list[EntryRow],
+    passages: sampling.PassageSample,
+    training: TrainingFacts,
 ) -> None:
     subject = evaluator.tokenizers[0]
     report.audit = audit.summarise_audit(entries)
@@ -177,7 +181,8 @@ def _describe_training(
         report.trim = trimming.trim_report(base, subject, training.spec.hidden_size)
         return
     term_entries = {row.id for row in entries if row.kind == "term"}
-    words = changes.other_words(text, evaluator.folded_terms) if term_entries or training.base else []
+    is_needed = term_entries or training.base
+    words = passages.quotable(changes.other_words(passages.text, evaluator.folded_terms)) if is_needed else []
     if term_entries:
         report.disturbed_words = changes.disturbed_words(subject, term_entries, words)
     if training.base:

@@ -8,6 +8,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.corpora import clinical_notes
+from support.people import NAMES, planted_notes
 from support.service import TERMS, Service, general_tokenizer, json_lines, notes, refusal
 
 
@@ -67,6 +68,20 @@ def test_deleting_a_corpus_lists_the_extension_of_a_tokenizer_that_learned_from_
     api.json("DELETE", f"/v1/tokenizers/{base['id']}")
     remaining = api.json("DELETE", f"/v1/corpora/{base['spec']['corpora'][0]['id']}")["remaining"]
     assert [each["id"] for each in remaining] == [grown["id"]]
+
+
+def test_stored_counts_bring_back_nobody_who_must_stay_out(api, tmp_path):
+    content = planted_notes(tmp_path / "notes.jsonl").read_bytes()
+    corpus = api.upload("corpora", content, "notes.jsonl", group_field="patient")["id"]
+    listed = api.upload("glossaries", "\n".join(NAMES).encode(), "names.txt")["id"]
+
+    def learned(**spec):
+        trained = api.train(corpora=[corpus], vocab_size=1200, holdout=0, focus=0, **spec)
+        return {name for name in NAMES if f"Ġ{name}" in library_of(api, trained).get_vocab()}
+
+    assert learned() == set(NAMES)
+    assert learned(drop_identifiers=True) == learned(exclude=listed) == learned(min_documents=2) == set()
+    assert learned() == set(NAMES)
 
 
 def test_a_pair_of_files_is_imported_with_the_ids_that_it_was_exported_with(api, corpora):
