@@ -67,7 +67,8 @@ class Tokens(NamedTuple):
 
     def spans(self, at: I64) -> I64:
         """Return rows of start and end, in bytes."""
-        return self.found[self.places[at] - np.searchsorted(self.gaps, self.places[at])]
+        spans: I64 = self.found[self.places[at] - np.searchsorted(self.gaps, self.places[at])]
+        return spans
 
     def has(self, at: I64, flags: int) -> Mask:
         """Say which of these tokens have any of the flags. A word has three tokens on each side at least."""
