@@ -59,7 +59,7 @@ except WholewordError:
 """
 # XML 1.0 cannot hold these.
 CONTROLS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10})
-HL7_ESCAPES = {ord(sign): f"\\{code}\\" for sign, code in zip("|^~\\&", "FSRET", strict=True)}
+HL7_ESCAPES = {"\\": "E", "|": "F", "^": "S", "~": "R", "&": "T"}
 RELATIONSHIP = (
     '<Relationships><Relationship Id="a" '
     'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{}" '
@@ -143,7 +143,9 @@ def fhir_note(text: str) -> str:
 
 def hl7_message(text: str) -> str:
     """Write each line as an observation of its own, as most systems do."""
-    lines = text.translate(HL7_ESCAPES).split("\n")
+    for sign, code in HL7_ESCAPES.items():
+        text = text.replace(sign, f"\\{code}\\")
+    lines = text.split("\n")
     observations = "".join(f"OBX|{number}|TX|REP||{line}||||||F\r" for number, line in enumerate(lines, 1))
     return f"MSH|^~\\&|RIS|WARD|||202403010900||ORU^R01|1|P|2.5\rPID|1||1^^^MR||Roe^Ada\r{observations}"
 
