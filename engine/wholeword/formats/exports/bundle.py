@@ -27,7 +27,7 @@ class Bundle:
 def export_bundle(
     tokenizer: LoadedTokenizer, sample: Sequence[str], *, base: LoadedTokenizer | None = None
 ) -> Bundle:
-    """Export and verify. `sample` is held-out text, and `base` is the tokenizer that this one extends."""
+    """Export and verify. `sample` is held-out text, and `base` is the tokenizer that this one came from."""
     expected = expected_ids(tokenizer, sample)
     bundle = Bundle({}, [], consumer_warnings(tokenizer, base))
     for wanted in (each for each in FORMATS if each.applies_to(tokenizer)):

@@ -18,6 +18,14 @@ from wholeword.spec import Spec
 
 MANIFEST_VERSION = 1
 
+_LIMITS = """\
+- Fewer tokens are not proof of a better model.
+- A pretrained model must learn these entries from your text: `wholeword adapt --train-on`.
+- Entries are pieces of the training text, and can include names. Read them before publishing."""
+_TRIMMED_LIMITS = """\
+- The ids differ from the base's. `wholeword adapt` fits the base's model to them, with no training.
+- Other kinds of text take more tokens than before, and may have unknown tokens.
+- The entries that were kept show which words the text holds. Read them before publishing."""
 _LOADING = """```python
 from transformers import AutoTokenizer
 
@@ -114,9 +122,7 @@ def _model_card(bundle: Bundle, tokenizer: LoadedTokenizer, facts: RunFacts) -> 
         "`manifest.json` has the checksums, the corpus digest and the spec.",
         _table(checks),
         "## Limits",
-        "- Fewer tokens are not proof of a better model.\n"
-        "- A pretrained model must learn these entries from your text: `wholeword adapt --train-on`.\n"
-        "- Entries are pieces of the training text, and can include names. Read them before publishing.",
+        _TRIMMED_LIMITS if facts.spec.trim else _LIMITS,
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
