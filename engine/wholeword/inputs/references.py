@@ -35,7 +35,8 @@ def open_references(
 ) -> References:
     """A tokenizer that the user named must open. A default that does not is left out, with a warning."""
     base, listed = operation_for(filled).base_of(filled), filled.baselines or []
-    reference = filled.focus_reference if filled.focus and filled.focus_reference != NO_REFERENCE else None
+    is_needed = filled.focus or filled.is_screened
+    reference = filled.focus_reference if is_needed and filled.focus_reference != NO_REFERENCE else None
     baselines = list(dict.fromkeys(filter(None, [base, *listed]))) if report else []
     opened: dict[str | None, LoadedTokenizer] = {}
     warnings = []
