@@ -1,15 +1,22 @@
 """This module writes a tokenizer's files into a user's folder."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from wholeword.errors import SpecError
 
 REPORT_FILE = "report.json"
 HTML_REPORT_FILE = "report.html"
 TERMS_FILE = "report-terms.csv"
+ENTRIES_FILE = "report-entries.jsonl"
+MANIFEST_FILE = "manifest.json"
+CARD_FILE = "README.md"
+SPARE_CARD_FILE = "README.wholeword.md"
+"""The card takes this name where someone else's README.md is in its way."""
 _TOKENIZER_FILES = (
     *("added_tokens.json", "special_tokens_map.json"),
     *("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model"),
@@ -35,8 +42,8 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         for name in ours - files.keys():
             (folder / name).unlink(missing_ok=True)
         for name, content in files.items():
-            is_users_readme = name == "README.md" and name not in ours and (folder / name).exists()
-            (folder / ("README.wholeword.md" if is_users_readme else name)).write_bytes(content)
+            is_users_readme = name == CARD_FILE and name not in ours and (folder / name).exists()
+            (folder / (SPARE_CARD_FILE if is_users_readme else name)).write_bytes(content)
     except OSError as error:
         raise _unwritable(folder, error) from None
     return [
@@ -46,11 +53,16 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     ]
 
 
+def entries_file(entries: Iterable[BaseModel]) -> bytes:
+    """Return the vocabulary table as JSON Lines. `wholeword audit` reads it from a tokenizer's folder."""
+    return "".join(f"{entry.model_dump_json(exclude_defaults=True)}\n" for entry in entries).encode()
+
+
 def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: str) -> bool:
     """Say whether the manifest in the tokenizer's folder, if there is one, lists this corpus."""
     folder = tokenizer if tokenizer.is_dir() else tokenizer.parent
     try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
+        manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
         is_its_own = manifest["files"]["tokenizer.json"]["sha256"] == sha256_of_definition
         return is_its_own and any(corpus["digest"] == corpus_digest for corpus in manifest["corpora"])
     except (OSError, ValueError, KeyError, TypeError):
@@ -60,14 +72,14 @@ def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: st
 def _written_earlier(folder: Path) -> set[str]:
     """Name the files that are still as the folder's manifest lists them, and the reports on them."""
     try:
-        listed = json.loads((folder / "manifest.json").read_bytes())["files"]
+        listed = json.loads((folder / MANIFEST_FILE).read_bytes())["files"]
         present = [path for path in folder.iterdir() if path.name in listed]
         unchanged = {
             it.name for it in present if sha256(it.read_bytes()).hexdigest() == listed[it.name]["sha256"]
         }
     except (OSError, ValueError, KeyError, TypeError):
         return set()
-    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE}
+    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE, ENTRIES_FILE}
 
 
 def _unwritable(folder: Path, error: OSError) -> SpecError:

@@ -1,13 +1,16 @@
 """This module defines what a training run returns."""
 
+import tempfile
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
+from wholeword.errors import TokenizerError
 from wholeword.evaluation.report import Evaluation, Report
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.output import REPORT_FILE, write_folder
+from wholeword.output import ENTRIES_FILE, REPORT_FILE, entries_file, write_folder
 from wholeword.spec import Spec
 from wholeword.training.vocabulary import Vocabulary
 
@@ -33,8 +36,25 @@ class TrainingResult:
     def report(self) -> Report | None:
         return self.evaluation.report if self.evaluation else None
 
+    def to_transformers(self, **options: Any) -> Any:
+        """Return the saved folder's `PreTrainedTokenizerFast`. `options` go to `from_pretrained`."""
+        try:
+            from transformers import PreTrainedTokenizerFast
+        except ImportError:
+            raise TokenizerError(
+                "transformers is not installed.", "Run `pip install transformers`."
+            ) from None
+        with tempfile.TemporaryDirectory() as folder:
+            write_folder(Path(folder), self.files)
+            loaded = PreTrainedTokenizerFast.from_pretrained(folder, **options)
+        loaded.name_or_path = self.tokenizer.name
+        return loaded
+
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the tokenizer's files and `report.json`. Stale files in the folder add to `warnings`."""
-        report = {REPORT_FILE: self.report.model_dump_json(indent=2).encode()} if self.report else {}
-        stale = write_folder(Path(folder), self.files | report)
+        """Write the tokenizer's files and its report. Stale files in the folder add to `warnings`."""
+        files = dict(self.files)
+        if self.evaluation:
+            files[REPORT_FILE] = self.evaluation.report.model_dump_json(indent=2).encode()
+            files[ENTRIES_FILE] = entries_file(self.evaluation.entries)
+        stale = write_folder(Path(folder), files)
         self.warnings.extend([warning for warning in stale if warning not in self.warnings])

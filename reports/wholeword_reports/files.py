@@ -1,4 +1,4 @@
-"""Render the report's three files, and write them into the user's folder."""
+"""Render the report's files, and write them into the user's folder."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,14 @@ from pathlib import Path
 from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation
 from wholeword.formats.exports.checks import ExportCheck
-from wholeword.output import HTML_REPORT_FILE, REPORT_FILE, TERMS_FILE, check_folder
+from wholeword.output import (
+    ENTRIES_FILE,
+    HTML_REPORT_FILE,
+    REPORT_FILE,
+    TERMS_FILE,
+    check_folder,
+    entries_file,
+)
 from wholeword.spec import Spec
 from wholeword_reports.export import csv_chunks, term_cells, term_header
 
@@ -26,6 +33,7 @@ def render_report_files(
         REPORT_FILE: report.model_dump_json(indent=2).encode(),
         HTML_REPORT_FILE: render_report(report, terms, name=name, spec=spec, checks=checks).encode(),
         TERMS_FILE: b"".join(csv_chunks(header, (term_cells(term.model_dump()) for term in terms))),
+        **({ENTRIES_FILE: entries_file(evaluation.entries)} if evaluation.entries else {}),
     }
 
 

@@ -4,33 +4,16 @@ from typing import Generic, Literal
 
 from pydantic import BaseModel, Field
 
-from wholeword.evaluation.report import AuditFlag, Change, EntryKind, TermRow, TermSource
-from wholeword_service.schemas.common import MAX_PAGE_SIZE, Item, Page, RequestModel
+from wholeword.evaluation.report import Audit, AuditFlag, Change, EntryKind, TermRow, TermSource
+from wholeword.sharing.entries import Entry
+from wholeword.sharing.lookup import MAX_TEXT_LENGTH
+from wholeword_service.schemas.common import MAX_PAGE_SIZE, Item, Name, Page, RequestModel
 
 MAX_SEARCH_LENGTH = 1000
 
 
 class TermResult(TermRow):
     id: int
-
-
-class Entry(BaseModel):
-    """This is one entry of a vocabulary.
-
-    Figures that come from training are null for an imported tokenizer.
-    """
-
-    id: int
-    token: str = Field(description="The entry as `tokenizer.json` spells it.")
-    text: str = Field(description="The entry as it is shown to people.")
-    kind: EntryKind | None = None
-    occurrences: int | None = Field(
-        default=None, description="Its count in the text that the report measures."
-    )
-    documents: int | None = Field(
-        default=None, description="The number of training documents that hold it, if they are very few."
-    )
-    flags: list[AuditFlag] = Field(default=[], description="Why it may reveal something about the corpus.")
 
 
 class Merge(BaseModel):
@@ -56,6 +39,11 @@ class TablePage(Page[Item], Generic[Item]):
 class TermPage(TablePage[TermResult]):
     tokenizers: list[str] = Field(description="The name that goes with each of a term's `cuts`.")
     categories: list[str] = Field(description="The glossary's categories. `category` is an index into them.")
+
+
+class AuditPage(TablePage[Entry]):
+    summary: str = Field(description="What was checked, what was found, and what was not checked.")
+    audit: Audit
 
 
 class TableQuery(RequestModel):
@@ -85,9 +73,15 @@ class TermQuery(TableQuery):
 
 
 class EntryQuery(TableQuery):
-    sort: Literal["id", "text", "occurrences", "length"] = "id"
+    sort: Literal["id", "text", "occurrences", "length", "documents", "risk"] = "id"
     kind: EntryKind | None = None
     flagged: bool | None = Field(default=None, description="Whether the leak audit flags it.")
+    flag: AuditFlag | None = Field(default=None, description="Only entries with this flag match.")
+
+
+class AuditQuery(TableQuery):
+    sort: Literal["risk", "id", "text", "occurrences", "length", "documents"] = "risk"
+    flag: AuditFlag | None = Field(default=None, description="Only entries with this flag match.")
 
 
 class MergeQuery(TableQuery):
@@ -113,3 +107,12 @@ class EntrySearch(EntryQuery, Search):
 
 class MergeSearch(MergeQuery, Search):
     pass
+
+
+class FindRequest(RequestModel):
+    text: str = Field(min_length=1, max_length=MAX_TEXT_LENGTH, examples=["Maria Okafor"])
+
+
+class ExcludeRequest(RequestModel):
+    entries: list[int] = Field(min_length=1, max_length=100_000, description="The ids of the entries.")
+    name: Name | None = Field(default=None, description="The new tokenizer's name.")

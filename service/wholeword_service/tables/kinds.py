@@ -1,19 +1,28 @@
 """Define what each table is sorted, filtered and searched by, and how its rows are stored."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from operator import itemgetter
+from typing import get_args
 
 import orjson
 
 from wholeword.corpus.glossary import Term
-from wholeword.evaluation.report import EntryRow, Evaluation, TermRow
+from wholeword.evaluation.privacy.risk import risk_key
+from wholeword.evaluation.report import AuditFlag, EntryRow, Evaluation, TermRow
 from wholeword.formats.encoding.pieces import piece_text
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.sharing.entries import entries_of
 from wholeword.training.vocabulary import Merge
 from wholeword_service.tables.stored import Fields, TableKind, pack
 
 REPORT = "report"
 """A report is stored beside the tables, as an artifact of this name."""
+
+
+def _has_flag(flag: str, row: Fields) -> bool:
+    return flag in row["flags"]
+
 
 TERMS = TableKind(
     "terms",
@@ -37,9 +46,12 @@ VOCABULARY = TableKind(
     columns={
         "text": itemgetter("text"),
         "length": lambda row: len(row["text"]),
-        "occurrences": lambda row: row.get("occurrences"),
-        "kind": lambda row: row.get("kind"),
-        "flagged": lambda row: bool(row.get("flags")),
+        "occurrences": itemgetter("occurrences"),
+        "kind": itemgetter("kind"),
+        "documents": itemgetter("documents"),
+        "flagged": lambda row: bool(row["flags"]),
+        "risk": lambda row: risk_key(row["text"], row["flags"]),
+        **{flag: partial(_has_flag, flag) for flag in get_args(AuditFlag)},
     },
     filters=("kind", "flagged"),
 )
@@ -81,11 +93,8 @@ def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
     )
 
 
-def entries_from(tokenizer: LoadedTokenizer) -> Iterator[Fields]:
-    for token_id, token in sorted((each, token) for token, each in tokenizer.tokenizer.get_vocab().items()):
-        added = tokenizer.layout.added.get(token_id)
-        kind = "special" if added and added.special else None
-        yield {"id": token_id, "token": token, "text": piece_text(tokenizer, token_id), "kind": kind}
+def pack_imported_entries(tokenizer: LoadedTokenizer) -> bytes:
+    return pack(entry.model_dump_json().encode() for entry in entries_of(tokenizer))
 
 
 def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterator[Fields]:

@@ -6,6 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 
+from wholeword.evaluation.privacy.risk import describe_audit
+from wholeword.evaluation.report import Audit
+from wholeword.sharing.entries import audit_of_file
 from wholeword.training import vocabulary
 from wholeword_reports import export
 from wholeword_service.backend import Scope
@@ -25,6 +28,7 @@ from wholeword_service.schemas import (
     TermPage,
     TermQuery,
 )
+from wholeword_service.schemas.tables import AuditPage, AuditQuery
 from wholeword_service.tables import kinds
 from wholeword_service.tables.stored import Fields, Positions, Table, TableKind, pack, unpack
 from wholeword_service.tokenizers.storing import open_tokenizer
@@ -59,15 +63,15 @@ class Selection(Generic[Shown]):
         data = list(map(self.table.row, self.positions[start:end].tolist()))
         return self.page_model(data=data, has_more=end < total, total=total, **self.page_fields)
 
-    def _rows(self) -> Iterator[Fields]:
+    def rows(self) -> Iterator[Fields]:
         return map(self.table.row, self.positions.tolist())
 
     def csv(self) -> Iterator[bytes]:
         cells = self.cells or (lambda row: [row.get(name) for name in self.header])
-        return export.csv_chunks(self.header, map(cells, self._rows()))
+        return export.csv_chunks(self.header, map(cells, self.rows()))
 
     def txt(self) -> Iterator[bytes]:
-        return export.text_chunks(row[self.table.kind.text] for row in self._rows())
+        return export.text_chunks(row[self.table.kind.text] for row in self.rows())
 
 
 def _positions(table: Table, query: TableQuery, **overrides: object) -> Positions:
@@ -75,6 +79,8 @@ def _positions(table: Table, query: TableQuery, **overrides: object) -> Position
     sort = "occurrences" if asked["sort"] == "frequency" else asked["sort"]
     descending = query.order == "desc" if query.order else sort not in _TEXT_SORTS
     equal_to = {name: asked[name] for name in table.kind.filters if asked[name] is not None}
+    if flag := asked.get("flag"):
+        equal_to[flag] = True
     return table.select(equal_to, asked["text"], sort, descending)
 
 
@@ -131,15 +137,35 @@ def select_terms(scope: Scope, owner_id: str, query: TermQuery) -> Selection[Ter
     )
 
 
-def select_entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> Selection[TablePage[Entry]]:
+def _open_vocabulary(scope: Scope, tokenizer_id: str) -> tuple[TokenizerRow, Table]:
     with scope.reading() as session:
         owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
 
     def from_definition() -> bytes:
-        return pack(map(orjson.dumps, kinds.entries_from(open_tokenizer(scope, owner.id))))
+        return kinds.pack_imported_entries(open_tokenizer(scope, owner.id))
 
-    table = _open(scope, owner, kinds.VOCABULARY, None if owner.job_id else from_definition)
+    return owner, _open(scope, owner, kinds.VOCABULARY, None if owner.job_id else from_definition)
+
+
+def select_entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> Selection[TablePage[Entry]]:
+    _, table = _open_vocabulary(scope, tokenizer_id)
     return Selection(table, _positions(table, query), query, TablePage[Entry], list(Entry.model_fields))
+
+
+def get_audit(scope: Scope, tokenizer_id: str) -> Audit:
+    """Return the audit that training made, or for an imported tokenizer that of its file alone."""
+    owner, table = _open_vocabulary(scope, tokenizer_id)
+    if owner.job_id and (audit := get_report(scope, owner.id).audit):
+        return audit
+    flagged = _positions(table, EntryQuery(flagged=True)).tolist()
+    return audit_of_file(Entry.model_validate(table.row(position)) for position in flagged)
+
+
+def select_flagged(scope: Scope, tokenizer_id: str, query: AuditQuery) -> Selection[AuditPage]:
+    (_, table), audit = _open_vocabulary(scope, tokenizer_id), get_audit(scope, tokenizer_id)
+    positions = _positions(table, query, kind=None, flagged=True)
+    page_fields = {"summary": describe_audit(audit), "audit": audit}
+    return Selection(table, positions, query, AuditPage, list(Entry.model_fields), page_fields=page_fields)
 
 
 def learned_merges(scope: Scope, tokenizer_id: str) -> list[vocabulary.Merge]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from wholeword.sharing.lookup import Lookup
 from wholeword_service.database.rows import ComparisonRow, TokenizerRow
 from wholeword_service.schemas import (
     Entry,
@@ -19,7 +20,9 @@ from wholeword_service.schemas import (
     TermQuery,
     TermSearch,
 )
+from wholeword_service.schemas.tables import AuditPage, AuditQuery, FindRequest
 from wholeword_service.tables import queries
+from wholeword_service.tokenizers.sharing import find_text
 from wholeword_service.web.dependencies import CallerScope, existing
 from wholeword_service.web.downloads import as_download, documented
 
@@ -76,6 +79,20 @@ def list_entries(
 @router.post("/vocabulary/search", response_model=TablePage[Entry], responses=TABLE_FILES)
 def search_entries(request: Request, scope: CallerScope, id: str, body: EntrySearch) -> Response:
     return table_response(request, queries.select_entries(scope, id, body))
+
+
+@router.get("/audit", response_model=AuditPage, responses=TABLE_FILES)
+def list_flagged_entries(
+    request: Request, scope: CallerScope, id: str, query: Annotated[AuditQuery, Query()]
+) -> Response:
+    """List the entries that the leak audit flags, with the highest risk first, and say what was checked."""
+    return table_response(request, queries.select_flagged(scope, id, query))
+
+
+@router.post("/audit/find")
+def find_in_vocabulary(scope: CallerScope, id: str, body: FindRequest) -> Lookup:
+    """Show a text's tokens, flagged or not, and the other entries that hold any of it."""
+    return find_text(scope, id, body.text)
 
 
 @router.get("/merges", response_model=TablePage[Merge], responses=TABLE_FILES)

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wholeword.formats.encoding import explain, pieces, sampling
 from wholeword.formats.imports.load import import_tokenizer
@@ -88,14 +88,20 @@ def read_file(scope: Scope, tokenizer_id: str, name: str) -> bytes:
     raise NotFoundError("The tokenizer has no such file.", f"It has {', '.join(names)}.")
 
 
-def zip_files(scope: Scope, tokenizer_id: str) -> bytes:
-    """Return the tokenizer's files as a zip. Its members carry no date, so its bytes never change."""
+def read_files(scope: Scope, tokenizer_id: str) -> dict[str, bytes]:
+    return {
+        it.name: read_file(scope, tokenizer_id, it.name) for it in get_tokenizer(scope, tokenizer_id).files
+    }
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return the files as a zip. Its members carry no date, so its bytes never change."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for file in get_tokenizer(scope, tokenizer_id).files:
-            member = zipfile.ZipInfo(file.name)
+        for name, content in sorted(files.items()):
+            member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, read_file(scope, tokenizer_id, file.name), zipfile.ZIP_DEFLATED, 1)
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, 1)
     return buffer.getvalue()
 
 

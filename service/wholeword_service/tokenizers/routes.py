@@ -18,12 +18,14 @@ from wholeword_service.schemas import (
     Explanation,
     ImportOptions,
     ImportRequest,
+    Job,
     ListQuery,
     Page,
     Rename,
     Tokenizer,
 )
-from wholeword_service.tokenizers import queries
+from wholeword_service.schemas.tables import ExcludeRequest
+from wholeword_service.tokenizers import excluding, queries, sharing
 from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.downloads import OTHER_MEDIA_TYPE, as_download, documented
 from wholeword_service.web.openapi import FILES, upload_body
@@ -94,10 +96,25 @@ def get_file(scope: CallerScope, id: str, name: str) -> Response:
 
 
 @router.get("/{id}/download", response_class=Response, responses=documented("application/zip"))
-def download_tokenizer(scope: CallerScope, id: str) -> Response:
-    """Download all the files as a zip. `AutoTokenizer.from_pretrained` loads the unpacked folder."""
+def download_tokenizer(scope: CallerScope, id: str, clean: bool = False) -> Response:
+    """Download all the files as a zip. `AutoTokenizer.from_pretrained` loads the unpacked folder.
+
+    With `clean`, it is the copy to publish: the tokenizer, its card and a report of figures, with no term,
+    sample or file name.
+    """
+    if clean:
+        # The tokenizer's name is by default that of the corpus's file.
+        return Response(sharing.zip_clean_copy(scope, id), **as_download("tokenizer.zip"))
     name = queries.get_tokenizer(scope, id).name
-    return Response(queries.zip_files(scope, id), **as_download(f"{name}.zip"))
+    return Response(queries.zipped(queries.read_files(scope, id)), **as_download(f"{name}.zip"))
+
+
+@router.post("/{id}/exclude", status_code=202)
+def train_without_entries(scope: CallerScope, id: str, body: ExcludeRequest, creation: Creating) -> Job:
+    """Train again without some entries. Their text is added to the spec's `exclude`, as a new glossary."""
+    job = excluding.train_without(scope, id, body, creation.idempotency(body.model_dump_json()))
+    creation.locate("jobs", job.id)
+    return job
 
 
 @router.post("/{id}/encode")

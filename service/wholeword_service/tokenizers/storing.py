@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from wholeword.formats.imports.hub import fetch_tokenizer
+from wholeword.formats.imports.names import parse_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
@@ -88,6 +89,7 @@ def _find_stored(session: Session, scope: Scope, repository: str) -> str | None:
 
 def store_repository(scope: Scope, repository: str, name: str | None = None) -> str:
     """Return the id of the workspace's copy of a repository. It is fetched once and then never changes."""
+    repository = str(parse_name(repository) or repository)
     with scope.reading() as session:
         if stored := _find_stored(session, scope, repository):
             return stored

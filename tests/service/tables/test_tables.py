@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 
 import pytest
 
@@ -105,3 +106,31 @@ def test_encode_and_decode_refuse_what_they_cannot_take(api, path):
     half_a_pair = {"content": rb'{"text": "\ud800"}', "headers": {"Content-Type": "application/json"}}
     assert refusal(api.post(f"{path}/encode", **half_a_pair))[0] == 422
     assert "no id 9999" in api.post(f"{path}/decode", json={"ids": [9999]}).json()["message"]
+
+
+def test_a_look_up_shows_the_tables_rows_and_stays_out_of_the_log(populated, api, path):
+    text = "naloxone Zzyzxperson"
+    found = api.json("POST", f"{path}/audit/find", json={"text": text})
+    rows = all_rows(api, f"{path}/vocabulary")
+    assert found["pieces"] == [rows[piece["id"]] for piece in found["pieces"]]
+    assert "".join(piece["text"] for piece in found["pieces"]).strip() == text
+    assert found["held"] == "words" and found["pieces"][0]["documents"] > 0
+    assert refusal(api.post(f"{path}/audit/find", json={"text": text * 100}))[0] == 422
+    assert "/audit/find" in populated.logs() and "Zzyzx" not in populated.logs()
+
+
+def test_an_imported_tokenizers_audit_says_that_names_were_not_checked(api, path):
+    imported = f"/v1/tokenizers/{api.json('GET', path)['contenders'][1]['tokenizer_id']}"
+    assert "could not check for names" in api.json("GET", f"{imported}/audit")["summary"]
+    assert "did not check for names" in api.post(f"{imported}/audit/find", json={"text": "a b"}).text
+    assert api.get(f"{imported}/download?clean=true").is_success
+
+
+def test_the_clean_download_has_no_name_term_or_id(populated, api, path):
+    answer = api.get(f"{path}/download", params={"clean": True})
+    assert answer.headers["content-disposition"].endswith('"tokenizer.zip"')
+    with zipfile.ZipFile(io.BytesIO(answer.content)) as archive:
+        assert archive.read("tokenizer.json") == api.get(f"{path}/files/tokenizer.json").content
+        described = b"".join(map(archive.read, ("README.md", "manifest.json", "report.json"))).decode()
+    secrets = [populated.mark, "naloxone", "disease", "tok_", *populated.ids.values()]
+    assert [secret for secret in secrets if secret in described] == []

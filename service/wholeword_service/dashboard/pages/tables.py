@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from wholeword.evaluation.privacy.risk import FLAG_LABELS, describe_audit, risk_of
 from wholeword.formats.encoding.pieces import entry_bytes, show_bytes
+from wholeword.sharing.entries import can_exclude
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
 from wholeword_service.dashboard.pages.responses import page, page_router
@@ -23,8 +25,16 @@ from wholeword_service.schemas import (
     TermSearch,
     Tokenizer,
 )
-from wholeword_service.tables.queries import get_report, select_entries, select_merges, select_terms
+from wholeword_service.schemas.tables import FindRequest
+from wholeword_service.tables.queries import (
+    get_audit,
+    get_report,
+    select_entries,
+    select_merges,
+    select_terms,
+)
 from wholeword_service.tokenizers.queries import get_tokenizer
+from wholeword_service.tokenizers.sharing import find_text
 from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
@@ -55,9 +65,17 @@ _add_term_routes("tokenizers", get_tokenizer)
 _add_term_routes("comparisons", get_comparison)
 
 
+def _entry_context(scope: Scope, tokenizer_id: str) -> dict[str, Any]:
+    """Return what every table of entries needs."""
+    owner = get_tokenizer(scope, tokenizer_id)
+    can_tick = can_exclude if owner.origin == "trained" else None
+    return {"owner": owner, "can_tick": can_tick, "flag_labels": FLAG_LABELS, "risk_of": risk_of}
+
+
 def _entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> dict[str, Any]:
     rows = select_entries(scope, tokenizer_id, query).page()
-    return {"owner": get_tokenizer(scope, tokenizer_id), "query": query, "rows": rows}
+    audit = get_audit(scope, tokenizer_id)
+    return {**_entry_context(scope, tokenizer_id), "query": query, "rows": rows, "audit": audit}
 
 
 @router.get("/tokenizers/{id}/vocabulary")
@@ -74,7 +92,18 @@ def audit_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[EntryQuery, Query()]
 ) -> Response:
     query.flagged = True
-    return page(request, "pages/audit", **_entries(scope, id, query), audit=get_report(scope, id).audit)
+    if "sort" not in request.query_params:
+        query.sort = "risk"
+    context = _entries(scope, id, query)
+    checked = [(flag, label) for flag, label in FLAG_LABELS.items() if flag in context["audit"].checked]
+    return page(request, "pages/audit", **context, checked=checked, summary=describe_audit(context["audit"]))
+
+
+@router.post("/tokenizers/{id}/audit/find")
+def lookup_rows(request: Request, scope: CallerScope, id: str, body: FindRequest) -> Response:
+    return page(
+        request, "fragments/lookup", **_entry_context(scope, id), found=find_text(scope, id, body.text)
+    )
 
 
 @router.post("/tokenizers/{id}/vocabulary/search")

@@ -5,7 +5,7 @@ import { attempt, element, fetchHtml, refresher, send } from "./api.js";
 
 function start(form) {
   const rows = document.getElementById("rows");
-  const search = form.querySelector("[data-search]");
+  const searched = () => form.querySelector("[data-search]")?.value.normalize() ?? "";
   let offset = 0;
 
   function query() {
@@ -14,7 +14,7 @@ function start(form) {
     return { ...filters, sort: by, order, ...(offset && { offset }) };
   }
 
-  const withText = () => ({ ...query(), text: search.value.normalize() });
+  const withText = () => ({ ...query(), text: searched() });
 
   const refresh = refresher(rows, async () => {
     const html = await fetchHtml(`${form.dataset.table}/search`, withText());
@@ -24,7 +24,7 @@ function start(form) {
     document.getElementById("row-count").textContent = rows.querySelector(".pager > span, .nothing").textContent;
     // The URL holds no search text, so the offset of a page of search results would mean nothing there.
     const { offset: _, ...unpaged } = query();
-    const url = `?${new URLSearchParams(search.value ? unpaged : query())}`;
+    const url = `?${new URLSearchParams(searched() ? unpaged : query())}`;
     if (url !== location.search) history.replaceState(null, "", url);
   });
 

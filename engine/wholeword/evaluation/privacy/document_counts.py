@@ -1,0 +1,121 @@
+"""This module counts the documents that hold each entry's text. In a grouped corpus it counts the groups."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from wholeword.corpus.counting.normalizing import prepare_text
+from wholeword.corpus.counting.pre_tokenizer import padded
+from wholeword.corpus.counting.word_counts import WordCounts
+from wholeword.corpus.holdout import is_held_out
+from wholeword.corpus.shards import Shard
+from wholeword.evaluation.text.spans import offsets_of
+from wholeword.native.kernels import I64, U8, U64, kernel, step
+from wholeword.spec import ResolvedSpec
+
+MOST_COUNTED = 100
+"""A phrase is no longer looked for once it was found in more documents than this."""
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def document_upper_bounds(texts: Sequence[bytes], counts: WordCounts) -> list[int]:
+    """Bound each text's document count, by adding up those of all the words that contain it."""
+    prefixes, slots = _build_trie(texts)
+    bounds: list[int] = _sum_documents(prefixes, counts.text, counts.offsets, counts.documents)[
+        slots
+    ].tolist()
+    return bounds
+
+
+def count_rare_phrases(
+    phrases: Iterable[bytes], shards: Iterable[tuple[Shard, int]], spec: ResolvedSpec
+) -> dict[bytes, int]:
+    """Count in the text itself, since a rare name is often two common words. Common phrases are left out.
+
+    `shards` come with their holdout thresholds.
+    """
+    holders: dict[bytes, set[int]] = {phrase: set() for phrase in phrases}
+    for shard, threshold in shards if holders else ():
+        text, documents = prepare_text(shard, (), spec.normalization, spec.lowercase)
+        prefixes, slots = _build_trie(list(holders))
+        indexes = np.full(len(prefixes), -1, np.int64)
+        indexes[slots] = np.arange(len(slots))
+        pairs = _find_holders(prefixes, indexes, padded(text), np.append(0, documents[:, 1]))
+        pairs = pairs[~is_held_out(shard, threshold)[pairs[:, 1]]]
+        keys, sets = shard.hashes if shard.groups is None else shard.groups, list(holders.values())
+        for index, key in zip(pairs[:, 0].tolist(), keys[pairs[:, 1]].tolist(), strict=True):
+            sets[index].add(key)
+        holders = {phrase: found for phrase, found in holders.items() if len(found) <= MOST_COUNTED}
+        if not holders:
+            break
+    return {phrase: len(found) for phrase, found in holders.items()}
+
+
+def _build_trie(texts: Sequence[bytes]) -> tuple[U64, I64]:
+    """Return a trie of the texts, kept as a table of their prefixes' hashes, and each text's slot in it.
+
+    Two prefixes with one hash would only raise a count, and the counts are upper bounds.
+    """
+    text, offsets = np.frombuffer(b"".join(texts), np.uint8), offsets_of(list(map(len, texts)))
+    prefixes = np.zeros(1 << (2 * len(text) + 4096).bit_length(), np.uint64)
+    return prefixes, _insert_texts(text, offsets, prefixes)
+
+
+@step
+def _extend(prefixes: U64, value: np.uint64, byte: int) -> tuple[np.uint64, int]:
+    """Return the hash of a prefix that is one byte longer, and the slot that holds it or would hold it."""
+    value = (value + np.uint64(byte) + np.uint64(1)) * _MULTIPLIER
+    value = value ^ value >> np.uint64(29) | np.uint64(1)
+    slot = np.int64(value >> np.uint64(32)) & (len(prefixes) - 1)
+    while prefixes[slot] and prefixes[slot] != value:
+        slot = (slot + 1) & (len(prefixes) - 1)
+    return value, int(slot)
+
+
+@kernel
+def _insert_texts(text: U8, offsets: I64, prefixes: U64) -> I64:
+    slots = np.zeros(len(offsets) - 1, np.int64)
+    for index in range(len(slots)):
+        value = np.uint64(0)
+        for at in range(offsets[index], offsets[index + 1]):
+            value, slots[index] = _extend(prefixes, value, text[at])
+            prefixes[slots[index]] = value
+    return slots
+
+
+@kernel
+def _sum_documents(prefixes: U64, words: U8, word_offsets: I64, documents: I64) -> I64:
+    """Walk the trie from every byte of every word, and return a sum for each slot."""
+    sums, last_word = np.zeros(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
+    for word in range(len(documents)):
+        for start in range(word_offsets[word], word_offsets[word + 1]):
+            value = np.uint64(0)
+            for at in range(start, word_offsets[word + 1]):
+                value, slot = _extend(prefixes, value, words[at])
+                if not prefixes[slot]:
+                    break
+                if last_word[slot] != word:
+                    sums[slot] += documents[word]
+                    last_word[slot] = word
+    return sums
+
+
+@kernel
+def _find_holders(prefixes: U64, indexes: I64, text: U8, offsets: I64) -> I64:
+    """Return a row for each phrase and each document that holds it. `indexes` maps a slot to its phrase."""
+    phrases = indexes.max() + 1
+    pairs, size = np.empty((phrases, 2), np.int64), 0
+    last_document = np.full(len(prefixes), -1, np.int32)
+    for document in range(len(offsets) - 1):
+        if size + phrases > len(pairs):
+            pairs = np.concatenate((pairs, pairs))
+        for start in range(offsets[document], offsets[document + 1]):
+            value = np.uint64(0)
+            for at in range(start, offsets[document + 1]):
+                value, slot = _extend(prefixes, value, text[at])
+                if not prefixes[slot]:
+                    break
+                if indexes[slot] >= 0 and last_document[slot] != document:
+                    pairs[size, 0], pairs[size, 1], last_document[slot] = indexes[slot], document, document
+                    size += 1
+    return pairs[:size]
