@@ -31,6 +31,8 @@ COMMANDS = {
     "compare": Command("compare:compare", "Measure tokenizers on a corpus."),
     "terms": Command("terms:terms", "List a corpus's jargon, as a glossary to edit."),
     "adapt": Command("adapt:adapt", "Fit a pretrained model to a new or extended tokenizer."),
+    "audit": Command("sharing:audit", "Show what a vocabulary may reveal, or look up a text in it."),
+    "publish": Command("sharing:publish", "Make a copy to share, in a folder or on the Hugging Face Hub."),
     "serve": Command("admin.servers:serve", "Run the API, the dashboard and a worker."),
     "upload": Command("remote.upload:app", "Store a corpus, glossary or tokenizer on a service."),
     "list": Command(

@@ -11,13 +11,23 @@ if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
     from wholeword.api import adapt, compare, dry_run, open_tokenizer, train
     from wholeword.corpus.previews import DryRun
-    from wholeword.errors import FetchError, LimitError, ReadError, SpecError, TokenizerError, WholewordError
+    from wholeword.errors import (
+        FetchError,
+        LimitError,
+        PublishError,
+        ReadError,
+        SpecError,
+        TokenizerError,
+        WholewordError,
+    )
     from wholeword.evaluation.report import Evaluation, Report
     from wholeword.formats.loaded import LoadedTokenizer
     from wholeword.limits import Limits
     from wholeword.reading.memory import Texts
     from wholeword.reading.options import ReadOptions
     from wholeword.result import TrainingResult
+    from wholeword.sharing.auditing import Findings, audit
+    from wholeword.sharing.publishing import Publication, publish
     from wholeword.spec import Spec
     from wholeword.warming import warm_up
 
@@ -26,9 +36,12 @@ __all__ = [
     "DryRun",
     "Evaluation",
     "FetchError",
+    "Findings",
     "LimitError",
     "Limits",
     "LoadedTokenizer",
+    "Publication",
+    "PublishError",
     "ReadError",
     "ReadOptions",
     "Report",
@@ -39,9 +52,11 @@ __all__ = [
     "TrainingResult",
     "WholewordError",
     "adapt",
+    "audit",
     "compare",
     "dry_run",
     "open_tokenizer",
+    "publish",
     "train",
     "warm_up",
 ]
@@ -52,11 +67,21 @@ _NAMES_BY_MODULE = {
     "corpus.previews": ("DryRun",),
     "reading.memory": ("Texts",),
     "reading.options": ("ReadOptions",),
-    "errors": ("FetchError", "LimitError", "ReadError", "SpecError", "TokenizerError", "WholewordError"),
+    "errors": (
+        "FetchError",
+        "LimitError",
+        "PublishError",
+        "ReadError",
+        "SpecError",
+        "TokenizerError",
+        "WholewordError",
+    ),
     "evaluation.report": ("Evaluation", "Report"),
     "formats.loaded": ("LoadedTokenizer",),
     "limits": ("Limits",),
     "result": ("TrainingResult",),
+    "sharing.auditing": ("Findings", "audit"),
+    "sharing.publishing": ("Publication", "publish"),
     "spec": ("Spec",),
     "warming": ("warm_up",),
 }

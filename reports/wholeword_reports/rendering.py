@@ -5,6 +5,7 @@ Every value is escaped, except the markup that `chips` and `formatting` build.
 
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
+from wholeword.evaluation.privacy.risk import describe_audit
 from wholeword_reports.views import charts, chips, columns, figures, formatting, summary
 
 _FILTERS = (
@@ -30,6 +31,7 @@ _FUNCTIONS = (
     charts.size_charts,
     columns.columns_of,
     columns.short_names,
+    describe_audit,
     figures.category_figures,
     figures.figure_groups,
     figures.language_groups,

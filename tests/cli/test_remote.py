@@ -46,6 +46,14 @@ def test_the_service_gives_the_same_result_as_a_local_run(workdir, remote):
     assert "The terms that cost most under general" in remote("show", there["tokenizer_id"]).output
     assert remote("download", there["job_id"], "--out", "again").status == 0
     assert all(same_bytes(workdir / "there", workdir / "again", name) for name in there["files"])
+    for index, source in enumerate(("there", there["tokenizer_id"])):
+        assert remote("publish", source, "--out", f"copy{index}").status == 0
+    assert all(same_bytes(workdir / "copy0", workdir / "copy1", name) for name in os.listdir("copy0"))
+    for options in ((), ("--find", "naloxone dose")):
+        assert (
+            remote("audit", there["tokenizer_id"], *options).output
+            == remote("audit", "there", *options).output
+        )
     mined = remote("terms", there["tokenizer_id"], "--json").json
     assert mined and not {term["term"] for term in mined} & set(
         (workdir / "terms.txt").read_text().splitlines()

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from support.browser import click, downloaded, expect, watched_page
 from support.corpora import JARGON, clinical_notes
+from support.patients import NAME, patient_file
 from support.service import Service, general_tokenizer
 from wholeword.presets import GPT2
 
@@ -306,3 +307,30 @@ def test_the_html_report_works_alone(page, browser, service, stored, tmp_path, c
         alone.get_by_role("searchbox").fill("ONERROR=")
         expect(terms_in(alone)).to_have_text([MARKUP])
     assert alone.urls == [file.as_uri()]
+
+
+def test_a_name_is_looked_up_ticked_and_trained_out(page, service):
+    api, (first, last) = service.http, NAME.split()
+    trained = api.train(patient_file(), vocab_size=900, baselines=[], focus_reference="none")["id"]
+    page.goto(f"/tokenizers/{trained}/audit")
+    page.get_by_label("Flag", exact=True).select_option("person")
+    expect(page.locator("#rows tbody tr").first).to_contain_text("Like a person's name")
+    page.locator("#rows").get_by_label(f"Exclude {first}", exact=True).check()
+    page.get_by_role("searchbox").fill(NAME)
+    found = page.locator("#found")
+    expect(found).to_contain_text("holds every word")
+    expect(found.get_by_label(f"Exclude {first}", exact=True)).to_be_checked()
+    found.get_by_label(f"Exclude {last}", exact=True).check()
+    click(page, "Train again without them")
+    page.wait_for_url(re.compile("/jobs/"))
+    assert not any(last in url for url in page.urls) and last not in service.logs()
+
+    job = api.succeeded({"id": next(it for it in page.urls if "/jobs/" in it).split("/jobs/")[1][:30]})
+    home = f"/v1/tokenizers/{job['tokenizer_id']}"
+    assert api.json("POST", f"{home}/audit/find", json={"text": NAME})["held"] == "pieces"
+    # A second round keeps the first one's list.
+    other = api.json("POST", f"{home}/audit/find", json={"text": "patient"})["pieces"][0]["id"]
+    listed = api.json("POST", f"{home}/exclude", json={"entries": [other]})["spec"]["exclude"]
+    terms = api.json("GET", f"/v1/glossaries/{listed}/terms")["data"]
+    assert [term["text"] for term in terms] == [first, last, "patient"]
+    assert api.post(f"{home}/exclude", json={"entries": [70]}).status_code == 422

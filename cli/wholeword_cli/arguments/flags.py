@@ -96,7 +96,8 @@ def fields_to_flags(text: str) -> str:
 
 @cache
 def _field_names() -> re.Pattern[str]:
-    names = "|".join(name for model in _HEADINGS for name in model.model_fields)
+    fields = (name for model in _HEADINGS for name in model.model_fields)
+    names = "|".join([*fields, "out", "repo", "public", "yes", "offline"])
     return re.compile(f"`({names})(?:\\.[\\w.]+)?`")
 
 

@@ -4,6 +4,7 @@ import shutil
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
+from wholeword.evaluation.privacy.risk import describe_audit
 from wholeword.evaluation.report import CorpusReport, Measurement, Report, TermCut, TermFigures, TermRow
 from wholeword_cli.arguments.flags import fields_to_flags
 from wholeword_cli.display.terminal import show, show_stderr, show_table
@@ -120,10 +121,8 @@ def _whole(figures: TermFigures | None) -> str:
 
 def _conclusions(report: Report) -> Iterable[str]:
     yield report.verdict
-    notes = list(report.notes)
-    if report.audit and report.audit.flagged:
-        notes.append(
-            f"The report flags {report.audit.flagged:,} entries that may give away some of the text."
-        )
-    if notes:
-        yield " ".join(notes)
+    if report.notes:
+        yield " ".join(report.notes)
+    if report.audit:
+        advice = "This is no guarantee. Run `wholeword audit` before you share the tokenizer."
+        yield fields_to_flags(f"{describe_audit(report.audit)} {advice}")

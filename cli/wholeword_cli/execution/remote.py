@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from wholeword.output import ENTRIES_FILE
 from wholeword_cli.client import Client
 from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.display.progress import Display, progress_display
@@ -81,6 +82,7 @@ def fetch_result(client: Client, id: str, out: Path | None, report: bool = True)
     else:
         resource = client.tokenizers.download(id, out, report=report) if out else client.tokenizers.get(id)
         files, report = [file.name for file in resource.files], report and resource.origin == "trained"
+        files += [ENTRIES_FILE] if report else []
     return Result(
         spec=resource.spec,
         warnings=resource.warnings,

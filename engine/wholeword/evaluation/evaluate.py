@@ -17,7 +17,7 @@ from wholeword.evaluation.evaluator import Evaluator
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.metrics import changes, languages, overlap, sizes, trimming
 from wholeword.evaluation.metrics.figures import TokenizedText
-from wholeword.evaluation.privacy import audit
+from wholeword.evaluation.privacy.flagging import audit_entries
 from wholeword.evaluation.report import EntryRow, Evaluation, MeasuredOn, Overlap, Report, TermRow
 from wholeword.evaluation.terms import mining, reasons, table
 from wholeword.evaluation.text import sampling
@@ -90,9 +90,9 @@ def evaluate(
         entries: list[EntryRow] = []
         if training:
             trade_off = pool.submit(sizes.size_trade_off, tokenized[0], training)
-            corpora = [(corpus, training.threshold), *training.other_corpora]
-            shards = ((shard, limit) for each, limit in corpora for shard in _shards(each, advance, 0.7))
-            entries = audit.entry_rows(tokenized[0], training, shards, evaluator.folded_terms)
+            entries, report.audit = audit_entries(
+                tokenized[0], training, corpus, lambda it: _shards(it, advance, 0.7), evaluator.folded_terms
+            )
             _describe_training(report, evaluator, entries, passages, training)
             report.sizes = trade_off.result()
 
@@ -172,7 +172,6 @@ def _describe_training(
     training: TrainingFacts,
 ) -> None:
     subject = evaluator.tokenizers[0]
-    report.audit = audit.summarise_audit(entries)
     if weights := training.vocabulary.language_weights:
         for each in report.languages:
             each.weight = weights.get(each.language, 1.0)

@@ -7,6 +7,8 @@ from wholeword.evaluation.report import Report
 from wholeword.formats.encoding.explain import Explanation
 from wholeword.formats.encoding.pieces import Encoded
 from wholeword.formats.encoding.sampling import Sampling
+from wholeword.sharing.entries import Entry
+from wholeword.sharing.lookup import Lookup
 from wholeword_service.schemas.common import (
     Deletion,
     Failure,
@@ -21,7 +23,7 @@ from wholeword_service.schemas.comparisons import Comparison, ComparisonRequest,
 from wholeword_service.schemas.corpora import Corpus, CorpusOptions, Glossary, GlossaryOptions, UploadedFile
 from wholeword_service.schemas.jobs import Job, JobEvent, JobQuery, TrainingRequest
 from wholeword_service.schemas.tables import (
-    Entry,
+    AuditPage,
     EntryQuery,
     EntrySearch,
     GlossaryTerm,
@@ -48,6 +50,7 @@ from wholeword_service.schemas.tokenizers import (
 
 __all__ = [
     "Artifact",
+    "AuditPage",
     "Comparison",
     "ComparisonRequest",
     "ComparisonSpec",
@@ -74,6 +77,7 @@ __all__ = [
     "JobEvent",
     "JobQuery",
     "ListQuery",
+    "Lookup",
     "Merge",
     "MergeQuery",
     "MergeSearch",

@@ -14,6 +14,7 @@ from wholeword_service.app import create_app
 PAGE = {"Accept": "text/html"}
 PUBLIC = {"/healthz", "/readyz", "/docs", "/openapi.json", "/sign-in", "/sign-out"}
 BODIES = {"encode": {"text": "a"}, "decode": {"ids": [70]}, "explain": {"word": "a"}, "search": {}}
+BODIES["find"] = {"text": "a"}
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,8 @@ def call(api, method, pattern, ids, **options):
     path = path.replace("/files/{name}", "/files/tokenizer.json")
     assert "{" not in path
     body = {"name": "renamed"} if method == "PATCH" else BODIES.get(path.rpartition("/")[2])
+    if path.endswith("/exclude"):
+        body = {"entries": [399]}
     if path.startswith("/playground/"):
         body = {"tokenizers": [ids["tokenizers"]], "text": "a"}
     headers = {} if path.startswith("/v1/") else PAGE
@@ -157,4 +160,7 @@ def test_another_workspaces_id_is_answered_like_one_that_never_existed(start_pop
                 anonymous = [re.sub(r"[a-z]{3}_[0-9a-f]{26}", "ID", each.text) for each in (foreign, missing)]
                 assert anonymous[0] == anonymous[1], (method, pattern)
                 # The very same request does reach the owner's resource.
-                assert call(owner, method, pattern, ids).status_code in (200, 303, 409), (method, pattern)
+                assert call(owner, method, pattern, ids).status_code in (200, 202, 303, 409), (
+                    method,
+                    pattern,
+                )

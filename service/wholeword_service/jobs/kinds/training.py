@@ -64,6 +64,18 @@ def submit_files(
         return submit_job(scope, add_all, idempotency)
 
 
+def submit_excluding(
+    scope: Scope, request: TrainingRequest, exclusions: StagedGlossary, idempotency: Idempotency | None = None
+) -> Job:
+    """Add a list of exclusions, and a job that has it as `exclude`. Either both are stored, or neither is."""
+
+    def add_both(submission: Submission) -> str:
+        listed = exclusions.record(submission.session, scope)
+        return _add_job(submission, request.model_copy(update={"exclude": listed}))
+
+    return submit_job(scope, add_both, idempotency)
+
+
 def _stage_terms(scope: Scope, terms: Source, options: TrainingOptions) -> StagedGlossary:
     own = GlossaryOptions(encoding=options.term_encoding, term_field=options.term_field)
     try:
