@@ -79,5 +79,5 @@ def _explaining_failure(address: str) -> Iterator[None]:
     except (BaseError, OSError, ValueError) as error:
         # The library's message runs to many lines, and may hold the request.
         codes = [match[1] or match[0].strip() for match in _ERROR_CODE.finditer(str(error))]
-        cause = codes[-1] if codes else "the server or the credentials were not found"
+        cause = codes[-1] if codes else "the server, the region or the credentials may be wrong"
         raise ReadError(f"{printable(address)} cannot be read: {cause}.", _FIX) from None

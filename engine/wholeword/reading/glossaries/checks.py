@@ -28,10 +28,10 @@ def doubt_about(terms: Sequence[str]) -> str | None:
         return f"Most terms look like markup or code, such as HTML or JSON. If they are, {_FORMS}"
     if share(_ROW.search, terms) > 0.5:
         return f"Most terms look like whole rows of a table. If they are, save it as CSV and {_COLUMN}"
-    if share(_has_code, terms) > 0.7:
-        return f"Most terms have a number or a code beside them. To leave it out, {_FORMS}"
     if share(_is_sentence, terms) > 0.5:
         return f"Most terms are sentences. Check that this is not the corpus, or {_COLUMN}"
+    if share(_has_code, terms) > 0.7:
+        return f"Most terms have a number or a code beside them. To leave it out, {_FORMS}"
     if _share_an_affix([match[0] for term in terms if (match := _PREFIX.match(term))], len(terms)):
         return f"Most terms begin alike, as the lines of YAML do. To leave that out, {_FORMS}"
     if _share_an_affix([match[0] for term in terms if (match := _SUFFIX.search(term))], len(terms)):
