@@ -80,6 +80,7 @@ REMOVE = object()
         ((*SCHEMAS, "Job", "properties", "status", "enum"), ["queued"], "has lost values"),
         ((*SCHEMAS, "EncodeRequest", "required"), ["text", "sample"], "sample has become required"),
         ((*SCHEMAS, "EncodeRequest", "properties", "text", "maxLength"), 9, "text accepts less"),
+        ((*SCHEMAS, "EncodeRequest", "properties", "text", "pattern"), "^[a-z]*$", "text accepts less"),
         ((*SCHEMAS, "TrainingRequest", "properties", "holdout", "default"), 0.4, "another default"),
         (("names", "wholeword.TrainingResult.save"), REMOVE, "save is gone"),
         (("names", "wholeword.TrainingResult.save"), ["self", "path"], "now takes"),

@@ -2,9 +2,12 @@
 
 import dataclasses
 import inspect
+import re
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
+from hypothesis import find, settings, strategies
+from hypothesis.errors import NoSuchExample
 from pydantic import BaseModel
 
 from support.command_reference import commands
@@ -182,4 +185,16 @@ def _is_stricter(old, new):
         for name, sign in _BOUNDS.items()
         if name in new
     )
-    return any(tighter) or new.get("pattern") not in (None, old.get("pattern"))
+    return any(tighter) or _matches_less(old.get("pattern", ""), new.get("pattern", ""))
+
+
+def _matches_less(old, new):
+    """Search for a text that only the old pattern matches."""
+    if new in ("", old):
+        return False
+    try:
+        seeded = settings(derandomize=True, database=None, max_examples=300)
+        find(strategies.from_regex(old), lambda text: not re.search(new, text), settings=seeded)
+    except NoSuchExample:
+        return False
+    return True
