@@ -39,6 +39,8 @@ def test_bits_per_byte_agree_with_the_models_own_loss(given, tmp_path):
     result = wholeword.adapt(given / "model", small("bpe"), tmp_path / "new", corpus=corpus)
     assert result.bits_per_byte_before == result.bits_per_byte_after == pytest.approx(bits / 23, rel=1e-5)
     assert "nothing to learn" in result.verdict.headline and result.checks.recognised is None
+    in_memory = wholeword.adapt(given / "model", small("bpe"), tmp_path / "again", corpus=iter([text]))
+    assert in_memory.bits_per_byte_after == result.bits_per_byte_after
 
 
 def test_nothing_is_overwritten_and_a_missing_model_is_named(tmp_path):
@@ -114,7 +116,7 @@ def test_a_run_that_is_stopped_leaves_nothing(given, tmp_path, last):
         if stage.startswith(last) and done > 0:
             raise KeyboardInterrupt
 
-    options = {"train_on": given / "notes.jsonl", "minutes": 0.005, "progress": progress}
+    options = {"train_on": wholeword.Texts(NOTES), "minutes": 0.005, "progress": progress}
     with pytest.raises(KeyboardInterrupt):
         wholeword.adapt(given / "model", given / "extended", tmp_path / "new", **options)
     assert list(tmp_path.iterdir()) == []
