@@ -57,7 +57,11 @@ def train(
         spec = parse_spec(with_listed_values(with_plain_paths(memory.named(fields))))
         filled = fill_defaults(spec)
         # Here the languages would decide nothing, and detecting them takes longer than counting.
-        if not report and filled.balance == "none" and (not spec.focus or spec.focus_reference):
+        if (
+            not report
+            and filled.balance == "none"
+            and (not (spec.focus or spec.is_screened) or spec.focus_reference)
+        ):
             options.setdefault("detect_languages", False)
         _check_term_options(spec.glossary, term_field, term_encoding)
         reading, names = parse_read_options(options), memory.corpus(files)
@@ -68,9 +72,9 @@ def train(
             cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), offline, progress
         )
         count: Count = count_corpus
-        if plan := operation_for(spec).count_plan(filled):
+        if not spec.is_screened and (plan := operation_for(spec).count_plan(filled)):
             # Without these, a run needs only the counts, and the first shard to verify the exports on.
-            needs_text = bool(report or spec.holdout or spec.glossary or spec.phrases)
+            needs_text = bool(report or spec.holdout or spec.glossary or spec.phrases or reading.group_field)
             count = opener.count_while_reading(plan, spec.holdout, needs_text)
         inputs = opener.training_inputs(spec, report)
         result = run_training(spec, inputs, progress=progress, count=count, report=report)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from wholeword.corpus.glossary import EVERY_FIELD
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.inputs.memory import InMemory
@@ -93,7 +94,7 @@ class Uploads:
         """Return a spec or a comparison request with an id for every path except the main corpus's."""
         resolvers: dict[str, Callable[[Any], Any]] = {
             "glossary": lambda reference: self.glossary(reference, **self._term_options),
-            "exclude": self.glossary,
+            "exclude": lambda reference: self.glossary(reference, term_field=EVERY_FIELD),
             **dict.fromkeys(("tokenizers", "baselines", *tokenizer_fields()), self.tokenizer),
             "focus_reference": lambda name: name if name == NO_REFERENCE else self.tokenizer(name),
             **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),

@@ -10,7 +10,7 @@ from typing import Any
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.count import Count, CountPlan
 from wholeword.corpus.counting.early_count import EarlyCount
-from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.glossary import EVERY_FIELD, Glossary
 from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
 from wholeword.errors import TokenizerError
 from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
@@ -86,7 +86,7 @@ class LocalOpener(Opener):
         return self._read_terms(find_glossary(path), encoding=self.term_encoding, term_field=self.term_field)
 
     def load_exclusions(self, name: str) -> Glossary:
-        return self._read_terms(find_glossary(self.memory.locate(name)), check_terms=False)
+        return self._read_terms(find_glossary(self.memory.locate(name)), term_field=EVERY_FIELD)
 
     def _read_terms(self, source: AnySource, **options: Any) -> Glossary:
         from wholeword.reading.glossaries import read_beside_corpus

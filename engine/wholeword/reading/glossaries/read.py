@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
-from wholeword.corpus.glossary import Glossary, Term
+from wholeword.corpus.glossary import EVERY_FIELD, Glossary, Term
 from wholeword.corpus.summary import FileSummary
 from wholeword.errors import ReadError
 from wholeword.limits import Limits
@@ -15,6 +15,7 @@ from wholeword.reading.files import OpenFile
 from wholeword.reading.glossaries.checks import doubt_about
 from wholeword.reading.glossaries.columns import record_entries
 from wholeword.reading.glossaries.entries import Entry
+from wholeword.reading.glossaries.every_value import FORMATS, every_value
 from wholeword.reading.glossaries.json_terms import json_entries
 from wholeword.reading.glossaries.tables import text_entries, workbook_entries
 from wholeword.reading.glossaries.vocabularies import SIGNATURES, vocabulary_entries
@@ -89,7 +90,9 @@ def read_glossary(
                     raise
                 warnings.append(f"Skipped: {error}")
                 continue
-            duplicates += _add_terms(file, _READERS[file.summary.format](file), terms, check_terms)
+            takes_all = term_field == EVERY_FIELD and file.summary.format in FORMATS
+            entries = every_value(file) if takes_all else _READERS[file.summary.format](file)
+            duplicates += _add_terms(file, entries, terms, check_terms and not takes_all)
             has_text = has_text or file.summary.encoding is not None
             warnings += [f"{file.name}: {note}." for note in file.summary.notes]
             watch(file.summary)
