@@ -94,7 +94,7 @@ def test_where_the_prefix_space_is_ignored_the_run_says_so(found):
 
 def test_an_extension_that_loses_the_prefix_space_of_its_base_warns():
     for phrases in (0, 0.5):
-        warnings = run_spec(NOTES, extend=small("bpe"), new_tokens=40, phrases=phrases).warnings
+        warnings = run_spec(NOTES, extend=small("bpe"), new_tokens=100, phrases=phrases).warnings
         assert (PREFIX_SPACE_NOTE in warnings) == bool(phrases)
 
 

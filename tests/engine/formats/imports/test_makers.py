@@ -46,7 +46,7 @@ def test_llama_4_gets_its_makers_pattern_and_special_tokens():
     ranks = read_ranks(maker_file("llama4").read_bytes())
     settings = settings_of_maker(ranks)
     encode = tiktoken_encoder(ranks, {"pat_str": settings.pattern, "special_tokens": settings.special_tokens})
-    texts = [*TEXTS, "".join(settings.special_tokens)]
+    texts = [*TEXTS, " ".join(settings.special_tokens)]
     assert encode(texts) == maker_ids("llama4", texts)
     assert len(settings.special_tokens) == 2048
 
