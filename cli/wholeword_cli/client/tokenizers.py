@@ -2,23 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from wholeword.errors import TokenizerError
+from wholeword.evaluation.report import AuditFlag
 from wholeword.formats.imports.load import files_of, name_of
-from wholeword.output import check_folder, write_folder
+from wholeword.output import ENTRIES_FILE, check_folder, entries_file, write_folder
+from wholeword.sharing.auditing import Findings
 from wholeword_cli.client.collection import File, MeasuredCollection, validate_fields
 from wholeword_cli.client.connection import RemoteError
 from wholeword_cli.client.multipart import OnUpload
 from wholeword_service.schemas import (
     Artifact,
+    AuditPage,
     Decoded,
     Encoded,
     EncodeRequest,
     Entry,
     Explanation,
     ImportOptions,
+    Job,
+    Lookup,
     Merge,
     Tokenizer,
 )
@@ -58,13 +65,32 @@ class Tokenizers(MeasuredCollection[Tokenizer]):
         check_folder(Path(out))
         files = {artifact.name: self._verified_file(id, artifact) for artifact in tokenizer.files}
         if report and tokenizer.origin == "trained":
-            files |= self._report_files(id)
+            files |= self._report_files(id) | {ENTRIES_FILE: entries_file(self.vocabulary(id))}
         write_folder(Path(out), files)
         return tokenizer
 
     def vocabulary(self, id: str, *, limit: int | None = None, **query: Any) -> Iterator[Entry]:
         """Yield the entries. `query` takes the fields of `EntrySearch`, such as `text`, `sort` and `kind`."""
         return self._rows(Entry, "POST", self._path(id, "vocabulary", "search"), query, limit)
+
+    def audit(self, id: str, *, find: str | None = None, flag: AuditFlag | None = None) -> Findings:
+        """Return what `wholeword.audit` returns for a folder."""
+        path, call = self._path(id, "audit"), self._connection.call
+        first = call(AuditPage, "GET", path, params={"limit": 1})
+        found = None if find is None else call(Lookup, "POST", f"{path}/find", json={"text": find})
+        entries = list(self._rows(Entry, "GET", path, {"flag": flag}, None))
+        return Findings(summary=first.summary, audit=first.audit, entries=entries, found=found)
+
+    def exclude(self, id: str, entries: Sequence[int], *, name: str | None = None) -> Job:
+        """Start a job that trains the tokenizer again without the entries that have these ids."""
+        request = {"entries": [int(each) for each in entries], "name": name}
+        return self._connection.call(Job, "POST", self._path(id, "exclude"), json=request)
+
+    def clean_copy(self, id: str) -> dict[str, bytes]:
+        """Return, by name, the files that `wholeword.publish` gives."""
+        answer = self._connection.send("GET", self._path(id, "download"), params={"clean": True})
+        with ZipFile(BytesIO(answer.content)) as archive:
+            return {Path(name).name: archive.read(name) for name in archive.namelist()}
 
     def merges(self, id: str, *, limit: int | None = None, **query: Any) -> Iterator[Merge]:
         """Yield the merges. `query` takes the fields of `MergeSearch`, such as `text`, `sort` and `order`."""
