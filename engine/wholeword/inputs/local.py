@@ -14,6 +14,7 @@ from wholeword.corpus.glossary import EVERY_FIELD, Glossary
 from wholeword.corpus.holdout import HOLDOUT_BYTES, threshold_for
 from wholeword.errors import TokenizerError
 from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
+from wholeword.formats.imports.names import NAME_FORMS
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.memory import InMemory
 from wholeword.inputs.opener import Opener
@@ -33,9 +34,7 @@ def open_local_tokenizer(name: str, offline: bool) -> LoadedTokenizer:
     if Path(path_name(name)).exists():
         return load_tokenizer(Path(name))
     if not is_repository_name(name):
-        raise TokenizerError(
-            f"There is no tokenizer at {name}.", "Give a file, a folder or a repository name."
-        )
+        raise TokenizerError(f"There is no tokenizer at {name}.", f"Give a file or a folder. {NAME_FORMS}")
     return fetch_tokenizer(name, offline=offline)
 
 
