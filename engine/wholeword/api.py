@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wholeword.corpus.counting.count import Count, count_corpus
-from wholeword.errors import SpecError
 from wholeword.evaluation.report import Evaluation
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.local import LocalOpener, open_local_tokenizer
@@ -63,7 +62,6 @@ def train(
             and (not (spec.focus or spec.is_screened) or spec.focus_reference)
         ):
             options.setdefault("detect_languages", False)
-        _check_term_options(spec.glossary, term_field, term_encoding)
         reading, names = parse_read_options(options), memory.corpus(files)
         spec = _with_main_corpus(spec, names[0])
         if out is not None:
@@ -76,6 +74,7 @@ def train(
             # Without these, a run needs only the counts, and the first shard to verify the exports on.
             needs_text = bool(report or spec.holdout or spec.glossary or spec.phrases or reading.group_field)
             count = opener.count_while_reading(plan, spec.holdout, needs_text)
+        opener.warn_of_unused_options(spec.glossary)
         inputs = opener.training_inputs(spec, report)
         result = run_training(spec, inputs, progress=progress, count=count, report=report)
     if out is not None:
@@ -100,21 +99,13 @@ def dry_run(
         spec = parse_spec(with_listed_values(with_plain_paths(memory.named(fields))))
         # This refuses the fields that cannot work together.
         fill_defaults(spec)
-        _check_term_options(spec.glossary, term_field, term_encoding)
         reading, names = parse_read_options(options), memory.corpus(files)
         opener = PreviewingOpener(
             cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), True, progress
         )
+        opener.warn_of_unused_options(spec.glossary)
         opener.training_inputs(_with_main_corpus(spec, names[0]))
         return opener.found()
-
-
-def _check_term_options(glossary: object, term_field: str | None, term_encoding: str | None) -> None:
-    if glossary is None and (term_field or term_encoding):
-        option = "term_field" if term_field else "term_encoding"
-        raise SpecError(
-            f"`{option}` describes a glossary, but none was given.", "Set `glossary`, or leave it out."
-        )
 
 
 def _with_main_corpus(spec: Spec, name: str) -> Spec:
@@ -145,12 +136,13 @@ def compare(
 
     read_options, limits = parse_read_options(options), limits or Limits()
     with InMemory() as memory, ExitStack() as cleanup:
-        _check_term_options(terms, term_field, term_encoding)
         names = memory.corpus(corpus)
+        opener = LocalOpener(
+            cleanup, memory, names, read_options, term_field, term_encoding, limits, offline, progress
+        )
+        opener.warn_of_unused_options(terms)
         return run_comparison(
-            LocalOpener(
-                cleanup, memory, names, read_options, term_field, term_encoding, limits, offline, progress
-            ),
+            opener,
             path_names(tokenizers),
             names[0],
             baselines=path_names(baselines),

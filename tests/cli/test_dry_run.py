@@ -52,7 +52,6 @@ def test_json_lists_every_corpus_that_a_comparison_would_read(command):
     ("arguments", "message"),
     [
         (["notes/a.csv", "--text-field", "body"], "no field `body`"),
-        (["notes", "--term-field", "2"], "--term-field describes a glossary"),
         (["notes", "--new-tokens", "5"], "--extend"),
         (["cor_" + "0" * 26], "wholeword show cor_"),
     ],
@@ -60,6 +59,11 @@ def test_json_lists_every_corpus_that_a_comparison_would_read(command):
 def test_it_fails_as_the_run_would(command, arguments, message):
     status, _, err = command("train", *arguments)
     assert status == 1 and message in err
+
+
+def test_an_option_for_a_glossary_that_is_not_given_is_warned_of(command):
+    status, _, err = command("train", "notes/a.csv", "--term-field", "2")
+    assert status == 0 and "No glossary was read" in err
 
 
 def test_reading_that_runs_out_of_time_says_so(tmp_path):

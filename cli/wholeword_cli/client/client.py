@@ -47,7 +47,8 @@ class Client:
         with uploads:
             sources, spec = uploads.memory.corpus(files), uploads.resolve(spec)
             corpora = uploads.main_corpora(sources, spec.get("preset"))
-            return self.jobs.create(**spec | {"corpora": [*corpora, *spec.get("corpora", [])]})
+            job = self.jobs.create(**spec | {"corpora": [*corpora, *spec.get("corpora", [])]})
+        return uploads.with_warnings(job)
 
     def compare(
         self,
@@ -73,7 +74,8 @@ class Client:
             first, *others = uploads.main_corpora(sources)
             if others:
                 raise SpecError("A comparison has one main corpus.", "Name the others in `evaluate_on`.")
-            return self.comparisons.create(**request | {"corpus": first})
+            job = self.comparisons.create(**request | {"corpus": first})
+        return uploads.with_warnings(job)
 
     def workspace(self) -> Workspace:
         """Return the usage and the limits of the key's workspace."""

@@ -9,6 +9,7 @@ from wholeword.corpus.glossary import EVERY_FIELD
 from wholeword.errors import SpecError, TokenizerError, WholewordError
 from wholeword.formats.imports.hub import is_repository_name
 from wholeword.inputs.memory import InMemory
+from wholeword.inputs.opener import UNUSED_TERM_OPTIONS
 from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import NO_REFERENCE
@@ -17,6 +18,7 @@ from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.multipart import OnUpload
 from wholeword_cli.client.tokenizers import Tokenizers
 from wholeword_cli.ids import collection_of
+from wholeword_service.schemas import Job
 
 
 class Uploads:
@@ -42,6 +44,7 @@ class Uploads:
             "term_field": rest.pop("term_field", None),
             "encoding": rest.pop("term_encoding", None),
         }
+        self._warnings: list[str] = []
         self._tokenizer_ids: dict[str, str] = {}
         self._undo: list[tuple[Callable[[str], object], str]] = []
 
@@ -102,13 +105,16 @@ class Uploads:
         }
         glossary = request.get("glossary")
         if any(self._term_options.values()) and (not glossary or collection_of(glossary)):
-            message = "`term_field` and `term_encoding` say how to read a glossary, and none is to be read."
-            raise SpecError(message, "Leave them out, or give the glossary's file.")
+            self._warnings.append(UNUSED_TERM_OPTIONS)
         resolved = dict(request)
         for field, resolve in resolvers.items():
             if value := request.get(field):
                 resolved[field] = list(map(resolve, value)) if isinstance(value, list) else resolve(value)
         return resolved
+
+    def with_warnings(self, job: Job) -> Job:
+        """Add the warnings about options that never reached the service."""
+        return job.model_copy(update={"warnings": [*job.warnings, *self._warnings]})
 
     def _corpus(self, files: Iterable[str], options: Mapping[str, Any]) -> str:
         uploaded = self._corpora.upload(

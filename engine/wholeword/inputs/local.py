@@ -17,7 +17,7 @@ from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.imports.names import NAME_FORMS
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.memory import InMemory
-from wholeword.inputs.opener import Opener
+from wholeword.inputs.opener import UNUSED_TERM_OPTIONS, Opener
 from wholeword.inputs.paths import path_name
 from wholeword.limits import Limits
 from wholeword.output import was_trained_on
@@ -63,6 +63,10 @@ class LocalOpener(Opener):
         early = EarlyCount(forecast, HOLDOUT_BYTES / holdout if holdout else inf)
         self._early_count, self._keep_text = self.cleanup.enter_context(closing(early)), keep_text
         return early.count
+
+    def warn_of_unused_options(self, glossary: object) -> None:
+        if glossary is None and (self.term_field or self.term_encoding):
+            self.warnings.append(UNUSED_TERM_OPTIONS)
 
     def load_corpus(self, name: str, is_main: bool) -> Corpus:
         if not is_main:

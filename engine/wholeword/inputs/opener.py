@@ -9,6 +9,8 @@ from wholeword.corpus.glossary import Glossary
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.spec import Spec
 
+UNUSED_TERM_OPTIONS = "No glossary was read, so `term_field` and `term_encoding` had no effect."
+
 
 @dataclass(frozen=True)
 class Inputs:

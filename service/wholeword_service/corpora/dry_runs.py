@@ -7,13 +7,13 @@ from starlette.concurrency import run_in_threadpool
 
 from wholeword.corpus.previews import DryRun
 from wholeword.corpus.summary import FileSummary
+from wholeword.inputs.opener import UNUSED_TERM_OPTIONS
 from wholeword.limits import Limits
 from wholeword.reading.glossaries import read_beside_corpus
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.previewing import Sampler, preview_glossary
 from wholeword.reading.read import read_corpus
 from wholeword.reading.source import Source
-from wholeword_service.errors import BadRequestError
 from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.web.dependencies import CallerScope
 from wholeword_service.web.openapi import FILE, FILES, upload_body
@@ -48,9 +48,7 @@ def _read(
         found.glossaries.append(preview_glossary(terms.name, glossary, files))
         found.warnings += glossary.warnings
     elif options.term_field or options.term_encoding:
-        raise BadRequestError(
-            "`term_field` and `term_encoding` describe `terms`, which is missing.", "Send it too."
-        )
+        found.warnings.append(UNUSED_TERM_OPTIONS)
     reading = ReadOptions(**{name: getattr(options, name) for name in ReadOptions.model_fields})
     sampler = Sampler(READING_SECONDS)
     summary = read_corpus(sources, reading, limits, lambda index, shard: None, watch=sampler.watch)

@@ -61,13 +61,9 @@ def read_glossary(
     encoding: str | None = None,
     term_field: str | None = None,
     *,
-    check_terms: bool = True,
     watch: Callable[[FileSummary], None] = lambda file: None,
 ) -> Glossary:
-    """Read a glossary, and show `watch` what became of each file.
-
-    Turn `check_terms` off for a list that may rightly hold numbers, codes or sentences.
-    """
+    """Read a glossary, and show `watch` what became of each file."""
     name = printable(source.name)
 
     def refuse_past_limit(size: int) -> None:
@@ -92,7 +88,7 @@ def read_glossary(
                 continue
             takes_all = term_field == EVERY_FIELD and file.summary.format in FORMATS
             entries = every_value(file) if takes_all else _READERS[file.summary.format](file)
-            duplicates += _add_terms(file, entries, terms, check_terms and not takes_all)
+            duplicates += _add_terms(file, entries, terms, check=not takes_all)
             has_text = has_text or file.summary.encoding is not None
             warnings += [f"{file.name}: {note}." for note in file.summary.notes]
             watch(file.summary)

@@ -202,9 +202,7 @@ def test_an_option_that_cannot_be_obeyed_is_refused(name, content, options):
 def test_what_does_not_look_like_terms_is_warned_of(terms, doubt):
     content = "\n".join(terms)
     assert any(doubt in warning for warning in read_terms("terms.txt", content).warnings)
-    assert not any(
-        doubt in warning for warning in read_terms("terms.txt", content, check_terms=False).warnings
-    )
+    assert not any(doubt in warning for warning in read_terms("terms.txt", content, term_field="*").warnings)
 
 
 @pytest.mark.parametrize(
