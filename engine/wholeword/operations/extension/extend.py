@@ -51,6 +51,7 @@ def extend_tokenizer(
     split = PhraseSplit.of(tokenizer) if filled.phrases else None
     base = split.base if split else Base(tokenizer)
     recorded, spec = _resolve(filled, base, next_id(tokenizer) - next_id(given))
+    spec = inputs.restrict(spec)
     phrase_budget = int(round(spec.phrases * cast(int, filled.new_tokens), 6))
 
     # 2. Count the corpora, with the split pattern that is closest to the base's.
