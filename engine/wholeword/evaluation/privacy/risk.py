@@ -14,7 +14,7 @@ FLAG_LABELS: dict[AuditFlag, str] = {
     "number": "Like a number",
     "address": "Like an address",
     "common_name": "Common name",
-    "fragment": "Part of a flagged word",
+    "fragment": "Part of a name",
     "proper_noun": "Proper noun",
     "few_documents": "Rare",
 }
@@ -61,14 +61,14 @@ def risk_of(flags: Sequence[str]) -> Risk | None:
     return max((_LESSER_RISKS.get(flag, "high") for flag in flags), key=_RISKS.index, default=None)
 
 
-def risk_key(text: str, flags: Sequence[str]) -> tuple[int, bool, int]:
-    """Return a key that grows with the risk. Among equals, capitals and length make a name likelier."""
+def risk_key(text: str, flags: Sequence[str]) -> tuple[int, bool, bool]:
+    """Return a key that grows with the risk. At one risk, capitals and then phrases reveal more."""
     level = risk_of(flags)
-    return (_RISKS.index(level), not text.islower(), len(text)) if level else (-1, False, 0)
+    return (_RISKS.index(level), not text.islower(), " " in text.strip()) if level else (-1, False, False)
 
 
 def ranked(entries: Iterable[AnyEntry], flag: AuditFlag | None = None) -> list[AnyEntry]:
-    """Return the flagged entries, or those with one flag. The highest risk comes first."""
+    """Return the flagged entries, or those with one flag. Equal risks keep their order."""
     chosen = [each for each in entries if (flag in each.flags if flag else each.flags)]
     return sorted(chosen, key=lambda each: risk_key(each.text, each.flags), reverse=True)
 
