@@ -83,7 +83,11 @@ def starting_with(token, backend):
 
 
 def convert(root):
-    for name, make in {"llama3": converted_llama3, "qwen": converted_qwen, "mistral": converted_mistral}.items():
+    for name, make in {
+        "llama3": converted_llama3,
+        "qwen": converted_qwen,
+        "mistral": converted_mistral,
+    }.items():
         backend, settings = make()
         config = {"tokenizer_class": "PreTrainedTokenizerFast", "chat_template": CHAT_TEMPLATE} | settings
         Path(root, name).mkdir(parents=True, exist_ok=True)
