@@ -107,6 +107,7 @@ def _with_terms_merged(runs: Runs, candidates: Candidates, merges: list[int], te
     """Apply the merges that lead to terms. A whole term becomes a barrier, since the split isolates it."""
     symbols, first = np.append(runs.symbols, np.int32(BARRIER)), len(candidates.entries) - len(candidates)
     following, remains = np.arange(1, len(symbols) + 1, dtype=np.int32), np.ones(len(symbols), np.bool_)
+    # Each merge looks only at the positions of its left symbol, so a long glossary costs one pass.
     starts = np.flatnonzero(np.isin(symbols, candidates.parts[merges, 0]))
     starts = starts[np.argsort(symbols[starts], kind="stable")]
     lefts, bounds = np.unique(symbols[starts], return_index=True)
@@ -114,14 +115,12 @@ def _with_terms_merged(runs: Runs, candidates: Candidates, merges: list[int], te
     for merge in merges:
         left, right = candidates.parts[merge].tolist()
         at = positions.get(left, starts[:0])
-        at = positions[first + merge] = at[
-            remains[at] & (symbols[at] == left) & (symbols[following[at]] == right)
-        ]
+        at = at[remains[at] & (symbols[at] == left) & (symbols[following[at]] == right)]
+        positions[first + merge] = at
         symbols[at], remains[following[at]] = first + merge, False
         following[at] = following[following[at]]
-    symbols[np.isin(symbols, [first + it for it in merges if candidates.entries[first + it] in terms])] = (
-        BARRIER
-    )
+    whole_terms = [first + merge for merge in merges if candidates.entries[first + merge] in terms]
+    symbols[np.isin(symbols, whole_terms)] = BARRIER
     offsets = runs.offsets - np.searchsorted(np.flatnonzero(~remains), runs.offsets)
     return runs._replace(symbols=symbols[remains][:-1], offsets=offsets)
 
