@@ -7,7 +7,7 @@ from io import IOBase
 from itertools import chain, count, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from wholeword.errors import SpecError
 from wholeword.inputs.paths import File, path_name
@@ -61,7 +61,7 @@ class InMemory:
                 return [self.name(each, role) for each in value]
         elif _may_list_paths(value):
             self._given.append(value)
-            items = iter(value)
+            items = iter(cast(Iterable[Any], value))
             first = list(islice(items, 1))
             if first and _is_path(first[0]):
                 return [path_name(each) for each in chain(first, items)]

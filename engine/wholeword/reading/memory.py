@@ -103,13 +103,13 @@ def _items(name: str, value: Any) -> Iterable[Any]:
         columns = list(map(str, [index, *value.columns] if index else value.columns))
         return (dict(zip(columns, row, strict=True)) for row in value.itertuples(bool(index), None))
     if hasattr(kind, "iter_rows"):
-        return iter(value.iter_rows(named=True))
+        return (row for row in value.iter_rows(named=True))
     if hasattr(kind, "to_pylist"):
         return _rows_of_arrow(value)
     if hasattr(kind, "to_batches"):
         return (row for batch in value.to_batches() for row in _rows_of_arrow(batch))
     if hasattr(kind, "with_format"):
-        return iter(value.with_format(None))
+        return (row for row in value.with_format(None))
     if hasattr(kind, "dialect"):
         raise SpecError(
             "The rows of a `csv.reader` have no names.", "Use `csv.DictReader`, or the file's path."
