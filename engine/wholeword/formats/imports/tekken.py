@@ -27,6 +27,8 @@ def read_tekken(content: bytes) -> tuple[dict[bytes, int], RankSettings]:
         raise TokenizerError("tekken.json is not valid JSON, and may be cut short.", _FIX) from None
     except KeyError as error:
         raise TokenizerError(f"tekken.json lacks the key {error}.", _FIX) from None
+    except TypeError:
+        raise TokenizerError("A size or a rank in tekken.json is not a whole number.", _FIX) from None
 
 
 def _read(document: dict[str, Any]) -> tuple[dict[bytes, int], RankSettings]:
