@@ -20,11 +20,12 @@ STEPS = 300
 _BATCH = 2048
 _LEARNING_RATE = 0.1
 _ROW_RIDGE, _BIAS_RIDGE = 4.0, 0.05
-_REPEAT_SHARE = 0.015
+_REPEAT_SHARE = 0.02
 """Repeats of new tokens count as if they were this share of all text. More makes the model write new tokens
 where they do not belong, and less keeps it from repeating a term that it has just read."""
-_NO_REPEAT_WEIGHT = 3.0
-"""The positions between a mention and its repeat count this much more. They keep the model out of loops."""
+_NO_REPEAT_WEIGHT = 0.3
+"""A position between a mention and its repeat counts this much of a repeat. More keeps the model from looping
+on a term, but also from repeating it when it should."""
 _RARE_TOKEN_WEIGHT = 0.3
 """First mentions count for less than their frequency, since the model also reads text of other domains."""
 
