@@ -154,7 +154,7 @@ def test_vocabulary_and_merges_are_searched(page, service, stored):
     entry = service.http.json("POST", f"/v1/tokenizers/{stored.plain}/encode", json={"text": " patient"})
     page.goto(f"/tokenizers/{stored.plain}/vocabulary")
     page.get_by_role("searchbox").fill(" patient")
-    expect(page.locator("#rows tbody td:first-child")).to_have_text([str(*entry["ids"])])
+    expect(page.locator("#rows tbody td:nth-child(2)")).to_have_text([str(*entry["ids"])])
     click(page, "Merges", "link")
     page.get_by_role("searchbox").fill(" patient")
     expect(page.locator("#rows tbody th")).to_have_text([" patient"])

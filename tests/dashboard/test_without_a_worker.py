@@ -103,7 +103,7 @@ def test_a_read_only_key_searches_and_tries_but_sees_no_other_workspace(browser,
         expect(page.get_by_role("button")).to_have_text(["Sign out"])
         page.goto(f"/tokenizers/{own['id']}/vocabulary")
         page.get_by_role("searchbox").fill("no such entry")
-        expect(page.locator("#rows")).to_have_text("No entries match.")
+        expect(page.locator("#rows")).to_contain_text("may still hold this text in parts")
         page.goto(f"/playground?tokenizer={other['id']}&tokenizer={own['id']}")
         expect(page.locator(".panel h2")).to_have_text(["Our own"])
         page.goto(f"/tokenizers/{other['id']}/vocabulary")
