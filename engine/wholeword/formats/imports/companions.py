@@ -89,9 +89,7 @@ def complete_definition(
     if lacks_prefix:
         document["pre_tokenizer"]["add_prefix_space"] = True
     if before or after:
-        template = json_parts.template(
-            before, after, {it: library.token_to_id(it) for it in before + after}, before
-        )
+        template = json_parts.template(before, after, library.get_vocab(), before)
         document["post_processor"] = _after_trimming(document["post_processor"], template)
     return orjson.dumps(document), warnings
 

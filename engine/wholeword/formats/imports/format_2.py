@@ -27,7 +27,7 @@ _DEFAULTS: dict[str, Step] = {
 
 def as_format_1(definition: bytes) -> tuple[bytes, dict[str, str]]:
     """Return a definition of either format in format 1.0, with the roles that it gives its tokens."""
-    document = {}
+    document: dict[str, Any] = {}
     # Any other fault is better described by the library.
     with suppress(orjson.JSONDecodeError):
         document = orjson.loads(definition) if b'"2.0"' in definition else {}
@@ -76,8 +76,8 @@ def _spacing(piece: Step | None, splits: list[Step], is_byte_level: bool) -> tup
             has_prefix = True
         case {"type": "PrefixSpace"}:
             normalizers = json_parts.PREFIX_SPACE
-        case {"type": "Metaspace"}:
-            splits = _with_metaspace(piece, splits)
+        case {"type": "Metaspace", **settings}:
+            splits = _with_metaspace(settings, splits)
         case {"type": kind}:
             raise TokenizerError(f"This file has a step of format 2.0 that is unknown: {kind[:80]}.", _FIX)
     if is_byte_level:
