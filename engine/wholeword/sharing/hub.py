@@ -24,7 +24,7 @@ def push_files(repository: str, files: Mapping[str, bytes], public: bool) -> tup
             files = {SPARE_CARD_FILE if name == CARD_FILE else name: it for name, it in files.items()}
         # An earlier copy's `merges.txt` would still spell the entries that this copy leaves out.
         stale = (present & _OUR_FILES) - files.keys() if MANIFEST_FILE in present else set()
-        operations = [
+        operations: list[CommitOperationAdd | CommitOperationDelete] = [
             *(CommitOperationAdd(name, content) for name, content in sorted(files.items())),
             *map(CommitOperationDelete, sorted(stale)),
         ]

@@ -16,7 +16,8 @@ from wholeword.evaluation.metrics.figures import TokenizedText
 from wholeword.evaluation.privacy import risk
 from wholeword.evaluation.privacy.document_counts import count_rare_phrases, document_upper_bounds
 from wholeword.evaluation.report import Audit, AuditFlag, EntryKind, EntryRow
-from wholeword.privacy.recognizer import LETTERS, Recognizer
+from wholeword.privacy.patterns import LETTERS
+from wholeword.privacy.recognizer import Recognizer
 from wholeword.spec import ResolvedSpec
 
 SHORTEST_IDENTIFYING = 4
