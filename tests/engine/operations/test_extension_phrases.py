@@ -48,6 +48,8 @@ BASES = {
     "smollm2": lambda: base("smollm2"),
     "llama3": lambda: maker_tokenizer("llama3"),
     "o200k": lambda: with_pattern(known_patterns.O200K),
+    "mistral": lambda: with_pattern(known_patterns.MISTRAL),
+    "qwen 3.5": lambda: with_pattern(known_patterns.QWEN_3_5),
     "llama-style": lambda: base("llama-style"),
     "metaspace": with_metaspace,
     "our sentencepiece-bpe": lambda: trained_here(algorithm="sentencepiece-bpe", character_coverage=1),
