@@ -76,8 +76,8 @@ def _spacing(piece: Step | None, splits: list[Step], is_byte_level: bool) -> tup
             has_prefix = True
         case {"type": "PrefixSpace"}:
             normalizers = json_parts.PREFIX_SPACE
-        case {"type": "Metaspace", **settings}:
-            splits = _with_metaspace(settings, splits)
+        case {"type": "Metaspace"} if piece:
+            splits = _with_metaspace(piece, splits)
         case {"type": kind}:
             raise TokenizerError(f"This file has a step of format 2.0 that is unknown: {kind[:80]}.", _FIX)
     if is_byte_level:
