@@ -97,6 +97,12 @@ def move_rows(
 def _resize(network: Any, rows: int) -> None:
     with library_faults(f"The vocabulary of a {type(network).__name__} cannot be resized", _OTHER_MODEL):
         network.resize_token_embeddings(rows, mean_resizing=False)
+    # An untied RoBERTa has a second bias beside its output layer, which transformers forgets.
+    output = network.get_output_embeddings()
+    for head in network.modules():
+        bias = getattr(head, "bias", None)
+        if isinstance(bias, torch.nn.Parameter) and output in head.children():
+            bias.data = torch.nn.functional.pad(bias.data, (0, rows - len(bias)))
 
 
 def _record_size(network: Any, old_rows: int, new_rows: int) -> None:

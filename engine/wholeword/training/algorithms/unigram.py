@@ -54,6 +54,9 @@ def _learn_scores(inputs: TrainerInputs) -> dict[str, float]:
     if not seeds:
         return {}
     scores = learn_pieces(inputs.alphabet, inputs.words, seeds, limit, part_of(progress, 1, 2))
+    # The library may leave a rare character out, and give its place to a longer piece.
+    for piece in [piece for piece in scores if len(piece) > 1][limit:]:
+        del scores[piece]
     # The library drops every piece that the training text can do without, even if the budget is not used up.
     unused = [seed for seed in seeds if seed not in scores][: limit - sum(len(it) > 1 for it in scores)]
     return scores | dict.fromkeys(unused, min(scores.values()))

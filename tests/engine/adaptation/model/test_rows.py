@@ -109,6 +109,7 @@ T5 = {"d_model": 24, "d_ff": 16, "d_kv": 8, "num_layers": 1, "num_heads": 2}
         ("LlamaForCausalLM", TINY | {"tie_word_embeddings": True}),
         ("GPT2LMHeadModel", {"n_embd": 16, "n_layer": 1, "n_head": 2}),
         ("BertForMaskedLM", TINY),
+        ("RobertaForMaskedLM", TINY),
         ("ModernBertForMaskedLM", TINY | {"pad_token_id": 0}),
         ("T5ForConditionalGeneration", T5),
     ],
