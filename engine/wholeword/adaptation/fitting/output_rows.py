@@ -23,9 +23,6 @@ _ROW_RIDGE, _BIAS_RIDGE = 4.0, 0.05
 _REPEAT_SHARE = 0.02
 """Repeats of new tokens count as if they were this share of all text. More makes the model write new tokens
 where they do not belong, and less keeps it from repeating a term that it has just read."""
-_NO_REPEAT_WEIGHT = 0.3
-"""A position between a mention and its repeat counts this much of a repeat. More keeps the model from looping
-on a term, but also from repeating it when it should."""
 _RARE_TOKEN_WEIGHT = 0.3
 """First mentions count for less than their frequency, since the model also reads text of other domains."""
 
@@ -120,15 +117,15 @@ def _log_shares(contexts: Contexts) -> Tensor:
 
 def _weights(contexts: Contexts, seen: Predictions, is_new: Tensor) -> Tensor:
     """Weigh the examples so that together they stand for running text, in which new tokens are rare."""
-    size, is_repeat = int((seen.kinds == ORDINARY).sum()), seen.kinds == REPEAT
-    is_no_repeat = seen.kinds == NO_REPEAT
-    is_first = is_new & ~is_repeat & ~is_no_repeat
+    size, repeats = (int((seen.kinds == kind).sum()) for kind in (ORDINARY, REPEAT))
+    # The positions before a repeat weigh as much as it does, or the model would loop on a term.
+    is_in_repeat = (seen.kinds == REPEAT) | (seen.kinds == NO_REPEAT)
+    is_first = is_new & ~is_in_repeat
     frequencies = torch.tensor((contexts.counts + 0.5) / (contexts.counts.sum() + 1)).float()
     # A common token, such as a phrase, belongs to any text, so it keeps its whole frequency.
     expected = size * frequencies * (frequencies * 1e4).clamp(_RARE_TOKEN_WEIGHT, 1)
     weights = torch.ones(len(seen.targets))
     examples = torch.bincount(seen.targets[is_first], minlength=len(expected))
     weights[is_first] = (expected / examples)[seen.targets[is_first]]
-    weights[is_repeat] = repeat_weight = _REPEAT_SHARE * size / max(1, int(is_repeat.sum()))
-    weights[is_no_repeat] = _NO_REPEAT_WEIGHT * repeat_weight
+    weights[is_in_repeat] = _REPEAT_SHARE * size / max(1, repeats)
     return weights
