@@ -62,6 +62,24 @@ def test_an_imported_zip_is_extended_and_no_id_moves(api, corpora):
     ]
 
 
+def test_an_upload_is_retrained_and_trimmed_with_the_width_of_its_model(api, corpora):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("model/tokenizer.json", general_tokenizer())
+        archive.writestr("model/config.json", '{"hidden_size": 48}')
+    base = api.upload("tokenizers", packed.getvalue(), "model.zip")
+    for field, name in (("like", "notes retrained 300"), ("trim", "notes trimmed to 300")):
+        made = api.train(corpora=corpora, vocab_size=300, **{field: base["id"]})
+        assert (made["name"], made["vocab_size"], made["spec"]["hidden_size"]) == (name, 300, 48)
+        assert made["contenders"][1]["tokenizer_id"] == base["id"]
+        assert api.json("GET", f"/v1/tokenizers/{made['id']}/vocabulary")["total"] == 300
+    report = api.json("GET", f"/v1/tokenizers/{made['id']}/report")
+    assert report["trim"]["parameters_saved"] == (base["vocab_size"] - 300) * 48
+    assert "What other text now costs" in api.get(f"/tokenizers/{made['id']}").text
+    files = api.get(f"/tokenizers/{made['id']}/files").text
+    assert "wholeword adapt" in files and "--train-on" not in files
+
+
 def test_deleting_a_corpus_lists_the_extension_of_a_tokenizer_that_learned_from_it(api, corpora):
     base = api.train(notes(30, seed=7), vocab_size=300, focus=0)
     grown = api.train(corpora=corpora, extend=base["id"], new_tokens=10, focus=0)

@@ -85,7 +85,7 @@ def test_a_banned_word_stays_banned_when_it_becomes_one_token(tmp_path):
 
 
 def test_an_id_without_a_counterpart_is_dropped_with_a_warning(tmp_path):
-    letters = run_spec(["q r s"], vocab_size=260, special_tokens=["<|endoftext|>"]).tokenizer
+    letters = run_spec(["q qz"], vocab_size=260, special_tokens=["<|endoftext|>"]).tokenizer
     settings = {"suppress_tokens": pieces(small("bpe"), "Ġpatient", "q")}
     found, (warning,) = adapted_generation(tmp_path, letters, settings)
     assert found["suppress_tokens"] == pieces(letters, "q")
