@@ -18,7 +18,7 @@ def named_tokens(base: LoadedTokenizer) -> list[str]:
     named = {token.content for token in layout.added.values()}
     named.update(special_token_roles(base).values(), _template_tokens(layout.document.get("post_processor")))
     if layout.unknown_id is not None:
-        named.add(base.tokenizer.id_to_token(layout.unknown_id))
+        named.add(str(base.tokenizer.id_to_token(layout.unknown_id)))
     return sorted(named & ids.keys(), key=ids.__getitem__)
 
 
@@ -37,7 +37,7 @@ def rebuild(
     if scores is not None:
         model["vocab"] = list(zip(entries, scores, strict=True))
         if layout.unknown_id is not None:
-            model["unk_id"] = ids[base.tokenizer.id_to_token(layout.unknown_id)]
+            model["unk_id"] = ids[str(base.tokenizer.id_to_token(layout.unknown_id))]
     # The library numbers the added tokens that the model lacks in the same way.
     added = [
         {"id": ids.setdefault(it.content, len(ids)), **it.__getstate__()} for it in layout.added.values()
