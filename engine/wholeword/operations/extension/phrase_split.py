@@ -121,7 +121,8 @@ class PhraseSplit:
     def _splitter(self, terms: Sequence[str]) -> PreTokenizer:
         model = {"type": "BPE", "vocab": {}, "merges": []}
         definition = json_parts.assemble(model, {}, pre_tokenizer=self._step(terms))
-        return LoadedTokenizer("", definition).tokenizer.pre_tokenizer
+        splitter: PreTokenizer = LoadedTokenizer("", definition).tokenizer.pre_tokenizer
+        return splitter
 
     def _only_joins_words(self) -> bool:
         """Try phrases before many kinds of character. The split must join words, and never cut one anew."""
