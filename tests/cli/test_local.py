@@ -197,7 +197,9 @@ def test_an_extended_tokenizer_goes_into_a_model(workdir):
     assert "wholeword adapt MODEL extended" in run.output
     run = wholeword("adapt", "model", "extended", "--corpus", "other.jsonl", "--out", "adapted")
     assert re.search(
-        r"from 600 to 650 rows.*\d\.\d{3} before, \d\.\d{3} after.*further training", run.output, re.S
+        r"from 600 to 650 rows.*Bits per byte[^\n]*\d\.\d{3} +\d\.\d{3}.*will\snot\sunderstand",
+        run.output,
+        re.S,
     )
     assert transformers.AutoModelForCausalLM.from_pretrained("adapted").config.vocab_size == 650
     assert "not an empty folder" in wholeword("adapt", "model", "extended", "--out", "adapted").error

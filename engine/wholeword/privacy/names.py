@@ -29,13 +29,14 @@ _ENDING_LETTERS, _WORDS_WITH_ENDING, _LONG_WORD = 5, 3, 8
 """A long word is taken for jargon if several ordinary words end as it does, and nothing speaks for a name."""
 _USES_OF_A_WORD = 3
 """A word that stands this often in lower case, in running text, is an ordinary word too."""
-_SHORTEST_DOUBTFUL, _SHORTEST_LOGIN = 3, 4
+_SHORTEST_DOUBTFUL, _SHORTEST_LOGIN, _LONG_NAME = 3, 4, 5
 _LOGINS_PER_NAME, _LOGINS_PER_PAIR = 10, 4
 """A word that is this many times as frequent as a name, or as a full name, is not made of it."""
 _PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy\x80-\U0010ffff]).{4,}")
+_PARTICLE = re.compile(f"^(?:{'|'.join(sorted(cues.PARTICLES, reverse=True))})")
 _INFLECTION = re.compile(r"(?:e?[ns]|e)$")
 _GERMAN_SPELLING = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
-_WITHOUT_STROKES = str.maketrans("łøđı", "lodi")
+_PLAIN_LETTERS = str.maketrans("łøđıɛεɔ", "lodieeo")
 
 
 class Verdicts(NamedTuple):
@@ -82,6 +83,7 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     # 4. Find the logins and the streets.
     is_identifier = contexts.in_account >= _AS_AN_ACCOUNT * np.maximum(total, 1)
     is_identifier[list(_made_of_names(lexicon, pairs, is_name | is_doubtful, total))] = True
+    is_identifier |= _name_and_initial(lexicon, (total > 0) & (capitalized == 0), is_person, total)
     is_identifier |= _where(lexicon, is_proper, _is_street)
     is_identifier &= is_eligible & ~is_person & (lengths >= _SHORTEST_LOGIN)
     return Verdicts(is_person, is_identifier, is_doubtful & ~is_identifier, is_name & ~is_person)
@@ -150,6 +152,19 @@ def _made_of_names(lexicon: Lexicon, pairs: Pairs, is_name: Mask, total: I64) ->
             yield from (index[it] for it in index.keys() & logins if total[index[it]] <= most)
 
 
+def _name_and_initial(lexicon: Lexicon, asked: Mask, is_person: Mask, total: I64) -> Mask:
+    """Mark the words that are a long name and one more letter, since the other name may not stand by it."""
+    uses = dict(zip(compress(lexicon.keys, is_person), total[is_person].tolist(), strict=True))
+
+    def is_login(word: str) -> bool:
+        names = {word[1:], word[:-1]}
+        names |= {_PARTICLE.sub("", name) for name in names}
+        most = max((uses.get(name, 0) for name in names if len(name) >= _LONG_NAME), default=0)
+        return bool(most and total[lexicon.index[word]] <= _LOGINS_PER_PAIR * most)
+
+    return _where(lexicon, asked, is_login)
+
+
 def _logins(given: str, surname: str, with_rare_forms: bool) -> Iterator[str]:
     yield from (surname, given[0] + surname, surname + given[0], given + surname)
     if with_rare_forms:
@@ -165,6 +180,6 @@ def _in_ascii(name: str) -> tuple[str, str, str]:
         return name, name, name
     plain, german = (
         "".join(it for it in unicodedata.normalize("NFD", each) if not unicodedata.combining(it))
-        for each in (name.translate(_WITHOUT_STROKES), name.translate(_GERMAN_SPELLING))
+        for each in (name.translate(_PLAIN_LETTERS), name.translate(_GERMAN_SPELLING))
     )
     return name, plain, german

@@ -35,6 +35,7 @@ def screened(texts, **fields):
         ("We saw dr. okafor and the patient 王伟 today.", "okafor 王伟", ""),
         ("Пациент Тимофей Зарубин жалуется.", "тимофей зарубин", ""),
         ("We saw Jörg Müller, and jmueller and mullerj wrote.", "jörg müller", "jmueller mullerj"),
+        ("We saw Rui da Silveira, and dasilveirar wrote.", "rui silveira", "dasilveirar"),
         ("It has user: bluefox, and greyowl42 wrote to ada@clinic.", "", "bluefox greyowl clinic"),
         ("The Okafor file is that of Chidi Okafor.", "chidi okafor", ""),
         ("Electroencephalography showed NSCLC, COPD and Crohn's disease to the Borrower.", "", ""),

@@ -109,6 +109,7 @@ def test_a_short_name_is_no_entry_and_harms_no_ordinary_word(algorithm):
         ("names.txt", "Kwiatkowczyk,Oriabelle\nRoe,Jane\nK4821\n"),
         ("names.csv", "first,last,mrn\nJane,Roe,4839201\nOriabelle,Kwiatkowczyk,K4821\n"),
         ("names.jsonl", '{"given": "Oriabelle", "family": "Kwiatkowczyk", "numbers": ["K4821"]}\n'),
+        ("names.json", '{"Oriabelle Kwiatkowczyk": "K4821", "Jane Roe": "4839201"}'),
     ],
 )
 def test_no_line_or_cell_of_the_list_is_lost(notes, tmp_path, name, content):

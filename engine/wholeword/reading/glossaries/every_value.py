@@ -51,7 +51,8 @@ def _records(file: OpenFile) -> Iterable[Records]:
         case "jsonl":
             yield from json_lines(file)
         case "json":
-            yield [(1, whole_json(file))]
+            content = whole_json(file)
+            yield [(1, [*_listed_keys(content), content])]
         case "parquet" | "arrow":
             with closing(ParserProcess(file.limits)) as parser, closing(parquet_rows(file, parser)) as groups:
                 yield from groups
@@ -59,3 +60,9 @@ def _records(file: OpenFile) -> Iterable[Records]:
             with closing(ParserProcess(file.limits)) as parser, open_sheets(file, parser) as sheets:
                 for sheet in sheets:
                     yield from Table(sheet.rows(), _HEADER).records(file, "row")
+
+
+def _listed_keys(content: object) -> list[str]:
+    """An object may map each name to something else. The key of a list only says what the list holds."""
+    items = content.items() if isinstance(content, dict) else ()
+    return [key for key, value in items if not isinstance(value, list) and _find_header([[key]]) is None]

@@ -69,13 +69,20 @@ def adapted(model, old, new, passages=NOTES, **options):
 
 @torch.no_grad()
 def term_states(model, tokenizer, terms):
-    """Return the state from which the model's head would read each term, in a sentence not trained on."""
+    """Return the state from which the model's head would read each term, in a sentence not trained on.
+
+    A model without a head is used for the vector of the whole sentence.
+    """
     body = model.get_encoder() if model.config.is_encoder_decoder else model.base_model
     found = []
     for term in terms:
         encoding = tokenizer.tokenizer.encode(f"so we had {term}")
         own = [at for at, (_, end) in enumerate(encoding.offsets) if end > len("so we had ")]
-        states = body(torch.tensor([encoding.ids]))[0][0, own]
+        states = body(torch.tensor([encoding.ids]))[0][0]
+        if body is model:
+            found.append(torch.nn.functional.normalize(states.mean(0), dim=0))
+            continue
+        states = states[own]
         is_causal = model.can_generate() and not model.config.is_encoder_decoder
         found.append(
             states[-1] if is_causal else states[0] if hasattr(model, "classifier") else states.mean(0)

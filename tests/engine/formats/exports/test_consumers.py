@@ -130,9 +130,7 @@ def test_the_override_that_the_files_warn_of_is_real(root):
 @pytest.mark.parametrize("case", [case for case in CASES if case.startswith(("bpe", "extended bpe"))])
 def test_tiktoken_agrees_or_is_withheld(case, root, monkeypatch):
     (check,) = (check for check in trained(case).checks if check.format == "tiktoken")
-    may_differ = {"terms", "lowercase", "word_entries", "add_prefix_space"} & CASES[
-        case
-    ].keys() or case == "extended bpe, phrases"
+    may_differ = {"terms", "lowercase", "word_entries", "add_prefix_space"} & CASES[case].keys()
     assert check.status == "verified" or may_differ
     if check.status == "verified":
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
