@@ -25,7 +25,7 @@ _BETAS = (0.6, 0.9)
 """A row takes few steps, so Adam must forget its early gradients quickly."""
 _FEWEST_LAYERS = 10
 _FRAME_SHARE = 0.3
-_ALONE_SHARE = 0.35
+_ALONE_SHARE = 0.5
 """An encoder reads the term alone this often, because a search query is often no more than that."""
 _STATE_WEIGHT = 0.1
 """In a model without a head, the states of single tokens matter this much beside the pooled vector."""
