@@ -25,8 +25,8 @@ _BETAS = (0.6, 0.9)
 """A row takes few steps, so Adam must forget its early gradients quickly."""
 _FEWEST_LAYERS = 10
 _FRAME_SHARE = 0.3
-_ALONE_SHARE = 0.5
-"""An encoder reads the term alone this often, because a search query is often no more than that."""
+_ALONE_SHARE, _ALONE_SHARE_WITHOUT_HEAD = 0.25, 0.8
+"""An encoder reads the term alone this often. For a model of vectors, a query is often no more than that."""
 _STATE_WEIGHT = 0.1
 """In a model without a head, the states of single tokens matter this much beside the pooled vector."""
 LOSS_SCALE = 256
@@ -44,8 +44,9 @@ def fit_input_rows(network: Network, contexts: Contexts, rng: Random, advance: A
     trained = TrainedRows(network.table, list(contexts.pieces))
     optimizer = torch.optim.Adam([trained.rows], betas=_BETAS)
     learning_rate = _LEARNING_RATE * network.original.inputs.std().item()
-    done = 0.0
-    for number in range(ROUNDS):
+    # A term alone is short, so a model of vectors gets more rounds in the same time.
+    done, rounds = 0.0, ROUNDS * 3 // 2 if network.task == "embedding" else ROUNDS
+    for number in range(rounds):
         mentions = [_example(network, contexts, token, number, rng) for token in contexts.pieces]
         grouped = list(batches([len(old_ids(mention.spans)) for mention in mentions]))
         optimizer.param_groups[0]["lr"] = learning_rate * (1 - 0.9 * done)
@@ -56,7 +57,7 @@ def fit_input_rows(network: Network, contexts: Contexts, rng: Random, advance: A
             (
                 LOSS_SCALE * distance(network, chosen, read_states(network, chosen, trained), teacher)
             ).backward()
-            if (done := advance((number + index / len(grouped)) / ROUNDS)) >= 1:
+            if (done := advance((number + index / len(grouped)) / rounds)) >= 1:
                 break
         trained.rows.grad.nan_to_num_(0, 0, 0)
         optimizer.step()
@@ -71,7 +72,7 @@ def _example(network: Network, contexts: Contexts, token: int, number: int, rng:
     if network.task == "causal":
         in_text = contexts.in_text(token, number, rng).window(3, 4)
         mention = contexts.in_frame(token, rng) if draw < _FRAME_SHARE else in_text
-    elif draw < _ALONE_SHARE:
+    elif draw < (_ALONE_SHARE_WITHOUT_HEAD if network.task == "embedding" else _ALONE_SHARE):
         mention = contexts.word(token, rng)
     else:
         mention = contexts.in_text(token, number, rng).window(rng.randint(1, 6), rng.randint(1, 6))
