@@ -85,7 +85,7 @@ def test_a_rare_name_of_two_common_words_is_flagged(train, lowercase):
     documents = [*(f"{note} Rose 1. Saw Rose. A Hill." for note in NOTES[:60]), "Rose Hill. " * 200]
     result = train(documents, phrases=0.1, holdout=0, lowercase=lowercase)
     found = {row.text.lower(): (row.flags, row.documents) for row in result.evaluation.entries}
-    assert (found[" rose hill"], found[" rose"]) == ((["few_documents"], 1), ([], None))
+    assert (found[" rose hill"], found[" rose"]) == ((["person", "few_documents"], 1), (["person"], 61))
 
 
 def test_min_documents_leaves_no_rare_word_to_flag(train):
