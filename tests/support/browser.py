@@ -49,6 +49,8 @@ def watched_page(browser, origin, refusals=(), **options):
     errors = []
     with browser.new_context(base_url=origin, **{"viewport": _SMALL_DESKTOP, **options}) as context:
         context.add_init_script(_REPORT_VIOLATIONS)
+        # On a busy machine, laying out a long report takes many seconds.
+        context.set_default_navigation_timeout(120_000)
         page = context.new_page()
         page.urls = []
         page.on("console", lambda it: it.type in ("error", "warning") and errors.append(it.text))
