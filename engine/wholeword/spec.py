@@ -212,13 +212,14 @@ class ResolvedSpec(BaseModel):
     balance: Balance
     holdout: float
     hidden_size: int
-    excluded: frozenset[str] = frozenset()
+    excluded: frozenset[str]
     """No entry may spell one of these texts, which come from the list that `exclude` names."""
 
     @classmethod
     def of(cls, filled: Spec, **remaining: Any) -> Self:
         """Resolve a spec whose defaults are filled in. `remaining` gives the fields that are still `None`."""
-        return cls.model_validate(dict(with_defaults(filled, **{"template": "none"} | remaining)))
+        fields = dict(with_defaults(filled, **{"template": "none"} | remaining))
+        return cls.model_validate(fields | {"excluded": frozenset()})
 
 
 def with_defaults(spec: Spec, **defaults: Any) -> Spec:
