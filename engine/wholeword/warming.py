@@ -19,7 +19,8 @@ def warm_up() -> None:
         "baselines": [],
         "focus_reference": "none",
     }
-    train(sample.CORPUS, offline=True, phrases=0.1, **fields)
+    # The vocabulary is large enough to have learned phrases, which the audit counts with a kernel.
+    train(sample.CORPUS, offline=True, phrases=0.3, **fields | {"vocab_size": 1500})
     train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
     train(sample.CORPUS, vocab_size=300, focus=0, report=False)
     # Only a corpus of several shards would reach this kernel.
