@@ -71,12 +71,12 @@ def adapted(model, old, new, passages=NOTES, **options):
 def term_states(model, tokenizer, terms):
     """Return the state from which the model's head would read each term, in a sentence not trained on.
 
-    A model without a head is used for the vector of the whole sentence.
+    A model without a head is used for the vector of a query, which is here the term alone.
     """
     body = model.get_encoder() if model.config.is_encoder_decoder else model.base_model
     found = []
     for term in terms:
-        encoding = tokenizer.tokenizer.encode(f"so we had {term}")
+        encoding = tokenizer.tokenizer.encode(term if body is model else f"so we had {term}")
         own = [at for at, (_, end) in enumerate(encoding.offsets) if end > len("so we had ")]
         states = body(torch.tensor([encoding.ids]))[0][0]
         if body is model:
@@ -127,6 +127,25 @@ def test_a_real_model_learns_to_expect_a_term_that_it_has_just_read(monkeypatch)
     after = log_probability(fitted, new, named, terms)
     assert after > log_probability(means, new, named, terms) + 2
     assert after > log_probability(fitted, new, unnamed, terms) + 2
+
+
+@torch.no_grad()
+def sentence_vectors(model, tokenizer, terms):
+    rows = [tokenizer.tokenizer.encode(f"so we had {term} for weeks").ids for term in terms]
+    return torch.stack([model(torch.tensor([ids]))[0][0].mean(0) for ids in rows])
+
+
+def test_a_real_encoder_comes_nearer_on_sentences_that_it_was_not_fitted_on():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    old, model = published(name), transformers.AutoModel.from_pretrained(name).eval()
+    new = run_spec(NOTES, extend=old, new_tokens=8).tokenizer
+    terms = [entry for entry, token in new.layout.vocab.items() if token >= 30522 and entry.isalpha()]
+    wanted = sentence_vectors(model, old, terms)
+    before, after = (
+        torch.cosine_similarity(sentence_vectors(each, new, terms), wanted).mean()
+        for each in adapted(model, old, new)[:2]
+    )
+    assert after > before + 0.05
 
 
 def test_the_seed_decides_the_result():
