@@ -14,14 +14,13 @@ from wholeword.training.algorithms.longest_match import find_matches
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache on disk, by training on the bundled sample."""
     fields: dict[str, Any] = {
-        "vocab_size": 600,
         "glossary": sample.TERMS,
         "baselines": [],
         "focus_reference": "none",
     }
     # The vocabulary is large enough to have learned phrases, which the audit counts with a kernel.
-    train(sample.CORPUS, offline=True, phrases=0.3, **fields | {"vocab_size": 1500})
-    train(sample.CORPUS, offline=True, algorithm="wordpiece", report=False, **fields)
+    train(sample.CORPUS, offline=True, vocab_size=1500, phrases=0.3, **fields)
+    train(sample.CORPUS, offline=True, vocab_size=600, algorithm="wordpiece", report=False, **fields)
     train(sample.CORPUS, vocab_size=300, focus=0, report=False)
     # Only a corpus of several shards would reach this kernel.
     WordTable().absorb(WordTable())
