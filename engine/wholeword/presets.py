@@ -45,7 +45,7 @@ def fill_defaults(
     A field stays `None` if it does not apply to the operation, or if the base will decide it.
     """
     preset, operation = spec.preset or domain or "general", operation_for(spec)
-    multilingual = PRESETS[preset].multilingual or not _is_english(languages or {})
+    general = general_reference(languages or {}, preset)
     spec, base = with_defaults(spec, preset=preset, balance=PRESETS[preset].balance), operation.base_of(spec)
     for name in ("template", "add_prefix_space"):
         if base and getattr(spec, name):
@@ -55,13 +55,22 @@ def fill_defaults(
     if spec.balance == "parity" and not spec.parallel:
         raise SpecError("`balance` parity needs translated sentences.", "Set `parallel`, or use `equal`.")
     # The reference also says which words are public.
-    reference = base or (XLM_ROBERTA if multilingual else GPT2)
+    reference = base or general
     return with_defaults(
         filled,
         focus_reference=reference if spec.focus or spec.is_screened else NO_REFERENCE,
         # The report always includes a base.
-        baselines=[] if base else [_baseline(filled, multilingual)],
+        baselines=[] if base else [_baseline(filled, multilingual=general != GPT2)],
     )
+
+
+def general_reference(languages: Mapping[str, LanguageSize], preset: Preset | None = None) -> str:
+    """Name the public tokenizer that judges jargon in these languages. Every command chooses it here.
+
+    GPT-2 splits the everyday words of any language but English, which would make them all jargon.
+    """
+    is_multilingual = PRESETS[preset or "general"].multilingual or not _is_english(languages)
+    return XLM_ROBERTA if is_multilingual else GPT2
 
 
 def total_languages(corpora: Iterable[CorpusSummary]) -> dict[str, LanguageSize]:

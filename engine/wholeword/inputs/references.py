@@ -1,11 +1,13 @@
 """This module opens the tokenizers that a spec names: its base, its focus reference and its baselines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from wholeword.corpus.corpus import Corpus
 from wholeword.errors import TokenizerError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations import operation_for
+from wholeword.presets import general_reference, total_languages
 from wholeword.spec import NO_REFERENCE, Spec
 
 
@@ -60,6 +62,18 @@ def open_references(
         base=opened.get(base),
         warnings=warnings,
     )
+
+
+def open_general_reference(
+    corpora: Sequence[Corpus], open_tokenizer: Callable[[str], LoadedTokenizer]
+) -> tuple[LoadedTokenizer | None, list[str]]:
+    """Open the reference that training would choose for these corpora, or return None and a warning."""
+    languages = total_languages(corpus.summary for corpus in corpora)
+    name = general_reference(languages, corpora[0].domain if corpora else None)
+    try:
+        return open_tokenizer(name), []
+    except TokenizerError as error:
+        return None, [f"{error.message} Without {name}, jargon is judged by word length."]
 
 
 def _left_out(name: str, error: TokenizerError, is_baseline: bool, is_reference: bool) -> str:
