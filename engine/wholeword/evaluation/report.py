@@ -182,6 +182,8 @@ class TermRow(Figures):
     term: str
     source: TermSource
     category: str | None = None
+    language: str | None = None
+    """A mined term was found in documents of this language. A glossary's term has none."""
     occurrences: int
     """The term occurs this many times in the measured text."""
     unseen: bool

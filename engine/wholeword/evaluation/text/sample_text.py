@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, UNSPACED, character_classes
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE
 from wholeword.corpus.masks import find_masks
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher
@@ -42,8 +43,8 @@ class Words:
 
 
 class Text:
-    def __init__(self, documents: Sequence[str]) -> None:
-        self.documents = documents
+    def __init__(self, documents: Sequence[str], languages: Sequence[str] = ()) -> None:
+        self.documents, self.languages = documents, languages or [UNKNOWN_LANGUAGE] * len(documents)
         # A line end after each document keeps its last word apart from the next one's first.
         self.joined = "\n".join([*documents, ""])
         self.points = code_points(self.joined)

@@ -91,8 +91,8 @@ class DocumentSampler:
         chosen = sorted(self._highest_first, reverse=True)
         is_partial = self._offered > self._budget
         texts = [text[: self._capped_size(text)] if is_partial else text for _, text, _ in chosen]
-        joined = Text([text.decode(errors="ignore") for text in texts])
         languages = [language for _, _, language in chosen]
+        joined = Text([text.decode(errors="ignore") for text in texts], languages)
         hashes = np.array([-negated_hash for negated_hash, _, _ in chosen], np.uint64)
         is_trained_on = np.full(len(chosen), measured_on == "training_text")
         return DocumentSample(name, joined, languages, hashes, is_partial, measured_on, is_trained_on)
@@ -107,7 +107,7 @@ class PassageSampler:
 
     def __init__(self, total: int) -> None:
         self._total, self._share = total, min(1.0, MINING_BYTES / max(total, 1))
-        self._documents: list[tuple[int, bytes]] = []
+        self._documents: list[tuple[int, str, bytes]] = []
         self._is_grouped = False
 
     def add(self, shard: Shard) -> Shard:
@@ -124,19 +124,26 @@ class PassageSampler:
             parts.setdefault(index, []).append(shard.text[start:end])
         separator = b"" if self._share == 1 else b"\n"
         keys, self._is_grouped = shard.holdout_keys, shard.groups is not None
-        self._documents += [(int(keys[index]), separator.join(part)) for index, part in parts.items()]
+        self._documents += [
+            (int(keys[index]), shard.languages[index], separator.join(part)) for index, part in parts.items()
+        ]
         return shard
 
     def sample(self, screen: Screen | None = None, min_documents: int = 1) -> PassageSample:
         ordered, screen = sorted(self._documents), screen or Screen()
-        scale = self._total / max(sum(len(text) for _, text in ordered), 1)
+        scale = self._total / max(sum(len(text) for *_, text in ordered), 1)
         if self._is_grouped:
-            groups = groupby(ordered, itemgetter(0))
-            ordered = [(key, b"\n".join(text for _, text in own)) for key, own in groups]
-        texts = [text.decode(errors="ignore") for _, text in ordered]
+            # A group stays one document, in the language of its longest passage.
+            groups = (list(own) for _, own in groupby(ordered, itemgetter(0)))
+            ordered = [
+                (*max(own, key=lambda it: len(it[2]))[:2], b"\n".join(text for *_, text in own))
+                for own in groups
+            ]
+        texts = [text.decode(errors="ignore") for *_, text in ordered]
         if screen.is_active:
             texts = [document.text for document in screen.shard(Shard.of(map(Document, texts)))]
-        return PassageSample(Text(texts), max(scale, 1.0), min_documents, screen.exclusions)
+        joined = Text(texts, [language for _, language, _ in ordered])
+        return PassageSample(joined, max(scale, 1.0), min_documents, screen.exclusions)
 
 
 def sample_documents(
@@ -166,12 +173,12 @@ def sample_languages(shards: Iterable[Shard], languages: Sequence[str]) -> tuple
     """Take a little text in each of the given languages. Return each document's language, and the text."""
     samplers = {language: DocumentSampler(MISSED_LANGUAGE_BYTES) for language in languages}
     for shard in shards:
-        codes = np.array(shard.languages)
+        labels = np.array(shard.languages)
         for language, sampler in samplers.items():
-            sampler.add(shard, codes == language)
+            sampler.add(shard, labels == language)
     samples = [sampler.sample(code, "corpus") for code, sampler in samplers.items()]
-    text = Text([document for sample in samples for document in sample.text.documents])
-    return [language for sample in samples for language in sample.languages], text
+    codes = [language for sample in samples for language in sample.languages]
+    return codes, Text([document for sample in samples for document in sample.text.documents], codes)
 
 
 def _passage_edge(text: bytes, first: int, last: int, passage: int) -> int:
