@@ -9,6 +9,7 @@ from wholeword_service.access.keys import Caller
 from wholeword_service.backend import Scope
 from wholeword_service.database.resources import IS_PUBLIC_JOB
 from wholeword_service.database.rows import (
+    AdviceRow,
     ComparisonRow,
     CorpusRow,
     CountsRow,
@@ -23,7 +24,7 @@ from wholeword_service.schemas import Workspace
 def stored_bytes(session: Session, scope: Scope) -> int:
     sums = [
         select(func.sum(table.stored_bytes)).filter_by(workspace_id=scope.workspace_id)
-        for table in (CorpusRow, GlossaryRow, TokenizerRow, ComparisonRow)
+        for table in (CorpusRow, GlossaryRow, TokenizerRow, ComparisonRow, AdviceRow)
     ]
     counts = select(func.sum(CountsRow.stored_bytes)).join(CorpusRow)
     sums.append(counts.where(CorpusRow.workspace_id == scope.workspace_id))

@@ -35,7 +35,7 @@ STORAGE_FOLDER = "storage"
 
 # These tables describe running processes, or are a cache.
 _LEFT_OUT = {table.__tablename__ for table in (CountsRow, ReservationRow, SignInRow, WorkerRow)}
-_RESOURCE_TABLES = ("corpora", "glossaries", "jobs", "tokenizers", "comparisons")
+_RESOURCE_TABLES = ("corpora", "glossaries", "jobs", "tokenizers", "comparisons", "advice")
 _ROWS_PER_BATCH, _ARTIFACTS_PER_BATCH = 1000, 4
 
 _PathInside = Annotated[str, Field(pattern=r"^([\w-]+/)*[\w-]+(\.db)?$")]

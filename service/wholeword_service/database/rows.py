@@ -197,6 +197,14 @@ class ComparisonRow(StoredRow):
     details: Mapped[Json]
 
 
+class AdviceRow(StoredRow):
+    __tablename__ = "advice"
+    resource, prefix = "advice", "adv"
+
+    job_id: Mapped[str]
+    details: Mapped[Json]
+
+
 class ArtifactRow(Row):
     """An artifact is a file, report or table of a glossary, tokenizer or comparison. It never changes."""
 

@@ -9,7 +9,7 @@ MAX_NAME_LENGTH = 255
 MAX_PAGE_SIZE = 1000
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f\x7f]+$")]
-ResourceKind = Literal["corpus", "glossary", "job", "tokenizer", "comparison"]
+ResourceKind = Literal["corpus", "glossary", "job", "tokenizer", "comparison", "advice"]
 Item = TypeVar("Item")
 
 
@@ -88,6 +88,10 @@ class Workspace(BaseModel):
     stored_bytes: int
     max_stored_bytes: int
     queued_jobs: int
+    queued_uploads: int = Field(
+        default=0,
+        description="Corpora that wait to be read for no job. They count against `max_queued_jobs`.",
+    )
     max_queued_jobs: int
     max_requests_per_minute: int
 

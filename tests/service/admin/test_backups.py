@@ -60,7 +60,8 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(populated, backup, tm
         running, waiting = api.submit(**first["spec"]), api.submit(notes(40, seed=5), vocab_size=400)
         assert claim(shared.backend, running["id"])
         taken = back_up(shared.settings, second := backup.with_name("second"))
-    assert taken.resources == {"corpora": 2, "glossaries": 1, "jobs": 4, "tokenizers": 2, "comparisons": 1}
+    counts = {"corpora": 2, "glossaries": 1, "jobs": 4, "tokenizers": 2, "comparisons": 1}
+    assert {kind: count for kind, count in taken.resources.items() if count} == counts
     with Service(tmp_path_factory.mktemp("laptop")) as laptop, Api(laptop.url, key) as api:
         assert restore(laptop.settings, second) == taken
         assert laptop.serve().http.get("/v1/jobs").status_code == 401
