@@ -78,7 +78,7 @@ class Spec(BaseModel):
     )
     add_prefix_space: bool = Field(
         default=False,
-        description="For bpe: put a space before every text, as words that are already split need.",
+        description="For byte-level bpe: put a space before every text, as already split words need.",
     )
     lowercase: bool = Field(default=False, description="Change the text to lower case. Accents stay.")
     normalization: Normalization | None = Field(

@@ -71,4 +71,14 @@ def _next_steps(result: Result) -> list[str]:
                 if operation.learns_entries
                 else f"Shrink the model, with no training: {command} --out DIR"
             )
+        elif isinstance(spec, Spec) and _ignores_prefix_space(spec):
+            lines.append(
+                "For words that are already split, as in NER, train with --add-prefix-space: transformers "
+                "ignores its own add_prefix_space for this tokenizer."
+            )
     return lines
+
+
+def _ignores_prefix_space(spec: Spec) -> bool:
+    has_gpt2_steps = spec.split_pattern == "gpt2" and not (spec.glossary or spec.lowercase)
+    return spec.algorithm == "bpe" and not (spec.add_prefix_space or has_gpt2_steps)

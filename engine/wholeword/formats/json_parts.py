@@ -37,6 +37,10 @@ def assemble(
         **steps,
         "model": model,
     }
+    return as_bytes(document)
+
+
+def as_bytes(document: Mapping[str, Any]) -> bytes:
     # The result is copied, because orjson's own keeps a buffer of up to twenty times its size.
     return bytes(memoryview(orjson.dumps(document)))
 

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from tokenizers import Tokenizer
 
-from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.formats import json_parts
+from wholeword.formats.parsed import ParsedTokenizer, Step
 
 Encoder = Callable[[list[str]], list[list[int]]]
 
@@ -44,6 +45,10 @@ class LoadedTokenizer:
     @cached_property
     def layout(self) -> ParsedTokenizer:
         return ParsedTokenizer(self.definition, self.tokenizer)
+
+    def with_parts(self, **parts: Step | None) -> Self:
+        """Return the tokenizer with other parts of its file, such as `normalizer`."""
+        return replace(self, definition=json_parts.as_bytes(self.layout.document | parts))
 
 
 def encode_texts(library: Tokenizer, texts: list[str]) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """This module writes a regular expression that finds any of many terms, longest first, as whole words."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from os.path import commonprefix
@@ -9,12 +10,19 @@ from wholeword.corpus.characters import UNSPACED_SCRIPTS
 _IN_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED_SCRIPTS}]]"
 _NOT_WITHIN_A_WORD = f"(?:(?<!{_IN_WORD})|(?!{_IN_WORD}))"
 _BRANCHES_TRIED_IN_TURN = 12
+ONLY_A_TERM = re.compile(r"(?:\\A.*\\z\|)?", re.DOTALL)
+"""Where an earlier step isolates a glossary's terms, the split pattern starts like this."""
 
 
 def term_patterns(spellings: Sequence[str]) -> tuple[str, str]:
     """Return one pattern for the terms in running text, and one for a text that is only a term."""
     any_term = any_of(spellings)
     return rf"{_NOT_WITHIN_A_WORD}{any_term}{_NOT_WITHIN_A_WORD}(?!\p{{M}})", rf"\A{any_term}\z"
+
+
+def finds_terms(pattern: str) -> bool:
+    """Say whether this is the first of the `term_patterns`."""
+    return pattern.startswith(_NOT_WITHIN_A_WORD)
 
 
 def any_of(spellings: Sequence[str]) -> str:

@@ -1,14 +1,15 @@
 """This operation trains a new vocabulary for another tokenizer. `retraining.py` does the work."""
 
+from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.fresh import DEFAULT_VOCAB_SIZE
-from wholeword.operations.operation import Operation, OperationInputs, Trained, short_size
+from wholeword.operations.operation import FromBase, OperationInputs, Trained, short_size
 from wholeword.progress import Progress
 from wholeword.spec import Spec, SplitPattern, with_defaults
 
 _SET_BY_THE_BASE = ("lowercase", "normalization", "split_pattern", "byte_fallback", "phrases")
 
 
-class Like(Operation):
+class Like(FromBase):
     base_field = "like"
     participle = "retrained"
     keeps_entries = False
@@ -21,8 +22,9 @@ class Like(Operation):
     def label(self, spec: Spec) -> str:
         return f"retrained {short_size(spec.vocab_size or DEFAULT_VOCAB_SIZE)}"
 
-    def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
+    def run_on(
+        self, base: LoadedTokenizer, spec: Spec, inputs: OperationInputs, progress: Progress
+    ) -> Trained:
         from wholeword.operations.retraining import retrain
 
-        assert inputs.base is not None
-        return retrain(inputs.base, spec, inputs, progress)
+        return retrain(base, spec, inputs, progress)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from wholeword.errors import SpecError
+from wholeword.formats.prefix_space import with_prefix_space
 from wholeword.spec import Spec, with_defaults
 
 if TYPE_CHECKING:
@@ -94,6 +95,32 @@ class Operation(ABC):
 
     @abstractmethod
     def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained: ...
+
+
+class FromBase(Operation):
+    """This operation starts from another tokenizer."""
+
+    def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
+        base = inputs.base
+        assert base is not None
+        if not spec.add_prefix_space:
+            return self.run_on(base, spec, inputs, progress)
+        if base.layout.algorithm != "bpe":
+            raise SpecError(
+                f"`add_prefix_space` is for byte-level bpe, and {base.name} is {base.layout.algorithm}.",
+                "Leave out `add_prefix_space`.",
+            )
+        made = self.run_on(base, spec, inputs, progress)
+        return replace(
+            made,
+            tokenizer=with_prefix_space(made.tokenizer),
+            smaller=lambda size: with_prefix_space(made.smaller(size)),
+        )
+
+    @abstractmethod
+    def run_on(
+        self, base: LoadedTokenizer, spec: Spec, inputs: OperationInputs, progress: Progress
+    ) -> Trained: ...
 
 
 def with_algorithm_of(base: LoadedTokenizer, spec: Spec) -> Spec:

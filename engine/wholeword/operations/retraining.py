@@ -5,10 +5,11 @@ from dataclasses import replace
 from wholeword.errors import SpecError, TokenizerError
 from wholeword.formats.encoding.pieces import BYTE_ENTRY
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.bases.listed_text import without_listed_text
 from wholeword.operations.bases.rebuilding import named_tokens, rebuild
+from wholeword.operations.bases.special_tokens import with_special_tokens
 from wholeword.operations.bases.split import BaseSplit
 from wholeword.operations.bases.terms import forms_as_words
-from wholeword.operations.extension.special_tokens import with_special_tokens
 from wholeword.operations.fresh import check_size
 from wholeword.operations.operation import OperationInputs, Trained, with_algorithm_of
 from wholeword.progress import Progress
@@ -19,10 +20,19 @@ from wholeword.training.glossary.surface_forms import find_term_forms
 from wholeword.training.train import Method, train_vocabulary
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 
+_TERMS_SPLIT = (
+    "{:,} glossary terms cannot be one token under the split of {}. The term table gives the reason for each."
+)
+_LIST_DROPPED = (
+    "The split pattern of {} lists its own terms or phrases. They belong to its vocabulary, so they were "
+    "left out. To add phrases, extend the result."
+)
+
 
 def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
     # 1. Count the words that the base's model sees, and find those of the glossary's terms.
-    split = BaseSplit(with_special_tokens(base, filled.special_tokens or []))
+    plain = without_listed_text(base)
+    split = BaseSplit(with_special_tokens(plain, filled.special_tokens or []))
     recorded, spec = _resolve(filled, split)
     spec = inputs.restrict(spec)
     texts = split.count(filled, inputs, progress)
@@ -42,10 +52,8 @@ def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progre
     reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
     trained = train_vocabulary(spec, texts, forms, reference, inputs.parallel, progress, method)
     vocabulary = replace(_with_space_mark(trained, split), term_reasons=trained.term_reasons | reasons)
-    warning = (
-        f"{len(reasons):,} glossary terms cannot be one token under the split of {base.name}. "
-        "The term table gives the reason for each."
-    )
+    warnings = [_TERMS_SPLIT.format(len(reasons), base.name)] if reasons else []
+    warnings += [_LIST_DROPPED.format(base.name)] if plain is not base else []
     return Trained(
         recorded,
         spec,
@@ -53,7 +61,7 @@ def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progre
         vocabulary,
         texts,
         smaller=lambda size: build(trained.truncated_to(size)),
-        warnings=[warning] if reasons else [],
+        warnings=warnings,
     )
 
 

@@ -1,6 +1,7 @@
 """This operation shrinks a tokenizer to the entries that the corpora need. `trimming/` does the work."""
 
-from wholeword.operations.operation import Operation, OperationInputs, Trained, short_size
+from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.operation import FromBase, OperationInputs, Trained, short_size
 from wholeword.progress import Progress
 from wholeword.spec import NO_REFERENCE, Spec, SplitPattern
 
@@ -11,7 +12,7 @@ _FOR_LEARNING = (
 _REASON = "only keeps entries that the base has"
 
 
-class Trim(Operation):
+class Trim(FromBase):
     base_field = "trim"
     participle = "trimmed"
     learns_entries = False
@@ -28,8 +29,9 @@ class Trim(Operation):
     def label(self, spec: Spec) -> str:
         return f"trimmed to {short_size(spec.vocab_size)}" if spec.vocab_size else "trimmed"
 
-    def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
+    def run_on(
+        self, base: LoadedTokenizer, spec: Spec, inputs: OperationInputs, progress: Progress
+    ) -> Trained:
         from wholeword.operations.trimming.trim import trim_tokenizer
 
-        assert inputs.base is not None
-        return trim_tokenizer(inputs.base, spec, inputs, progress)
+        return trim_tokenizer(base, spec, inputs, progress)

@@ -242,5 +242,5 @@ def test_a_base_that_cannot_be_extended_is_refused_with_the_reason():
     assert "share an id" in refusal(shared)
     rewriting = {"type": "Replace", "pattern": {"String": "a"}, "content": "z"}
     assert "rewrites plain words" in refusal(edited(small("bpe"), lambda it: it.update(normalizer=rewriting)))
-    assert "cannot be extended as unigram" in refusal(small("bpe"), algorithm="unigram")
+    assert "the result cannot be unigram" in refusal(small("bpe"), algorithm="unigram")
     assert "999 or more documents" in refusal(small("bpe"), min_documents=999)

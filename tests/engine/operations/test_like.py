@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 from tokenizers import Tokenizer, models
 
-from support.bases import GENERAL_TEXT, edited, ids_of, small
+from support.bases import GENERAL_TEXT, edited, ids_of, run_spec, small
 from support.corpora import clinical_notes, corpus_of
 from support.derived import NOTES, assert_same_pipeline, base, derive, tokens_of
 from support.makers import MAKERS
@@ -164,3 +164,15 @@ def test_a_base_that_training_cannot_imitate_is_refused():
     marked = edited(small("wordpiece"), lambda it: it["model"].update(continuing_subword_prefix="@@"))
     with pytest.raises(TokenizerError, match="marks its pieces with '@@'"):
         derive("like", marked)
+
+
+@pytest.mark.parametrize("kind", ["phrases", "bpe", "wordpiece"])
+def test_the_terms_and_phrases_in_a_bases_pattern_are_left_out(kind):
+    fields = {"extend": small("bpe"), "new_tokens": 60, "phrases": 1}
+    old = run_spec(NOTES, ["okafor clause"], **fields if kind == "phrases" else {"algorithm": kind}).tokenizer
+    assert b"okafor clause" in old.definition
+    result = derive("like", old, vocab_size=600)
+    assert b"okafor" not in result.tokenizer.definition
+    assert any("lists its own terms" in warning for warning in result.warnings)
+    split = result.tokenizer.tokenizer.pre_tokenizer.pre_tokenize_str
+    assert all(len(split(note)) >= len(note.split()) for note in NOTES)

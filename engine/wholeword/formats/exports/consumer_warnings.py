@@ -2,6 +2,7 @@
 
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.formats.prefix_space import lacks_prefix_space
 from wholeword.formats.transformers_config import (
     GENERIC_CLASS,
     OVERRIDING_MODEL_TYPES,
@@ -12,7 +13,7 @@ from wholeword.formats.transformers_config import (
 PREFIX_SPACE_NOTE = (
     "transformers ignores `add_prefix_space=True` for this tokenizer, so words given with "
     "`is_split_into_words` lose their space and split badly. Put a space before each word yourself, or train "
-    "a new vocabulary with `add_prefix_space`."
+    "again with `add_prefix_space`."
 )
 CASED_VOCAB_NOTE = (
     "This vocabulary is cased, and transformers changes text to lower case for a vocab.txt that has no "
@@ -46,9 +47,7 @@ def _javascript_notes(parsed: ParsedTokenizer) -> list[str]:
 
 def _ignores_prefix_space(tokenizer: LoadedTokenizer) -> bool:
     """Return whether a text's first word gets no space, even if `transformers` is asked to add one."""
-    if not tokenizer.layout.byte_level or transformers_class(tokenizer) != GENERIC_CLASS:
-        return False
-    return "Ġ" not in "".join(tokenizer.tokenizer.encode("a", add_special_tokens=False).tokens)
+    return transformers_class(tokenizer) == GENERIC_CLASS and lacks_prefix_space(tokenizer)
 
 
 def _prefix_warnings(tokenizer: LoadedTokenizer, base: LoadedTokenizer | None) -> list[str]:

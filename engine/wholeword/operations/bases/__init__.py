@@ -1,1 +1,1 @@
-"""This package has what `like` and `trim` share: counting a base's words, and giving it other entries."""
+"""This package has what `extend`, `like` and `trim` share: finding a base's words, and rewriting its file."""

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import orjson
-
+from wholeword.formats import json_parts
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import Step
 from wholeword.formats.transformers_config import special_token_roles
@@ -49,8 +48,7 @@ def rebuild(
         "post_processor": _renumbered(layout.document.get("post_processor"), ids),
         "model": model,
     }
-    # The result is copied, because orjson's own keeps a buffer of up to twenty times its size.
-    return LoadedTokenizer("wholeword", bytes(memoryview(orjson.dumps(document))), base.config)
+    return LoadedTokenizer("wholeword", json_parts.as_bytes(document), base.config)
 
 
 def _template_tokens(processor: Step | None) -> Iterator[str]:

@@ -41,11 +41,12 @@ class BaseSplit:
         self.is_byte_bpe = layout.algorithm == "bpe" and not (layout.prefix or layout.suffix)
         """Other byte-level models, such as CLIP's, keep their byte characters in the counts."""
         self.space_mark = "Ġ" if layout.byte_level else layout.space_mark or " "
-        self._splitter, self._exact = word_splitter(base), _exact_pattern(layout)
+        self._splitter, self.exact = word_splitter(base), _exact_pattern(layout)
+        """`exact` is our split pattern that gives just the base's words, if there is one."""
         alone, after_space = ("".join(words) for words in self._split(["a", " a"]))
         self.adds_space = alone.startswith(" ")
         self._doubles_space = after_space.startswith("  ")
-        self.pattern: SplitPattern = self._exact or ("wholeword" if " " in after_space else "bert")
+        self.pattern: SplitPattern = self.exact or ("wholeword" if " " in after_space else "bert")
         """This is the closest of our split patterns. It keeps spaces if the base does."""
 
     def spell(self, word: str) -> str:
@@ -56,11 +57,11 @@ class BaseSplit:
         is_bert = [step["type"] for step in layout.pre_tokenizers] == ["BertPreTokenizer"]
         added = (token.content for token in layout.added.values() if not token.single_word)
         plan = CountPlan(
-            self._exact or ("bert" if is_bert else "spaces"),
+            self.exact or ("bert" if is_bert else "spaces"),
             special_tokens=tuple(token for token in added if len(token) > 1),
             max_distinct_words=spec.max_distinct_words,
         )
-        if self._exact:
+        if self.exact:
             return count_corpora(spec, inputs, plan, progress)
         texts = count_corpora(spec, inputs, plan, part_of(progress, 0, 2))
         chunks = _in_enough_documents([text.counts for text in texts], spec.min_documents)
@@ -74,18 +75,17 @@ class BaseSplit:
         """Split each text. One that starts with a space stands inside a line; any other opens a text."""
         return self._split([text.removeprefix(" ") for text in texts] if self._doubles_space else texts)
 
-    def _split(self, texts: Sequence[str]) -> list[list[str]]:
+    def model_words(self, texts: Sequence[str]) -> list[list[str]]:
+        """Split each whole text, and leave the words in the model's spelling."""
         with library_faults(f"{self.base.name} fails on the corpus", _FIX):
             encodings = self._splitter.encode_batch(list(texts))
-        read = self._read
         return [
-            [
-                text
-                for word, kind in zip(it.tokens, it.ids, strict=True)
-                if kind == WORD_ID and (text := read(word))
-            ]
+            [word for word, kind in zip(it.tokens, it.ids, strict=True) if kind == WORD_ID]
             for it in encodings
         ]
+
+    def _split(self, texts: Sequence[str]) -> list[list[str]]:
+        return [list(filter(None, map(self._read, words))) for words in self.model_words(texts)]
 
     def _read(self, word: str) -> str:
         # A split that comes after the bytes were mapped can cut through a character.
@@ -109,7 +109,6 @@ class BaseSplit:
 
 
 def _exact_pattern(layout: ParsedTokenizer) -> SplitPattern | None:
-    """Return our split pattern that gives just the base's words, if there is one."""
     # Reading has normalised the text to NFC already.
     if (
         layout.kind != "BPE"

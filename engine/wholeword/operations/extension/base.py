@@ -11,13 +11,12 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.split_patterns import REGEXES
 from wholeword.corpus.shards import Shard
 from wholeword.errors import TokenizerError
-from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.id_map import keeps_ids
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import Step
-from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.formats.untrusted.known_patterns import QWEN
-from wholeword.operations.extension.growing import Addition, grow
+from wholeword.operations.bases.growing import Addition, grow
+from wholeword.operations.bases.split import BaseSplit
 from wholeword.spec import SplitPattern
 from wholeword.training.byte_level import spell_bytes
 
@@ -32,7 +31,8 @@ class Base:
             raise self._refusal(f"its {self.layout.kind} model has no pieces that new entries could join")
         if len(set(self.layout.vocab.values())) < len(self.layout.vocab):
             raise self._refusal("several of its entries share an id")
-        self._splitter = word_splitter(tokenizer)
+        split = BaseSplit(tokenizer)
+        self._split, self._exact = split.model_words, split.exact
         between = re.fullmatch(r".*?a(.*)b.*", "".join(self._split(["a b"])[0]).lower(), re.DOTALL)
         if between is None or len(between[1]) > 1:
             raise self._refusal("its normaliser rewrites plain words in a way that training cannot follow")
@@ -88,7 +88,7 @@ class Base:
 
     def counted_words(self, words: Sequence[str]) -> Iterator[list[str]]:
         """Do as `words_of` does, for words that our pre-tokenizer has split by `split_pattern`."""
-        if self._split_is_exact():
+        if self._exact == self.split_pattern and len(self.special_tokens) == len(self.layout.added):
             return ([spell_bytes(word.encode())] for word in words)
         return self.words_of(words)
 
@@ -108,17 +108,3 @@ class Base:
         rest = word.lstrip(self.space)
         # In a run of spaces the base's own entries can reach into the next word, so nothing is learned there.
         return "" if text.isspace() else self.space + rest if text.startswith(" ") and rest != word else rest
-
-    def _split_is_exact(self) -> bool:
-        steps = [(step.get("type"), step.get("add_prefix_space")) for step in self.layout.steps]
-        inputs = steps[: len(steps) - len(self.layout.decoders)]
-        is_gpt2 = inputs == [("ByteLevel", False)] and self.split_pattern == "gpt2"
-        return is_gpt2 and len(self.special_tokens) == len(self.layout.added)
-
-    def _split(self, texts: Sequence[str]) -> list[list[str]]:
-        with library_faults(f"{self.tokenizer.name} fails on the corpus", _FIX):
-            encodings = self._splitter.encode_batch(list(texts))
-        return [
-            [word for word, kind in zip(encoding.tokens, encoding.ids, strict=True) if kind == WORD_ID]
-            for encoding in encodings
-        ]

@@ -7,8 +7,9 @@ import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
-from wholeword.operations.extension.growing import Addition, lowest_score
-from wholeword.operations.extension.segments import BARRIER, ModelWords, Segments
+from wholeword.operations.bases.growing import Addition, lowest_score
+from wholeword.operations.bases.segments import BARRIER, Segments
+from wholeword.operations.extension.model_words import ModelWords
 
 _MIN_CHARACTER_RATE = 1e-5
 """A character is added only if it occurs this often for each word of the text."""

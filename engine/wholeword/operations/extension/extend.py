@@ -11,19 +11,20 @@ from wholeword.formats.exports.converter_probe import is_recognized
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import Step
 from wholeword.formats.untrusted.isolation import library_faults
+from wholeword.operations.bases.growing import Addition, grow, next_id
+from wholeword.operations.bases.segments import segment
+from wholeword.operations.bases.special_tokens import with_special_tokens
 from wholeword.operations.counting import count_corpora
 from wholeword.operations.extension.base import Base
 from wholeword.operations.extension.characters import missing_characters
-from wholeword.operations.extension.growing import Addition, grow, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
+from wholeword.operations.extension.model_words import ModelWords
 from wholeword.operations.extension.phrase_split import PhraseSplit
 from wholeword.operations.extension.phrases import PhraseText
 from wholeword.operations.extension.reserved import Reserved
-from wholeword.operations.extension.segments import ModelWords, segment
-from wholeword.operations.extension.special_tokens import with_special_tokens
 from wholeword.operations.extension.terms import term_words, terms_still_split
-from wholeword.operations.operation import OperationInputs, Trained
+from wholeword.operations.operation import OperationInputs, Trained, with_algorithm_of
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec, Spec, with_defaults
 from wholeword.training.glossary.surface_forms import TermForm, find_term_forms
@@ -105,18 +106,13 @@ def extend_tokenizer(
 
 def _resolve(filled: Spec, base: Base, special: int) -> tuple[Spec, ResolvedSpec]:
     """Return the spec to record and the spec to train by. `special` counts the new special tokens."""
-    algorithm, new_tokens = base.layout.algorithm, cast(int, filled.new_tokens) - special
+    new_tokens = cast(int, filled.new_tokens) - special
     if new_tokens < 0:
         raise SpecError(
             f"`new_tokens` is {filled.new_tokens:,}, and includes the {special:,} new special tokens.",
             f"Set it to {special:,} or more.",
         )
-    if filled.algorithm not in (None, algorithm):
-        raise SpecError(
-            f"{base.tokenizer.name} is {algorithm}, and cannot be extended as {filled.algorithm}.",
-            "Leave out `algorithm`.",
-        )
-    recorded = with_defaults(filled, algorithm=algorithm, merge_rule="frequency")
+    recorded = with_defaults(with_algorithm_of(base.tokenizer, filled), merge_rule="frequency")
     # The base's own normaliser and alphabet stay, so training adds neither.
     return recorded, ResolvedSpec.of(
         recorded.model_copy(update={"new_tokens": new_tokens, "special_tokens": base.special_tokens}),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.bases.segments import Segments
+from wholeword.operations.extension.model_words import ModelWords
 from wholeword.operations.extension.reserved import Reserved
-from wholeword.operations.extension.segments import ModelWords, Segments
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
 from wholeword.training.glossary.surface_forms import TermForm

@@ -10,8 +10,8 @@ from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
 from wholeword.native.kernels import F64, I32, I64, Mask
+from wholeword.operations.bases.segments import BARRIER, segment
 from wholeword.operations.extension.inputs import ExtensionInputs
-from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.merges.candidates import Candidates, merge_candidates
 from wholeword.training.merges.choice import choose_merges

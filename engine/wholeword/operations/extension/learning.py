@@ -6,13 +6,13 @@ from itertools import compress
 import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.bases.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
+from wholeword.operations.bases.segments import segment
 from wholeword.operations.extension import terms
-from wholeword.operations.extension.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.joining import choose_candidates, is_barred, join_pieces, piece_alphabet
 from wholeword.operations.extension.phrases import PhraseText, append_phrases
 from wholeword.operations.extension.reserved import RESERVED
-from wholeword.operations.extension.segments import segment
 from wholeword.progress import part_of
 from wholeword.training.alphabets import Alphabet
 from wholeword.training.glossary.surface_forms import BUDGET_FULL, UNCOVERED, TermForm

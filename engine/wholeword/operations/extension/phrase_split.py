@@ -27,15 +27,14 @@ from wholeword.formats.phrase_pattern import (
     phrase_pattern,
 )
 from wholeword.formats.space_marking import HARMLESS_SPLITS
+from wholeword.formats.term_pattern import ONLY_A_TERM
 from wholeword.formats.untrusted.known_patterns import GPT2
+from wholeword.operations.bases.growing import Addition, grow
 from wholeword.operations.extension.base import Base
-from wholeword.operations.extension.growing import Addition, grow
 from wholeword.training.byte_level import read_bytes
 from wholeword.training.vocabulary import Vocabulary
 
 _SINGLE_DIGITS = {"type": "Digits", "individual_digits": True}
-_ONLY_A_TERM = re.compile(r"(?:\\A.*\\z\|)?", re.DOTALL)
-"""Our own tokenizers isolate a glossary's terms in an earlier step, and their pattern then starts so."""
 _ONLY_A_STEP = re.compile(r"[\d\ufffd]|\s\Z")
 """An entry with a digit, a partial character or a final space only leads to a term, and never matches."""
 _PROBE_PHRASES = (" of the", " of IL", " the U", " a U.S", " the U.S.", " IL-6", " of 6", " non-", " de la é")
@@ -114,7 +113,7 @@ class PhraseSplit:
     def _step(self, terms: Sequence[str], phrases: Sequence[str] = (), rests: Sequence[str] = ()) -> Step:
         *before, split, byte_level = self.steps
         joining = phrase_pattern(terms, phrases, rests, self.ending)
-        pattern = _ONLY_A_TERM.sub(lambda start: start[0] + joining, split["pattern"]["Regex"], count=1)
+        pattern = ONLY_A_TERM.sub(lambda start: start[0] + joining, split["pattern"]["Regex"], count=1)
         steps = [*before, split | {"pattern": {"Regex": pattern}}, byte_level]
         return json_parts.sequence("pretokenizers", steps)
 

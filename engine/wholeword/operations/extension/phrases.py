@@ -14,10 +14,10 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.exports.converter_probe import PROBE
 from wholeword.native.kernels import F64, I64, Mask
+from wholeword.operations.bases.segments import BARRIER
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.joining import is_barred, symbol_lengths
 from wholeword.operations.extension.phrase_split import PhraseSplit
-from wholeword.operations.extension.segments import BARRIER
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec
 from wholeword.training.merges.candidates import Candidates

@@ -13,7 +13,7 @@ from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.exports.converter_probe import PROBE
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
-from wholeword.operations.extension.segments import BARRIER, Segments, segment
+from wholeword.operations.bases.segments import BARRIER, Segments, segment
 
 RESERVED = (
     "It needs an entry that would change the ids by which llama.cpp's converter recognises the base, "

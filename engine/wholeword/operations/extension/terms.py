@@ -7,12 +7,12 @@ from itertools import accumulate, islice
 import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.bases.growing import JOIN_BONUS, Addition, lowest_score
+from wholeword.operations.bases.segments import BARRIER, segment
 from wholeword.operations.extension.base import Base
-from wholeword.operations.extension.growing import JOIN_BONUS, Addition, lowest_score
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.phrase_split import PhraseSplit, can_have_phrases
 from wholeword.operations.extension.reserved import RESERVED
-from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.training.glossary.surface_forms import TermForm, forms_by_word, reasons_by_term
 
 BUDGET_FULL = (

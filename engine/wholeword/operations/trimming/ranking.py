@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from wholeword.native.kernels import F64, I32, I64
-from wholeword.operations.extension.segments import BARRIER, segment
+from wholeword.operations.bases.segments import BARRIER, segment
 from wholeword.operations.trimming.entries import BaseEntries
 from wholeword.progress import Progress, part_of
 

@@ -15,8 +15,9 @@ from wholeword.corpus.glossary import Glossary, Term
 from wholeword.errors import SpecError
 from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.operations.bases.listed_text import without_listed_text
+from wholeword.operations.bases.segments import BARRIER, segment
 from wholeword.operations.bases.split import BaseSplit
-from wholeword.operations.extension.segments import BARRIER, segment
 from wholeword.operations.operation import OperationInputs, Trained, with_algorithm_of
 from wholeword.operations.trimming.entries import BaseEntries
 from wholeword.operations.trimming.ranking import rank_entries
@@ -32,6 +33,10 @@ _BETWEEN_WORDS = re.compile(r"\S +\S")
 _USUAL_CHARACTER = re.compile(r"[\x80-\u024f\u0370-\u03ff\u2000-\u22ff]")
 """Accented and Greek letters, punctuation and signs turn up in text of any language."""
 _CODE_POINTS = 0x110000
+_STILL_LISTED = (
+    "The split pattern of {} lists its terms or phrases, and `trim` keeps that pattern whole. If they hold "
+    "text that must be kept out, train the base again with `exclude` or `drop_identifiers`."
+)
 
 Kept = dict[int, None]
 """These are ids of the base, the most needed first. Any first part of them is a tokenizer that works."""
@@ -89,6 +94,7 @@ def trim_tokenizer(
         language_weights=balance.weights,
         warnings=[*balance.warnings, *_warnings(len(kept), size, reasons)],
     )
+    may_leak = filled.is_screened and without_listed_text(base) is not base
     return Trained(
         recorded,
         spec,
@@ -96,6 +102,7 @@ def trim_tokenizer(
         vocabulary,
         texts,
         smaller=lambda smaller: entries.keeping(kept[: max(smaller, len(required))]),
+        warnings=[_STILL_LISTED.format(base.name)] if may_leak else [],
     )
 
 

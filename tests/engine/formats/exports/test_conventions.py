@@ -192,7 +192,6 @@ def test_whisper_takes_new_ids_for_timestamps_and_the_run_says_so():
     "fields",
     [
         {"extend": "a", "template": "bert"},
-        {"extend": "a", "add_prefix_space": True},
         {"algorithm": "unigram", "add_prefix_space": True},
     ],
 )

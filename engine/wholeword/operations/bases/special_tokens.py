@@ -6,7 +6,7 @@ from dataclasses import replace
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.transformers_config import special_token_roles
-from wholeword.operations.extension.growing import Addition, grow, lowest_score, next_id
+from wholeword.operations.bases.growing import Addition, grow, lowest_score, next_id
 from wholeword.training import special_tokens
 
 _FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
