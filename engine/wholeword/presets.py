@@ -47,10 +47,8 @@ def fill_defaults(
     preset, operation = spec.preset or domain or "general", operation_for(spec)
     general = general_reference(languages or {}, preset)
     spec, base = with_defaults(spec, preset=preset, balance=PRESETS[preset].balance), operation.base_of(spec)
-    for name in ("template", "add_prefix_space"):
-        if base and getattr(spec, name):
-            cause = f"`{name}` cannot be set with `{operation.base_field}`, which keeps the base's own."
-            raise SpecError(cause, f"Leave out `{name}`.")
+    if base:
+        operation.refuse(spec, ["template"], "keeps the base's own")
     filled = operation.fill_defaults(spec, PRESETS[preset].split_pattern)
     if spec.balance == "parity" and not spec.parallel:
         raise SpecError("`balance` parity needs translated sentences.", "Set `parallel`, or use `equal`.")
