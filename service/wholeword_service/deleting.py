@@ -1,14 +1,17 @@
 """Delete a resource: stop the jobs that need it, remove what it stores, and say what remains."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
+from sqlalchemy import Text, cast, or_, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.rows import ComparisonRow, CorpusRow, JobRow, ResourceRow, TokenizerRow
+from wholeword_service.database.rows import CorpusRow, InputRow, JobRow, ResourceRow
 from wholeword_service.jobs import states
+from wholeword_service.names import TABLES, table_of
 from wholeword_service.schemas.common import Deletion, Remnant, ResourceKind
 from wholeword_service.storage.reservations import corpus_prefix, delete_files, discard
 
@@ -30,9 +33,7 @@ def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) ->
         row = resources.find(session, scope, table, resource_id, lock=True)
         cancelled = _stop_jobs(session, row)
         remaining = [
-            Remnant(kind=user.resource, id=user.id, name=user.name)
-            for made in (TokenizerRow, ComparisonRow)
-            for user in resources.users_of(session, made, row.id)
+            Remnant(kind=user.resource, id=user.id, name=user.name) for user in _results_of(session, row)
         ]
         if isinstance(row, CorpusRow):
             discard(session, corpus_prefix(row.id))
@@ -45,6 +46,30 @@ def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) ->
     is_gone = table is not CorpusRow or delete_files(scope.backend, corpus_prefix(resource_id))
     note = [_REMOVED[table.resource] if is_gone else _DELAYED, *([_REMAINS] if remaining else [])]
     return Deletion(id=resource_id, cancelled_jobs=cancelled, remaining=remaining, note=" ".join(note))
+
+
+class Dependents(NamedTuple):
+    jobs: list[JobRow]
+    """These are unfinished, and deleting cancels them."""
+    results: list[ResourceRow]
+
+
+def find_dependents(session: Session, scope: Scope, resource_id: str) -> Dependents:
+    row = resources.find(session, scope, table_of(resource_id) or JobRow, resource_id)
+    needing = select(JobRow).join(InputRow, InputRow.owner_id == JobRow.id).filter_by(input_id=row.id)
+    jobs = session.scalars(needing.where(resources.IS_PUBLIC_JOB, states.IS_UNFINISHED))
+    return Dependents(list(jobs), _results_of(session, row))
+
+
+def _results_of(session: Session, row: ResourceRow) -> list[ResourceRow]:
+    """Return what was made with a resource. A baseline that a job fetched by name is only in the details."""
+    made_from, results = select(InputRow.owner_id).filter_by(input_id=row.id), list[ResourceRow]()
+    for table in TABLES:
+        if (details := getattr(table, "details", None)) is not None:
+            uses = or_(table.id.in_(made_from), cast(details, Text).contains(row.id, autoescape=True))
+            others = select(table).where(table.workspace_id == row.workspace_id, table.id != row.id)
+            results += session.scalars(others.where(uses).order_by(table.id))
+    return results
 
 
 def _stop_jobs(session: Session, row: ResourceRow) -> list[str]:

@@ -53,19 +53,17 @@ def import_a_baseline(page):
 def train(page):
     click(page, "Train a tokenizer", "link")
     upload(page, "corpora", "notes.jsonl", notes(700) + b'{"text": broken\n')
-    summary = page.locator("#corpus-summary")
+    summary = page.locator(".corpus-summary")
     expect(summary.locator("dd").first).to_have_text("700", timeout=JOB_MILLISECONDS)
     expect(summary.locator(".warning")).to_contain_text("line 701")
     sample = summary.locator("blockquote").first.inner_text()
     assert any(sample.split()[:5] == note.split()[:5] for note in clinical_notes(700))
     upload(page, "glossaries", "terms.txt", TERMS)
-    expect(page.locator("[data-summary=glossary]")).to_contain_text("15 terms")
+    expect(page.locator("[data-row]:has([name=glossary])")).to_contain_text("15 terms")
     page.get_by_role("radio", name="Medical").check()
     expect(page.get_by_label("Drop identifiers")).to_be_checked()
-    page.locator("[data-menu=exclude] [type=file]").set_input_files(
-        file_of("names.txt", b"Oriabelle\nThaddeo\n")
-    )
-    expect(page.locator("[data-summary=exclude]")).to_contain_text("2 terms")
+    page.get_by_label("Drop a list to exclude").set_input_files(file_of("names.txt", b"Oriabelle\nThaddeo\n"))
+    expect(page.locator("[data-row]:has([name=exclude])")).to_contain_text("2 terms")
     page.get_by_label("Name", exact=True).fill("Ward notes")
     page.get_by_label("Vocabulary size").fill("900")
     click(page, "Start training")
@@ -87,6 +85,10 @@ def inspect(page, report):
 
 def compare(page):
     click(page, "Compare it", "link")
+    expect(page.get_by_label("Baseline", exact=True).locator(":checked")).to_have_text(GPT2)
+    expect(page.get_by_label("Corpus", exact=True)).to_have_value("")
+    upload(page, "corpora", "other notes.jsonl", notes(60, 5))
+    expect(page.locator(".corpus-summary")).to_be_visible()
     page.get_by_label("Name", exact=True).fill("Ours and theirs")
     click(page, "Start comparing")
     follow_job(page, "comparisons")
@@ -126,21 +128,22 @@ def test_every_kind_of_field_reaches_the_spec_and_comes_back(page, service):
     main, other = (service.http.upload("corpora", notes(60, seed), f"set-{seed}.jsonl") for seed in (1, 2))
     page.goto(f"/train?corpus={main['id']}")
     page.get_by_text("All settings").click()
-    names = page.evaluate("[...document.querySelector('[data-send]').elements].map((each) => each.name)")
-    assert set(Spec.model_fields) - set(names) == {"corpora"}
+    controls = "[...document.querySelector('[data-send]').elements]"
+    assert set(Spec.model_fields) <= set(page.evaluate(f"{controls}.flatMap((it) => [it.name, it.value])"))
     page.get_by_label("Algorithm").select_option("WordPiece")
     page.get_by_label("Vocabulary size").fill("300")
     page.get_by_label("Lowercase").select_option("Yes")
-    page.get_by_label("Special tokens").fill("<note> <dose>")
+    page.get_by_label("Special tokens").fill("<note>, <dose>,<a,b>")
     page.get_by_label("Focus", exact=True).fill("0")
-    page.get_by_role("spinbutton", name="set-2.jsonl").fill("0.25")
+    page.get_by_label("Corpus", exact=True).last.select_option(other["id"])
+    page.get_by_label("Weight").nth(1).fill("0.25")
     page.get_by_role("checkbox", name="set-2.jsonl").check()
     click(page, "Start training")
     first = service.http.json("GET", f"/v1/tokenizers/{follow_job(page, 'tokenizers')}")
     spec = first["spec"]
     assert spec["corpora"] == [{"id": main["id"], "weight": 1}, {"id": other["id"], "weight": 0.25}]
     assert (spec["algorithm"], spec["lowercase"], spec["focus"]) == ("wordpiece", True, 0)
-    assert {"<note>", "<dose>"} < set(spec["special_tokens"])
+    assert {"<note>", "<dose>", "<a,b>"} < set(spec["special_tokens"])
     assert spec["evaluate_on"] == [other["id"]]
     expect(page.get_by_role("heading", name="No baseline to compare with")).to_be_visible()
 
@@ -168,9 +171,8 @@ def test_a_refused_file_shows_its_fix_and_can_be_sent_again(browser, service):
     with watched_page(browser, service.url, refusals=[422]) as page:
         page.goto("/corpora")
         upload(page, "corpora", "papers.jsonl", records.encode())
-        expect(page.get_by_role("alert")).to_contain_text("text_field")
-        page.get_by_label("Text field").fill("body")
-        click(page, "Upload again with these options")
+        expect(page.get_by_role("alert")).to_contain_text("Set Text field to one of them")
+        page.get_by_role("button", name=re.compile(f"^body {clinical_notes(1)[0][:20]}")).click()
         wait_for_page(page, "corpora")
         expect(page.get_by_role("row", name="papers.jsonl")).to_contain_text("Text from body")
 
@@ -185,6 +187,7 @@ def test_a_refused_spec_and_a_failed_job_show_their_fixes(browser, service):
         page.get_by_label("Vocabulary size").fill("10")
         click(page, "Start training")
         expect(page.get_by_role("alert")).to_contain_text("The smallest size that works is")
+        expect(page.locator("[aria-invalid=true]")).to_have_id("vocab_size")
 
         page.get_by_label("Vocabulary size").fill("400")
         page.get_by_text("All settings").click()
@@ -207,9 +210,11 @@ def test_renaming_and_deleting_say_what_remains(page, service):
     click(page, "Keep it")
     assert service.http.json("GET", f"/v1/corpora/{corpus['id']}")["name"] == "New name"
     click(page, "Delete New name")
+    survivor = page.get_by_role("dialog").get_by_role("link", name="Survivor").get_attribute("href")
     click(page, "Delete for good")
-    page.get_by_role("dialog", name="Deleted").get_by_role("link", name="Survivor").click()
+    expect(page.get_by_role("link", name="New name")).to_have_count(0)
     assert service.http.get(f"/v1/corpora/{corpus['id']}").status_code == 404
+    page.goto(survivor)
     click(page, "Delete Survivor")
     click(page, "Delete for good")
     page.wait_for_url(f"{service.url}/")

@@ -30,3 +30,5 @@ def test_the_playground_draws_every_token_once_and_in_order(base, text):
 def test_training_again_offers_only_what_was_chosen():
     spec = fill_defaults(Spec(algorithm="wordpiece", preset="legal", min_documents=3))
     assert chosen_values(spec) == {"algorithm": "wordpiece", "preset": "legal", "min_documents": 3}
+    assert chosen_values(fill_defaults(Spec(glossary="terms"))) == {"glossary": "terms"}
+    assert chosen_values(fill_defaults(Spec(extend="base", focus=0.2))) == {"extend": "base", "focus": 0.2}

@@ -38,7 +38,7 @@ def test_an_empty_page_gives_the_next_step(page, service):
         "/corpora": "Authorization: Bearer $WHOLEWORD_API_KEY",
         "/glossaries": "-F file=@terms.txt",
         "/comparisons": "wholeword compare",
-        "/compare": "Upload a corpus",
+        "/compare": "Drop your text here",
         "/playground": "Train one",
     }.items():
         page.goto(path)
@@ -86,11 +86,11 @@ def test_signing_in_and_out(browser, service):
         assert key.secret not in str(page.context.cookies()) + str(page.urls) + service.logs()
         click(page, "Sign out")
         page.goto("/corpora")
-        expect(page).to_have_url("/sign-in")
+        expect(page).to_have_url(re.compile("/sign-in"))
 
         revoke_key(service.backend, sign_in_to(page, service, "clinic").id)
         page.reload()
-        expect(page).to_have_url("/sign-in")
+        expect(page).to_have_url(re.compile("/sign-in"))
 
 
 def test_a_read_only_key_searches_and_tries_but_sees_no_other_workspace(browser, service):

@@ -27,6 +27,7 @@ _LAUNCH_FLAGS = [
     "--disable-smooth-scrolling",
     f"--disable-features={_UNUSED_FEATURES}",
 ]
+_CUT_NETWORK = "ERR_INTERNET_DISCONNECTED"
 _SMALL_DESKTOP = {"width": 1000, "height": 520}
 
 
@@ -59,9 +60,17 @@ def watched_page(browser, origin, refusals=(), **options):
         page.on("request", lambda request: page.urls.append(request.url))
         yield page
     errors += [f"Off origin: {url}" for url in page.urls if not url.removeprefix("blob:").startswith(origin)]
+    errors = [message for message in errors if _CUT_NETWORK not in message]
     assert len(errors) == len(refusals), errors
     for message, status in zip(errors, refusals, strict=True):
         assert f"status of {status}" in message
+
+
+@contextmanager
+def without_network(page):
+    page.context.set_offline(True)
+    yield
+    page.context.set_offline(False)
 
 
 def file_of(name, content):

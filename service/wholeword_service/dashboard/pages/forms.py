@@ -1,24 +1,25 @@
 """Serve the forms for training, comparing and importing. `forms.js` submits them to the API."""
 
-from fastapi import Request, Response
-from fastapi.routing import APIRoute
+from dataclasses import replace
+from typing import Any
 
+from fastapi import Request, Response
+
+from wholeword.operations import OPERATIONS, operation_for
 from wholeword.spec import Spec
+from wholeword_service.backend import Scope
 from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.fields import chosen_values, form_fields
+from wholeword_service.database import resources
+from wholeword_service.database.rows import ComparisonRow, JobRow, TokenizerRow
 from wholeword_service.jobs.queries import get_job
-from wholeword_service.schemas import ComparisonSpec, CorpusOptions, GlossaryOptions, ImportOptions, Job
+from wholeword_service.names import unused_name
+from wholeword_service.schemas import ComparisonSpec, ImportOptions
 from wholeword_service.tokenizers.queries import get_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
 router = page_router()
-
-
-def settings_form_url(job: Job) -> str | None:
-    """Return the URL of a form with the job's settings. A kind's form, if it has one, is at `/KIND`."""
-    paths = [route.path for route in router.routes if isinstance(route, APIRoute)]
-    return f"/{job.kind}?job={job.id}" if f"/{job.kind}" in paths else None
 
 
 @router.get("/train")
@@ -30,31 +31,72 @@ def train_page(
     job: str = "",
     tokenizer: str = "",
 ) -> Response:
-    """Show the training form. With `job` or `tokenizer`, it starts from that resource's spec."""
-    spec = get_job(scope, job).spec if job else get_tokenizer(scope, tokenizer).spec if tokenizer else None
-    values = chosen_values(spec) if isinstance(spec, Spec) else {"glossary": glossary}
+    """Show the training form. With `job` or `tokenizer`, it starts from that resource's settings."""
+    earlier = get_job(scope, job) if job else get_tokenizer(scope, tokenizer) if tokenizer else None
+    choices, name = FormChoices(scope, _recorded_names(scope, tokenizer)), None
+    if earlier and isinstance(spec := earlier.spec, Spec):
+        asked = _as_submitted(scope, getattr(earlier, "job_id", job)) or spec
+        values = chosen_values(asked) | {"preset": spec.preset}
+        # A default name describes the settings, which are about to change.
+        if operation_for(spec).label(spec) not in earlier.name:
+            with scope.reading() as session:
+                name = unused_name(session, scope, earlier.name, TokenizerRow)
+    else:
+        domain = next((each.domain for each in choices.corpora if each.id == corpus), None)
+        values = {"corpora": [{"id": corpus}] if corpus else [], "glossary": glossary, "preset": domain}
     return page(
         request,
         "pages/train",
-        choices=FormChoices.of(scope),
-        corpus=spec.corpora[0].id if isinstance(spec, Spec) else corpus,
+        choices=choices,
+        values=values,
         fields=form_fields(Spec, values),
-        corpus_options=form_fields(CorpusOptions),
-        glossary_options=form_fields(GlossaryOptions),
+        name=name,
+        is_repeat=earlier is not None,
+        bases=[operation.base_field for operation in OPERATIONS if operation.base_field],
     )
+
+
+def _as_submitted(scope: Scope, job_id: str) -> Spec | None:
+    """Return a job's spec without what its corpora and its base decided, unless the job has been deleted."""
+    with scope.reading() as session:
+        job = session.get(JobRow, job_id)
+        return job and Spec.model_validate(job.request)
+
+
+def _recorded_names(scope: Scope, tokenizer_id: str) -> dict[str, str]:
+    if not tokenizer_id:
+        return {}
+    with scope.reading() as session:
+        return dict(resources.find(session, scope, TokenizerRow, tokenizer_id).details.get("names", {}))
 
 
 @router.get("/compare")
 def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer: str = "") -> Response:
-    spec = get_job(scope, job).spec if job else None
-    values = spec.model_dump(mode="json") if isinstance(spec, ComparisonSpec) else {}
-    if tokenizer:
-        chosen = get_tokenizer(scope, tokenizer)
-        values = {"tokenizers": [each.tokenizer_id for each in chosen.contenders] or [chosen.id]}
-        if chosen.spec:
-            values |= {"corpus": chosen.spec.corpora[0].id, "glossary": chosen.spec.glossary}
+    choices, name = FormChoices(scope), None
+    values: dict[str, Any] = {"tokenizers": []}
+    if job and isinstance((earlier := get_job(scope, job)).spec, ComparisonSpec):
+        values = earlier.spec.model_dump(mode="json")
+        values["tokenizers"][1:1] = values["baselines"]
+        with scope.reading() as session:
+            name = unused_name(session, scope, earlier.name, ComparisonRow)
+    elif tokenizer:
+        # Its own corpus is not offered, since that would flatter it.
+        chosen, stored = get_tokenizer(scope, tokenizer), {each.id for each in choices.tokenizers}
+        baselines = [each.tokenizer_id for each in chosen.contenders[1:] if each.tokenizer_id in stored]
+        values = {"tokenizers": [chosen.id, *baselines]}
+        if chosen.spec and chosen.spec.glossary in {each.id for each in choices.glossaries}:
+            values["glossary"] = chosen.spec.glossary
+    fields, (subject, baseline, *_) = form_fields(ComparisonSpec, values), [*values["tokenizers"], None, None]
+    others = replace(fields["tokenizers"], label="Others", value=values["tokenizers"][2:])
     return page(
-        request, "pages/compare", choices=FormChoices.of(scope), fields=form_fields(ComparisonSpec, values)
+        request,
+        "pages/compare",
+        choices=choices,
+        fields=fields,
+        name=name,
+        subject=subject,
+        baseline=baseline,
+        others=others,
     )
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from wholeword.formats.encoding.pieces import Piece
 from wholeword_reports.views.figures import Cell, cell
-from wholeword_service.dashboard.pages.choices import NEWEST
+from wholeword_service.dashboard.pages.choices import NEWEST, FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.text_layout import Line, lay_out
 from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
@@ -65,7 +65,7 @@ def playground_page(
     return page(
         request,
         "pages/playground",
-        tokenizers=[*chosen, *(each for each in tokenizers if each not in chosen)],
+        choices=FormChoices(scope),
         chosen=[each.id for each in chosen[:MAX_TOKENIZERS]],
         examples=EXAMPLES,
         text=EXAMPLES[str(presets[0]) if presets else "medical"],
@@ -89,7 +89,7 @@ def playground_segmentations(request: Request, scope: CallerScope, body: Playgro
         pieces = encode(scope, tokenizer_id, encoding).pieces
         count, unknown = len(pieces), sum(piece.kind == "unknown" for piece in pieces)
         # An unknown token shortens the text but is no gain, and a sampled segmentation is longer by design.
-        is_comparable = not (unknown or body.sample)
+        is_comparable = not (unknown or (panels and panels[0].unknown) or body.sample)
         delta = cell(count, panels[0].count if panels else None, "count", "lower" if is_comparable else None)
         drawn = pieces[:MAX_DRAWN_TOKENS]
         tokenizer = get_tokenizer(scope, tokenizer_id)

@@ -4,17 +4,18 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from starlette.routing import NoMatchFound
 
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import list_comparisons
 from wholeword_service.corpora.queries import get_corpus, list_corpora
-from wholeword_service.dashboard.pages.forms import settings_form_url
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.dashboard.views.fields import form_fields
+from wholeword_service.deleting import find_dependents
 from wholeword_service.errors import NotFoundError
 from wholeword_service.glossaries.queries import get_glossary, list_glossaries
 from wholeword_service.jobs.queries import get_job, list_events, list_jobs
-from wholeword_service.schemas import CorpusOptions, GlossaryOptions, Job, JobQuery, ListQuery, TableQuery
+from wholeword_service.names import names_of
+from wholeword_service.schemas import Job, JobQuery, ListQuery, TableQuery
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
 from wholeword_service.tables.queries import get_report, select_glossary
 from wholeword_service.tokenizers.queries import list_tokenizers
@@ -62,9 +63,7 @@ def comparisons_page(request: Request, scope: CallerScope, query: Listing) -> Re
 
 @router.get("/corpora")
 def corpora_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(
-        request, "pages/corpora", corpora=list_corpora(scope, query), options=form_fields(CorpusOptions)
-    )
+    return page(request, "pages/corpora", corpora=list_corpora(scope, query))
 
 
 @router.get("/corpora/{id}")
@@ -79,8 +78,7 @@ def corpus_summary(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/glossaries")
 def glossaries_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    glossaries = list_glossaries(scope, query)
-    return page(request, "pages/glossaries", glossaries=glossaries, options=form_fields(GlossaryOptions))
+    return page(request, "pages/glossaries", glossaries=list_glossaries(scope, query))
 
 
 @router.get("/glossaries/{id}")
@@ -103,4 +101,22 @@ def jobs_page(request: Request, scope: CallerScope, query: Annotated[_JobsPageQu
 @router.get("/jobs/{id}")
 def job_page(request: Request, scope: CallerScope, id: str) -> Response:
     job, events = get_job(scope, id), list_events(scope, id, limit=MAX_PAGE_SIZE).data
-    return page(request, "pages/job", job=job, events=events, form_url=settings_form_url(job))
+    with scope.reading() as session:
+        has_result = bool(job.result_id and names_of(session, scope, [job.result_id]))
+    return page(
+        request, "pages/job", job=job, events=events, has_result=has_result, form_url=_form_url(request, job)
+    )
+
+
+def _form_url(request: Request, job: Job) -> str | None:
+    """Return the URL of a form with the job's settings. A kind's form, if it has one, is `KIND_page`."""
+    try:
+        return f"{request.app.url_path_for(f'{job.kind}_page')}?job={job.id}"
+    except NoMatchFound:
+        return None
+
+
+@router.get("/dependents/{id}")
+def dependents_list(request: Request, scope: CallerScope, id: str) -> Response:
+    with scope.reading() as session:
+        return page(request, "fragments/dependents", dependents=find_dependents(session, scope, id))

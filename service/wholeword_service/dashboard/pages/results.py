@@ -11,7 +11,7 @@ from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.settings import compare_settings
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
 from wholeword_service.tables.queries import get_report, select_terms
-from wholeword_service.tokenizers.queries import get_tokenizer
+from wholeword_service.tokenizers.queries import get_tokenizer, list_tokenizers
 from wholeword_service.web.dependencies import CallerScope
 
 router = page_router()
@@ -50,11 +50,13 @@ def comparison_page(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/comparisons/{id}/differences")
 def differences_page(request: Request, scope: CallerScope, id: str) -> Response:
-    comparison, report, choices = get_comparison(scope, id), get_report(scope, id), FormChoices.of(scope)
-    specs = {tokenizer.id: tokenizer.spec for tokenizer in choices.tokenizers}
+    comparison, report, choices = get_comparison(scope, id), get_report(scope, id), FormChoices(scope)
+    specs = {tokenizer.id: tokenizer.spec for tokenizer in list_tokenizers(scope).data}
     compared = [
         (report.tokenizers[column.index], specs.get(comparison.contenders[column.index].tokenizer_id))
         for column in columns_of(report)
     ]
-    settings = compare_settings(compared, choices.names())
+    settings = compare_settings(
+        compared, {it.id: it.name for it in [*choices.corpora, *choices.glossaries, *choices.tokenizers]}
+    )
     return page(request, "pages/differences", owner=comparison, report=report, settings=settings)

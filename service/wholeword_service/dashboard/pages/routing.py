@@ -7,6 +7,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wholeword_service.dashboard.pages import forms, playground, reports, resources, results, sign_in, tables
 from wholeword_service.dashboard.pages.responses import page, page_router
+from wholeword_service.dashboard.views.wording import explain
 from wholeword_service.errors import NotFoundError
 from wholeword_service.schemas import Problem
 
@@ -32,6 +33,9 @@ def static_file(request: Request, name: str) -> Response:
 
 
 def error_page(request: Request, problem: Problem) -> Response:
+    """Answer with a page, or with only a notice if one of the pages' scripts made the request."""
+    if "wholeword-dashboard" in request.headers:
+        return page(request, "fragments/error", problem.status, explained=explain(problem))
     return page(request, "pages/error", problem.status, problem=problem)
 
 

@@ -1,33 +1,12 @@
 // This module sends requests to the service and shows their failures.
 
-export const UNREACHABLE = { message: "The service did not answer.", fix: "Check that it is running, and try again." };
+// Scripts write paths from the service's root, which a proxy may have put under a prefix.
+const ROOT = new URL("..", import.meta.url).pathname.slice(0, -1);
+export const withRoot = (path) => (path.startsWith("/") ? ROOT + path : path);
 
-export class RequestError extends Error {
-  constructor({ message, fix, errors = [] }) {
-    super(message);
-    Object.assign(this, { fix, fieldErrors: errors });
-  }
-}
-
-export function errorFromResponse(status, text) {
-  if (status === 401) location.assign("/sign-in");
-  try {
-    const problem = JSON.parse(text);
-    if (problem.message) return new RequestError(problem);
-  } catch {
-    // The response is not JSON, so it came from a proxy.
-  }
-  return new RequestError({ message: `The request failed with status ${status}.`, fix: UNREACHABLE.fix });
-}
-
-export async function send(method, url, json) {
-  const body = json && { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(url, { method, ...body }).catch(() => Promise.reject(new RequestError(UNREACHABLE)));
-  if (!response.ok) throw errorFromResponse(response.status, await response.text());
-  return response;
-}
-
-export const fetchHtml = async (url, json) => (await send(json ? "POST" : "GET", url, json)).text();
+// With this header, the service answers an error with a notice in a person's words.
+export const DASHBOARD_HEADER = "Wholeword-Dashboard";
+export const CHECK_SERVICE = "Check your connection and that the service is running, and try again.";
 
 export function element(tag, properties, ...children) {
   const created = Object.assign(document.createElement(tag), properties);
@@ -35,7 +14,45 @@ export function element(tag, properties, ...children) {
   return created;
 }
 
-const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+export const button = (label, onclick) => element("button", { type: "button", onclick }, label);
+export const parseHtml = (html) => new DOMParser().parseFromString(html, "text/html");
+export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+
+export class RequestError extends Error {
+  constructor(notice) {
+    super(notice.textContent);
+    this.notice = notice;
+  }
+
+  // `fields` are the names or values of the controls that are at fault.
+  static of(message, fix, ...fields) {
+    const lines = [element("p", {}, element("strong", {}, message)), element("p", {}, fix)];
+    const notice = element("div", { className: "notice failure", role: "alert" }, ...lines);
+    notice.dataset.fields = fields.join(" ");
+    return new RequestError(notice);
+  }
+}
+
+export function errorFromResponse(status, text) {
+  // The service leads to the page for signing in, and from there back to this one.
+  if (status === 401) location.reload();
+  const notice = parseHtml(text).querySelector("[data-fields]");
+  return notice ? new RequestError(notice) : RequestError.of(`The request failed with status ${status}.`, CHECK_SERVICE);
+}
+
+// Resolve to the response's whole body, since the connection can also break while that is read.
+export async function send(method, path, json, bodyType = "json") {
+  const headers = { [DASHBOARD_HEADER]: "1", ...(json && { "Content-Type": "application/json" }) };
+  try {
+    const response = await fetch(withRoot(path), { method, headers, body: json && JSON.stringify(json) });
+    if (!response.ok) throw errorFromResponse(response.status, await response.text());
+    return await response[bodyType]();
+  } catch (error) {
+    throw error instanceof RequestError ? error : RequestError.of("The service did not answer.", CHECK_SERVICE);
+  }
+}
+
+export const fetchHtml = (path, json) => send(json ? "POST" : "GET", path, json, "text");
 
 // Run `work`. If a request fails, show the error in `container` and return it.
 export async function attempt(work, container = document.getElementById("page-errors")) {
@@ -44,42 +61,35 @@ export async function attempt(work, container = document.getElementById("page-er
     container.replaceChildren();
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
-    const cause = element("p", {}, element("strong", {}, ...withCode(error.message)));
-    const fix = element("p", {}, ...withCode(error.fix));
-    if (container.textContent !== cause.textContent + fix.textContent) {
-      container.replaceChildren(element("div", { className: "notice failure", role: "alert" }, cause, fix));
+    if (container.textContent !== error.message) {
+      container.replaceChildren(error.notice);
       container.scrollIntoView({ block: "nearest" });
     }
     return error;
   }
 }
 
-// Return a function that runs `refresh`, and runs it once more if it is called again meanwhile.
-// Only one request is in flight, so responses cannot arrive out of order.
-export function refresher(region, refresh) {
+// Return a function that fills `region` with the HTML that `load` gives, and then calls `after`.
+// Only one request is in flight, so answers keep their order. An error takes the place of the old answer.
+export function refresher(region, load, after = () => {}) {
   let isPending = false;
-  return async () => {
+  return async function refresh() {
     isPending = true;
     if (region.ariaBusy === "true") return;
     region.ariaBusy = "true";
-    try {
-      while (isPending) {
-        isPending = false;
-        await attempt(refresh);
+    while (isPending) {
+      isPending = false;
+      try {
+        const html = await load();
+        const focused = region.contains(document.activeElement) && document.activeElement.id;
+        region.innerHTML = html;
+        if (focused) document.getElementById(focused)?.focus();
+      } catch (error) {
+        error.notice.append(button("Try again", refresh));
+        region.replaceChildren(error.notice);
       }
-    } finally {
-      region.ariaBusy = "false";
     }
+    region.ariaBusy = "false";
+    after();
   };
-}
-
-export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
-
-// Return a function that lists the checked values of one name, in the order in which they were checked.
-export function checkedInOrder(form) {
-  let order = [...form.querySelectorAll("[type=checkbox]:checked")];
-  form.addEventListener("input", ({ target }) => {
-    if (target.type === "checkbox") order = [...order.filter((box) => box !== target), target];
-  });
-  return (name) => order.filter((box) => box.checked && box.name === name).map((box) => box.value);
 }

@@ -1,27 +1,18 @@
 // This module looks up text in a vocabulary, and trains again without the entries that a user has ticked.
 // The text goes only in a request's body.
 
-import { attempt, fetchHtml, refresher, send } from "./api.js";
+import { attempt, fetchHtml, refresher, send, withRoot } from "./api.js";
+import { keepInHistory } from "./controls.js";
 
 function startLookup(form) {
-  const [input, found] = [form.elements[0], document.getElementById("found")];
-  const refresh = refresher(found, async () => {
-    const text = input.value.trim();
-    // If the request fails, the answer for an earlier text must not stay on the page.
-    let html = "";
-    try {
-      html = text && (await fetchHtml(form.dataset.find, { text }));
-    } finally {
-      found.innerHTML = html;
-      found.hidden = !html;
-    }
-  });
-  form.addEventListener("submit", (event) => event.preventDefault());
+  const text = () => form.elements.text.value.trim();
+  const refresh = refresher(document.getElementById("found"), () => text() && fetchHtml(form.dataset.find, { text: text() }));
   form.addEventListener("input", refresh);
+  if (keepInHistory(form)) refresh();
 }
 
 function startTicking(form) {
-  const [main, button, ticked] = [document.getElementById("main"), form.elements[0], new Set()];
+  const [main, button, ticked] = [document.getElementById("main"), form.elements[0], new Set(history.state?.ticked)];
 
   function showTicks() {
     for (const box of main.querySelectorAll("[data-entry]")) box.checked = ticked.has(box.dataset.entry);
@@ -29,6 +20,7 @@ function startTicking(form) {
 
   function update() {
     showTicks();
+    history.replaceState({ ...history.state, ticked: [...ticked] }, "");
     form.hidden = !ticked.size;
     form.querySelector("[role=status]").textContent = ticked.size === 1 ? "1 entry is ticked." : `${ticked.size} entries are ticked.`;
   }
@@ -44,15 +36,15 @@ function startTicking(form) {
     ticked.clear();
     update();
   });
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
+  form.addEventListener("submit", async () => {
     button.disabled = true;
     await attempt(async () => {
-      const job = await (await send("POST", form.dataset.exclude, { entries: [...ticked].map(Number) })).json();
-      location.assign(`/jobs/${job.id}`);
+      const job = await send("POST", form.dataset.exclude, { entries: [...ticked].map(Number) });
+      location.assign(withRoot(`/jobs/${job.id}`));
     }, form.querySelector("[data-errors]"));
     button.disabled = false;
   });
+  update();
 }
 
 document.querySelectorAll("[data-find]").forEach(startLookup);

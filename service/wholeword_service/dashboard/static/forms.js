@@ -1,112 +1,148 @@
-// This module submits the forms for training, comparing and importing to the API as JSON.
+// This module sends a form to the API as JSON. `parts/forms.html` describes the attributes that it reads.
 
-import { RequestError, attempt, fetchHtml, sleep, refresher, send, checkedInOrder } from "./api.js";
+import { RequestError, attempt, element, fetchHtml, refresher, send, sleep, withRoot } from "./api.js";
+import { keepInHistory, markInvalid, reveal, setValue } from "./controls.js";
 import { startUploader } from "./upload.js";
 
-const PARSERS = { number: Number, flag: (text) => text === "true", words: (text) => text.split(/\s+/) };
+const HUB = "hub";
+const PARSERS = {
+  text: String,
+  number: Number,
+  flag: (text) => text === "true",
+  item: (text) => [text],
+  // Spaces and commas separate words, but a comma may be part of a token such as <a,b>.
+  words: (text) => text.match(/(?:<[^\s>]*>|\[[^\s\]]*\]|[^\s,])+/g) ?? [],
+  lines: (text) => text.split(/\s*\n\s*/),
+  weighted: (id, menu) => [{ id, weight: Number(menu.closest("[data-row]").querySelector("input").value || 1) }],
+};
 
-function buildRequest(form, checkedValues) {
+const menusOf = (source) => [...source.querySelectorAll("[data-row] select")];
+
+function buildRequest(form) {
+  for (const source of form.querySelectorAll("[data-missing]")) {
+    const menus = menusOf(source);
+    if (!menus.some(({ value }) => value)) throw RequestError.of(source.dataset.missing, "Drop a file, or choose one.", menus[0].name);
+  }
   const request = {};
-  for (const { name, type, value, checked, dataset } of form.elements) {
-    if (!name || !value.trim() || (["checkbox", "radio"].includes(type) && !checked)) continue;
-    const parsed = (PARSERS[dataset.type] ?? String)(value.trim());
-    if (type === "checkbox" && dataset.type !== "flag") request[name] ??= checkedValues(name);
-    else request[name] = dataset.type === "words" ? [...(request[name] ?? []), ...parsed] : parsed;
+  for (const control of form.querySelectorAll("[name][data-type]:enabled:not(:is([type=checkbox], [type=radio]):not(:checked))")) {
+    const text = control.value.trim();
+    if (!text || (control.dataset.lists && text === HUB)) continue;
+    const name = form.elements[control.dataset.sentAs]?.value ?? control.name;
+    const value = PARSERS[control.dataset.type](text, control);
+    request[name] = Array.isArray(value) ? [...(request[name] ?? []), ...value] : value;
   }
-  if (form.querySelector("[data-sending]:not([hidden])")) {
-    throw new RequestError({ message: "A file is still being uploaded.", fix: "Wait for it to finish." });
-  }
-  if (form.dataset.send === "/v1/comparisons" && !request.tokenizers) {
-    throw new RequestError({ message: "There is no tokenizer to compare.", fix: "Tick some, or type their names." });
-  }
-  return form.dataset.send === "/v1/jobs" ? withCorpora(form, request) : request;
+  return request;
 }
 
-function withCorpora(form, { corpus, ...request }) {
-  if (!corpus) throw new RequestError({ message: "There is no text to train on.", fix: "Drop some files, or choose a corpus." });
-  const weights = new Map([[corpus, 1]]);
-  for (const { value, dataset } of form.querySelectorAll("[data-weight]")) {
-    if (value) weights.set(dataset.weight, Number(value));
-  }
-  return { ...request, corpora: [...weights].map(([id, weight]) => ({ id, weight })) };
+function addRow(rows) {
+  const row = rows.lastElementChild.cloneNode(true);
+  for (const control of row.querySelectorAll("[name]")) Object.assign(control, { value: "", ariaInvalid: null });
+  row.querySelector("[data-summary]").replaceChildren();
+  rows.append(row);
 }
 
-function markInvalidFields(form, fieldErrors) {
-  const names = fieldErrors.map(({ field }) => field.split(".")[0]);
-  for (const control of form.elements) {
-    control.ariaInvalid = names.includes(control.name) ? "true" : null;
-    if (control.ariaInvalid) reveal(control);
+const summaries = new WeakMap();
+
+// Show what was read from the chosen corpus or glossary, and update it while the reading goes on.
+function showSummary(region) {
+  const menu = region.closest("[data-row]").querySelector("select");
+  if (!summaries.has(region)) {
+    const load = () => menu.value && fetchHtml(`/${menu.dataset.lists}/${menu.value}/summary`);
+    const refresh = refresher(region, load, () => region.querySelector("[data-live]") && sleep(400).then(refresh));
+    summaries.set(region, { refresh, shown: "" });
+  }
+  const summary = summaries.get(region);
+  if (summary.shown === menu.value) return;
+  summary.shown = menu.value;
+  region.replaceChildren();
+  summary.refresh();
+}
+
+// Bring everything that depends on the controls up to date.
+function draw(form) {
+  for (const rows of form.querySelectorAll("[data-rows]")) {
+    const menus = menusOf(rows);
+    for (const menu of menus.slice(0, -1)) if (!menu.value) menu.closest("[data-row]").remove();
+    if (menus.at(-1).value) addRow(rows);
+  }
+  for (const group of form.querySelectorAll("[data-when]")) {
+    const [control, ...values] = group.dataset.when.split(" ");
+    group.hidden = group.disabled = !values.includes(form.elements[control].value);
+  }
+  form.querySelectorAll("[data-summary]").forEach(showSummary);
+}
+
+// A corpus's domain suggests the preset, and a preset suggests "Drop identifiers", until the user has decided.
+function suggest(form, changed) {
+  const { preset, drop_identifiers: box } = form.elements;
+  if (!preset) return;
+  changed.toggleAttribute("data-decided", true);
+  const domain = changed === form.querySelector("[data-row] select") && changed.selectedOptions[0].dataset.domain;
+  if (domain && !form.querySelector("[name=preset][data-decided]")) preset.value = domain;
+  if (box && (domain || changed.name === "preset") && !("decided" in box.dataset)) {
+    box.checked = Boolean(form.querySelector("[data-confidential]:checked"));
   }
 }
 
-function reveal(control) {
-  const section = control.closest("details");
-  if (section) section.open = true;
+// Offer an upload in every list of its kind and choose it, in place of an earlier reading of the same files.
+function choose(source, { id, name, domain }, replaced) {
+  const menus = menusOf(source);
+  const menu = menus.find(({ value }) => value === replaced) ?? menus.at(-1);
+  for (const list of menu.form.querySelectorAll(`[data-lists=${menu.dataset.lists}]`)) {
+    const box = element("input", { type: "checkbox", name: list.dataset.name, value: id });
+    const item = list.options ? new Option(name, id) : element("label", {}, box, element("bdi", {}, name));
+    box.dataset.type = "item";
+    if (domain) item.dataset.domain = domain;
+    const old = replaced && list.querySelector(`[value=${replaced}]`);
+    item.selected = box.checked = Boolean(old?.selected || old?.checked);
+    list.insertBefore(item, list.options?.[1] ?? null);
+    old?.closest("option, label").remove();
+  }
+  setValue(menu, id);
+}
+
+function startSource(source) {
+  const uploader = startUploader(source.querySelector("[data-upload]"), (...upload) => choose(source, ...upload));
+  source.addEventListener("input", ({ target }) => {
+    if (target.dataset.lists) uploader.forgetUnlessAmong(menusOf(source).map(({ value }) => value));
+  });
+  return uploader;
 }
 
 function startForm(form) {
-  const checkedValues = checkedInOrder(form);
-  const button = form.querySelector("[type=submit]");
+  const [rows, working, errors] = ["rows", "working", "form-errors"].map((name) => form.querySelector(`[data-${name}]`));
+  keepInHistory(form, (saved) => {
+    if (!rows) return;
+    const count = saved[`select-one ${menusOf(rows)[0].name}`].length;
+    while (rows.children.length < count) addRow(rows);
+    while (rows.children.length > count) rows.lastElementChild.remove();
+  });
+  const uploaders = [...form.querySelectorAll("[data-source]:has([data-upload])")].map(startSource);
+
+  form.addEventListener("input", ({ target }) => {
+    target.ariaInvalid = null;
+    suggest(form, target);
+    draw(form);
+  });
+  form.addEventListener("click", ({ target }) => {
+    if ("remove" in target.dataset) setValue(target.closest("[data-row]").querySelector("select"), "");
+  });
   form.addEventListener("invalid", ({ target }) => reveal(target), true);
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (button.ariaDisabled === "true") return;
-    button.ariaDisabled = "true";
+  form.addEventListener("submit", async () => {
+    if (!working.hidden) return;
+    working.hidden = false;
     const failure = await attempt(async () => {
-      const created = await (await send("POST", form.dataset.send, buildRequest(form, checkedValues))).json();
-      location.assign(`/${form.dataset.then}/${created.id}`);
-    }, document.getElementById("form-errors"));
-    if (!failure) return;
-    button.ariaDisabled = "false";
-    markInvalidFields(form, failure.fieldErrors);
+      for (const uploader of uploaders) await uploader.settle();
+      const { id } = await send("POST", form.dataset.send, buildRequest(form));
+      location.assign(withRoot(`/${form.dataset.then}/${id}`));
+    }, errors);
+    working.hidden = Boolean(failure);
+    markInvalid(form.querySelectorAll("[name]"), failure);
   });
-  addEventListener("pageshow", () => (button.ariaDisabled = "false"));
-}
-
-// Show what was read from the chosen corpus or glossary, and update it while the reading goes on.
-function startSummary(container) {
-  const menu = document.getElementById(container.dataset.summary);
-  const refresh = refresher(container, async () => {
-    container.innerHTML = menu.value && (await fetchHtml(`/${menu.dataset.lists}/${menu.value}/summary`));
-    if (container.querySelector("[data-live]")) sleep(400).then(refresh);
-  });
-  function follow() {
-    const { domain } = menu.selectedOptions[0].dataset;
-    if (domain && !menu.form.querySelector("[data-chosen]")) menu.form.elements.preset.value = domain;
-    followPreset(menu.form);
-    refresh();
-  }
-  menu.addEventListener("change", follow);
-  follow();
-}
-
-// The presets for confidential text tick "Drop identifiers", until the user has made that choice.
-function followPreset(form) {
-  const box = form.elements.drop_identifiers;
-  if (box && !("decided" in box.dataset)) box.checked = !!form.querySelector("[data-confidential]:checked");
-}
-
-function choose({ upload: collection, menu: menuId }, { id, name, domain }) {
-  const menu = document.querySelector(menuId ? `#${menuId}` : `[data-picker] [data-lists=${collection}]`);
-  if (!menu) return location.assign(`/${collection}/${id}`);
-  for (const each of document.querySelectorAll(`[data-lists=${collection}]`)) each.add(new Option(name, id), 1);
-  menu.value = id;
-  if (domain) menu.selectedOptions[0].dataset.domain = domain;
-  menu.closest("[data-picker]")?.removeAttribute("hidden");
-  menu.dispatchEvent(new Event("change"));
+  draw(form);
 }
 
 document.querySelectorAll("[data-send]").forEach(startForm);
-document.querySelectorAll("[data-summary]").forEach(startSummary);
-for (const preset of document.getElementsByName("preset")) {
-  preset.addEventListener("change", () => {
-    preset.dataset.chosen = "";
-    followPreset(preset.form);
-  });
-}
-for (const box of document.getElementsByName("drop_identifiers")) {
-  box.addEventListener("change", () => (box.dataset.decided = ""));
-}
-for (const uploader of document.querySelectorAll("[data-upload]")) {
-  startUploader(uploader, (created) => choose(uploader.dataset, created));
+for (const uploader of document.querySelectorAll("[data-upload]:not([data-source] *)")) {
+  startUploader(uploader, ({ id }) => location.assign(withRoot(`/${uploader.dataset.upload}/${id}`)));
 }

@@ -1,10 +1,9 @@
 // Every page loads this module. It handles local times, renaming, deleting, POST buttons and live regions.
 
 import "./common.js";
-import { attempt, element, fetchHtml, sleep, send } from "./api.js";
+import { attempt, element, fetchHtml, parseHtml, refresher, send, sleep, withRoot } from "./api.js";
 
 const POLL_MILLISECONDS = 800;
-const PAGES = { tokenizer: "tokenizers", comparison: "comparisons" };
 
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
@@ -33,30 +32,36 @@ const DIALOGS = {
     input.select();
   },
   delete(dialog, { url, name, after }) {
-    const leave = () => (after ? location.replace(after) : location.reload());
-    dialog.querySelector("bdi").textContent = name;
+    const [dependents, confirm] = ["[data-dependents]", ".danger"].map((selector) => dialog.querySelector(selector));
+    dialog.querySelector("h2 bdi").textContent = name;
+    dependents.replaceChildren();
+    confirm.disabled = true;
+    refresher(dependents, () => fetchHtml(`/dependents/${url.split("/").pop()}`), () => (confirm.disabled = false))();
     openDialog(dialog, async () => {
-      const { remaining } = await (await send("DELETE", url)).json();
-      if (!remaining.length) return leave();
-      dialog.close();
-      showRemaining(remaining, leave);
+      await send("DELETE", url);
+      if (after) location.replace(withRoot(after));
+      else location.reload();
     });
   },
 };
 
-function showRemaining(remaining, leave) {
-  const dialog = document.getElementById("deleted");
-  const link = ({ kind, id, name }) => element("li", {}, element("a", { href: `/${PAGES[kind]}/${id}` }, name));
-  dialog.querySelector("ul").replaceChildren(...remaining.map(link));
-  dialog.addEventListener("close", leave);
-  dialog.showModal();
+// A button with `data-then` leads to what its request has made. Any other reloads the page.
+async function post(button) {
+  const { post: path, json, then } = button.dataset;
+  button.disabled = true;
+  const failure = await attempt(async () => {
+    const { id } = await send("POST", path, json && JSON.parse(json));
+    if (then) location.assign(withRoot(`/${then}/${id}`));
+    else location.reload();
+  });
+  button.disabled = !failure;
 }
 
 document.addEventListener("click", ({ target }) => {
   const data = target.closest("button")?.dataset ?? {};
   if ("close" in data) target.closest("dialog").close();
   if (data.dialog) DIALOGS[data.dialog](document.getElementById(data.dialog), data);
-  if (data.post) attempt(() => send("POST", data.post).then(() => location.reload()));
+  if (data.post) post(target.closest("button"));
 });
 
 function replaceKeepingFocus(region, fresh) {
@@ -70,7 +75,7 @@ function replaceKeepingFocus(region, fresh) {
 async function pollRegion(region) {
   let isLive = true;
   const poll = async () => {
-    const page = new DOMParser().parseFromString(await fetchHtml(location.href), "text/html");
+    const page = parseHtml(await fetchHtml(location.href));
     const fresh = page.getElementById(region.id);
     isLive = fresh?.hasAttribute("data-live");
     if (!isLive && (!fresh || region.id !== "listed")) {
@@ -101,3 +106,5 @@ for (const type of ["dragover", "drop"]) {
 
 showLocalTimes(document);
 document.querySelectorAll("[data-live]").forEach(pollRegion);
+// A page that the browser kept whole for Back may list what has since been renamed or deleted.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -1,7 +1,8 @@
 // The server draws the playground's tokens. This module fetches them, and highlights those that cover the same text.
 
-import { attempt, fetchHtml, refresher, checkedInOrder } from "./api.js";
+import { attempt, fetchHtml, refresher } from "./api.js";
 import { showTip } from "./common.js";
+import { keepInHistory, setValue } from "./controls.js";
 
 function highlightOverlapping(cuts, event) {
   const token = event.target.closest("[data-id]");
@@ -14,54 +15,49 @@ function highlightOverlapping(cuts, event) {
 }
 
 function step(dialog, direction) {
-  for (const current of dialog.querySelectorAll("[aria-current]")) {
+  const top = dialog.querySelector(".dialog-head").getBoundingClientRect().bottom;
+  const currents = [...dialog.querySelectorAll("[aria-current]")];
+  // On a phone the lists stand under each other, so only the first one in view may scroll the dialog.
+  const followed = currents.find((current) => current.parentElement.getBoundingClientRect().bottom > top);
+  for (const current of currents) {
     const next = direction > 0 ? current.nextElementSibling : current.previousElementSibling;
     if (!next) continue;
     current.ariaCurrent = null;
     next.ariaCurrent = "step";
-    next.scrollIntoView({ block: "nearest" });
+    if (current === followed) next.scrollIntoView({ block: "nearest" });
   }
 }
 
 function start(form) {
   const [cuts, dialog, counts] = ["cuts", "steps", "counts"].map((id) => document.getElementById(id));
-  const checkedValues = checkedInOrder(form);
-  const { text, sample, "draw-again": again } = form.elements;
-  let seed = 1;
+  const { text, sample, seed, "draw-again": again } = form.elements;
+  const tokenizers = () => new FormData(form).getAll("tokenizer");
+  const describe = (panel) => `${panel.ariaLabel}: ${panel.querySelector(".total strong").textContent} tokens`;
 
-  const refresh = refresher(cuts, async () => {
+  function load() {
     again.hidden = !sample.checked;
-    const request = { tokenizers: checkedValues("tokenizer"), text: text.value, sample: sample.checked ? { seed } : null };
-    cuts.innerHTML = await fetchHtml("/playground/encode", request);
-    const describe = (panel) => `${panel.ariaLabel}: ${panel.querySelector(".total strong").textContent} tokens`;
-    counts.textContent = [...cuts.querySelectorAll(".panel")].map(describe).join(". ");
-  });
+    const request = { tokenizers: tokenizers(), text: text.value, sample: sample.checked ? { seed: Number(seed.value) } : null };
+    return fetchHtml("/playground/encode", request);
+  }
+  const refresh = refresher(cuts, load, () => (counts.textContent = [...cuts.querySelectorAll(".panel")].map(describe).join(". ")));
 
   async function explain(word) {
     if (!word) return;
     await attempt(async () => {
-      const request = { tokenizers: checkedValues("tokenizer"), text: word.dataset.word };
-      dialog.innerHTML = await fetchHtml("/playground/explain", request);
+      dialog.innerHTML = await fetchHtml("/playground/explain", { tokenizers: tokenizers(), text: word.dataset.word });
       dialog.showModal();
     });
   }
 
+  keepInHistory(form);
   form.addEventListener("input", ({ target }) => {
     if (target.name === "tokenizer") {
-      history.replaceState(null, "", `?${new URLSearchParams(checkedValues("tokenizer").map((id) => ["tokenizer", id]))}`);
+      history.replaceState(history.state, "", `?${new URLSearchParams(tokenizers().map((id) => ["tokenizer", id]))}`);
     }
-    if (target.name) refresh();
+    if (target.name !== "ids") refresh();
   });
-  again.addEventListener("click", () => {
-    seed += 1;
-    refresh();
-  });
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("click", ({ target }) => {
-    if (!target.dataset.example) return;
-    text.value = target.dataset.example;
-    refresh();
-  });
+  again.addEventListener("click", () => setValue(seed, Number(seed.value) + 1));
+  form.addEventListener("click", ({ target }) => target.dataset.example && setValue(text, target.dataset.example));
 
   cuts.addEventListener("pointerover", (event) => highlightOverlapping(cuts, event));
   cuts.addEventListener("pointermove", ({ target, clientX, clientY }) => {

@@ -7,10 +7,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from wholeword.errors import SpecError
-from wholeword.operations import OPERATIONS, tokenizer_fields
+from wholeword.operations import tokenizer_fields
+from wholeword.operations.extend import DEFAULT_NEW_TOKENS
 from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword_reports.views.formatting import ALGORITHMS
+from wholeword_service.dashboard.views.wording import label_of
 
 _REFERENCES = {
     **dict.fromkeys(tokenizer_fields(), "tokenizer"),
@@ -24,21 +26,17 @@ _REFERENCES = {
     "exclude": "glossary",
 }
 _KINDS = {"integer": "number", "number": "number", "boolean": "flag", "array": "words", "string": "text"}
-_LABELS = {
-    "vocab_size": "Vocabulary size",
-    "corpora": "Blend corpora",
-    "parallel": "Parallel corpus",
-    "evaluate_on": "Also report on",
-}
 _DEFAULT_ALGORITHM = ALGORITHMS[str(fill_defaults(Spec()).algorithm)]
 _HINTS = {
-    "corpora": "Give a weight to each corpus to mix in. The one chosen above weighs 1 unless you say.",
-    "special_tokens": "Separated by spaces. Those that the algorithm needs are added. An extension adds "
-    "these to its base's.",
-    "algorithm": f"Default: {_DEFAULT_ALGORITHM}, or that of the base tokenizer.",
+    "special_tokens": "Separated by spaces or commas. Those that the algorithm needs are added. An extension "
+    "adds these to its base's.",
+    "algorithm": f"Default: {_DEFAULT_ALGORITHM}.",
+    "focus_reference": "The general tokenizer that decides what is jargon.",
+    "extend": "Add entries to a model's tokenizer",
+    "like": "A new vocabulary with a model's split and templates",
+    "trim": "Shrink a model's tokenizer to what your text needs",
+    "new_tokens": f"The number of entries to add. Default: {DEFAULT_NEW_TOKENS}.",
 }
-_BASE_FIELDS = [operation.base_field for operation in OPERATIONS if operation.base_field]
-_FIELDS_THAT_SET_DEFAULTS = ("preset", "algorithm", "lowercase", "focus", *_BASE_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def form_fields(model: type[BaseModel], values: Mapping[str, Any] | None = None)
 
 def _field(name: str, outer: Mapping[str, Any], value: Any) -> FormField:
     schema, default = outer.get("anyOf", [outer])[0], outer.get("default")
-    kind = _REFERENCES.get(name) or ("choice" if "enum" in schema else _KINDS[schema["type"]])
+    kind = _REFERENCES.get(name) or _KINDS[schema["type"]]
     options = [(each, ALGORITHMS.get(each, each)) for each in schema.get("enum", ())]
     if kind == "flag":
         options = [(True, "Yes"), (False, "No")]
@@ -71,24 +69,26 @@ def _field(name: str, outer: Mapping[str, Any], value: Any) -> FormField:
         "max": schema.get("maximum"),
         "step": 1 if schema.get("type") == "integer" else "any",
     }
-    label = _LABELS.get(name, name.replace("_", " ").capitalize())
     hint = _HINTS.get(name, outer.get("description", ""))
-    return FormField(name, label, kind, hint, value, default, options, limits)
+    return FormField(name, label_of(name), kind, hint, value, default, options, limits)
 
 
 def chosen_values(spec: Spec) -> dict[str, Any]:
-    """Return the values in a recorded spec that differ from their defaults.
+    """Return the values of a spec that its defaults would not give anyway.
 
     The form leaves the other fields empty, so that they follow a change of the algorithm or the preset.
     """
-    values = spec.model_dump(mode="json")
+    values = spec.model_dump(mode="json", exclude_defaults=True)
+    filled = _filled(values)
+    for name in list(values):
+        rest = {other: value for other, value in values.items() if other != name}
+        if filled and _filled(rest) == filled:
+            values = rest
+    return values
+
+
+def _filled(values: Mapping[str, Any]) -> Spec | None:
     try:
-        plain = fill_defaults(Spec(**{name: values[name] for name in _FIELDS_THAT_SET_DEFAULTS}))
+        return fill_defaults(Spec(**values))
     except SpecError:
-        return values
-    defaults, unset = plain.model_dump(mode="json"), Spec().model_dump(mode="json")
-    return {
-        name: value
-        for name, value in values.items()
-        if value != (unset if name in _FIELDS_THAT_SET_DEFAULTS else defaults)[name]
-    }
+        return None
