@@ -59,7 +59,8 @@ def train(
         if (
             not report
             and filled.balance == "none"
-            and (not (spec.focus or spec.is_screened) or spec.focus_reference)
+            and not spec.focus
+            and (not spec.is_screened or spec.focus_reference)
         ):
             options.setdefault("detect_languages", False)
         reading, names = parse_read_options(options), memory.corpus(files)
@@ -72,7 +73,9 @@ def train(
         count: Count = count_corpus
         if not spec.is_screened and (plan := operation_for(spec).count_plan(filled)):
             # Without these, a run needs only the counts, and the first shard to verify the exports on.
-            needs_text = bool(report or spec.holdout or spec.glossary or spec.phrases or reading.group_field)
+            needs_text = any(
+                [report, spec.holdout, spec.focus, spec.glossary, spec.phrases, reading.group_field]
+            )
             count = opener.count_while_reading(plan, spec.holdout, needs_text)
         opener.warn_of_unused_options(spec.glossary)
         inputs = opener.training_inputs(spec, report)
