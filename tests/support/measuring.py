@@ -43,11 +43,12 @@ def term_places(text, terms):
 
 
 def segmentations_at(loaded, text, positions):
-    """Yield, for each span, how many tokens overlap it and whether it is whole."""
+    """Yield each span's number of tokens, apart from a leading space, and whether it is whole."""
     encoding = loaded.tokenizer.encode(text, add_special_tokens=False)
     tokens = list(zip(encoding.ids, encoding.offsets, strict=True))
     for start, end in positions:
         ids = [each for each, (first, last) in tokens if last > start and first < end]
+        ids = ids[1:] if ids[1:] and loaded.tokenizer.id_to_token(ids[0]) in ("▁", "Ġ") else ids
         yield len(ids), len(ids) == 1 and text[start:end].lower() in loaded.tokenizer.decode(ids).lower()
 
 

@@ -16,6 +16,7 @@ _DOCUMENT_LABELS = {
     "held_out": "held-out documents",
     "training_text": "training documents",
     "corpus": "documents",
+    "terms": "terms",
 }
 
 
@@ -30,15 +31,18 @@ def costliest(terms: Iterable[TermRow]) -> list[TermRow]:
 
 def show_report(report: Report, terms: Sequence[TermRow]) -> None:
     """Print the summary. `terms` are the costliest under the baseline, whether or not they improved."""
-    # The baseline goes on the left, so that a row reads as before and after.
-    order = sorted(range(len(report.tokenizers)), key=lambda index: index != report.baseline)
+    order = _order(report)
     names = [report.tokenizers[index].name for index in order]
     if terms:
-        suffix = "" if report.baseline is None else f" under {names[0]}"
-        _show_terms(f"The terms that cost most{suffix}", terms, names, order)
-    if report.term_changes and (changes := report.term_changes).worst:
-        title = f"{changes.worse:,} got worse ({changes.better:,} better, {changes.same:,} the same)"
-        _show_terms(title, changes.worst[:_WORSE_SHOWN], names, order)
+        under = f" under {names[0]}" if report.tokenizers[order[0]].role == "baseline" else ""
+        _show_terms(report, f"The terms that cost most{under}", terms)
+    if changes := report.term_changes:
+        for counts, is_unseen in ((changes, False), (changes.unseen, True)):
+            if counts and counts.worse:
+                title = f"{counts.worse:,} got worse ({counts.better:,} better, {counts.same:,} the same)"
+                title += " of the terms that are not in this text" * is_unseen
+                worst = [term for term in changes.worst if term.unseen == is_unseen]
+                _show_terms(report, title, worst[:_WORSE_SHOWN])
     corpus = report.corpus
     show(f"\nOn {corpus.documents:,} {_DOCUMENT_LABELS[corpus.measured_on]} of {corpus.name}:")
     rows = [
@@ -57,10 +61,21 @@ def show_report(report: Report, terms: Sequence[TermRow]) -> None:
         show(f"\n{textwrap.fill(paragraph, width, break_on_hyphens=False)}")
 
 
-def _show_terms(title: str, terms: Sequence[TermRow], names: Sequence[str], order: Sequence[int]) -> None:
-    show(f"\n{title}:")
-    rows = [[f"  {term.occurrences:,}", *(_pieces(term.cuts[index]) for index in order)] for term in terms]
-    header = ["  Count", *names]
+def _order(report: Report) -> list[int]:
+    """Put the baseline on the left, so that a row reads as before and after."""
+    return sorted(range(len(report.tokenizers)), key=lambda index: index != report.baseline)
+
+
+def _show_terms(report: Report, title: str, terms: Sequence[TermRow]) -> None:
+    show(f"\n{title}{':' if terms else '.'}")
+    if not terms:
+        return
+    order, has_counts = _order(report), report.corpus.measured_on != "terms" and not terms[0].unseen
+    header = ["  Count" if has_counts else "", *(report.tokenizers[index].name for index in order)]
+    rows = [
+        [f"  {term.occurrences:,}" if has_counts else "", *(_pieces(term.cuts[index]) for index in order)]
+        for term in terms
+    ]
     if not all(_spells(cut, term.term) for term in terms for cut in term.cuts):
         header.append("Term")
         rows = [[*row, term.term] for row, term in zip(rows, terms, strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
 
@@ -18,9 +19,11 @@ from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.metrics import changes, languages, overlap, sizes, trimming
 from wholeword.evaluation.metrics.figures import TokenizedText
 from wholeword.evaluation.privacy.flagging import audit_entries
-from wholeword.evaluation.report import EntryRow, Evaluation, MeasuredOn, Overlap, Report, TermRow
+from wholeword.evaluation.report import EntryRow, Evaluation, Overlap, Report, TermRow
 from wholeword.evaluation.terms import mining, reasons, table
+from wholeword.evaluation.terms.lists import TermList
 from wholeword.evaluation.text import sampling
+from wholeword.evaluation.text.sample_text import TermText
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.native.kernels import usable_cores
 from wholeword.operations.extension.phrase_split import count_phrases
@@ -28,6 +31,7 @@ from wholeword.progress import Progress, silent
 
 MOST_OVERLAPS = 15
 """This covers every pair of six tokenizers. With more, the pairs that include the first come first."""
+NO_JARGON = "Not measured, since there is no running text."
 
 Advance = Callable[[float], None]
 
@@ -41,26 +45,37 @@ def evaluate(
     training: TrainingFacts | None = None,
     evaluate_on: Sequence[Corpus] = (),
     parallel: Corpus | None = None,
+    reference: LoadedTokenizer | None = None,
+    cost_reference: LoadedTokenizer | None = None,
+    trained_tokenizers: Callable[[Corpus], Sequence[int]] = lambda corpus: (),
     merges: Mapping[str, overlap.Merges] | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Measure tokenizers on a corpus. With `training`, use the documents held out from the first subject.
 
+    `reference` defines jargon. Terms are mined under `cost_reference`, a baseline, or else the reference.
+    `trained_tokenizers` gives the indexes of the tokenizers that learned from a corpus.
     `merges` gives, by `sha256`, the merge lists of tokenizers whose files have none, such as WordPiece.
     """
     if not subjects:
         raise SpecError("There is no tokenizer to measure.", "Name at least one.")
+    baseline, is_list = next(iter(baselines), None), isinstance(corpus, TermList)
+    reference = (training.reference or baseline) if training else reference
     advance, pool = partial(progress, "evaluating"), ThreadPoolExecutor(min(usable_cores(), 4))
     try:
         # 1. Sample the documents to measure, and the passages to mine terms from.
         advance(0)
-        evaluator = Evaluator(subjects, baselines, glossary, training.reference if training else None, pool)
-        sample, passages, other_samples = _sample_corpora(corpus, training, evaluate_on, advance)
+        evaluator = Evaluator(subjects, baselines, glossary, reference, pool, cost_reference or baseline)
+        sample, passages, other_samples = _sample_corpora(
+            corpus, training, evaluate_on, trained_tokenizers, advance
+        )
 
         # 2. Mine terms while the documents are encoded, and then see how each tokenizer segments them.
         encodings = evaluator.start_encoding(sample.text)
         advance(0.15)
-        mined = mining.mine_terms(passages, evaluator.cost_reference, evaluator.folded_terms)
+        mined = (
+            {} if is_list else mining.mine_terms(passages, evaluator.cost_reference, evaluator.folded_terms)
+        )
         advance(0.3)
         tokenized = evaluator.tokenize(sample.text, list(mined), encodings)
         advance(0.5)
@@ -73,7 +88,7 @@ def evaluate(
             verdict="",
             tokenizers=evaluator.summaries(),
             baseline=evaluator.baseline,
-            jargon_rule=evaluator.jargon_reference.rule,
+            jargon_rule=NO_JARGON if is_list else evaluator.jargon_reference.rule,
             corpus=evaluator.corpus_report(sample, tokenized),
             term_changes=None if evaluator.baseline is None else table.term_changes(terms),
             categories=table.category_reports(evaluator.terms, [each.glossary for each in tokenized]),
@@ -83,7 +98,7 @@ def evaluate(
         advance(0.7)
         if missed := languages.missed_languages(corpus, report.languages):
             codes, text = sampling.sample_languages(_shards(corpus, advance, 0.7), missed)
-            source: MeasuredOn = "training_text" if training else "corpus"
+            source = "training_text" if training else sample.measured_on
             report.languages += languages.language_reports(codes, evaluator.tokenize(text, [*mined]), source)
 
         # 4. Add what only a training run has: smaller sizes, the audit, and side effects of added entries.
@@ -106,10 +121,9 @@ def evaluate(
         pool.shutdown(cancel_futures=True)
 
     # 6. Write the verdict, the warnings and the notes.
-    reference = evaluator.jargon_reference.tokenizer
-    report.verdict = verdict.verdict(report, reference.name if reference else None)
+    report.verdict = verdict.verdict(report, verdict.reference_of(report))
     report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *parity_warnings]))
-    report.notes = list(verdict.notes(report, reference.name if reference else None))
+    report.notes = list(verdict.notes(report, verdict.reference_of(report)))
     advance(1)
     return Evaluation(report, terms, entries)
 
@@ -122,10 +136,22 @@ def _shards(corpus: Corpus, advance: Advance, done: float) -> Iterator[Shard]:
 
 
 def _sample_corpora(
-    corpus: Corpus, training: TrainingFacts | None, evaluate_on: Sequence[Corpus], advance: Advance
+    corpus: Corpus,
+    training: TrainingFacts | None,
+    evaluate_on: Sequence[Corpus],
+    trained_tokenizers: Callable[[Corpus], Sequence[int]],
+    advance: Advance,
 ) -> tuple[sampling.DocumentSample, sampling.PassageSample, list[sampling.DocumentSample]]:
     """Read each corpus once. Return the first one's documents and passages, and the others' documents."""
-    extra = [sampling.sample_documents(each.name, _shards(each, advance, 0)) for each in evaluate_on]
+
+    def described(sample: sampling.DocumentSample, source: Corpus) -> sampling.DocumentSample:
+        if isinstance(source, TermList):
+            return replace(sample, text=TermText(sample.text.documents), measured_on="terms")
+        trained = trained_tokenizers(source)
+        measured_on = "training_text" if 0 in trained else sample.measured_on
+        return replace(sample, measured_on=measured_on, trained_tokenizers=trained)
+
+    extra = [described(sampling.sample_documents(it.name, _shards(it, advance, 0)), it) for it in evaluate_on]
     passages = sampling.PassageSampler(corpus.summary.bytes)
     shards = map(passages.add, _shards(corpus, advance, 0.05))
     first = sampling.sample_documents(corpus.name, shards, training.threshold if training else None, extra)
@@ -134,7 +160,7 @@ def _sample_corpora(
         for each, threshold in (training.other_corpora if training else ())
     ]
     quoted = passages.sample(training.screen, training.spec.min_documents) if training else passages.sample()
-    return first, quoted, others + extra
+    return described(first, corpus), quoted, others + extra
 
 
 def _glossary_rows(

@@ -31,6 +31,11 @@ class MeasuredTokenizer:
         space = "" if any(step.get("type") == "Prepend" for step in self.layout.normalizers) else " "
         return encode_ids(self.loaded, [space + word for word in words])
 
+    def normalized(self, text: str) -> str:
+        """Return a text as the normaliser spells it, without any space that the normaliser adds around it."""
+        spelled: str = self.backend.normalizer.normalize_str(text) if self.backend.normalizer else text
+        return spelled.replace(self.layout.space_mark or " ", " ").strip()
+
     def has_word(self, word: str) -> bool:
         """Say whether a word after a space is an entry. This can miss one, but is faster than encoding."""
         space = "Ġ" if self.layout.byte_level else self.layout.space_mark or ""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 SCHEMA_VERSION = 1
 
-MeasuredOn = Literal["held_out", "training_text", "corpus"]
+MeasuredOn = Literal["held_out", "training_text", "corpus", "terms"]
 TermSource = Literal["glossary", "mined"]
 Change = Literal["better", "same", "worse"]
 EntryKind = Literal["special", "alphabet", "learned", "term", "base"]
@@ -42,7 +42,7 @@ class TermFigures(Figures):
 
     terms: int
     seen_terms: int
-    """This many terms occur in the text. The others are measured after a space, and count only by term."""
+    """This many terms occur in the text. The others are measured alone, and count only by term."""
     occurrences: int
     whole: float | None
     """This is the share of occurrences that are one token. Higher is better."""
@@ -111,11 +111,14 @@ class CorpusReport(Figures):
 
     name: str
     measured_on: MeasuredOn
+    """With `terms` there is no running text. Each term is then one document, and occurs once."""
     sampled: bool
     """This is true if the text was too large, so that documents were sampled by content hash."""
     documents: int
     trained_documents: int = 0
     """The first tokenizer was trained on this many of `documents`, as far as the report knows."""
+    trained_tokenizers: list[int] = []
+    """In a comparison, these tokenizers are known to have been trained on this corpus."""
     bytes: int
     words: int | None
     measurements: list[Measurement]
@@ -187,9 +190,9 @@ class TermRow(Figures):
     occurrences: int
     """The term occurs this many times in the measured text."""
     unseen: bool
-    """This is true if the term does not occur in the measured text. It is then measured after a space."""
+    """This is true if the term does not occur in the measured text. It is then measured alone."""
     cost: int
-    """The baseline spends this many tokens beyond one per occurrence, estimated for the whole corpus."""
+    """A named baseline, or else the reference, spends this many extra tokens on it in the whole corpus."""
     cuts: list[TermCut]
     """There is one segmentation per tokenizer."""
     change: Change | None = None
@@ -200,12 +203,21 @@ class TermRow(Figures):
     """This says why the first tokenizer does not always keep a glossary term whole."""
 
 
-class TermChanges(Figures):
-    """This compares the first tokenizer with `Report.baseline` on the glossary's terms and mined terms."""
-
+class ChangeCounts(Figures):
     better: int
     same: int
     worse: int
+
+    @property
+    def total(self) -> int:
+        return self.better + self.same + self.worse
+
+
+class TermChanges(ChangeCounts):
+    """This compares the first tokenizer with `Report.baseline` on the terms that occur in the text."""
+
+    unseen: ChangeCounts | None = None
+    """These are the terms that do not occur. Release 0.1.0 has null here, and counts them with the others."""
     worst: list[TermRow]
     """This lists up to 25 terms that got worse, with the largest loss first."""
 
@@ -334,7 +346,7 @@ class MergeDivergence(Figures):
 
 
 class Overlap(Figures):
-    """This counts the entries that two vocabularies have in common, compared by the text that they spell."""
+    """This counts the entries of two vocabularies that pair up, one to one, by the text that they spell."""
 
     first: int
     second: int

@@ -1,5 +1,6 @@
 """This module writes the report's verdict, warnings and notes from its figures."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,17 +13,58 @@ FEW_DOCUMENTS = 30
 NOTABLE_LOSS = 0.001
 """A saving gets a caveat once this share of tokens is unknown, or this share of characters is normalised."""
 NOTABLE_COST = 0.05
+UNRANKED_LOSS = 0.01
+"""A tokenizer is ranked last once this share of its tokens is unknown, since lost text is no saving."""
 RATIO_WORDS_SPLIT, RATIO_BYTES_PER_TOKEN = 0.25, 3.0
 """If either limit is passed, a vocabulary made by the `ratio` rule has missed the common words."""
 
-_TEXTS = {"held_out": "held-out text", "training_text": "its own training text", "corpus": "this corpus"}
+REFERENCE_IN_RULE = re.compile("(?<=that ).*(?= splits)", re.DOTALL)
+
+_TEXTS = {
+    "held_out": "held-out text",
+    "training_text": "its own training text",
+    "corpus": "this corpus",
+    "terms": "these terms alone",
+}
+
+
+def reference_of(report: Report) -> str | None:
+    """Name the tokenizer that defines the report's jargon, if one does."""
+    return found[0] if (found := REFERENCE_IN_RULE.search(report.jargon_rule)) else None
+
+
+def ranking(report: Report) -> list[Measurement]:
+    """Order the tokenizers' figures from the fewest tokens to the most."""
+    return sorted(report.corpus.measurements, key=lambda it: (it.unknown_rate >= UNRANKED_LOSS, it.tokens))
 
 
 def verdict(report: Report, reference: str | None) -> str:
     """Sum up the report. `reference` names the tokenizer that defines jargon."""
+    sentence = _against_baseline(report, reference)
+    if len(report.tokenizers) < 3:
+        return sentence
+    ranked = ", ".join(_ranked(report, each) for each in ranking(report))
+    return f"Ranked by tokens: {ranked}. {sentence}"
+
+
+def _ranked(report: Report, figures: Measurement) -> str:
+    remarks = [f"{figures.tokens:,}"]
+    if figures.unknown_rate >= NOTABLE_LOSS:
+        remarks.append(f"but {figures.unknown_rate:.1%} are unknown")
+    if figures.tokenizer in report.corpus.trained_tokenizers:
+        remarks.append("on its own training text")
+    return f"{report.tokenizers[figures.tokenizer].name} ({', '.join(remarks)})"
+
+
+def _against_baseline(report: Report, reference: str | None) -> str:
     corpus, subject = report.corpus, report.tokenizers[0]
-    ours, opening = corpus.measurements[0], f"On {_TEXTS[corpus.measured_on]}, {subject.name}"
-    kind, terms = _headline_terms(ours)
+    text = _TEXTS[corpus.measured_on]
+    if report.baseline in corpus.trained_tokenizers:
+        text = (
+            "the training text of both" if 0 in corpus.trained_tokenizers else "the baseline's training text"
+        )
+    ours, opening = corpus.measurements[0], f"On {text}, {subject.name}"
+    kind, terms = _headline_terms(corpus, ours)
     caveat = f", though {losses}" if (losses := _losses(ours)) else ""
     if report.baseline is None:
         density = f"averages {ours.bytes_per_token or 0:.2f} bytes per token"
@@ -36,7 +78,7 @@ def verdict(report: Report, reference: str | None) -> str:
     sentence = f"{opening} needs {_compared(corpus.savings[0], baseline.name)} ({sizes})"
     if report.trim:
         return f"{sentence}{caveat}. That saves {report.trim.parameters_saved:,} embedding parameters."
-    if not terms or not (their_terms := _headline_terms(theirs)[1]):
+    if not terms or not (their_terms := _headline_terms(corpus, theirs)[1]):
         return f"{sentence}{caveat}."
     share, their_share = _percent(terms.whole), _percent(their_terms.whole)
     if terms is ours.jargon and baseline.name == reference and not their_terms.whole:
@@ -53,7 +95,7 @@ def warnings(report: Report, training: "TrainingFacts | None") -> Iterator[str]:
     if training:
         yield from training.warnings
         yield from _training_warnings(report, training)
-    if corpus.measured_on != "training_text" and corpus.documents < FEW_DOCUMENTS:
+    if corpus.measured_on in ("held_out", "corpus") and corpus.documents < FEW_DOCUMENTS:
         yield f"The figures rest on few documents ({corpus.documents}), so they may not hold for others."
     for summary, figures in zip(report.tokenizers, corpus.measurements, strict=True):
         if losses := _losses(figures):
@@ -90,10 +132,17 @@ def notes(report: Report, reference: str | None) -> Iterator[str]:
             "This extension has no phrases. `phrases` adds tokens of several words, which save far more, "
             "but it is off by default because a model needs more training for them."
         )
-    if reference is None:
-        yield "With no baseline, jargon and mined terms are chosen by length, so many are everyday words."
-    if reference in [each.name for each in report.tokenizers]:
+    if report.corpus.measured_on == "terms":
+        yield (
+            "Each term counts once, as it would stand in a sentence. To learn how many tokens your text "
+            "needs, give a corpus too."
+        )
+    elif reference is None:
+        yield "With no reference tokenizer, jargon is chosen by length, so much of it is everyday words."
+    elif reference in [each.name for each in report.tokenizers]:
         yield f"Jargon is defined as words that {reference} splits, so that tokenizer keeps none of it whole."
+    else:
+        yield f"For every tokenizer, jargon is defined as words that {reference} splits."
     for corpus in (report.corpus, *report.other_corpora):
         if corpus.sampled:
             yield (
@@ -163,9 +212,12 @@ def _other_corpus_warnings(report: Report, other: CorpusReport) -> Iterator[str]
         )
 
 
-def _headline_terms(figures: Measurement) -> tuple[str, TermFigures | None]:
+def _headline_terms(corpus: CorpusReport, figures: Measurement) -> tuple[str, TermFigures | None]:
     if figures.glossary and figures.glossary.occurrences:
-        return "the glossary's occurrences", figures.glossary
+        return (
+            "the terms" if corpus.measured_on == "terms" else "the glossary's occurrences",
+            figures.glossary,
+        )
     return "jargon", figures.jargon
 
 

@@ -64,7 +64,8 @@ def figure_groups(report: Report) -> dict[str, list[Figure]]:
     groups: dict[str, list[Figure]] = {}
     for group, label, unit, better, getter in _definitions(report):
         values = list(map(getter, report.corpus.measurements))
-        if any(value is not None for value in values):
+        is_repeat = report.corpus.measured_on == "terms" and label == "Occurrences kept whole"
+        if any(value is not None for value in values) and not is_repeat:
             groups.setdefault(group, []).append(figure(report, label, values, unit, better))
     return groups
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures, TermRow
-from wholeword.evaluation.verdict import NOTABLE_LOSS
+from wholeword.evaluation.verdict import NOTABLE_LOSS, ranking, reference_of
 from wholeword_reports.views.columns import languages_of, short_names
 from wholeword_reports.views.figures import Better, Cell, Unit, cell
 from wholeword_reports.views.formatting import count, language_name, percent, signed
@@ -34,6 +34,8 @@ class Summary:
 
 def summarize(report: Report) -> Summary:
     headline, change = _headline(report)
+    if len(report.tokenizers) > 2 and report.corpus.measured_on != "held_out" and not report.trim:
+        headline, change = _ranking(report), "same"
     costs = sorted(_costlier(report), key=lambda cost: -cost[1])
     return Summary(headline, change, _tiles(report), [(name, percent(more)) for name, more in costs])
 
@@ -41,12 +43,37 @@ def summarize(report: Report) -> Summary:
 def example_gains(terms: Iterable[TermRow]) -> list[TermRow]:
     """Pick the largest gains to show. A term inside a longer token goes last, since it confuses at first."""
     gains = (term for term in terms if term.change == "better")
-    largest = heapq.nlargest(GAINS_CONSIDERED, gains, key=lambda term: term.tokens_saved or 0)
-    return sorted(largest, key=_lies_in_a_longer_token)[:_GAINS_SHOWN]
+    largest = heapq.nlargest(
+        GAINS_CONSIDERED, gains, key=lambda term: (not term.unseen, term.tokens_saved or 0)
+    )
+    return sorted(largest, key=lambda term: (term.unseen, _lies_in_a_longer_token(term)))[:_GAINS_SHOWN]
 
 
 def _lies_in_a_longer_token(term: TermRow) -> bool:
     return any(len(piece.strip().removesuffix("</w>")) > len(term.term) for piece in term.cuts[0].pieces)
+
+
+def _ranking(report: Report) -> str:
+    names = short_names(report)
+    for index in _trained_on_the_text(report):
+        names[index] += " (trained on this text)"
+    first, *others = ranked = ranking(report)
+    steps = (
+        f"{'level with' if each.tokens == before.tokens else 'then'} {names[each.tokenizer]}"
+        for before, each in zip(ranked, others, strict=False)
+    )
+    return ", ".join([f"Best by tokens: {names[first.tokenizer]}", *steps])
+
+
+def _trained_on_the_text(report: Report) -> set[int]:
+    corpus = report.corpus
+    # A comparison from release 0.1.0 has this fact only in its warnings.
+    warned = (
+        index
+        for index, each in enumerate(report.tokenizers)
+        if any(it.startswith(f"{each.name} was trained on {corpus.name},") for it in report.warnings)
+    )
+    return {*corpus.trained_tokenizers, *warned, *([0] if corpus.measured_on == "training_text" else [])}
 
 
 def _headline(report: Report) -> tuple[str, Change]:
@@ -66,11 +93,17 @@ def _headline(report: Report) -> tuple[str, Change]:
     } - {0}
     if len(signs) != 1:
         return f"{'A trade-off against' if signs else 'No clear difference from'} {baseline}", "same"
+    trained, text = (
+        _trained_on_the_text(report),
+        "these terms" if report.corpus.measured_on == "terms" else "this text",
+    )
+    if signs == {-1} and report.baseline in trained:
+        return f"Behind {baseline}, which was trained on this text", "same"
     if signs == {-1}:
-        return f"Cuts this text worse than {baseline}", "worse"
-    if report.corpus.measured_on == "training_text":
+        return f"Cuts {text} worse than {baseline}", "worse"
+    if 0 in trained:
         return f"Ahead of {baseline}, but only its own training text was measured", "same"
-    return f"Cuts this text better than {baseline}", "better"
+    return f"Cuts {text} better than {baseline}", "better"
 
 
 def _significant_sign(saving: Saving) -> int:
@@ -119,7 +152,7 @@ def _whole_tile(report: Report, name: str, sets: list[TermFigures | None]) -> Ti
     shares = [terms.whole if terms else None for terms in sets]
     tile = _tile(report, f"{name} kept whole", shares, "share", "higher")
     baseline = None if report.baseline is None else report.tokenizers[report.baseline].name
-    if tile and name == "Jargon" and f" {baseline} " in report.jargon_rule:
+    if tile and name == "Jargon" and baseline and baseline == reference_of(report):
         return Tile(tile.label, Cell(tile.cell.value), f"{tile.against}, by definition")
     return tile
 
@@ -141,7 +174,10 @@ def _saving_tile(report: Report) -> Tile | None:
     shown = {1: Cell(value, "fewer", "better"), -1: Cell(value, "more", "worse")}.get(
         _significant_sign(saving), Cell(value, "within chance" * bool(saving.tokens))
     )
-    return Tile("Tokens for the same text", shown, f"{count(ours)} against {count(theirs)}")
+    label = (
+        "Tokens for the same terms" if report.corpus.measured_on == "terms" else "Tokens for the same text"
+    )
+    return Tile(label, shown, f"{count(ours)} against {count(theirs)}")
 
 
 def _costlier(report: Report) -> Iterator[tuple[str, float]]:
@@ -150,7 +186,25 @@ def _costlier(report: Report) -> Iterator[tuple[str, float]]:
     for corpus in report.other_corpora:
         if _significant_sign(corpus.savings[0]) < 0:
             yield corpus.name, -corpus.savings[0].share
+    names = short_names(report)
+    for language, tokens in _language_costs(report):
+        # The charts show every tokenizer, so a language that is cheaper only under another one counts too.
+        for index in (report.baseline, min(tokens, key=tokens.__getitem__)):
+            if tokens.get(index) and (more := tokens.get(0, 0) / tokens[index] - 1) >= _NOTABLE_LANGUAGE_COST:
+                yield language + f", against {names[index]}" * (index != report.baseline), more
+                break
+
+
+def _language_costs(report: Report) -> Iterator[tuple[str, dict[int, float]]]:
+    """Yield each row of the two charts of languages, with its tokens by tokenizer."""
     for language in languages_of(report):
-        ours, theirs = (language.measurements[index].tokens for index in (0, report.baseline))
-        if theirs and ours / theirs - 1 >= _NOTABLE_LANGUAGE_COST:
-            yield language_name(language.language), ours / theirs - 1
+        yield (
+            language_name(language.language),
+            {each.tokenizer: each.tokens for each in language.measurements},
+        )
+    parallel: dict[str, dict[int, float]] = {}
+    for parity in report.parity:
+        for cost in parity.languages:
+            name = f"{language_name(cost.language)} in the parallel corpus"
+            parallel.setdefault(name, {})[parity.tokenizer] = cost.tokens_per_sentence
+    yield from parallel.items()

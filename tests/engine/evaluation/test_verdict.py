@@ -21,7 +21,7 @@ def test_what_a_normaliser_loses_stands_beside_the_saving():
 
 def test_whole_jargon_is_not_said_to_make_up_for_more_tokens():
     corpus = corpus_of(["the patient was given naloxone"])
-    verdict = evaluate([wordpiece("naloxone")], [base("gpt2")], corpus).report.verdict
+    verdict = evaluate([wordpiece("naloxone")], [base("gpt2")], corpus, reference=base("gpt2")).report.verdict
     assert "more tokens" in verdict
     assert "). Of the words that" in verdict
 
@@ -36,7 +36,7 @@ def test_round_trip_failures_share_one_note():
 
 def test_the_verdict_does_not_boast():
     ours, corpus = wordpiece("naloxone", "gave", name="ours"), corpus_of(["gave\n\ngave naloxone"])
-    assert evaluate([ours], [base("gpt2")], corpus).report.verdict.endswith(
+    assert evaluate([ours], [base("gpt2")], corpus, reference=base("gpt2")).report.verdict.endswith(
         "though unlike the baseline it does not decode to exactly the original text. "
         f"Of the words that {base('gpt2').name} splits into three or more tokens, 100% are now one token."
     )

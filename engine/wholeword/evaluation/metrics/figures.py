@@ -11,7 +11,7 @@ from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.report import ContextFit, Measurement, Saving
 from wholeword.evaluation.terms.segmentations import TermSegmentations, TermSet, mean, ratio
 from wholeword.evaluation.text.encoding import Tokens, count_round_trip_failures
-from wholeword.evaluation.text.sample_text import Text
+from wholeword.evaluation.text.sample_text import TermText, Text
 from wholeword.native.kernels import I64, Mask
 
 CONTEXT_LENGTHS = (512, 1024, 2048, 4096, 8192, 32768, 131072)
@@ -105,7 +105,9 @@ def measure_saving(tokenized: Sequence[TokenizedText], subject: int, baseline: i
     ours, theirs = tokenized[subject].tokens.per_document, tokenized[baseline].tokens.per_document
     saved = int(theirs.sum() - ours.sum())
     share = saved / max(int(theirs.sum()), 1)
-    low, high = saving_interval(ours, theirs)
+    # A list of terms is no sample of anything, so chance plays no part in its figures.
+    is_list = isinstance(tokenized[subject].text, TermText)
+    low, high = (None, None) if is_list else saving_interval(ours, theirs)
     return Saving(tokenizer=subject, baseline=baseline, tokens=saved, share=share, low=low, high=high)
 
 

@@ -1,5 +1,6 @@
 """This module finds the entries that two vocabularies share, and where their merge lists start to differ."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -26,12 +27,14 @@ def measure_overlap(
         each.token_bytes if alike else {at: each.stripped(at) for at in each.entries} for each in (one, other)
     )
     only_first, only_second = _missing(ours, set(theirs.values())), _missing(theirs, set(ours.values()))
+    # Without markers, several entries can spell one text. Each is paired once, so the counts add up.
+    shared = (Counter(ours.values()) & Counter(theirs.values())).total()
     return Overlap(
         first=first,
         second=second,
-        shared=len(ours) - len(only_first),
-        only_first=len(only_first),
-        only_second=len(only_second),
+        shared=shared,
+        only_first=len(ours) - shared,
+        only_second=len(theirs) - shared,
         examples_first=_most_used(tokenized[first], only_first),
         examples_second=_most_used(tokenized[second], only_second),
         merges=_divergence(_as_bytes(one, merges[first], alike), _as_bytes(other, merges[second], alike)),

@@ -8,7 +8,7 @@ from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.terms.segmentations import Segmentations, Spans, TermSegmentations, segment_alone
-from wholeword.evaluation.text.sample_text import Text
+from wholeword.evaluation.text.sample_text import TermText
 
 
 def reasons_not_whole(segmented: TermSegmentations, training: TrainingFacts | None) -> dict[int, str]:
@@ -37,18 +37,17 @@ def _diagnose(
     spans = segmented.spans
     failing = spans.representative(~segmented.whole)
     spellings = [spans.spellings[label] for label in spans.labels.of_span[failing].tolist()]
-    whole_alone = np.zeros(len(failing), bool)
-    if not spans.stand_alone:
-        text, positions = Text.after_spaces(spellings)
-        whole_alone = segment_alone(tokenizer, Spans(text, positions)).whole
-    for at, spelling, alone in zip(failing.tolist(), spellings, whole_alone.tolist(), strict=True):
+    alone, whole_alone = TermText(spellings), np.zeros(len(failing), bool)
+    if not isinstance(spans.text, TermText):
+        whole_alone = segment_alone(tokenizer, alone).whole
+    for index, (at, spelling) in enumerate(zip(failing.tolist(), spellings, strict=True)):
         term = int(spans.found.item[at])
-        if alone:
-            reason: str | None = _context_reason(spans, at)
+        if whole_alone[index]:
+            reason: str | None = _context_reason(spans, at, alone.is_unspaced[index])
         elif segmented.has_unknown[at]:
             reason = "It has a character that the vocabulary lacks, which becomes an unknown token."
         elif segmented.pieces[at] <= 1:
-            reason = "The normaliser changes it, so no token spells it as it is written."
+            reason = "The tokenizer drops some or all of it, so no token spells it."
         elif (parts := _count_words(tokenizer, spelling)) > 1 and _count_words(tokenizer, terms[term]) > 1:
             reason = f"The pre-tokenizer splits “{spelling}” into {parts} words, and no token can span two."
         else:
@@ -56,9 +55,9 @@ def _diagnose(
         yield term, spelling, reason
 
 
-def _context_reason(spans: Spans, occurrence: int) -> str:
+def _context_reason(spans: Spans, occurrence: int, is_unspaced: bool) -> str:
     before = spans.text.joined[spans.found.starts[occurrence] - 1]
-    if before == " ":
+    if before == " " or is_unspaced:
         return "It is whole on its own, but in some places a token joins part of it to the text beside it."
     if before == "\n":
         return "It is whole after a space, but has no entry for the start of a line."

@@ -1,7 +1,7 @@
 """This module measures how a tokenizer segments terms where they occur in a text.
 
-A span is whole when exactly one token overlaps it and that token spells all of it, which an unknown token
-never does.
+A span is whole when it has exactly one piece, and that token spells all of it as the normaliser writes it.
+An unknown token never does.
 """
 
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ import numpy as np
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.report import TermFigures
-from wholeword.evaluation.text.encoding import Tokens, encode_documents
-from wholeword.evaluation.text.sample_text import Occurrences, Text
+from wholeword.evaluation.text.encoding import Tokens, encode_terms
+from wholeword.evaluation.text.sample_text import Occurrences, TermText, Text
 from wholeword.evaluation.text.spans import Labels, label_spans, slices
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.native.kernels import F64, I64, Mask
@@ -28,8 +28,6 @@ class Spans:
 
     text: Text
     found: Occurrences
-    stand_alone: bool = False
-    """This is true when each occurrence is a document of its own, after a space."""
 
     @cached_property
     def labels(self) -> Labels:
@@ -67,7 +65,7 @@ class Segmentations:
 
 
 def segment_spans(tokenizer: MeasuredTokenizer, tokens: Tokens, spans: Spans) -> Segmentations:
-    first, pieces = tokens.overlapping(spans.found)
+    first, pieces = tokens.pieces(spans.found, tokenizer.loaded)
     single = np.flatnonzero(pieces == 1)
     pairs, pair_of = np.unique(
         spans.labels.of_span[single] << 32 | tokens.ids[first[single]], return_inverse=True
@@ -77,7 +75,7 @@ def segment_spans(tokenizer: MeasuredTokenizer, tokens: Tokens, spans: Spans) ->
         decoded = tokenizer.backend.decode_batch([[each] for each in ids])
     unknown = tokenizer.layout.unknown_id
     spells_it = [
-        token != unknown and fold_case(spans.spellings[label]) in fold_case(text)
+        token != unknown and _spells(tokenizer, fold_case(text), spans.spellings[label])
         for label, token, text in zip(labels, ids, decoded, strict=True)
     ]
     whole = np.zeros(len(pieces), bool)
@@ -87,8 +85,14 @@ def segment_spans(tokenizer: MeasuredTokenizer, tokens: Tokens, spans: Spans) ->
     return Segmentations(spans, tokens, first, pieces, whole, has_unknown)
 
 
-def segment_alone(tokenizer: MeasuredTokenizer, spans: Spans) -> Segmentations:
-    return segment_spans(tokenizer, encode_documents(tokenizer.loaded, spans.text), spans)
+def _spells(tokenizer: MeasuredTokenizer, token: str, spelling: str) -> bool:
+    return fold_case(spelling) in token or fold_case(tokenizer.normalized(spelling) or spelling) in token
+
+
+def segment_alone(tokenizer: MeasuredTokenizer, text: TermText, items: I64 | None = None) -> Segmentations:
+    """Segment terms that stand in no text. `items` gives their indexes in a longer list."""
+    spans = Spans(text, text.terms if items is None else text.terms._replace(item=items))
+    return segment_spans(tokenizer, encode_terms(tokenizer.loaded, text), spans)
 
 
 class TermSet:
@@ -98,9 +102,8 @@ class TermSet:
         self.terms = terms
         self.seen = Spans(text, found)
         self.counts = np.bincount(found.item, minlength=len(terms))
-        missing = np.flatnonzero(self.counts == 0)
-        alone, positions = Text.after_spaces([terms[index] for index in missing.tolist()])
-        self.unseen = Spans(alone, positions._replace(item=missing), stand_alone=True)
+        self.missing = np.flatnonzero(self.counts == 0)
+        self.unseen = TermText([terms[index] for index in self.missing.tolist()])
 
 
 class TermSegmentations:
@@ -109,7 +112,7 @@ class TermSegmentations:
     def __init__(self, tokenizer: MeasuredTokenizer, tokens: Tokens, terms: TermSet) -> None:
         self.tokenizer, self.terms = tokenizer, terms
         self.seen = segment_spans(tokenizer, tokens, terms.seen)
-        self.unseen = segment_alone(tokenizer, terms.unseen)
+        self.unseen = segment_alone(tokenizer, terms.unseen, terms.missing)
         self.total_pieces = self._sum_by_term(self.seen.pieces, self.unseen.pieces)
         self._total_whole = self._sum_by_term(self.seen.whole, self.unseen.whole)
         measured = np.maximum(terms.counts, 1)
@@ -136,7 +139,7 @@ class TermSegmentations:
         )
 
     def _sum_by_term(self, seen: I64 | Mask, unseen: I64 | Mask) -> F64:
-        items = np.concatenate([self.terms.seen.found.item, self.terms.unseen.found.item])
+        items = np.concatenate([self.terms.seen.found.item, self.terms.missing])
         return np.bincount(items, np.concatenate([seen, unseen]), len(self.terms.terms)).astype(np.float64)
 
 

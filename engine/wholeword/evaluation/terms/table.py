@@ -1,12 +1,20 @@
 """This module builds the term table, which has each term's pieces under each tokenizer, and sums it up."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.corpus.term_matching import fold_case
-from wholeword.evaluation.report import CategoryReport, Change, TermChanges, TermCut, TermRow, TermSource
+from wholeword.evaluation.report import (
+    CategoryReport,
+    Change,
+    TermChanges,
+    TermCut,
+    TermRow,
+    TermSource,
+)
 from wholeword.evaluation.terms.segmentations import TermSegmentations
 from wholeword.native.kernels import I64, Mask
 
@@ -59,10 +67,11 @@ def _compare(ours: TermSegmentations, theirs: TermSegmentations) -> tuple[I64, I
 
 
 def term_changes(rows: Sequence[TermRow]) -> TermChanges:
-    worse = [row for row in rows if row.change == "worse"]
-    better = sum(row.change == "better" for row in rows)
+    counts = Counter((row.unseen, row.change) for row in rows)
+    seen, unseen = ({change: counts[it, change] for change in _CHANGES.values()} for it in (False, True))
+    worse = (row for row in rows if row.change == "worse")
     worst = sorted(worse, key=lambda row: (row.unseen, row.tokens_saved or 0))[:WORST_TERMS]
-    return TermChanges(better=better, same=len(rows) - better - len(worse), worse=len(worse), worst=worst)
+    return TermChanges.model_validate({**seen, "unseen": unseen, "worst": worst})
 
 
 def category_reports(terms: Sequence[Term], segmented: Sequence[TermSegmentations]) -> list[CategoryReport]:

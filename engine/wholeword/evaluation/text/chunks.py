@@ -17,8 +17,14 @@ import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, PUNCTUATION
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
-from wholeword.evaluation.text.encoding import Tokens, decode_spans, encode_documents, encode_ids
-from wholeword.evaluation.text.sample_text import Text
+from wholeword.evaluation.text.encoding import (
+    Tokens,
+    decode_spans,
+    encode_documents,
+    encode_ids,
+    encode_terms,
+)
+from wholeword.evaluation.text.sample_text import TermText, Text
 from wholeword.evaluation.text.spans import Points, code_points, label_spans, offsets_of, ranges, slices
 from wholeword.native.kernels import I64, U64, Mask
 
@@ -55,6 +61,8 @@ class ChunkEncoder:
         self._text = text
 
     def encode(self, tokenizer: MeasuredTokenizer) -> Tokens:
+        if isinstance(self._text, TermText):
+            return encode_terms(tokenizer.loaded, self._text)
         tokens = self.encode_by_chunks(tokenizer) if len(self._text.points) > SMALL_TEXT else None
         return tokens or encode_documents(tokenizer.loaded, self._text)
 

@@ -6,14 +6,18 @@ from itertools import chain
 
 import numpy as np
 
-from wholeword.evaluation.text.sample_text import Occurrences, Text
-from wholeword.evaluation.text.spans import offsets_of
+from wholeword.evaluation.text.sample_text import Occurrences, TermText, Text
+from wholeword.evaluation.text.spans import offsets_of, ranges
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.native.kernels import I64
 
 _BATCH_CHARACTERS = 1 << 20
 """The library holds a few hundred bytes for each token of a batch."""
+_LEAD = "))"
+"""This stands before a term, since many tokenizers treat the start of a text specially. Some split patterns
+would join a single bracket to the letters after it.
+"""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,19 @@ class Tokens:
         first = np.searchsorted(self.ends, found.starts, "right")
         return first, np.maximum(np.searchsorted(self.starts, found.ends, "left") - first, 0)
 
+    def pieces(self, found: Occurrences, loaded: LoadedTokenizer) -> tuple[I64, I64]:
+        """Do as `overlapping` does, but without a leading token that is only a space.
+
+        Some tokenizers give that token the position of the letter after it, and others that of the space.
+        """
+        (first, count), layout = self.overlapping(found), loaded.layout
+        several = np.flatnonzero(count > 1)
+        space = layout.vocab.get("Ġ" if layout.byte_level else layout.space_mark or " ", -1)
+        after_space = several[self.ids[first[several]] == space]
+        first[after_space] += 1
+        count[after_space] -= 1
+        return first, count
+
 
 def encode_documents(loaded: LoadedTokenizer, text: Text) -> Tokens:
     """Encode each document in full, with the position of every token."""
@@ -50,6 +67,17 @@ def encode_documents(loaded: LoadedTokenizer, text: Text) -> Tokens:
         positions.append(np.fromiter(chain.from_iterable(pairs), np.int64))
     starts, ends = np.concatenate(positions).reshape(-1, 2).T + np.repeat(text.starts, lengths)
     return Tokens(np.concatenate(ids), starts, ends, offsets_of(lengths))
+
+
+def encode_terms(loaded: LoadedTokenizer, text: TermText) -> Tokens:
+    """Encode each term in the middle of a text: after a space, unless its script has none."""
+    leads = [_LEAD if is_unspaced else f"{_LEAD} " for is_unspaced in text.is_unspaced.tolist()]
+    context = Text([lead + term for lead, term in zip(leads, text.documents, strict=True)])
+    tokens, shift = encode_documents(loaded, context), context.ends - text.ends
+    first, count = tokens.pieces(Occurrences(text.starts + shift, context.ends, text.terms.item), loaded)
+    kept, term = ranges(first, count), np.repeat(text.terms.item, count)
+    starts = np.maximum(tokens.starts[kept] - shift[term], text.starts[term])
+    return Tokens(tokens.ids[kept], starts, tokens.ends[kept] - shift[term], offsets_of(count))
 
 
 def encode_ids(loaded: LoadedTokenizer, texts: Sequence[str]) -> Iterator[list[int]]:
@@ -67,6 +95,8 @@ def count_round_trip_failures(loaded: LoadedTokenizer, text: Text, tokens: Token
     head_tokens, unsettled_tail = 256, 16
     starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
     heads = decode_spans(loaded, tokens.ids, starts, np.minimum(starts + head_tokens, ends))
+    if isinstance(text, TermText):
+        heads = [head.removeprefix(" ") for head in heads]
     failures, undecided = 0, []
     for index, (document, head) in enumerate(zip(text.documents, heads, strict=True)):
         if ends[index] - starts[index] <= head_tokens:

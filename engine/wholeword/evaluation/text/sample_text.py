@@ -51,12 +51,6 @@ class Text:
         self.offsets = offsets_of([len(document) + 1 for document in documents])
         self.starts, self.ends = self.offsets[:-1], self.offsets[1:] - 1
 
-    @classmethod
-    def after_spaces(cls, terms: Sequence[str]) -> tuple["Text", Occurrences]:
-        """Make each term a document of its own, after a space as it would be in a sentence."""
-        text = cls([" " + term for term in terms])
-        return text, Occurrences(text.starts + 1, text.ends, np.arange(len(terms)))
-
     @cached_property
     def classes(self) -> U8:
         return character_classes()[self.points]
@@ -114,3 +108,16 @@ class Text:
         words = np.searchsorted(found.starts, self.offsets)
         unspaced = np.searchsorted(np.flatnonzero(self.classes & UNSPACED), self.offsets)
         return np.diff(words), np.diff(offsets_of(found.ends - found.starts)[words]), np.diff(unspaced)
+
+
+class TermText(Text):
+    """Each document of this text is one term, which is encoded as it would stand inside a sentence."""
+
+    @property
+    def terms(self) -> Occurrences:
+        return Occurrences(self.starts, self.ends, np.arange(len(self.starts)))
+
+    @cached_property
+    def is_unspaced(self) -> Mask:
+        """Mark the terms in a script without spaces, before which running text has no space."""
+        return np.diff(np.searchsorted(np.flatnonzero(self.classes & UNSPACED), self.offsets)) > 0

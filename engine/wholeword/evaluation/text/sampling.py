@@ -38,6 +38,7 @@ class DocumentSample:
     measured_on: MeasuredOn
     is_trained_on: Mask
     """This marks the documents that are known to be in the training text."""
+    trained_tokenizers: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ DOCUMENTS = [*clinical_notes(40), "Sjögren's 2型糖尿病 (IL-6)\nheart  failu
 def test_figures_equal_those_of_running_text(name, monkeypatch):
     monkeypatch.setattr(chunks, "SMALL_TEXT", 0)
     subject, reference = base(name), base("bpe")
-    report = evaluate([subject], [reference], corpus_of(DOCUMENTS), glossary=glossary_of(*TERMS)).report
+    corpus, glossary = corpus_of(DOCUMENTS), glossary_of(*TERMS)
+    report = evaluate([subject], [reference], corpus, glossary=glossary, reference=reference).report
     measured, ids = report.corpus.measurements[0], ids_of(subject, DOCUMENTS)
     flat = [each for document in ids for each in document]
     assert measured.tokens == len(flat)

@@ -30,3 +30,11 @@ def test_overlap_and_where_merges_start_to_differ():
         [("o", "f")],
     )
     assert across.examples_second == ["[UNK]"]
+
+
+def test_an_overlap_adds_up_to_the_size_of_each_vocabulary():
+    tokenizers = [wordpiece("he", "##he", "the"), base("bpe"), base("unigram")]
+    report = evaluate(tokenizers, [], corpus_of(["a the"])).report
+    for each in report.overlaps:
+        sizes = [report.tokenizers[index].vocab_size for index in (each.first, each.second)]
+        assert [each.only_first + each.shared, each.only_second + each.shared] == sizes

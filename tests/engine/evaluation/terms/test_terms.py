@@ -33,7 +33,12 @@ def test_rows_changes_and_categories():
     ]
     assert [each.pieces for each in rows["heart"].cuts] == [["he", "##art"], ["heart"]]
     assert report.term_changes.worst == [rows["heart"]]
-    assert (report.term_changes.better, report.term_changes.same, report.term_changes.worse) == (1, 2, 1)
+    assert report.term_changes.model_dump(exclude={"worst"}) == {
+        "better": 1,
+        "same": 1,
+        "worse": 1,
+        "unseen": {"better": 0, "same": 1, "worse": 0},
+    }
     figures = report.corpus.measurements[0].glossary
     assert (figures.whole, figures.pieces) == (4 / 6, 8 / 6)
     assert (figures.whole_by_term, figures.pieces_by_term, figures.seen_terms) == (2 / 4, 7 / 4, 3)
@@ -77,12 +82,40 @@ def test_every_term_that_is_not_whole_has_its_reason(term, text, reason):
     assert reason is None or reason in row.reason
 
 
-def test_a_term_that_the_normaliser_changes_is_not_whole():
+@pytest.mark.parametrize("text", ["a", "a sjögren"])
+def test_a_term_that_the_normaliser_respells_is_whole(text):
     normalizer = {"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "StripAccents"}]}
     subject = edited(wordpiece("sjogren"), lambda document: document.update(normalizer=normalizer))
-    (row,) = evaluate([subject], [], corpus_of(["a"]), glossary=glossary_of("sjögren")).terms
-    assert (row.cuts[0].pieces, row.cuts[0].whole) == (["sjogren"], 0)
-    assert "normaliser" in row.reason
+    (row,) = evaluate([subject], [], corpus_of([text]), glossary=glossary_of("sjögren")).terms
+    assert (row.cuts[0].pieces, row.cuts[0].whole, row.reason) == (["sjogren"], 1, None)
+
+
+def test_a_term_that_the_normaliser_drops_is_not_whole():
+    normalizer = {"type": "Replace", "pattern": {"String": "dose"}, "content": ""}
+    subject = edited(wordpiece("dose"), lambda document: document.update(normalizer=normalizer))
+    (row,) = evaluate([subject], [], corpus_of(["a"]), glossary=glossary_of("dose")).terms
+    assert row.cuts[0].whole == 0 and "drops" in row.reason
+
+
+def test_a_space_is_no_piece_of_a_term_in_a_script_without_spaces():
+    terms = ["東京", "糖尿病", "โรงพยาบาล", "สำนักงาน"]
+    text = corpus_of(["東京", "a 糖尿病"])
+    rows = rows_of(evaluate([base("xlm-r")], [], text, glossary=glossary_of(*terms))).values()
+    assert [row.unseen for row in rows] == [False, False, True, True]
+    assert [(len(row.cuts[0].pieces), row.cuts[0].whole) for row in rows] == [(1, 1)] * 4
+
+
+@pytest.mark.parametrize("kind", ["bpe", "wordpiece", "unigram", "llama-style"])
+def test_an_unseen_term_has_the_pieces_that_it_has_in_a_sentence(kind):
+    glossary = glossary_of("naloxone", "heart failure", "zzq", "東京")
+    seen, unseen = (
+        [
+            row.cuts
+            for row in rows_of(evaluate([base(kind)], [], corpus_of([text]), glossary=glossary)).values()
+        ]
+        for text in ("a naloxone for heart failure or zzq in 。東京", "a")
+    )
+    assert seen == unseen
 
 
 def test_the_reason_that_training_gave_comes_first():
