@@ -106,7 +106,11 @@ def seeds():
     yield "txt", "| Sigle | Brand name |\n|---|---|\n| MI | heart attack |\n| HF | 5 mg |\n"
     yield "json", json.dumps({"columns": ["term"], "data": [["gout"]], "0": {"0": "a", "1": [1]}})
     yield "json", json.dumps({"term": {"0": "gout"}, "type": {"0": "a"}})
-    yield "docx", WORD
+    yield from [("docx", WORD), ("xml", f'<w:wordDocument xmlns:w="a">{WORD}</w:wordDocument>')]
+    yield "txt", "þBatesþ\x14þTextþ\r\nþA1þ\x14þShe þþ took®it today.þ\r\n"
+    yield "csv", 'id,text\n1,"He said \\"no\\" to\\nit \\\\"\n'
+    yield "txt", "1001$gout$1$\n1002$rash$2$\n1003$a|b$3$\n"
+    yield "xml", "<a>" + f'<r v="{notes[0]}"><n>Roe</n><i>{notes[0]}</i></r>' * 3 + "</a>"
     yield from (("txt", write(notes[:2])) for write in domain_files.WRITERS.values())
     yield from [("txt", RTF), ("html", HIDING_PAGE), ("json", domain_files.fhir_bundle(notes[:1]))]
     yield "jsonl", files.jsonl({"text": text} for text in (RTF, HIDING_PAGE, "A <i>b</i> &amp; c"))

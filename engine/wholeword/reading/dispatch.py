@@ -18,7 +18,7 @@ from wholeword.reading.parsers.json_records import json_lines, json_records
 from wholeword.reading.parsers.office.mail import is_mail, read_mail
 from wholeword.reading.parsers.office.pdf import pdf_text
 from wholeword.reading.parsers.office.rtf import rtf_file_text
-from wholeword.reading.parsers.office.word import docx_text
+from wholeword.reading.parsers.office.word import docx_text, is_word_xml, word_xml_text
 from wholeword.reading.parsers.parquet import parquet_rows
 from wholeword.reading.parsers.workbooks import open_sheets
 from wholeword.reading.parsers.xml_documents import read_xml
@@ -61,6 +61,8 @@ def read_file(file: OpenFile, parser: ParserProcess) -> Iterator[Batch]:
         case "parquet" | "arrow":
             with closing(parquet_rows(file, parser)) as rows:
                 yield from read_records(file, rows, "row")
+        case "xml" if is_word_xml(preview(file)):
+            yield from split_text(file, word_xml_text(file), WHOLE_DOCUMENT_BYTES)
         case "xml":
             yield from read_xml(file)
         case "html":

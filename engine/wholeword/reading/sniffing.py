@@ -7,7 +7,7 @@ import orjson
 
 from wholeword.errors import ReadError
 from wholeword.reading.files import OpenFile
-from wholeword.reading.parsers.csv_tables import find_separator, sniff_rows
+from wholeword.reading.parsers.csv_tables import find_separator, is_load_file, sniff_rows
 from wholeword.reading.records.fields import (
     TEXT_NAMES,
     canonical_name,
@@ -35,6 +35,8 @@ _REFUSED = [
         "Save it as .docx, PDF or .eml, without a password.",
     ),
     (rb"!BDN", "is an Outlook mailbox (.pst, .ost)", "Export it as mbox, for example with `readpst`."),
+    (rb"\xffWPC", "is a WordPerfect document", "Save it as .docx, RTF or PDF."),
+    (rb"HEADER RECORD\*{7}LIB", "is a SAS transport file", "Export it as CSV or Parquet."),
     (rb"7z\xbc\xaf|Rar!\x1a", "is a 7z or RAR archive", "Pack it as zip or tar."),
     (rb"SQLite format 3\0", "is a database", "Export it as CSV or Parquet."),
     (rb"version https://git-lfs", "is a Git LFS pointer, not the file itself", "Run `git lfs pull`."),
@@ -86,10 +88,16 @@ def find_format(file: OpenFile) -> str:
         return file.options.format
     if start.lstrip().startswith("{\\rtf"):
         return "rtf"
+    if is_load_file(start):
+        return "csv"
     if len(_CONTROLS.findall(start[:8192])) > max(4, len(start[:8192]) // 20):
         fix = f"{_SUPPORTED} If it is text, set `encoding`, or set `format` to `text`."
         raise ReadError(f"{file.name} is binary data, not text.", fix)
-    return _text_format(file, start)
+    found = _text_format(file, start)
+    if found in ("html", "xml") and (file.suffix == "xls" or 'progid="Excel.Sheet"' in start):
+        message = f"It is a workbook saved as {found.upper()}, so all its columns were read as one text"
+        file.note("all_columns", f"{message}; save it as .xlsx or CSV to read one column")
+    return found
 
 
 def _text_format(file: OpenFile, start: str) -> str:

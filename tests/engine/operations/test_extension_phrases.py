@@ -48,7 +48,7 @@ BASES = {
     "smollm2": lambda: base("smollm2"),
     "llama3": lambda: maker_tokenizer("llama3"),
     "qwen": lambda: maker_tokenizer("qwen"),
-    "mistral": lambda: maker_tokenizer("mistral"),
+    "mistral": lambda: with_pattern(known_patterns.MISTRAL),
     "o200k": lambda: with_pattern(known_patterns.O200K),
     "qwen 3.5": lambda: with_pattern(known_patterns.QWEN_3_5),
     "llama-style": lambda: base("llama-style"),

@@ -6,6 +6,7 @@ from wholeword.reading.files import OpenFile
 
 _ANNOTATIONS = "annotations"
 _METADATA = "a dataset's metadata or cache"
+_PAGE_LISTS = "a production's list of page images"
 _PACKAGING = "the styles or the index of a web page or a book"
 # A file must match by its name and by its start.
 _COMPANIONS = [
@@ -18,6 +19,7 @@ _COMPANIONS = [
     (_METADATA, r"dataset_dict\.json", rb'\s*+\{\s*+"splits"'),
     (_METADATA, r"readme\.md", rb"(?s)---\r?\n(?:.*?\n)?(?:dataset_info|configs|task_categories):"),
     (_METADATA, r"cache-[0-9a-f]{16}[\w-]*\.arrow", rb""),
+    (_PAGE_LISTS, r".*\.(?:opt|lfp)", rb"(?i)[^\n]*\.(?:tiff?|jpe?g|pdf)[,;]"),
     (_PACKAGING, r".*\.(?:css|opf|ncx)", rb"(?s).*?[{<]"),
     (_PACKAGING, r"mimetype|container\.xml", rb"(?s)application/|.*?<container"),
 ]

@@ -36,10 +36,36 @@ _HEADER = re.compile(
 )
 _WORD_CLASS = re.compile(r"(?<=[a-z])[/_][A-Z]{2,5}(?= )")
 _DIGIT = re.compile(r"\d")
+_ESCAPE = re.compile(r"\\[nrt](?![a-z])|\\x[\da-f]{2}|\\u[\da-fA-F]{4}|_x00[01][\dA-F]_")
+_CHARACTERS_PER_ESCAPE = 600
+_DUMP_START = re.compile(
+    r"(?:(?:--|%|/\*).*+\n|\n)*+"
+    r"(?:(?:CREATE|DROP) TABLE |INSERT INTO |SET \w+ = |COPY .* FROM stdin|@(?i:relation) )"
+    r"|\w++(?: ++\w++)++ *+\n-++(?: ++-++)++ *+\n"
+)
+_LITERAL = re.compile(r"""^(?:[\[{]++u?|b)["']""", re.MULTILINE)
+# These say how a line starts. A number with a full stop belongs to an ordinary list.
+_LINE_OF_TAGS = re.compile(r"</?[A-Za-z][\w:.-]*+>(?:.*</[\w:.-]++>)?$")
+_LINE_LABEL = re.compile(
+    r"\d++(?::\d++)?(?:\s|$)|\d{5}|\[?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T]\d"
+    r"|\([\da-f]{4},|__label__|@[A-Z]|\S++\t\S"
+)
+_SINGLE_WORD = re.compile(r"[!-\u07ff]{1,30}$")
+_FEWEST_LINES = 8
 
 
 def _share(pattern: re.Pattern[str], text: str) -> float:
     return sum(map(len, pattern.findall(text))) / len(text)
+
+
+def _line_share(pattern: re.Pattern[str], text: str) -> float:
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    return sum(map(bool, map(pattern.match, lines))) / len(lines) if len(lines) >= _FEWEST_LINES else 0.0
+
+
+def _has_tags(text: str) -> bool:
+    is_full = _share(_TAG, text) > 0.1 or _line_share(_LINE_OF_TAGS, text) > 0.2
+    return is_full and bool(_CLOSING_TAG.search(text))
 
 
 def _has_field_codes(text: str) -> bool:
@@ -51,7 +77,7 @@ def _has_field_codes(text: str) -> bool:
 
 _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
     (
-        lambda text: bool(_CLOSING_TAG.search(text)) and _share(_TAG, text) > 0.1,
+        _has_tags,
         "tags, as HTML, XML and SGML have",
         "set `format` to `html` or `xml`",
     ),
@@ -71,6 +97,21 @@ _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
         "set `format` to `json` or `jsonl`",
     ),
     (
+        lambda text: bool(_DUMP_START.match(text)),
+        "rows of a table, as a dump of a database has",
+        "export the table as CSV or Parquet",
+    ),
+    (
+        lambda text: len(_ESCAPE.findall(text)) > max(3, len(text) / _CHARACTERS_PER_ESCAPE),
+        "escapes such as `\\n` or `_x000D_`, which an export wrote in place of characters",
+        "export it again without them",
+    ),
+    (
+        lambda text: bool(_LITERAL.match(text)) and len(_LITERAL.findall(text)) > 2,
+        "brackets and quotation marks, as values of JSON or Python have",
+        "set `format` to `jsonl` if it is that, or export the text alone",
+    ),
+    (
         _has_field_codes,
         "field codes, as exports of messages and citations have",
         "set `format` to `hl7`, `medline` or `ris` if it is one of them, or export the text as CSV",
@@ -86,11 +127,6 @@ _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
         "export the text without them",
     ),
     (
-        lambda text: text.count("\x14") > 3,
-        "delimiters, as a load file from Concordance has",
-        "export it as CSV",
-    ),
-    (
         lambda text: text.count(" --> ") > max(3, text.count("\n") / 8),
         "time codes, as subtitles have",
         "export it as plain text",
@@ -104,6 +140,16 @@ _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
         lambda text: _share(_DIGIT, text) > 0.4,
         "numbers and codes",
         "set `format` to `csv` and choose the column with `text_field`",
+    ),
+    (
+        lambda text: _line_share(_LINE_LABEL, text) > 0.6,
+        "numbers, times or labels at the start of its lines, as transcripts, chats and logs have",
+        "remove them, unless the model will see them",
+    ),
+    (
+        lambda text: _line_share(_SINGLE_WORD, text) > 0.75,
+        "single words, each on a line or in a record of its own, as word lists and annotated corpora have",
+        "export whole sentences, or give a list of terms as the `glossary`",
     ),
 ]
 """Each sign has its test, what the text is full of, and the remedy for a file that was read as text."""

@@ -45,6 +45,9 @@ def record_entries(
         file.summary.text_field = ",".join(map(columns.sample.show, terms))
     for number, record in chain(first, chain.from_iterable(groups)):
         values = [str(value) for path in terms for value in values_at(record, path) if value != ""]
+        if len(columns.cells) > 1 and any("|" in value for value in values):
+            file.note("several_in_cell", "Cells that list terms with `|` between them were split")
+            values = [part for value in values for part in value.split("|")]
         if not values:
             file.note("no_term", "Rows with no term were skipped", f"{unit} {number:,}")
         label = label_at(record, category) if category else None
@@ -69,9 +72,15 @@ class _Columns:
         variety = {path: len(set(self.cells[path])) for path in self.worded}
         most = max(variety.values(), default=0)
         self.varied = [path for path in self.worded if variety[path] >= 0.7 * most]
+        self._recurring = {path for path in self.worded if variety[path] < 0.25 * most}
 
     def by_heading(self) -> list[FieldPath]:
-        likely = [path for path in self.sample.named(LIKELY_TERM_NAMES) if path in self.worded]
+        # A `label` with few values is a category, as in spaCy's patterns.
+        likely = [
+            it
+            for it in self.sample.named(LIKELY_TERM_NAMES)
+            if it in self.worded and it not in self._recurring
+        ]
         if named := self.sample.named(TERM_NAMES) or likely:
             return self._only(named)
         aside = {*self.sample.named(OTHER_NAMES), *self._ending_in(CATEGORY_NAMES)}

@@ -57,7 +57,7 @@ def find_header(rows: list[list[str]], wanted: Collection[str], is_list: bool) -
         # In a list of terms, `term` may well be one. What stands above a header has a capital.
         if index and all(cell[:1].islower() for cell in rows[index - 1]):
             break
-        if not names.isdisjoint(TERM_NAMES):
+        if not names.isdisjoint(TERM_NAMES) and not _is_a_value(rows[index:]):
             return index
     first, *later = [index for index in wide if widths[index] >= usual] or wide
     if usual == 1 and later and TITLE.fullmatch(rows[first][0][:200]):
@@ -67,6 +67,13 @@ def find_header(rows: list[list[str]], wanted: Collection[str], is_list: bool) -
     best = max(points, key=lambda index: points[index] if index == first or points[index] > SURE else 0)
     best = best if usual > 1 and points[first] > 0 else first
     return best if points[best] >= SURE else None
+
+
+def _is_a_value(rows: list[list[str]]) -> bool:
+    """Say whether the first row's `Term` comes again in other rows, as in a column for the kind of entry."""
+    first, *below = rows
+    cells = {(at, cell) for at, cell in enumerate(first) if canonical_name(cell) in TERM_NAMES}
+    return sum(row != first and not cells.isdisjoint(enumerate(row)) for row in below) > 1
 
 
 def header_points(rows: Sequence[Sequence[str]], is_list: bool) -> int:

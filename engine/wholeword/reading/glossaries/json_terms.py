@@ -43,6 +43,9 @@ def _object_entries(file: OpenFile, value: dict[str, Any]) -> Iterator[Entry]:
         yield from json_entries(file, [value])
     elif _is_by_id(value):
         yield from json_entries(file, [it for each in value.values() for it in _listed(each)])
+    elif envelopes := _envelopes(value):
+        for each in envelopes:
+            yield from json_entries(file, each)
     elif any(isinstance(each, list) for each in inner.values()):
         file.note("keys", "Keys were taken for categories, and their lists for terms")
         for key, each in inner.items():
@@ -59,6 +62,22 @@ def _object_entries(file: OpenFile, value: dict[str, Any]) -> Iterator[Entry]:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _envelopes(value: dict[str, Any]) -> list[Any]:
+    """Return the objects that hold the records, where the keys beside them only describe the file.
+
+    A FHIR ValueSet is like this. In an object by term, most values are objects, or none is.
+    """
+    objects = [each for each in value.values() if isinstance(each, dict)]
+    is_by_term = len(objects) > max(1, len(value) / 2)
+    return [] if is_by_term else [each for each in objects if _holds_records(each)]
+
+
+def _holds_records(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_records, value.values()))
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value[:1])
 
 
 def _is_by_id(value: dict[str, Any]) -> bool:

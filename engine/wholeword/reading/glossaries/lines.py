@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
+from operator import methodcaller
 
 from wholeword.reading.files import OpenFile
 from wholeword.reading.glossaries.entries import is_code, share
@@ -59,6 +60,14 @@ def find_splitter(start: str, is_named_table: bool) -> Splitter | None:
     lines = _first_lines(start)
     if lines and share(lambda line: line.endswith("|") and line.count("|") > 1, lines) >= 0.7:
         return _between_bars
+    # MedDRA separates its columns by `$`, and the FDA's Orange Book by `~`.
+    for mark in "$~":
+        if (
+            len(lines) > 2
+            and len(counts := {line.count(mark) for line in lines[:-1]}) == 1
+            and min(counts) > 1
+        ):
+            return methodcaller("split", mark)
     if share(lambda line: "\t" in line, lines) > 0.5 or (is_named_table and find_separator(start)):
         return None
     for split in (_code_and_words, _term_and_meaning):
@@ -104,7 +113,7 @@ def rows_of_lines(file: OpenFile, split: Splitter) -> Iterator[Rows]:
         if is_marked and (bare := _without_mark(text)) != text:
             file.note("list_marks", "Bullets, numbers and quotation marks around terms were left out")
             text = bare
-        if text.count("|") > file.limits.max_columns:
+        if sum(map(text.count, "|$~")) > file.limits.max_columns:
             raise file.limits.exceeded("max_columns", f"{file.name} has too many columns", "Export fewer")
         rows.append((number, split(text)))
         if len(rows) >= 256:

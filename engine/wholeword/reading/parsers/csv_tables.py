@@ -17,6 +17,11 @@ from wholeword.reading.streams.decoding import line_lists, preview, utf8_blocks
 _SEPARATORS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)"?[\r\n]', re.IGNORECASE)
 _BARE_COMMA = re.compile(r'(?<!\d),(?! |\Z)|,(?![ \d]|\Z)|", +"')
+# Concordance and Relativity write load files with þ around each cell, and ® for a line break.
+_LOAD_FILE = re.compile("þ[^þ\r\n]*+þ([\x14¶])þ")
+# In standard CSV, a quotation mark that is not doubled ends its cell.
+_ESCAPED_QUOTE = re.compile(r'(?<!\\)\\"(?![,;|\r\n"]|\Z)')
+_ESCAPE = re.compile(r'(\\[\\"\r\n])|(\\)')
 _SNIFFED_ROWS = 100
 _GROUP_CHARACTERS = 1 << 20
 _GROUP_ROWS = 4096
@@ -46,9 +51,13 @@ def sniff_rows(start: str, separator: str) -> list[list[str]]:
     return list(islice((row for row in reader if any(map(str.strip, row))), _SNIFFED_ROWS))
 
 
+def is_load_file(start: str) -> bool:
+    return bool(_LOAD_FILE.match(start))
+
+
 def find_separator(start: str) -> str | None:
     """Return the separator that splits most rows into equally many cells, or None for a single column."""
-    if hint := _EXCEL_HINT.match(start):
+    if hint := _EXCEL_HINT.match(start) or _LOAD_FILE.match(start):
         return hint[1]
     scores = {}
     for separator in _SEPARATORS:
@@ -124,7 +133,11 @@ class _RowReader:
 
     def __init__(self, file: OpenFile, separator: str) -> None:
         self._file = file
-        self._separator = separator
+        self._separator, start = separator, preview(file)
+        self._quote = "þ" if is_load_file(start) else '"'
+        is_quoted = separator in (",", ";", "|") and f'{separator}"' in start
+        self._escape = "\\" if is_quoted and _ESCAPED_QUOTE.search(start) else None
+        """MySQL, Spark and CourtListener write a backslash before a quotation mark inside a cell."""
         self._lines = chain.from_iterable(line_lists(file, utf8_blocks(file)))
         self._again: deque[bytes] = deque()
         self._taken: list[bytes] = []
@@ -134,10 +147,8 @@ class _RowReader:
         number = 1
         if _EXCEL_HINT.match(preview(self._file)):
             number += bool(next(self._lines, b""))
-        separator = self._separator or ","
-        reader = _csv.reader(
-            iter(self._next_line, ""), delimiter=separator, skipinitialspace=True, strict=True
-        )
+        dialect = {"delimiter": self._separator or ",", "quotechar": self._quote, "escapechar": self._escape}
+        reader = _csv.reader(iter(self._next_line, ""), **dialect, skipinitialspace=True, strict=True)
         while True:
             self._taken, self._size, self._separators = [], 0, 0
             try:
@@ -149,7 +160,7 @@ class _RowReader:
                 reader = _csv.reader(iter(self._next_line, ""), reader.dialect)
             if not self._separator and any(map(str.strip, row[1:])):
                 row = [b"".join(self._taken).decode()]
-            yield number, row
+            yield number, [cell.replace("®", "\n") for cell in row] if self._quote == "þ" else row
             number += len(self._taken)
 
     def _next_line(self) -> str:
@@ -166,7 +177,8 @@ class _RowReader:
             self._separators += line.count((self._separator or ",").encode())
             if self._separators > _SEPARATORS_PER_COLUMN * limits.max_columns:
                 raise _too_many_columns(self._file)
-        return line.decode()
+        # The parser would also drop the backslash before a letter, so that one is doubled.
+        return _ESCAPE.sub(r"\1\2\2", line.decode()) if self._escape else line.decode()
 
     def _recover(self, number: int) -> list[str]:
         first, *others = self._taken
@@ -182,11 +194,12 @@ class _RowReader:
         # Many programs write TSV without quoting, so there a quotation mark is plain text.
         if self._separator != "\t":
             self._file.fault("stray_quote", f"line {number:,}")
-        return _cells_as_they_stand(line, self._separator)
+        return _cells_as_they_stand(line, self._separator, self._quote)
 
 
-def _cells_as_they_stand(line: str, separator: str) -> list[str]:
+def _cells_as_they_stand(line: str, separator: str, quote: str) -> list[str]:
     """Split a line, unquoting the well-quoted cells. Any other cell ends at the next separator."""
     mark = re.escape(separator)
-    cells = re.finditer(rf' *+"((?:[^"]++|"")*+)" *+{mark}|([^{mark}]*+){mark}', line + separator)
-    return [cell[2] if cell[1] is None else cell[1].replace('""', '"') for cell in cells]
+    pattern = rf" *+{quote}((?:[^{quote}]++|{quote}{quote})*+){quote} *+{mark}|([^{mark}]*+){mark}"
+    cells = re.finditer(pattern, line + separator)
+    return [cell[2] if cell[1] is None else cell[1].replace(2 * quote, quote) for cell in cells]

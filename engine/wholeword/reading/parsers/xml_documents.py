@@ -1,6 +1,5 @@
 """This module reads running text or records from XML of any schema. It fetches and expands nothing."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from html.entities import html5
 from itertools import chain
@@ -9,33 +8,29 @@ from xml.parsers import expat
 
 from wholeword.errors import ReadError
 from wholeword.reading.files import Batch, OpenFile
+from wholeword.reading.parsers.xml_names import NameCounts, is_sentence
 from wholeword.reading.records.documents import Records, read_records
 from wholeword.reading.records.fields import (
     ID_NAMES,
     LANGUAGE_NAMES,
-    TEXT_NAMES,
     canonical_name,
     canonical_names,
-    is_prose,
-    list_names,
 )
 from wholeword.reading.records.passages import WHOLE_DOCUMENT_BYTES, split_text
 from wholeword.reading.records.text_builder import TextBuilder
 from wholeword.reading.streams.decoding import utf8_blocks
 
 _SAMPLED_BYTES = 2 << 20
-_SHORTEST_PROSE = 20
 # These stand apart even amid text, as they do in the sections that a bill quotes.
 _BLOCKS = {"br", "lb", "p", "num", "enum", "heading", "header", "chapeau", "paragraph", "item", "td", "th"}
-# Legislation numbers its provisions with these, in USLM, Akoma Ntoso and the national schemas.
-_PROVISION_NUMBERS = ("num", "enum", "pnumber")
-_SHARE_BETWEEN_RECORDS = 0.05
 _SCHEMA_FIELDS = {
     "pubmedarticleset": ("articletitle", "abstract"),
     "clinicaldocument": ("text",),
     "obx.5": ("obx.5",),
+    "tmx": ("seg",),
+    "gatedocument": ("textwithnodes",),
 }
-"""PubMed, CDA and HL7 are known by one element each. Their text is in these fields, and the rest is names."""
+"""PubMed, CDA, HL7, TMX and GATE are each known by one element. Their text is in these fields alone."""
 
 
 class Handler(Protocol):
@@ -122,63 +117,14 @@ class _RunningText:
         self.amid_text[-1] = self.amid_text[-1] or not text.isspace()
 
 
-class _NameCounts:
-    """This counts how often each element or attribute name occurs, and how much text is under it."""
-
-    def __init__(self) -> None:
-        self.occurrences: Counter[str] = Counter()
-        self.characters: Counter[str] = Counter()
-        self.total = 0
-        self._open: list[tuple[str, int]] = []
-        self._records: set[str] = set()
-        """These are the names of the elements that have a text field."""
-        self._other_prose: Counter[frozenset[str]] = Counter()
-        """This counts the prose outside text fields, by the names of its element and of that one's parent."""
-
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self._open and canonical_name(name) in TEXT_NAMES:
-            self._records.add(self._open[-1][0])
-        self._open.append((canonical_name(name), self.total))
-        self.occurrences[canonical_name(name)] += 1
-        for key, value in attributes.items():
-            if canonical_name(key) in TEXT_NAMES:
-                self.total += len(value)
-            self.occurrences[canonical_name(key)] += 1
-            self.characters[canonical_name(key)] += len(value)
-
-    def end(self, name: str) -> None:
-        plain, total_before = self._open.pop()
-        self.characters[plain] += self.total - total_before
-
-    def text(self, text: str) -> None:
-        self.total += len(text := text.strip())
-        if len(text) > _SHORTEST_PROSE and TEXT_NAMES.isdisjoint(dict(self._open)) and is_prose(text):
-            self._other_prose[frozenset(name for name, _ in self._open[-2:])] += len(text)
-
-    def listed(self) -> str:
-        return list_names(name for name, size in self.characters.most_common() if size)
-
-    def text_names(self) -> set[str]:
-        """Return the names that mark records. They recur, and they hold most of the text."""
-        names = {name for name in TEXT_NAMES if self.occurrences[name] > 1 and self.characters[name]}
-        holds_most = 2 * sum(self.characters[name] for name in names) > self.total
-        return names if holds_most and not self._is_one_document() else set()
-
-    def _is_one_document(self) -> bool:
-        """A document has numbered provisions, or prose between the elements that look like records."""
-        is_numbered = any(self.occurrences[name] > 1 for name in _PROVISION_NUMBERS)
-        has_headings = any(self.occurrences[name] for name in ("heading", "header", "p1group", "chapeau"))
-        between = sum(size for names, size in self._other_prose.items() if names.isdisjoint(self._records))
-        return (is_numbered and has_headings) or between > _SHARE_BETWEEN_RECORDS * self.total
-
-
 class _RecordMaker:
     """This makes a record of each element with a text field, and another when that field repeats."""
 
-    def __init__(self, file: OpenFile, text_names: set[str]) -> None:
+    def __init__(self, file: OpenFile, text_names: set[str], counts: NameCounts) -> None:
         self.file = file
         self.records: Records = []
         self._text_names = text_names
+        self._text_attributes = text_names - counts.elements_with_prose
         self._inherited = {*LANGUAGE_NAMES, *canonical_names(file.options.group_field)}
         self._label_names = {*self._inherited, *ID_NAMES, canonical_name(file.options.language_field or "")}
         self._open: list[dict[str, str]] = [{}]
@@ -192,7 +138,9 @@ class _RecordMaker:
         named = {canonical_name(key.rpartition(":")[2]): value for key, value in attributes.items()}
         # A language or a group holds for all that is inside the element that gives it.
         fields = {key: value for key, value in self._open[-1].items() if key in self._inherited}
-        fields |= {key: named[key] for key in named if key in self._text_names or key in self._label_names}
+        fields |= {
+            key: named[key] for key in named if key in self._text_attributes or key in self._label_names
+        }
         self._open.append(fields)
         if canonical_name(name) in self._text_names or canonical_name(name) in self._label_names:
             self._field = _RunningText()
@@ -202,7 +150,7 @@ class _RecordMaker:
             self._field.text(text)
             if self._field.lines.size > self.file.limits.max_document_bytes:
                 raise self.file.too_large(f"Record {self._count + 1:,}")
-        elif len(text) > _SHORTEST_PROSE and is_prose(text.strip()):
+        elif is_sentence(text.strip()):
             message = "Text in other elements was left out; `text_field` can add them"
             self.file.note("outside_records", message, f"record {self._count + 1:,}")
 
@@ -237,7 +185,7 @@ class _RecordMaker:
 
 def read_xml(file: OpenFile) -> Iterator[Batch]:
     blocks = utf8_blocks(file)
-    first, counts = _first_blocks(blocks), _NameCounts()
+    first, counts = _first_blocks(blocks), NameCounts()
     for _ in parse_xml(file, first, counts, whole=False):
         pass
     blocks = chain(first, blocks)
@@ -246,15 +194,18 @@ def read_xml(file: OpenFile) -> Iterator[Batch]:
         empty = dict.fromkeys(fields, "")
         groups = (
             [(number, empty | each) for number, each in group]
-            for group in _records(file, blocks, set(fields))
+            for group in _records(file, blocks, set(fields), counts)
         )
         yield from read_records(file, groups, "record", fields)
     elif names := _named_by_user(file, counts) or counts.text_names():
-        yield from read_records(file, _records(file, blocks, names), "record")
-    elif not counts.total and counts.characters.total():
+        yield from read_records(file, _records(file, blocks, names, counts), "record")
+    elif counts.is_in_attributes():
         fix = f"Set `text_field` to one of: {counts.listed()}."
-        raise ReadError(f"{file.name} has text only in attributes.", fix)
+        raise ReadError(f"{file.name} has its text only in attributes, or nearly so.", fix)
     else:
+        if column := counts.text_column():
+            message = "It looks like a table, and all its columns were read as one text"
+            file.note("all_columns", f"{message}; `text_field` can choose `{column}`")
         running = _RunningText()
         text = (running.lines.take().encode() for _ in parse_xml(file, blocks, running))
         yield from split_text(file, text, WHOLE_DOCUMENT_BYTES)
@@ -268,13 +219,15 @@ def _first_blocks(blocks: Iterator[bytes]) -> list[bytes]:
     return first
 
 
-def _records(file: OpenFile, blocks: Iterable[bytes], names: set[str]) -> Iterator[Records]:
-    maker = _RecordMaker(file, names)
+def _records(
+    file: OpenFile, blocks: Iterable[bytes], names: set[str], counts: NameCounts
+) -> Iterator[Records]:
+    maker = _RecordMaker(file, names, counts)
     yield from (maker.take() for _ in parse_xml(file, blocks, maker))
     yield maker.take(last=True)
 
 
-def _named_by_user(file: OpenFile, counts: _NameCounts) -> set[str]:
+def _named_by_user(file: OpenFile, counts: NameCounts) -> set[str]:
     names = canonical_names(file.options.text_field)
     if file.options.text_field and names.isdisjoint(counts.occurrences):
         fix = f"Set `text_field` to one of: {counts.listed()}."

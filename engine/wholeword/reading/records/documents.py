@@ -16,6 +16,7 @@ from wholeword.reading.records.fields import (
     Fields,
     FieldSample,
     choose_fields,
+    is_prose,
     leaves,
     note_later_prose,
     show,
@@ -35,6 +36,7 @@ _GROUP_RECORDS = 2048
 _RECORDS_WITHOUT_TEXT = 100_000
 """If this many records lack the `text_field`, it is refused without reading the rest of the file."""
 _LONGEST_WORD = 60
+_FEWEST_NESTED_WORDS = 5
 _SPACE_BESIDE_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]](?: |$)|(?:'s|n't)\b)|(?<=[(\[]) ")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -232,17 +234,19 @@ def _languages(file: OpenFile, group: Records, path: FieldPath, unit: str) -> li
 
 
 def _text_at(record: Any, paths: Iterable[FieldPath], convert: Callable[[str], str] = str) -> str:
-    values = (value for path in paths for value in _as_sentence(record, path) or values_at(record, path))
+    values = (value for path in paths for value in _values(record, path))
     return "\n\n".join(filter(None, (convert(value) for value in values if isinstance(value, str))))
 
 
-def _as_sentence(record: Any, path: FieldPath) -> list[str]:
-    """Join a list of single words, which is how datasets for tagging store their text."""
-    words = record.get(path[0]) if len(path) == 1 and type(record) is dict else None
-    if type(words) is not list or len(words) < 2:
-        return []
+def _values(record: Any, path: FieldPath) -> list[Any]:
+    """Return a field's values. Single words are joined, since datasets for tagging store sentences so."""
+    words = list(values_at(record, path))
+    is_plain_list = len(path) == 1 and type(record) is dict and record.get(path[0]) == words
+    # A few short values deep in a record may well be the turns of a chat.
+    if len(words) < (2 if is_plain_list else _FEWEST_NESTED_WORDS):
+        return words
     is_words = all(type(word) is str and len(word) < _LONGEST_WORD and " " not in word for word in words)
-    return [join_words(words)] if is_words else []
+    return [join_words(words)] if is_words and (is_plain_list or not any(map(is_prose, words))) else words
 
 
 def join_words(words: Iterable[str]) -> str:

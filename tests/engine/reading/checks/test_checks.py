@@ -25,7 +25,11 @@ NOT_PROSE = {
     "delimiters": "ISA*00*WARD*01~GS*HC*SENDER*RECEIVER~NM1*IL*1*ROE*ADA~CLM*A37*500~" * 4,
     "headers": "".join(f"WARC/1.0\nWARC-Type: conversion\nContent-Length: 5\n\n{text}\n" for text in NOTES),
     "annotated corpus": " ".join(f"{word}/NN" for word in " ".join(NOTES).split()),
-    "load file": "".join(f"þA1þ\x14þRoeþ\x14þ{text}þ\n" for text in NOTES),
+    "dump of a database": "-- Dump\n\nINSERT INTO notes VALUES " + ", ".join(f"({text!r})" for text in NOTES),
+    "escapes": "\\r\\n".join(NOTES),
+    "values of JSON or Python": "\n".join(repr(text.encode("ascii", "ignore")) for text in NOTES),
+    "transcripts": "".join(f"{at:>9}   Q. Where were you on that day?\n\n" for at in range(1, 26)),
+    "single words": "\n".join(" ".join(NOTES).split()),
     "numbers": "0.125 3.75 1200 88.5 17 0.004\n" * 9,
 }
 PROSE = [
@@ -36,6 +40,8 @@ PROSE = [
     "患者因发热住院,三天以后出院,没有发现其他的问题。" * 9,
     "See 42 U.S.C. § 1983; Roe v. Doe, 410 F.3d 113, 116 (2d Cir. 2005), for $1,250,000.\n" * 3,
     "ACGTTGCA" * 40,
+    "".join(f"{at}. Continue the diuretic, and weigh her daily.\n" for at in range(1, 12)),
+    "\n".join(["患者因发热住院。", "三天以后出院。"] * 9),
 ]
 
 

@@ -1,4 +1,4 @@
-"""This module streams the text of a Word document (docx).
+"""This module streams the text of a Word document (docx, or saved as one XML file).
 
 The usual library loads a whole document into memory, and parses its XML outside our limits.
 """
@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from posixpath import basename, join, normpath
 
+from wholeword.reading.files import OpenFile
 from wholeword.reading.parsers.attachments import Attachments
 from wholeword.reading.parsers.office.symbol_fonts import is_symbol_font, symbol_text
 from wholeword.reading.parsers.xml_documents import parse_xml
 from wholeword.reading.records.text_builder import TextBuilder
+from wholeword.reading.streams.decoding import utf8_blocks
 from wholeword.reading.streams.unpacking import Package
 
 _WORD_PARTS = ("document", "footnotes", "endnotes", "comments", "header", "footer")
@@ -19,6 +21,7 @@ _WORD_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakH
 # These hold tab stops, deleted and moved text, old formatting, a second copy of a text box, and
 # pronunciation guides.
 _NOT_TEXT = {"tabs", "del", "moveFrom", "rPrChange", "pPrChange", "Fallback", "rt"}
+_WORD_XML = re.compile(r'progid="Word\.Document"|<w:(?:wordDocument|document)\s')
 _OFF = ("0", "false", "off")
 
 
@@ -58,7 +61,7 @@ class _Index:
 
 
 class _WordText:
-    def __init__(self, package: Package, hidden_styles: set[str]) -> None:
+    def __init__(self, package: OpenFile, hidden_styles: set[str]) -> None:
         self.lines = TextBuilder()
         self._package, self._hidden_styles = package, hidden_styles
         self._ignored = 0
@@ -139,6 +142,15 @@ def docx_text(package: Package, attachments: Attachments) -> Iterator[bytes]:
             handler.lines.add_break("\n\n")
             handler.lines.add(text)
             yield handler.lines.take().encode()
+
+
+def is_word_xml(start: str) -> bool:
+    return bool(_WORD_XML.search(start, 0, 1024))
+
+
+def word_xml_text(file: OpenFile) -> Iterator[bytes]:
+    handler = _WordText(file, set())
+    return (handler.lines.take().encode() for _ in parse_xml(file, utf8_blocks(file), handler))
 
 
 def _has_type(content_type: str, kind: str) -> bool:
