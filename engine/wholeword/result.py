@@ -10,6 +10,7 @@ from wholeword.errors import TokenizerError
 from wholeword.evaluation.report import Evaluation, Report
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.formats.prefix_space import with_prefix_space
 from wholeword.output import ENTRIES_FILE, REPORT_FILE, entries_file, write_folder
 from wholeword.spec import Spec
 from wholeword.training.vocabulary import Vocabulary
@@ -44,8 +45,10 @@ class TrainingResult:
             raise TokenizerError(
                 "transformers is not installed.", "Run `pip install transformers`."
             ) from None
+        # This class would silently ignore the option.
+        tokenizer = with_prefix_space(self.tokenizer) if options.get("add_prefix_space") else self.tokenizer
         with tempfile.TemporaryDirectory() as folder:
-            write_folder(Path(folder), self.files)
+            write_folder(Path(folder), {**self.files, "tokenizer.json": tokenizer.definition})
             loaded = PreTrainedTokenizerFast.from_pretrained(folder, **options)
         loaded.name_or_path = self.tokenizer.name
         return loaded
