@@ -23,6 +23,7 @@ Balance = Literal["auto", "none", "equal", "parity"]
 SplitPattern = Literal[
     "wholeword", "wholeword-medical", "wholeword-legal", "wholeword-bert", "gpt2", "gpt4", "bert"
 ]
+CaseRule = Literal["dotted I", "dotless I", "final sigma"]
 Template = Literal["none", "bert", "roberta", "llama", "t5"]
 
 SENTENCEPIECE_ALGORITHMS = ("sentencepiece-bpe", "unigram")
@@ -197,6 +198,8 @@ class ResolvedSpec(BaseModel):
     template: Template
     add_prefix_space: bool
     lowercase: bool
+    case_rules: tuple[CaseRule, ...] = ()
+    """`lowercase` follows these rules, which the corpora's languages need."""
     normalization: Normalization
     split_pattern: SplitPattern
     min_frequency: int
