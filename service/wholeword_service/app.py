@@ -1,6 +1,5 @@
 """Build the web application from its routes, pages and middleware."""
 
-import threading
 from functools import cache
 from importlib.metadata import version
 
@@ -20,12 +19,16 @@ from wholeword_service.corpora import routes as corpora
 from wholeword_service.database.rows import ComparisonRow, TokenizerRow
 from wholeword_service.glossaries import routes as glossaries
 from wholeword_service.jobs import routes as jobs
+from wholeword_service.jobs.following.watcher import Watcher
 from wholeword_service.tables import routes as tables
 from wholeword_service.tokenizers import routes as tokenizers
 from wholeword_service.web.body_limit import LimitBody
+from wholeword_service.web.connections import UploadLimiter
 from wholeword_service.web.observing import Observe
 from wholeword_service.web.openapi import build_openapi
+from wholeword_service.web.prefix import SetPrefix
 from wholeword_service.web.problems import problem_response
+from wholeword_service.web.ranges import AnswerHead, ServeRanges
 
 _DESCRIPTION = """Train tokenizers that keep a domain's jargon whole, and see how much better they are.
 
@@ -45,7 +48,8 @@ def create_app(backend: Backend) -> FastAPI:
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, problem_response)
     app.state.backend = backend
-    app.state.stopping = threading.Event()
+    app.state.watcher = Watcher(backend)
+    app.state.uploads = UploadLimiter()
     app.state.metrics = Metrics(backend)
     app.state.check_readiness = ReadinessCheck(backend)
     for router in (
@@ -60,7 +64,10 @@ def create_app(backend: Backend) -> FastAPI:
     dashboard.install(app)
     app.openapi = cache(lambda: build_openapi(app))  # type: ignore[method-assign]
     # The middleware that is added last runs first.
-    app.add_middleware(LimitBody, limits=backend.limits)
+    app.add_middleware(ServeRanges, folder=backend.settings.data_dir)
+    app.add_middleware(LimitBody, settings=backend.settings)
     app.add_middleware(Guard, backend=backend)
+    app.add_middleware(AnswerHead)
     app.add_middleware(Observe, metrics=app.state.metrics)
+    app.add_middleware(SetPrefix, prefix=backend.settings.root_path)
     return app

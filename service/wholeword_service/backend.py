@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from wholeword_service.access.recording import Accesses
 from wholeword_service.broker import Broker
 from wholeword_service.database.engine import Database
 from wholeword_service.database.rows import WorkspaceRow
@@ -53,6 +54,7 @@ class Scope:
     backend: Backend
     workspace_id: str = DEFAULT_WORKSPACE_ID
     request_id: str | None = None
+    accesses: Accesses = field(default_factory=Accesses, compare=False)
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -70,4 +72,5 @@ class Scope:
             session.execute(
                 select(WorkspaceRow.id).filter_by(id=self.workspace_id).with_for_update(key_share=True)
             )
+            self.accesses.note_changes_of(session)
             yield session

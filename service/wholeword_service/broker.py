@@ -11,6 +11,7 @@ from filelock import FileLock
 from kombu import Exchange, Queue
 
 from wholeword_service.database.engine import use_write_ahead_log
+from wholeword_service.errors import SetupError
 from wholeword_service.schemas.job_kinds import LANES
 from wholeword_service.settings import Settings
 
@@ -64,7 +65,11 @@ class Broker:
         self.app.conf.update(_COMMON, task_queues=[_queue(lane) for lane in LANES])
         self.app.conf.task_default_queue = queue_name(LANES[0])
         if settings.broker_url:
-            self.app.conf.update(_REDIS, broker_url=settings.broker_url.get_secret_value())
+            self.app.conf.update(_REDIS, broker_url=(url := settings.broker_url.get_secret_value()))
+            if url.startswith("rediss:"):
+                # Without this, kombu accepts any certificate. Options in the URL take its place, and those
+                # verify too unless they say otherwise.
+                self.app.conf.broker_use_ssl = {"ssl_cert_reqs": "required"}
         else:
             self.app.conf.update(_SQLITE, broker_url=f"sqlite:///{self._file}")
 
@@ -87,10 +92,15 @@ class Broker:
         try:
             self._connection = self._connection or self.app.connection_for_write()
             yield self._connection
-        except Exception:
+        except Exception as error:
             broken, self._connection = self._connection, None
             with suppress(Exception):
                 broken.collect()
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise SetupError(
+                    "Redis's certificate is not trusted, or is for another name.",
+                    "Add ?ssl_ca_certs=FILE to WHOLEWORD_BROKER_URL. docs/settings.md has the other ways.",
+                ) from error
             raise
         finally:
             self._lock.release()

@@ -32,6 +32,12 @@ class NotFoundError(ServiceError):
     code, status = "not_found", 404
 
 
+class StalledError(ServiceError):
+    """The caller stopped sending the request's body."""
+
+    code, status = "request_timeout", 408
+
+
 class ConflictError(ServiceError):
     code, status = "conflict", 409
 

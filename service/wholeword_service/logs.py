@@ -6,6 +6,7 @@ They never carry a user's text. An exception's message may quote such text, so i
 import json
 import logging
 import sys
+import threading
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,10 +16,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TextIO
 
+from cachetools import TTLCache
+
 from wholeword_service.settings import Settings
 
 _context: ContextVar[Mapping[str, Any]] = ContextVar("log_context", default=MappingProxyType({}))
 _logger = logging.getLogger("wholeword")
+_access_logger = logging.getLogger("wholeword.access")
+_REPEAT_SECONDS = 60
 
 
 @contextmanager
@@ -33,6 +38,11 @@ def log_context(**fields: Any) -> Iterator[None]:
 
 def log(event: str, level: int = logging.INFO, error: BaseException | None = None, **fields: Any) -> None:
     _logger.log(level, event, exc_info=error, extra={"fields": fields})
+
+
+def log_access(event: str, **fields: Any) -> None:
+    """Log what the holder of a key did. No log level leaves this out, since a review needs all of it."""
+    _access_logger.info(event, extra={"fields": fields})
 
 
 def warn(event: str, error: BaseException, **fields: Any) -> None:
@@ -65,12 +75,35 @@ def _describe(error: BaseException) -> dict[str, Any]:
     return {"exception": type(error).__name__, "traceback": locations}
 
 
+class RepeatFilter(logging.Filter):
+    """Let a library repeat a message once a minute.
+
+    When the process has no more files to open, asyncio reports that thousands of times a second.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent: TTLCache[tuple[str, str], bool] = TTLCache(100, _REPEAT_SECONDS)
+        self._lock = threading.Lock()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.partition(".")[0] == _logger.name:
+            return True
+        key = record.name, record.getMessage()
+        with self._lock:
+            if is_new := key not in self._recent:
+                self._recent[key] = True
+        return is_new
+
+
 def configure_logging(settings: Settings, stream: TextIO | None = None) -> None:
     handler = logging.StreamHandler(stream or sys.stderr)
     handler.setFormatter(Formatter(as_json=settings.log_format == "json"))
+    handler.addFilter(RepeatFilter())
     # At lower levels, libraries log their input, which may be a user's text.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     _logger.setLevel(settings.log_level.upper())
+    _access_logger.setLevel(logging.INFO)
     # Even their warnings quote bytes of a malformed upload, or of a file that is being read.
     for name in ("python_multipart", "pypdf", "pdfminer", "charset_normalizer"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

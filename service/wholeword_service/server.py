@@ -17,6 +17,7 @@ from wholeword_service.logs import configure_logging, log
 from wholeword_service.settings import Settings
 from wholeword_service.startup import open_backend
 from wholeword_service.storage.scratch import remove_abandoned_scratch
+from wholeword_service.web.connections import allow_many_connections, protocol_with_timeout
 
 _GRACE_SECONDS = 10
 
@@ -53,6 +54,7 @@ def listen(backend: Backend) -> Iterator[socket.socket]:
 
 def serve_requests(backend: Backend, listener: socket.socket, on_ready: Callable[[str], None] | None) -> None:
     remove_abandoned_scratch(backend.settings)
+    allow_many_connections()
     app = create_app(backend)
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -68,10 +70,11 @@ def serve_requests(backend: Backend, listener: socket.socket, on_ready: Callable
             # Unlike uvicorn's own handler, this one does not raise the signal again, so the caller can clean
             # up.
             self.force_exit, self.should_exit = self.should_exit, True
-            app.state.stopping.set()
+            app.state.watcher.is_stopping = True
 
     config = uvicorn.Config(
         app,
+        http=protocol_with_timeout(backend.settings.request_timeout_seconds),
         log_config=None,
         access_log=False,
         server_header=False,

@@ -1,6 +1,7 @@
 """Every setting is read from a `WHOLEWORD_*` variable. docs/settings.md describes them."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,6 +12,8 @@ from wholeword.limits import Limits
 from wholeword_service.errors import SetupError
 
 PREFIX = "WHOLEWORD_"
+PATH_PREFIX = r"(/[A-Za-z0-9_~@-][A-Za-z0-9_~@.-]*)*"
+"""A path prefix goes into pages, redirects and cookies, so it may have only plain characters."""
 
 
 def _default_data_dir() -> Path:
@@ -25,12 +28,14 @@ class Settings(BaseSettings, Limits):
     broker_url: SecretStr | None = None
     storage_url: str | None = None
     s3_endpoint: str | None = None
-    s3_region: str = "us-east-1"
+    s3_region: str | None = None
     s3_access_key_id: str | None = None
     s3_secret_access_key: SecretStr | None = None
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
+    root_path: str = ""
+    request_timeout_seconds: float = Field(default=60, gt=0)
     offline: bool = False
     hf_token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -54,6 +59,13 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _make_absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
+
+    @field_validator("root_path")
+    @classmethod
+    def _check_prefix(cls, path: str) -> str:
+        if not re.fullmatch(PATH_PREFIX, path := path.rstrip("/")):
+            raise ValueError("must be a path such as /wholeword")
+        return path
 
     @model_validator(mode="after")
     def _check_addresses(self) -> Self:

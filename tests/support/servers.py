@@ -110,11 +110,23 @@ class Server:
 
 
 class Redis(Server):
-    def __init__(self):
-        program, (self.port,) = find_program("redis-server"), free_ports(1)
+    """With `tls`, it also listens on `tls_port`, with a self-signed `certificate` for 127.0.0.1."""
+
+    def __init__(self, tls=False):
+        program, (self.port, self.tls_port) = find_program("redis-server"), free_ports(2)
         super().__init__()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         command = [program, "--bind", "127.0.0.1", "--port", self.port, "--save", "", "--dir", self.folder]
+        if tls:
+            self.certificate, key = self.folder / "certificate.pem", self.folder / "key.pem"
+            create = (
+                "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+            )
+            subprocess.run(
+                [*create.split(), "-out", self.certificate, "-keyout", key], check=True, capture_output=True
+            )
+            command += ["--tls-port", self.tls_port, "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", self.certificate, "--tls-key-file", key]
         self.process = Process(command, self.folder / "log")
 
     def client(self):

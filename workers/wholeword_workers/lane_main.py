@@ -27,7 +27,8 @@ def _celery_worker(backend: Backend, lane: str, supervisor: Supervisor) -> Any:
     app.set_current()
 
     def run_job(job_id: str) -> None:
-        supervisor.run(job_id)
+        # A message stands for one waiting job, but the rows say whose turn it is.
+        supervisor.run_next()
 
     app.task(run_job, name=RUN_JOB)
     # Threads are enough, since each only watches the process that runs its job.

@@ -17,6 +17,7 @@ from wholeword_service.backend import Backend, Scope
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import JobRow
 from wholeword_service.jobs import states
+from wholeword_service.jobs.turns import next_to_start
 from wholeword_service.logs import warn
 from wholeword_service.outages import is_database_down
 
@@ -72,13 +73,16 @@ class Attempt:
                 time.sleep(0.5)
 
 
-def claim(backend: Backend, job_id: str) -> Attempt | None:
-    """Start an attempt at a queued job. Return `None` if the message was stale or a duplicate."""
-    with backend.database.writing() as session:
-        queued = select(JobRow).filter_by(id=job_id, status="queued").where(JobRow.lane.is_not(None))
-        job = session.scalar(queued.with_for_update())
-        if job is None:
-            return None
-        scope = Scope(backend, job.workspace_id, job.request_id)
-        states.start(session, scope, job)
-    return Attempt(scope, job.id, job.attempt)
+def claim(backend: Backend, lane: str) -> Attempt | None:
+    """Start an attempt at the job whose turn it is. Return `None` if no job waits in the lane."""
+    while True:
+        with backend.database.writing() as session:
+            if (job_id := next_to_start(session, lane)) is None:
+                return None
+            # Another worker may have claimed it meanwhile, and then the next job's turn has come.
+            if job := session.scalar(
+                select(JobRow).filter_by(id=job_id, status="queued", lane=lane).with_for_update()
+            ):
+                scope = Scope(backend, job.workspace_id, job.request_id)
+                states.start(session, scope, job)
+                return Attempt(scope, job.id, job.attempt)

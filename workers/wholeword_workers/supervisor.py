@@ -34,7 +34,7 @@ def _note_compiling(session: Session, job: JobRow) -> None:
 
 class Supervisor:
     def __init__(self, backend: Backend, lane: str) -> None:
-        self._backend, self._settings = backend, backend.settings
+        self._backend, self._settings, self._lane = backend, backend.settings, lane
         # Only the short lane stays warm. For a long job, the seconds that a process takes to start do not
         # matter.
         self._runners = RunnerPool(backend.settings, stays_warm=backend.settings.warm_up and lane == "short")
@@ -52,10 +52,12 @@ class Supervisor:
     def close(self) -> None:
         self._runners.close()
 
-    def run(self, job_id: str) -> None:
-        """Run a job. After an error here, the sweeper sends it again or waits for its lease to expire."""
+    def run_next(self) -> None:
+        """Run the next job. After an error here, the sweeper sends a message or waits out the lease."""
+        job_id = None
         try:
-            if not self._is_draining and (attempt := claim(self._backend, job_id)):
+            if not self._is_draining and (attempt := claim(self._backend, self._lane)):
+                job_id = attempt.job_id
                 with log_context(job_id=job_id, attempt=attempt.number, request_id=attempt.scope.request_id):
                     self._supervise(attempt)
         except Exception as error:

@@ -1,19 +1,17 @@
 """This module lists and streams the objects at an `s3://` address. The service never calls it."""
 
-import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 from wholeword.errors import ReadError
+from wholeword.reading.s3 import BucketFailure, failure_of, open_bucket
 from wholeword.reading.source import StreamedSource
 from wholeword.reading.streams.unpacking import printable
 
-_ERROR_CODE = re.compile(r"<Code>(\w+)</Code>|\b[345]\d\d [A-Z][A-Za-z ]+")
+_NO_ANSWER = BucketFailure("the server does not answer, or no credentials were found", None)
 _FIX = (
     "Check the address, and AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION. "
     "A server other than Amazon's needs AWS_ENDPOINT_URL."
@@ -29,11 +27,10 @@ def find_objects(address: str) -> list[StreamedSource]:
     """Return the object at the address, or else those under it, in the order of a folder's files."""
     bucket, _, key = address.removeprefix("s3://").partition("/")
     with _explaining_failure(address):
-        store = _open_bucket(bucket)
+        store, size = _reach_bucket(bucket, key)
         # Some servers answer for a folder too, with a size of 0.
-        with suppress(FileNotFoundError):
-            if key and (size := store.head(key)["size"]):
-                return [StreamedSource(key.rpartition("/")[2], partial(_blocks, store, bucket, key), size)]
+        if size:
+            return [StreamedSource(key.rpartition("/")[2], partial(_blocks, store, bucket, key), size)]
         sizes = {each["path"]: each["size"] for batch in store.list(key or None) for each in batch}
     # A console marks each folder with an empty object.
     folders = {key, *(path.rpartition("/")[0] for path in sizes)}
@@ -47,22 +44,30 @@ def find_objects(address: str) -> list[StreamedSource]:
     return sources
 
 
-def _open_bucket(bucket: str) -> Any:
-    from obstore.store import S3Store
+def _reach_bucket(bucket: str, key: str) -> tuple[Any, int]:
+    """Return the bucket's store and the size of the object, which is 0 if there is none.
 
-    # The library itself reads the keys and the region from the AWS_* variables.
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    return S3Store(
-        bucket,
-        config={"endpoint": endpoint} if endpoint else {},
-        client_options={
-            "allow_http": (endpoint or "").startswith("http://"),
-            # The default of 30 s covers the whole body, which is fetched only as fast as it is parsed.
-            "timeout": timedelta(days=1),
-            "read_timeout": timedelta(seconds=60),
-        },
-        retry_config={"max_retries": 3},
-    )
+    The first attempt is quick, so that a wrong address fails quickly. Only a busy server is waited for.
+    """
+    from obstore.exceptions import BaseError
+
+    quick, patient = (open_bucket(f"s3://{bucket}", patient=each) for each in (False, True))
+    try:
+        return patient, _size_of(quick, key)
+    except BaseError as error:
+        if not ((failure := failure_of(error, "AWS_REGION")) and failure.is_transient):
+            raise
+    return patient, _size_of(patient, key)
+
+
+def _size_of(store: Any, key: str) -> int:
+    if not key:
+        next(store.list(chunk_size=1), None)
+        return 0
+    # This is a GET whose body is not read, because the answer to a HEAD does not say why it was refused.
+    with suppress(FileNotFoundError):
+        return int(store.get(key).meta["size"])
+    return 0
 
 
 def _blocks(store: Any, bucket: str, key: str) -> Iterator[bytes]:
@@ -77,7 +82,7 @@ def _explaining_failure(address: str) -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError, ValueError) as error:
-        # The library's message runs to many lines, and may hold the request.
-        codes = [match[1] or match[0].strip() for match in _ERROR_CODE.finditer(str(error))]
-        cause = codes[-1] if codes else "the server, the region or the credentials may be wrong"
-        raise ReadError(f"{printable(address)} cannot be read: {cause}.", _FIX) from None
+        failure = failure_of(error, "AWS_REGION") or _NO_ANSWER
+        raise ReadError(
+            f"{printable(address)} cannot be read: {failure.cause}.", failure.fix or _FIX
+        ) from None

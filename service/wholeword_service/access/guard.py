@@ -4,7 +4,7 @@ This is middleware, because FastAPI reads a whole body before it runs dependenci
 """
 
 import ipaddress
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -16,6 +16,7 @@ from wholeword_service.access.keys import Caller
 from wholeword_service.access.quotas import RateLimiter
 from wholeword_service.backend import DEFAULT_WORKSPACE, DEFAULT_WORKSPACE_ID, Backend
 from wholeword_service.errors import ForbiddenError, UnauthorizedError
+from wholeword_service.web.prefix import route_path, with_prefix
 from wholeword_service.web.problems import wants_page
 
 COOKIE = "wholeword_session"
@@ -51,11 +52,8 @@ class Guard:
         self._needs_key = not is_loopback(backend.settings.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
         request = Request(scope)
-        if is_public(scope["path"]):
+        if is_public(route_path(request)):
             _refuse_cross_site_write(request)
             await self._app(scope, receive, send)
             return
@@ -64,7 +62,7 @@ class Guard:
         except UnauthorizedError:
             if request.method != "GET" or not wants_page(request):
                 raise
-            await RedirectResponse(SIGN_IN_PATH, 303)(scope, receive, send)
+            await RedirectResponse(_sign_in_url(request), 303)(scope, receive, send)
             return
         request.state.caller = caller
         if caller.read_only and not _only_reads(request):
@@ -89,6 +87,13 @@ class Guard:
             "This service needs an API key.",
             "Send `Authorization: Bearer KEY`. `wholeword keys create` makes a key.",
         )
+
+
+def _sign_in_url(request: Request) -> str:
+    """Return the address of the sign-in page, which then leads back to the page that was asked for."""
+    query = request.scope["query_string"].decode(errors="replace")
+    asked = route_path(request) + (f"?{query}" if query else "")
+    return with_prefix(request, SIGN_IN_PATH if asked == "/" else f"{SIGN_IN_PATH}?next={quote(asked)}")
 
 
 def _only_reads(request: Request) -> bool:
@@ -133,6 +138,7 @@ def sign_in(request: Request, response: Response, secret: str) -> None:
         COOKIE,
         keys.start_sign_in(request.app.state.backend, secret.strip()),
         max_age=int(keys.SIGN_IN_LIFETIME.total_seconds()),
+        path=request.scope["root_path"] or "/",
         httponly=True,
         samesite="lax",
         secure=request.headers.get("x-forwarded-proto", request.url.scheme) == "https",
@@ -142,4 +148,4 @@ def sign_in(request: Request, response: Response, secret: str) -> None:
 def sign_out(request: Request, response: Response) -> None:
     if token := request.cookies.get(COOKIE):
         keys.end_sign_in(request.app.state.backend, token)
-    response.delete_cookie(COOKIE)
+    response.delete_cookie(COOKIE, path=request.scope["root_path"] or "/")

@@ -15,6 +15,7 @@ from wholeword_service.database.columns import new_id
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import KeyRow, SignInRow, WorkspaceRow
 from wholeword_service.errors import BadRequestError, NotFoundError, UnauthorizedError
+from wholeword_service.logs import log_access
 
 SIGN_IN_LIFETIME = timedelta(hours=12)
 _WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
@@ -141,6 +142,7 @@ def start_sign_in(backend: Backend, secret: str) -> str:
     with backend.database.writing() as session:
         expires_at = now(session) + SIGN_IN_LIFETIME
         session.add(SignInRow(digest=_digest(token), key_id=caller.key_id, expires_at=expires_at))
+    log_access("signed in", workspace_id=caller.workspace_id, key_id=caller.key_id)
     return token
 
 

@@ -3,7 +3,7 @@
 import time
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from wholeword_service.access.keys import Caller
 from wholeword_service.backend import Scope
@@ -14,11 +14,13 @@ from wholeword_service.database.rows import (
     CorpusRow,
     CountsRow,
     GlossaryRow,
+    InputRow,
     JobRow,
     TokenizerRow,
 )
 from wholeword_service.errors import BusyError, QueueFullError, QuotaError
 from wholeword_service.schemas import Workspace
+from wholeword_service.schemas.job_kinds import PUBLIC_KINDS
 
 
 def stored_bytes(session: Session, scope: Scope) -> int:
@@ -53,11 +55,22 @@ def queued_jobs(session: Session, scope: Scope) -> int:
     return session.execute(waiting.filter_by(workspace_id=scope.workspace_id, status="queued")).scalar_one()
 
 
-def require_queue_capacity(session: Session, scope: Scope) -> None:
+def queued_uploads(session: Session, scope: Scope) -> int:
+    """Count the corpora that wait to be read. One that a queued job needs has been counted with that job."""
+    user = aliased(JobRow)
+    needed = select(InputRow.input_id).join(user, user.id == InputRow.owner_id)
+    needed = needed.where(user.status == "queued", user.kind.in_(list(PUBLIC_KINDS)))
+    waiting = select(func.count()).select_from(CorpusRow).join(JobRow, JobRow.id == CorpusRow.job_id)
+    own = (CorpusRow.workspace_id == scope.workspace_id, JobRow.status == "queued")
+    return session.execute(waiting.where(*own, CorpusRow.id.not_in(needed))).scalar_one()
+
+
+def require_queue_within_limit(session: Session, scope: Scope) -> None:
+    """Call this after queueing work, in the same transaction, which the error then rolls back."""
     limit = scope.backend.settings.workspace_queued_jobs
-    if queued_jobs(session, scope) >= limit:
+    if queued_jobs(session, scope) + queued_uploads(session, scope) > limit:
         raise QueueFullError(
-            f"The workspace already has {limit:,} queued jobs, which is its limit.",
+            f"The workspace already has {limit:,} queued jobs and uploads, which is its limit.",
             "Wait for some to start, cancel some, or raise WHOLEWORD_WORKSPACE_QUEUED_JOBS.",
         )
 
@@ -71,6 +84,7 @@ def describe_workspace(scope: Scope, caller: Caller) -> Workspace:
             stored_bytes=stored_bytes(session, scope),
             max_stored_bytes=settings.workspace_storage_bytes,
             queued_jobs=queued_jobs(session, scope),
+            queued_uploads=queued_uploads(session, scope),
             max_queued_jobs=settings.workspace_queued_jobs,
             max_requests_per_minute=settings.workspace_requests_per_minute,
         )

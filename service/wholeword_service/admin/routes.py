@@ -13,16 +13,17 @@ from wholeword_service.admin.readiness import Readiness
 from wholeword_service.errors import NotFoundError
 from wholeword_service.schemas import Workspace
 from wholeword_service.web.dependencies import CallerScope
+from wholeword_service.web.prefix import with_prefix
 
 _DOCS_PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>Wholeword API</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="/docs/favicon-32x32.png"><link rel="stylesheet" href="/docs/swagger-ui.css"></head>
+<link rel="icon" href="{docs}/favicon-32x32.png"><link rel="stylesheet" href="{docs}/swagger-ui.css"></head>
 <body><div id="docs"></div>
-<script src="/docs/swagger-ui-bundle.js"></script><script src="/docs/start.js"></script></body></html>"""
+<script src="{docs}/swagger-ui-bundle.js"></script><script src="{docs}/start.js"></script></body></html>"""
 # By default, Swagger sends the document's address to an online validator.
 _DOCS_SCRIPT = (
-    'SwaggerUIBundle({url: "/openapi.json", dom_id: "#docs", deepLinking: true, validatorUrl: null});'
+    'SwaggerUIBundle({url: "openapi.json", dom_id: "#docs", deepLinking: true, validatorUrl: null});'
 )
 _DOCS_POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
@@ -41,14 +42,12 @@ class Health(BaseModel):
     version: str
 
 
-@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def get_health(request: Request) -> Health:
     """Check that this process is alive. The database is not asked."""
     return Health(version=request.app.version)
 
 
-@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 def get_readiness(request: Request) -> Readiness:
     """Check the database, the broker and the storage. If any is down, the answer is a 503 that names it."""
@@ -69,8 +68,9 @@ def get_workspace(request: Request, scope: CallerScope) -> Workspace:
 
 
 @router.get("/docs", include_in_schema=False)
-async def get_docs() -> Response:
-    return HTMLResponse(_DOCS_PAGE, headers={"Content-Security-Policy": _DOCS_POLICY})
+async def get_docs(request: Request) -> Response:
+    page = _DOCS_PAGE.format(docs=with_prefix(request, "/docs"))
+    return HTMLResponse(page, headers={"Content-Security-Policy": _DOCS_POLICY})
 
 
 @router.get("/docs/{name}", include_in_schema=False)

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from wholeword.reading.options import ReadOptions
 from wholeword.reading.read import check_source
 from wholeword.reading.source import Source
-from wholeword_service.access.quotas import require_storage
+from wholeword_service.access.quotas import require_queue_within_limit, require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
@@ -79,7 +79,13 @@ def create_corpus(
     scope: Scope, sources: Sequence[Source], options: CorpusOptions, idempotency: Idempotency | None = None
 ) -> Corpus:
     with stage_corpus(scope, sources, options) as staged, scope.changing() as session:
-        corpus_id = create_once(session, scope, idempotency, lambda: staged.record(session, scope))
+
+        def record_within_quota() -> str:
+            staged.record(session, scope)
+            require_queue_within_limit(session, scope)
+            return staged.id
+
+        corpus_id = create_once(session, scope, idempotency, record_within_quota)
     publish_new(scope.backend)
     return get_corpus(scope, corpus_id)
 

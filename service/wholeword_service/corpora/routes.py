@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from wholeword_service.corpora import queries
+from wholeword_service.jobs.following.waiting import Wait, wait_until
 from wholeword_service.schemas import Corpus, CorpusOptions, Deletion, ListQuery, Page, Rename
 from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.openapi import FILES, upload_body
 from wholeword_service.web.uploads import receive_upload
-from wholeword_service.web.waiting import Wait, wait_until
 
 router = APIRouter(prefix="/v1/corpora", tags=["Corpora"])
 
@@ -36,7 +36,7 @@ def list_corpora(scope: CallerScope, query: Annotated[ListQuery, Query()]) -> Pa
 @router.get("/{id}")
 async def get_corpus(request: Request, scope: CallerScope, id: str, wait: Wait = 0) -> Corpus:
     return await wait_until(
-        request, lambda: queries.get_corpus(scope, id), lambda corpus: corpus.status != "reading", wait
+        request, scope, id, queries.get_corpus, lambda corpus: corpus.status != "reading", wait
     )
 
 

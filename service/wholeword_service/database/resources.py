@@ -30,6 +30,7 @@ def find(session: Session, scope: Scope, table: type[Table], resource_id: str, l
     if row is None:
         named = f"{table.resource} {resource_id}" if is_id(resource_id) else f"such {table.resource}"
         raise NotFoundError(f"There is no {named}.", f"GET /v1/{table.__tablename__} lists their ids.")
+    scope.accesses.note("read", row.id)
     return row
 
 
@@ -41,6 +42,8 @@ def find_page(
     rows = select(table).where(*_visible(scope, table)).order_by(table.id.desc()).limit(query.limit + 1)
     rows = rows.filter_by(**{column: value for column, value in equal_to.items() if value is not None})
     found = session.scalars(rows.where(table.id < query.after) if query.after else rows).all()
+    for row in found[: query.limit]:
+        scope.accesses.note("read", row.id)
     return found[: query.limit], len(found) > query.limit
 
 

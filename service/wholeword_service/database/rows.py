@@ -149,6 +149,8 @@ class JobRow(ResourceRow):
 
     lane: Mapped[str | None]
     """The lane is `None` while the job waits for a corpus."""
+    turn: Mapped[int] = mapped_column(server_default="0")
+    """Of a lane's queued jobs, the one with the lowest turn starts next."""
     publish_at: Mapped[datetime | None]
     """Another message is due at this time, if the job is still queued."""
     messages: Mapped[int] = mapped_column(default=0)

@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from wholeword_service.access.quotas import require_queue_capacity
+from wholeword_service.access.quotas import require_queue_within_limit
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
@@ -98,7 +98,6 @@ def _retry(session: Session, scope: Scope, job: JobRow) -> str:
             f"The job's status is {job.status}.",
             "Only a failed or cancelled job can be retried; submit a new one.",
         )
-    require_queue_capacity(session, scope)
     for input_id in resources.inputs_of(session, job.id):
         try:
             needed = resources.find(session, scope, _INPUT_TABLES[input_id[:3]], input_id)
@@ -110,6 +109,7 @@ def _retry(session: Session, scope: Scope, job: JobRow) -> str:
             _read_again(session, scope, needed)
     job.lost_attempts, job.started_at = 0, None
     states.enqueue(session, scope, job, "Retried.")
+    require_queue_within_limit(session, scope)
     return job.id
 
 

@@ -1,18 +1,16 @@
 """These routes serve `/v1/jobs`."""
 
-import time
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from fastapi.sse import format_sse_event
 from starlette.concurrency import run_in_threadpool
 
 from wholeword.spec import Spec
-from wholeword_service.backend import Scope
-from wholeword_service.errors import BadRequestError, NotFoundError
+from wholeword_service.errors import BadRequestError
 from wholeword_service.jobs import queries
+from wholeword_service.jobs.following.streaming import stream_events
+from wholeword_service.jobs.following.waiting import Wait, wait_until
 from wholeword_service.jobs.kinds import training
 from wholeword_service.schemas import (
     Deletion,
@@ -29,10 +27,8 @@ from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.downloads import documented
 from wholeword_service.web.openapi import FILE, FILES, upload_body
 from wholeword_service.web.uploads import Upload, has_files, parse_json, receive_upload
-from wholeword_service.web.waiting import Wait, is_stopping, pause, wait_until
 
 EVENT_STREAM = "text/event-stream"
-_KEEP_ALIVE_SECONDS = 10
 _ACCEPTED_BODIES = "Send a JSON spec; or text, as a multipart `file` or as a raw body with `?filename=`."
 _SPEC_PART = {
     "type": "string",
@@ -91,7 +87,7 @@ def list_jobs(scope: CallerScope, query: Annotated[JobQuery, Query()]) -> Page[J
 
 @router.get("/{id}")
 async def get_job(request: Request, scope: CallerScope, id: str, wait: Wait = 0) -> Job:
-    return await wait_until(request, lambda: queries.get_job(scope, id), lambda job: job.is_finished, wait)
+    return await wait_until(request, scope, id, queries.get_job, lambda job: job.is_finished, wait)
 
 
 @router.patch("/{id}")
@@ -135,30 +131,5 @@ def list_events(
     page = queries.list_events(scope, id, after, limit)
     if EVENT_STREAM not in request.headers.get("accept", ""):
         return page
-    stream = _stream_events(request, scope, id, max(after, last_event_id))
+    stream = stream_events(request.app.state.watcher, scope, id, max(after, last_event_id))
     return StreamingResponse(stream, media_type=EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
-
-
-def _fetch_job_and_events(scope: Scope, job_id: str, after: int) -> tuple[Job, Page[JobEvent]]:
-    # The job is read first. If it has finished, the events that are read after it are complete.
-    return queries.get_job(scope, job_id), queries.list_events(scope, job_id, after, MAX_PAGE_SIZE)
-
-
-async def _stream_events(request: Request, scope: Scope, job_id: str, after: int) -> AsyncIterator[bytes]:
-    started = last_sent = time.monotonic()
-    shown = None
-    while not is_stopping(request):
-        try:
-            job, events = await run_in_threadpool(_fetch_job_and_events, scope, job_id, after)
-        except NotFoundError:
-            return
-        for event in events.data:
-            yield format_sse_event(data_str=event.model_dump_json(), event="log", id=str(after := event.id))
-        if events.has_more:
-            continue
-        if job != shown or time.monotonic() - last_sent > _KEEP_ALIVE_SECONDS:
-            yield format_sse_event(data_str=job.model_dump_json(), event="job")
-            shown, last_sent = job, time.monotonic()
-        if job.is_finished:
-            return
-        await pause(started)

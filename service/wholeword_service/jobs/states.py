@@ -18,6 +18,7 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.engine import now
 from wholeword_service.database.rows import CorpusRow, EventRow, InputRow, JobRow, Json
+from wholeword_service.jobs.turns import next_turn
 from wholeword_service.schemas.common import Failure
 from wholeword_service.schemas.job_kinds import JOB_KINDS, READING_SHARE
 from wholeword_service.schemas.jobs import UNFINISHED, EventType, JobStatus
@@ -74,7 +75,7 @@ def _schedule(session: Session, scope: Scope, job: JobRow, delay: timedelta = ti
     else:
         size = sum(corpus.stored_bytes for corpus in corpora)
         job.lane = JOB_KINDS[job.kind].choose_lane(job.spec, size, scope.backend.settings.short_job_bytes)
-        job.publish_at, job.stage = now(session) + delay, None
+        job.turn, job.publish_at, job.stage = next_turn(session, job, job.lane), now(session) + delay, None
 
 
 def start(session: Session, scope: Scope, job: JobRow) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from wholeword.errors import SpecError
 from wholeword.formats.imports.hub import is_repository_name
-from wholeword_service.access.quotas import require_queue_capacity
+from wholeword_service.access.quotas import require_queue_within_limit
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
@@ -61,8 +61,9 @@ def submit_job(scope: Scope, add: Callable[[Submission], str], idempotency: Idem
     with scope.changing() as session:
 
         def add_within_quota() -> str:
-            require_queue_capacity(session, scope)
-            return add(Submission(session, scope))
+            job_id = add(Submission(session, scope))
+            require_queue_within_limit(session, scope)
+            return job_id
 
         job_id = create_once(session, scope, idempotency, add_within_quota)
     publish_new(scope.backend)

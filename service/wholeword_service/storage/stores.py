@@ -8,15 +8,18 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
+from wholeword.limits import MIB
+from wholeword.reading.s3 import failure_of, open_bucket
 from wholeword_service.errors import SetupError, UnavailableError
 from wholeword_service.outages import is_disk_full
 from wholeword_service.settings import Settings
 
-_S3_REFUSALS = ("NoSuchBucket", "AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
+_PART_BYTES = 8 * MIB
+_CHECK_SETTINGS = "Check that the bucket exists, and WHOLEWORD_STORAGE_URL and the WHOLEWORD_S3_* settings."
 
 
 class Storage(Protocol):
@@ -60,13 +63,13 @@ def _as_outage(*failures: type[Exception]) -> Iterator[None]:
     except outages as error:
         if is_disk_full(error):
             raise
-        if code := next((code for code in _S3_REFUSALS if f"<Code>{code}</Code>" in str(error)), None):
-            raise SetupError(
-                f"The storage refused the service ({code}).",
-                "Check that the bucket exists, and WHOLEWORD_STORAGE_URL and the WHOLEWORD_S3_* settings.",
-            ) from error
-        if isinstance(error, FileNotFoundError):
+        if isinstance(error, FileNotFoundError) and "NoSuchBucket" not in str(error):
             raise MissingFileError from error
+        if failure := failure_of(error, "WHOLEWORD_S3_REGION"):
+            kind = UnavailableError if failure.is_transient else SetupError
+            raise kind(
+                f"The storage cannot be used: {failure.cause}.", failure.fix or _CHECK_SETTINGS
+            ) from error
         raise UnavailableError(
             "The storage does not answer.", "Try again shortly; /readyz says what is down."
         ) from error
@@ -126,37 +129,31 @@ class FolderStorage:
 class BucketStorage:
     def __init__(self, url: str, settings: Settings) -> None:
         from obstore.exceptions import BaseError
-        from obstore.store import S3Store
 
-        config: dict[str, Any] = {"region": settings.s3_region}
-        if settings.s3_endpoint:
-            config["endpoint"] = settings.s3_endpoint
-        if settings.s3_secret_access_key:
-            config["access_key_id"] = settings.s3_access_key_id
-            config["secret_access_key"] = settings.s3_secret_access_key.get_secret_value()
-        self._failure = BaseError
-        self._store = S3Store.from_url(
+        secret = settings.s3_secret_access_key
+        connect = partial(
+            open_bucket,
             url,
-            client_options={
-                "allow_http": (settings.s3_endpoint or "").startswith("http://"),
-                "connect_timeout": timedelta(seconds=3),
-                # The default of 30 s covers the whole body, which a large upload outlasts.
-                "timeout": timedelta(hours=6),
-                "read_timeout": timedelta(seconds=30),
-            },
-            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
-            **config,
+            region=settings.s3_region,
+            endpoint=settings.s3_endpoint,
+            access_key_id=settings.s3_access_key_id,
+            secret_access_key=secret.get_secret_value() if secret else None,
         )
+        self._failure = BaseError
+        self._store, self._writer = connect(), connect(writing=True)
+        # A check must answer soon, and the sweeper repeats a deletion that has failed.
+        self._quick = connect(patient=False)
 
     def put(self, key: str, content: bytes) -> None:
-        with _as_outage(self._failure):
-            self._store.put(key, content, use_multipart=len(content) > 64 << 20)
+        self._write(key, content, len(content))
 
     def move_in(self, key: str, file: Path) -> None:
+        self._write(key, file, file.stat().st_size)
+
+    def _write(self, key: str, content: bytes | Path, size: int) -> None:
         # S3 takes 10,000 parts at most. Few are sent at once, to keep the API's memory low.
-        part_bytes = max(8 << 20, file.stat().st_size // 9000)
         with _as_outage(self._failure):
-            self._store.put(key, file, chunk_size=part_bytes, max_concurrency=3)
+            self._writer.put(key, content, chunk_size=max(_PART_BYTES, size // 9000), max_concurrency=3)
 
     def get(self, key: str) -> bytes:
         with _as_outage(self._failure):
@@ -169,8 +166,8 @@ class BucketStorage:
 
     def delete_prefix(self, prefix: str) -> None:
         with _as_outage(self._failure):
-            for batch in self._store.list(prefix, chunk_size=1000):
-                self._store.delete([entry["path"] for entry in batch])
+            for batch in self._quick.list(prefix, chunk_size=1000):
+                self._quick.delete([entry["path"] for entry in batch])
 
     def all_keys(self) -> list[str]:
         with _as_outage(self._failure):
@@ -178,4 +175,4 @@ class BucketStorage:
 
     def check(self) -> None:
         with _as_outage(self._failure):
-            self._store.list("readiness").collect()
+            self._quick.list("readiness").collect()

@@ -11,10 +11,12 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import ResourceRow
+from wholeword_service.web.prefix import route_path, with_prefix
 
 
 async def scope_of(request: Request) -> Scope:
-    return Scope(request.app.state.backend, request.state.caller.workspace_id, request.state.request_id)
+    state = request.state
+    return Scope(request.app.state.backend, state.caller.workspace_id, state.request_id, state.accesses)
 
 
 CallerScope = Annotated[Scope, Depends(scope_of)]
@@ -45,12 +47,12 @@ class Creation:
         if self.key is None:
             return None
         return Idempotency(
-            self.key, hashlib.sha256(repr((self.request.url.path, content)).encode()).hexdigest()
+            self.key, hashlib.sha256(repr((route_path(self.request), content)).encode()).hexdigest()
         )
 
     def locate(self, collection: str, resource_id: str) -> None:
         self.request.state.resource_id = resource_id
-        self.response.headers["Location"] = f"/v1/{collection}/{resource_id}"
+        self.response.headers["Location"] = with_prefix(self.request, f"/v1/{collection}/{resource_id}")
 
 
 _KEY: Any = Header(

@@ -17,6 +17,7 @@ from wholeword_service.errors import BadRequestError, ServiceError
 from wholeword_service.logs import log, warn
 from wholeword_service.outages import as_known_error
 from wholeword_service.schemas.common import Fault, Problem
+from wholeword_service.web.prefix import route_path
 
 MEDIA_TYPE = "application/problem+json"
 ErrorPage = Callable[[Request, Problem], Response]
@@ -30,6 +31,8 @@ _INTERNAL_ERROR = (
 _HTTP_FIXES = {
     404: "The routes are listed at /docs.",
     405: "The Allow header lists the methods that it takes.",
+    412: "Download it again from the start.",
+    416: "Ask for a range within them.",
 }
 
 
@@ -88,7 +91,8 @@ def problem_of(request: Request, error: BaseException) -> Problem:
     if isinstance(error, ClientDisconnect):
         return _problem(request, 400, "incomplete_request", "The body was cut short.", "Send it again.")
     if isinstance(error, HTTPException):
-        code = HTTPStatus(error.status_code).name.lower()
+        # Python 3.13 renamed this status.
+        code = HTTPStatus(error.status_code).name.lower().removeprefix("requested_")
         fix = _HTTP_FIXES.get(error.status_code, "Correct the request; /docs describes it.")
         return _problem(request, error.status_code, code, f"{error.detail}.", fix)
     known = as_known_error(error)
@@ -106,13 +110,14 @@ def problem_of(request: Request, error: BaseException) -> Problem:
 
 
 def wants_page(request: Request) -> bool:
-    return not request.scope["path"].startswith("/v1/") and "text/html" in request.headers.get("accept", "")
+    return not route_path(request).startswith("/v1/") and "text/html" in request.headers.get("accept", "")
 
 
 def problem_response(request: Request, error: BaseException) -> Response:
     problem = problem_of(request, error)
     error_page: ErrorPage | None = getattr(request.app.state, "error_page", None)
-    if error_page and wants_page(request):
+    # The dashboard's scripts send this header, to get an error in a person's words.
+    if error_page and (wants_page(request) or "wholeword-dashboard" in request.headers):
         response = error_page(request, problem)
     else:
         # The JSON is ASCII, since a field's name may hold half of a surrogate pair.
@@ -120,6 +125,8 @@ def problem_response(request: Request, error: BaseException) -> Response:
     response.headers.update(getattr(error, "headers", None) or {})
     if problem.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
+    if problem.status == 408:
+        response.headers["Connection"] = "close"
     if problem.status in (429, 503):
         response.headers["Retry-After"] = str(
             math.ceil(getattr(error, "retry_seconds", ServiceError.retry_seconds))

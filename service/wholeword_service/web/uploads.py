@@ -110,7 +110,10 @@ async def receive_upload(
         set_body_limit(request, max(free_bytes, 0) + MIB, lambda: storage_full(scope))
     else:
         set_body_limit(request, limit.size, lambda: limit.error)
-    with scratch_folder(scope.backend.settings) as folder:
+    with (
+        request.app.state.uploads.admitted(scope.workspace_id),
+        scratch_folder(scope.backend.settings) as folder,
+    ):
         upload = Upload(folder, file_parts, fields=dict(request.query_params))
         upload.digest.update(repr(sorted(upload.fields.items())).encode())
         receiver = _MultipartReceiver(upload, request) if is_multipart(request) else _RawReceiver(upload)

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from support.service import Api, notes, refusal
+from support.servers import wait_for
+from support.service import Api, Service, notes, refusal
 from wholeword_service.access import keys
 from wholeword_service.app import create_app
 
@@ -164,3 +165,43 @@ def test_another_workspaces_id_is_answered_like_one_that_never_existed(start_pop
                     method,
                     pattern,
                 )
+
+
+def logged(service, answer):
+    """Return the request's line in the log, which is written just after the answer."""
+    request_id = answer.headers["x-request-id"]
+    (line,) = wait_for(lambda: [line for line in service.log_lines() if line.get("request_id") == request_id])
+    return line
+
+
+def test_the_log_says_which_key_read_which_resource_on_every_route(populated, routes):
+    key = keys.create_key(populated.backend, "reader", read_only=True)
+    with Api(populated.url, key.secret) as api:
+        for method, pattern in set(routes) - {("GET", "/metrics")}:
+            line = logged(populated, answer := call(api, method, pattern, populated.ids))
+            named = {each for each in populated.ids.values() if each in answer.url.path}
+            action = "refused" if answer.status_code == 403 else "read"
+            action = "downloaded" if "content-disposition" in answer.headers else action
+            assert line["key_id"] == key.id and named <= set(line.get(action, ())), (method, pattern)
+            assert populated.mark not in answer.text or line.keys() & {"read", "downloaded"}, pattern
+    assert populated.mark not in populated.logs() and key.secret not in populated.logs()
+
+
+def test_the_log_says_what_was_changed_whatever_its_level(tmp_path):
+    with Service(tmp_path, log_level="error").api_only() as service, Api(service.url) as browser:
+        key = keys.create_key(service.backend)
+        browser.post("/sign-in", data={"key": key.secret})
+
+        def actions(method, path, **options):
+            line = logged(service, browser.request(method, path, **options))
+            assert line["key_id"] == key.id
+            return {action: line[action] for action in ("created", "changed", "deleted") if action in line}
+
+        made = actions("POST", "/v1/jobs?filename=Quixotica.jsonl", content=notes(20))
+        corpus, job = sorted(made["created"])
+        assert made.keys() == {"created"}
+        assert actions("PATCH", f"/v1/jobs/{job}", json={"name": "Quixotica"}) == {"changed": [job]}
+        assert actions("POST", f"/v1/jobs/{job}/retry") == {}
+        assert actions("DELETE", f"/v1/corpora/{corpus}") == {"deleted": [corpus], "changed": [job]}
+        assert (service.log_lines()[0]["event"], service.log_lines()[0]["key_id"]) == ("signed in", key.id)
+        assert "Quixotica" not in service.logs()

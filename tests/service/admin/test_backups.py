@@ -58,7 +58,7 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(populated, backup, tm
         # One job is running as the backup is taken, and one waits for an upload that has not been read.
         first = api.json("GET", f"/v1/jobs/{populated.ids['jobs']}")
         running, waiting = api.submit(**first["spec"]), api.submit(notes(40, seed=5), vocab_size=400)
-        assert claim(shared.backend, running["id"])
+        assert claim(shared.backend, "short").job_id == running["id"]
         taken = back_up(shared.settings, second := backup.with_name("second"))
     counts = {"corpora": 2, "glossaries": 1, "jobs": 4, "tokenizers": 2, "comparisons": 1}
     assert {kind: count for kind, count in taken.resources.items() if count} == counts

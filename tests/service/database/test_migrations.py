@@ -48,8 +48,12 @@ def test_altering_a_table_keeps_the_rows_that_refer_to_it(settings):
         with backend.database.migrating() as connection:
             command.upgrade(alembic_config(connection), "0001")
         with (scope := Scope(backend)).changing() as session:
+            # The models need this later column while they write the rows.
+            session.execute(text("ALTER TABLE jobs ADD COLUMN turn BIGINT DEFAULT 0"))
             parent = states.create(session, scope, "train", "whole", {}, [])
             part = states.create(session, scope, "count", "part", {}, [], parent_id=parent.id)
+            session.flush()
+            session.execute(text("ALTER TABLE jobs DROP COLUMN turn"))
         upgrade(backend.database)
         with backend.database.writing() as session:
             assert set(session.scalars(select(JobRow.id))) == {parent.id, part.id}

@@ -1,0 +1,1 @@
+"""Callers follow a job, or the reading of a corpus, with `?wait=` or with a stream of events."""
