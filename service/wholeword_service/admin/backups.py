@@ -8,7 +8,9 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
+from wholeword.staging import staged_folder
 
+from wholeword.errors import SpecError
 from wholeword_service.admin.backup_folder import (
     STORAGE_FOLDER,
     Backup,
@@ -41,9 +43,12 @@ def back_up(settings: Settings, folder: Path) -> Backup:
             f"There is nothing to back up in {settings.data_dir}.",
             "Run this with the service's settings, or its --data-dir.",
         )
-    with _explained("Nothing was backed up"), open_backend(settings) as backend, _writing_backup(folder):
-        keys, resources = _copy_snapshot(backend, folder)
-        return write_manifest(folder, keys, resources)
+    with _explained("Nothing was backed up"), open_backend(settings) as backend:
+        # The backup holds corpus text, so it is private.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with staged_folder(folder) as staged:
+            (staged / STORAGE_FOLDER).mkdir(mode=0o700)
+            return write_manifest(staged, *_copy_snapshot(backend, staged))
 
 
 def check_backup(folder: Path) -> Backup:
@@ -81,23 +86,10 @@ def _explained(outcome: str) -> Iterator[None]:
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         raise BackupError(f"{outcome}: {error.strerror}{place}.", "Mend that, then try again.") from None
+    except SpecError as error:
+        raise BackupError(f"{outcome}. {error.message}", error.fix) from None
     except DBAPIError as error:
         raise as_known_error(error) or error from None
-
-
-@contextmanager
-def _writing_backup(folder: Path) -> Iterator[None]:
-    """Create the backup's folder. It will hold corpus text, so it is private, and is emptied on failure."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(path.name != "lost+found" for path in folder.iterdir()):
-        raise BackupError(f"{folder} is not empty.", "Name a new folder for each backup.")
-    try:
-        (folder / STORAGE_FOLDER).mkdir(mode=0o700)
-        yield
-    except BaseException:
-        shutil.rmtree(folder / STORAGE_FOLDER, ignore_errors=True)
-        _remove_database(folder)
-        raise
 
 
 def _remove_database(folder: Path) -> None:
