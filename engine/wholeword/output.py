@@ -1,13 +1,19 @@
 """This module writes a tokenizer's files into a user's folder."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
+from itertools import count
+from math import inf
+from os.path import lexists
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from wholeword.errors import SpecError
+from wholeword.staging import staged_folder
 
 REPORT_FILE = "report.json"
 HTML_REPORT_FILE = "report.html"
@@ -19,8 +25,15 @@ SPARE_CARD_FILE = "README.wholeword.md"
 """The card takes this name where someone else's README.md is in its way."""
 _TOKENIZER_FILES = (
     *("added_tokens.json", "special_tokens_map.json"),
-    *("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model"),
+    *("vocab.json", "merges.txt", "vocab.txt", "tokenizer.model", "chat_template.jinja"),
 )
+_REPORT_STARTS = {
+    REPORT_FILE: rb'\{\s*"schema_version": ?\d+,\s*"verdict":',
+    HTML_REPORT_FILE: rb"\s*<!doctype html>.* Wholeword \w+</title>",
+    TERMS_FILE: rb'\xef\xbb\xbf"term","category",',
+    ENTRIES_FILE: rb'\{"id":\d+,"token":',
+}
+_SECONDS_TO_WRITE = 5
 
 
 def check_folder(folder: Path) -> None:
@@ -32,21 +45,28 @@ def check_folder(folder: Path) -> None:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Write the files, and return a warning for each file of another tokenizer that is still there.
+    """Write all the files or none, and return warnings about the files that were there.
 
-    The files of an earlier run are removed, since a stale `merges.txt` would mislead.
+    The files of an earlier run are removed, since a stale `merges.txt` would mislead. Any other file that is
+    in the way is renamed.
     """
     check_folder(folder)
-    ours = _written_earlier(folder)
     try:
-        for name in ours - files.keys():
-            (folder / name).unlink(missing_ok=True)
-        for name, content in files.items():
-            is_users_readme = name == CARD_FILE and name not in ours and (folder / name).exists()
-            (folder / (SPARE_CARD_FILE if is_users_readme else name)).write_bytes(content)
+        ours = _written_earlier(folder)
+        ours |= {name for name, content in files.items() if _checksum(folder / name) == _digest(content)}
+        if CARD_FILE not in ours and lexists(folder / CARD_FILE):
+            files = {SPARE_CARD_FILE if name == CARD_FILE else name: it for name, it in files.items()}
+        aside = _names_aside(folder, sorted(it for it in files.keys() - ours if lexists(folder / it)))
+        with staged_folder(folder, dict.fromkeys(ours) | aside) as staged:
+            for name, content in files.items():
+                (staged / name).write_bytes(content)
     except OSError as error:
         raise _unwritable(folder, error) from None
-    return [
+    set_aside = (
+        f"Files in {folder} were in the way, and are not as Wholeword wrote them. They were set aside as "
+        f"{', '.join(aside.values())}."
+    )
+    return [set_aside] * bool(aside) + [
         f"{folder / name} is not of this run, and a library may load it with the new tokenizer. Delete it."
         for name in _TOKENIZER_FILES
         if name not in files and (folder / name).exists()
@@ -69,17 +89,50 @@ def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: st
         return False
 
 
+def _names_aside(folder: Path, names: Sequence[str]) -> dict[str, str]:
+    """Give the files one number, which shows that they belong together.
+
+    They stay in their folder, so a relative link still leads to its file.
+    """
+    choices = ({name: f"{name}.{number}.bak" for name in names} for number in count(1))
+    return next(each for each in choices if not any(lexists(folder / name) for name in each.values()))
+
+
 def _written_earlier(folder: Path) -> set[str]:
-    """Name the files that are still as the folder's manifest lists them, and the reports on them."""
+    return _listed_files(folder) | _unchanged_reports(folder)
+
+
+def _listed_files(folder: Path) -> set[str]:
+    """Name our manifest, and the files that are still as it lists them."""
     try:
-        listed = json.loads((folder / MANIFEST_FILE).read_bytes())["files"]
-        present = [path for path in folder.iterdir() if path.name in listed]
-        unchanged = {
-            it.name for it in present if sha256(it.read_bytes()).hexdigest() == listed[it.name]["sha256"]
-        }
-    except (OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
+        listed = {name: each["sha256"] for name, each in manifest["files"].items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return set()
-    return {*unchanged, REPORT_FILE, HTML_REPORT_FILE, TERMS_FILE, ENTRIES_FILE}
+    if not {"wholeword_version", "published"} & manifest.keys():
+        return set()
+    listed[SPARE_CARD_FILE] = listed.get(CARD_FILE, "")
+    present = [path for path in folder.iterdir() if path.name in listed]
+    return {MANIFEST_FILE, *(path.name for path in present if _checksum(path) == listed[path.name])}
+
+
+def _unchanged_reports(folder: Path) -> set[str]:
+    """No manifest lists the reports. Ours start in a known way, and were written together with the JSON."""
+    written = {}
+    for name, start in _REPORT_STARTS.items():
+        with suppress(OSError), (folder / name).open("rb") as file:
+            if re.match(start, file.read(4096), re.DOTALL):
+                written[name] = (folder / name).stat().st_mtime
+    latest = written.get(REPORT_FILE, -inf) + _SECONDS_TO_WRITE
+    return {name for name, time in written.items() if time <= latest}
+
+
+def _checksum(path: Path) -> str | None:
+    return _digest(path.read_bytes()) if path.is_file() else None
+
+
+def _digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
 
 
 def _unwritable(folder: Path, error: OSError) -> SpecError:

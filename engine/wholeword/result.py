@@ -54,7 +54,7 @@ class TrainingResult:
         return loaded
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the tokenizer's files and its report. Stale files in the folder add to `warnings`."""
+        """Write the tokenizer's files and its report. `warnings` then names files that were set aside."""
         files = dict(self.files)
         if self.evaluation:
             files[REPORT_FILE] = self.evaluation.report.model_dump_json(indent=2).encode()

@@ -18,7 +18,7 @@ from wholeword.corpus.shards import Shard
 from wholeword.native.kernels import I64
 from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress, part_of, silent
-from wholeword.spec import Normalization, SplitPattern
+from wholeword.spec import CaseRule, Normalization, SplitPattern
 
 Tables = dict[str, WordTable]
 """Each language has its own table."""
@@ -42,6 +42,7 @@ class CountPlan:
     max_distinct_words: int = 20_000_000
     leading_space: bool = False
     """If this is set, the tokenizer puts a space before each text, and after each special token."""
+    case_rules: tuple[CaseRule, ...] = ()
 
     @property
     def key(self) -> str:
@@ -53,7 +54,9 @@ class CountPlan:
     @classmethod
     def from_json(cls, stored: str) -> "CountPlan":
         fields = json.loads(stored)
-        return cls(**fields | {"special_tokens": tuple(fields["special_tokens"])})
+        return cls(
+            **fields | {name: tuple(fields.get(name, ())) for name in ("special_tokens", "case_rules")}
+        )
 
 
 Count = Callable[[Corpus, CountPlan, Progress], WordCounts]
@@ -171,7 +174,7 @@ def _distinct_words(tables: Tables) -> int:
 def training_segments(shard: Shard, plan: CountPlan) -> tuple[bytes, I64]:
     """Return what `prepare_text` does, without the segments of held-out documents."""
     text, segments = prepare_text(
-        shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space
+        shard, plan.special_tokens, plan.normalization, plan.lowercase, plan.leading_space, plan.case_rules
     )
     return text, segments[~is_held_out(shard, plan.holdout_threshold)[segments[:, 2]]]
 

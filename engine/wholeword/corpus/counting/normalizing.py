@@ -10,12 +10,13 @@ from functools import lru_cache
 import numpy as np
 from tokenizers import normalizers
 
+from wholeword.corpus.case_rules import CASE_RULES
 from wholeword.corpus.counting.ascii_words import WINDOW
 from wholeword.corpus.cutting import BARRIER, cut_out
 from wholeword.corpus.masks import MASK, MASK_START
 from wholeword.corpus.shards import Shard
 from wholeword.native.kernels import I64, U8, Mask, bytes_within, kernel, trailing_zeros
-from wholeword.spec import Normalization
+from wholeword.spec import CaseRule, Normalization
 
 # No normaliser looks across an ASCII character, but marks can compose with the one before them.
 _BEYOND_ASCII = re.compile(rb"[\x00-\x7f]?[\x80-\xff]+")
@@ -28,6 +29,7 @@ def prepare_text(
     normalization: Normalization,
     lowercase: bool,
     leading_space: bool = False,
+    case_rules: tuple[CaseRule, ...] = (),
 ) -> tuple[bytes, I64]:
     """Return the text, and its segments between special tokens as rows of start, end and document."""
     shard = _without_mask_labels(shard, tuple(special_tokens))
@@ -46,7 +48,7 @@ def prepare_text(
         return shard.text, segments
     parts = [shard.text[start:end] for start, end, _ in segments.tolist()]
     if not is_normalized:
-        parts = [normalize(part, normalization, lowercase) for part in parts]
+        parts = [normalize(part, normalization, lowercase, case_rules) for part in parts]
     if leading_space:
         barrier, starts = BARRIER.encode(), segments[:, 0].tolist()
         spaces = (b"" if shard.text.endswith(barrier, 0, start) else b" " for start in starts)
@@ -55,17 +57,27 @@ def prepare_text(
     return b"".join(parts), np.stack([offsets[:-1], offsets[1:], segments[:, 2]], axis=1)
 
 
-def normalize(text: bytes, normalization: Normalization, lowercase: bool) -> bytes:
+def normalize(
+    text: bytes, normalization: Normalization, lowercase: bool, case_rules: tuple[CaseRule, ...] = ()
+) -> bytes:
     if not text.isascii():
-        text = _BEYOND_ASCII.sub(lambda run: _normalize_run(run[0], normalization, lowercase), text)
+        text = _BEYOND_ASCII.sub(
+            lambda run: _normalize_run(run[0], normalization, lowercase, case_rules), text
+        )
+    if "dotless I" in case_rules:
+        text = text.replace(b"I", "ı".encode())
     return text.lower() if lowercase else text
 
 
 @lru_cache(maxsize=4096)
-def _normalize_run(run: bytes, normalization: Normalization, lowercase: bool) -> bytes:
+def _normalize_run(
+    run: bytes, normalization: Normalization, lowercase: bool, case_rules: tuple[CaseRule, ...]
+) -> bytes:
     text = run.decode()
     if normalization != "none":
         text = (normalizers.NFKC() if normalization == "nfkc" else normalizers.NFC()).normalize_str(text)
+    for rule in case_rules:
+        text = CASE_RULES[rule].apply(text)
     return (normalizers.Lowercase().normalize_str(text) if lowercase else text).encode()
 
 
