@@ -13,6 +13,7 @@ from wholeword.evaluation.report import TermRow
 from wholeword.presets import GPT2, fill_defaults
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
+from wholeword.staging import write_new_file
 from wholeword_cli.arguments.flags import given_fields, with_flags
 from wholeword_cli.arguments.options import AsJson, Offline, Quiet, Url
 from wholeword_cli.display.report import show_warnings
@@ -73,8 +74,7 @@ def terms(
     if as_json:
         show_json([term.model_dump(include={"term", "occurrences", "cost"}) for term in mined])
     elif out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(lines)
+        write_new_file(out, lines)
         show_stderr(
             f"Wrote {len(mined):,} terms to {out}. Edit it, and give it to `wholeword train --terms`."
         )
