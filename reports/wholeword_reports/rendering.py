@@ -21,6 +21,7 @@ _FILTERS = (
     formatting.score,
     formatting.size,
     chips.draw_chip,
+    chips.draw_merge,
     chips.draw_segmentation,
     chips.draw_pieces,
 )

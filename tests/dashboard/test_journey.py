@@ -94,10 +94,11 @@ def compare(page):
     follow_job(page, "comparisons")
     expect(page.get_by_role("region", name="Verdict")).to_contain_text("Ward notes needs")
     click(page, "Differences", "link")
-    expect(page.get_by_role("row", name="entries").last).to_contain_text("900")
-    expect(page.get_by_role("row", name="min_documents")).to_be_hidden()
+    expect(page.get_by_role("row", name="Entries").nth(1)).to_contain_text("900")
+    expect(page.get_by_role("row", name="Minimum documents")).to_contain_text("Unknown")
+    expect(page.get_by_role("row", name="Lowercase")).to_be_hidden()
     page.get_by_label("Differences only").uncheck()
-    expect(page.get_by_role("row", name="min_documents")).to_be_visible()
+    expect(page.get_by_role("row", name="Lowercase")).to_be_visible()
     expect(page.get_by_role("heading", name="Their merges part ways")).to_be_visible()
 
 

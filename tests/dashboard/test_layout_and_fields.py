@@ -11,6 +11,7 @@ from wholeword.presets import fill_defaults
 from wholeword.spec import Spec
 from wholeword_service.dashboard.views.fields import chosen_values
 from wholeword_service.dashboard.views.text_layout import lay_out
+from wholeword_service.dashboard.views.wording import prose
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +33,22 @@ def test_training_again_offers_only_what_was_chosen():
     assert chosen_values(spec) == {"algorithm": "wordpiece", "preset": "legal", "min_documents": 3}
     assert chosen_values(fill_defaults(Spec(glossary="terms"))) == {"glossary": "terms"}
     assert chosen_values(fill_defaults(Spec(extend="base", focus=0.2))) == {"extend": "base", "focus": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Leave out `word_entries`.", "Leave out <b>Word entries</b>."),
+        (
+            "Set `text_field` to one of: `format`, `<b>`.",
+            "Set <b>Text field</b> to one of: <code>format</code>, <code>&lt;b&gt;</code>.",
+        ),
+        (f"The job needs glo_{'0' * 26}, which was deleted.", "The job needs a glossary, which was deleted."),
+        (
+            f"The corpus cor_{'0' * 26}, which it needs, was deleted.",
+            "The corpus, which it needs, was deleted.",
+        ),
+    ],
+)
+def test_a_message_has_labels_and_no_ids_but_keeps_the_names_of_columns(message, shown):
+    assert prose(message) == shown

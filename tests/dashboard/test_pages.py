@@ -9,17 +9,19 @@ from contextlib import chdir
 from types import SimpleNamespace
 
 import pytest
-from tokenizers import Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from support.browser import click, downloaded, expect, watched_page
 from support.corpora import JARGON, clinical_notes
 from support.patients import NAME, patient_file
-from support.service import Service, general_tokenizer
+from support.service import Service, general_tokenizer, notes
 from wholeword.presets import GPT2
+from wholeword.spec import Spec
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 # These sentences are model-written.
 SENTENCES = {"hi": "मरीज़ को सोमवार को छुट्टी मिली", "ar": "خرج المريض من المستشفى"}
+API_WORDS = r"[a-z]{3}_[0-9a-f]{26}|/v1/|" + "|".join(name for name in Spec.model_fields if "_" in name)
 PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 
@@ -95,12 +97,17 @@ def test_every_page_fits_a_phone_keeps_text_as_text_and_labels_its_controls(brow
             .filter((each) => !each.labels.length && !each.ariaLabel).length,
         paper: getComputedStyle(document.documentElement).backgroundColor,
     })"""
+    words = """() => {
+        document.querySelectorAll(".code, .pieces, .long code").forEach((each) => each.remove());
+        return document.body.textContent;
+    }"""
     expected = {"overflow": 0, "images": 0, "headings": 1, "unlabelled": 0, "paper": "rgb(17, 21, 20)"}
     with watched_page(browser, service.url, **PHONE) as page:
         for path in all_paths(stored):
             policy = page.goto(path).headers["content-security-policy"]
             assert "default-src 'none'" in policy and "unsafe" not in policy
             assert page.evaluate(look) == expected, path
+            assert not re.findall(API_WORDS, page.evaluate(words)), path
         page.goto(f"/tokenizers/{stored.bpe}")
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
 
@@ -137,11 +144,16 @@ def test_the_grid_sorts_filters_and_pages_as_the_api_does(page, service, stored)
     expect_terms(**query, offset=100)
     page.get_by_label("Category").select_option(MARKUP)
     expect_terms(**query, category=0)
+    page.get_by_label("Category").select_option("")
+    page.get_by_label("In the text").select_option("Seen in the text")
+    expect_terms(**query, unseen=False)
+    page.reload()
+    expect(page.get_by_label("In the text")).to_have_value("false")
 
 
 def test_a_search_stays_out_of_urls_and_its_export_holds_no_formula(page, service, stored):
     page.goto(f"/comparisons/{stored.comparison}/terms")
-    page.get_by_role("searchbox").fill("onerror=")
+    page.get_by_role("searchbox").fill("onerror=alert(1)> ")
     expect(terms_in(page)).to_have_text([MARKUP])
     page.get_by_role("searchbox").fill(FORMULA)
     expect(terms_in(page)).to_have_text([FORMULA])
@@ -304,9 +316,90 @@ def test_the_html_report_works_alone(page, browser, service, stored, tmp_path, c
             re.compile(f"of {report['term_changes']['better']:,}$")
         )
         alone.get_by_role("radio", name="All").check()
-        alone.get_by_role("searchbox").fill("ONERROR=")
+        alone.get_by_role("searchbox").fill("ONERROR=ALERT(1)> ")
         expect(terms_in(alone)).to_have_text([MARKUP])
     assert alone.urls == [file.as_uri()]
+
+
+def bert(lowercase):
+    tokenizer = BertWordPieceTokenizer(lowercase=lowercase)
+    tokenizer.train_from_iterator(clinical_notes(20), vocab_size=200, show_progress=False)
+    return tokenizer.to_str().encode()
+
+
+def test_a_comparison_follows_renames_and_keeps_what_is_deleted(page, service, stored):
+    api = service.http
+    cased, uncased = (api.upload("tokenizers", bert(each), "tokenizer.json") for each in (False, True))
+    assert (cased["name"], uncased["name"]) == ("imported wordpiece 200", "imported wordpiece 200 (2)")
+    corpus = api.upload("corpora", notes(30), "St. Mary notes v1.2")["id"]
+    request = {"tokenizers": [cased["id"], uncased["id"]], "corpus": corpus, "name": "Cases"}
+    job = api.succeeded(api.json("POST", "/v1/comparisons", json=request))
+    home = f"/comparisons/{job['result_id']}"
+    api.json("PATCH", f"/v1/tokenizers/{cased['id']}", json={"name": "Cased"})
+    assert re.search(
+        r"Cased needs .* imported wordpiece 200 \(2\) ", api.json("GET", f"/v1{home}")["verdict"]
+    )
+    assert '"Cased: pieces"' in api.get(f"/v1{home}/terms?format=csv").text
+
+    page.goto(f"/tokenizers/{uncased['id']}")
+    click(page, f"Delete {uncased['name']}")
+    expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(["Cases"])
+    click(page, "Delete for good")
+    page.wait_for_url(f"{service.url}/")
+    page.goto(f"{home}/differences")
+    expect(page.get_by_text(f"Deleted since: {uncased['name']}.")).to_be_visible()
+    expect(page.get_by_role("row", name="Removes accents").locator("td")).to_have_text(["yes", "no"])
+    expect(page.locator(".settings")).to_contain_text("Unknown for all of them.")
+    expect(page.get_by_role("link", name="Try it")).to_have_attribute(
+        "href", f"/playground?tokenizer={cased['id']}"
+    )
+
+    api.json("DELETE", f"/v1{home}")
+    assert "Its result has been deleted" in api.get(f"/jobs/{job['id']}").text
+    jobs = [api.submit(corpora=[corpus], baselines=[], focus=0) for _ in range(2)]
+    assert [each["name"] for each in jobs] == [
+        "St. Mary notes v1.2 bpe 600",
+        "St. Mary notes v1.2 bpe 600 (2)",
+    ]
+    made = api.json("GET", f"/v1/tokenizers/{api.succeeded(jobs[1])['result_id']}")
+    assert f"{made['name']} (" in made["verdict"]
+
+
+def test_a_baseline_that_was_fetched_by_name_has_dependents(service, stored):
+    assert f"/tokenizers/{stored.wordpiece}" in service.http.get(f"/dependents/{stored.base}").text
+
+
+def test_unknown_tokens_make_no_count_better_or_worse(service, stored):
+    def marks(text):
+        request = {"tokenizers": [stored.wordpiece, stored.base], "text": text}
+        return re.findall("delta (better|worse)", service.http.post("/playground/encode", json=request).text)
+
+    assert (marks("😀 😁 😂 😃"), marks("the patient was given naloxone")) == ([], ["worse"])
+
+
+def test_arabic_merges_read_from_right_to_left(page, stored):
+    page.goto(f"/tokenizers/{stored.plain}/merges")
+    page.get_by_role("searchbox").fill("المريض")
+    expect(page.locator("#rows tbody th")).to_have_text([" المريض"])
+    first, second = (each.bounding_box()["x"] for each in page.locator("#rows td .pieces").all())
+    assert second < first
+
+
+def test_on_a_phone_terms_export_and_stepping_moves_nothing(browser, service, stored):
+    places = (
+        "[...document.querySelectorAll('dialog button, dialog li')].map((it) => it.getBoundingClientRect().y)"
+    )
+    with watched_page(browser, service.url, **PHONE) as page:
+        page.goto(f"/tokenizers/{stored.bpe}/terms")
+        assert "naloxone" in downloaded(page, "As glossary", "button").read_text().split()
+        page.goto(
+            f"/playground?tokenizer={stored.plain}&tokenizer={stored.base}&tokenizer={stored.wordpiece}"
+        )
+        page.locator(".word", has_text="atorvastatin").first.click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        before = page.evaluate(places)
+        click(page, "Next step")
+        assert page.evaluate(places) == before
 
 
 def test_a_name_is_looked_up_ticked_and_trained_out(page, service):

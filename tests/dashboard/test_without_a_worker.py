@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.browser import click, expect, watched_page
-from support.service import Service, general_tokenizer, notes
+from support.service import Api, Service, general_tokenizer, notes
 from wholeword_service.access.keys import create_key, revoke_key
 
 
@@ -78,10 +78,12 @@ def test_an_upload_shows_its_progress_and_can_be_stopped(page, service, tmp_path
 
 def test_signing_in_and_out(browser, service):
     with watched_page(browser, service.url, refusals=[401]) as page:
-        page.goto("/jobs")
+        page.goto("/jobs?status=failed")
         sign_in(page, "ww_wrong")
         expect(page.get_by_role("alert")).to_contain_text("The key is unknown or revoked.")
-        key = sign_in_to(page, service, "clinic")
+        key = create_key(service.backend, workspace="clinic")
+        sign_in(page, key.secret)
+        expect(page).to_have_url("/jobs?status=failed")
         assert page.evaluate("document.cookie") == ""
         assert key.secret not in str(page.context.cookies()) + str(page.urls) + service.logs()
         click(page, "Sign out")
@@ -91,6 +93,15 @@ def test_signing_in_and_out(browser, service):
         revoke_key(service.backend, sign_in_to(page, service, "clinic").id)
         page.reload()
         expect(page).to_have_url(re.compile("/sign-in"))
+
+
+@pytest.mark.parametrize("wanted", ["//other.invalid", "/\\other.invalid", "http://other.invalid", "/\t/x"])
+def test_signing_in_leads_to_no_other_site(service, wanted):
+    with Api(service.url) as api:
+        answer = api.post(
+            "/sign-in", params={"next": wanted}, data={"key": create_key(service.backend).secret}
+        )
+    assert answer.headers["location"] == "/"
 
 
 def test_a_read_only_key_searches_and_tries_but_sees_no_other_workspace(browser, service):

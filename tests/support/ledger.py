@@ -151,6 +151,7 @@ class Ledger:
         checksums = {}
         for route in [*routes, "report", "terms?format=csv"]:
             content = self.http.get(f"{path}/{route}").raise_for_status().content
+            content = content.replace(job["name"].encode(), b"")
             checksums[route] = hashlib.sha256(content.replace(ids[0], b"").replace(ids[1], b"")).hexdigest()
         return checksums
 

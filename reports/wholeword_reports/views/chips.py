@@ -197,6 +197,13 @@ def draw_segmentation(pieces: Sequence[str]) -> Markup:
     return draw_pieces(pieces, "whole" * (len(pieces) == 1 and pieces[0] not in _UNKNOWN_ENTRIES))
 
 
+def draw_merge(pair: Sequence[str]) -> Markup:
+    """Draw the two halves of a merge in the order in which their script is read."""
+    direction = line_direction(group_into_chips(map(_token_of, pair)))
+    left, right = (draw_pieces([each]) for each in pair)
+    return Markup('<bdi dir="{}">{} <span class="muted">+</span> {}</bdi>').format(direction, left, right)
+
+
 def _draw_run(run: Run, line: Direction) -> str:
     chips = "".join(map(draw_chip, run.chips))
     return chips if run.direction == line else f'<span dir="{run.direction}">{chips}</span>'

@@ -41,6 +41,9 @@ class Tokenizer(Resource):
         default=[], description="Each export was verified, or was withheld for the reason given."
     )
     warnings: list[str] = Field(default=[])
+    deleted_inputs: dict[str, str] = Field(
+        default={}, description="What it was made with and has since been deleted, with the names by id."
+    )
 
 
 class ImportRequest(RequestModel):

@@ -16,6 +16,7 @@ from wholeword_service.cache import Cache, new_cache
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, GlossaryRow, ResourceRow, TokenizerRow
 from wholeword_service.errors import BadRequestError, NotFoundError
+from wholeword_service.renaming import names_in
 from wholeword_service.schemas import (
     Entry,
     EntryQuery,
@@ -111,18 +112,24 @@ def _open(
 
 
 def report_json(scope: Scope, owner_id: str) -> bytes:
+    if names_in(scope, owner_id).applies_to_json:
+        return get_report(scope, owner_id).model_dump_json().encode()
     return _read(scope, _find_owner(scope, owner_id), kinds.REPORT)
 
 
 def get_report(scope: Scope, owner_id: str) -> Report:
-    return Report.model_validate_json(report_json(scope, owner_id))
+    recorded = Report.model_validate_json(_read(scope, _find_owner(scope, owner_id), kinds.REPORT))
+    return names_in(scope, owner_id).in_report(recorded)
 
 
 def select_terms(scope: Scope, owner_id: str, query: TermQuery) -> Selection[TermPage]:
     """Select terms. To search by text, pass a `TermSearch`; entries and merges are searched likewise."""
     owner = _find_owner(scope, owner_id)
     table = _open(scope, owner, kinds.TERMS)
-    names, categories = [each["name"] for each in owner.details["contenders"]], table.values("category")
+    current, categories = names_in(scope, owner.id), table.values("category")
+    names = [
+        new if current.applies_to_json or query.format == "csv" else old for old, new in current.tokenizers
+    ]
     category = getattr(query, "category_name", None)
     if query.category is not None:
         if query.category >= len(categories):

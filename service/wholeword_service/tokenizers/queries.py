@@ -4,15 +4,20 @@ import io
 import zipfile
 from collections.abc import Mapping, Sequence
 
+from sqlalchemy.orm import Session
+
 from wholeword.formats.encoding import explain, pieces, sampling
 from wholeword.formats.imports.load import import_tokenizer
+from wholeword.operations.operation import short_size
 from wholeword.reading.source import Source
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
-from wholeword_service.database.rows import TokenizerRow
+from wholeword_service.database.rows import Json, TokenizerRow
 from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import NotFoundError
+from wholeword_service.names import unused_name
+from wholeword_service.renaming import current_names
 from wholeword_service.schemas import (
     Decoded,
     DecodeRequest,
@@ -28,10 +33,16 @@ from wholeword_service.schemas import (
 )
 from wholeword_service.tokenizers.storing import FILES, StagedTokenizer, open_tokenizer, store_repository
 
+_USUAL_FILE_STEMS = {
+    *("tokenizer", "tokenizer_config", "special_tokens_map", "added_tokens", "config", "vocab", "merges"),
+    *("spiece", "sentencepiece", "tekken", "upload"),
+}
+
 
 def import_repository(scope: Scope, request: ImportRequest) -> Tokenizer:
-    """Import a tokenizer from Hugging Face. Asking again returns the same tokenizer."""
-    return get_tokenizer(scope, store_repository(scope, request.repository, request.name))
+    """Import a tokenizer from Hugging Face. Asking again returns the same one, with any new name."""
+    stored = store_repository(scope, request.repository, request.name)
+    return rename_tokenizer(scope, stored, request.name) if request.name else get_tokenizer(scope, stored)
 
 
 def import_files(
@@ -41,6 +52,8 @@ def import_files(
     files = {source.name: source.path.read_bytes() for source in sources}
     staged = StagedTokenizer.imported(import_tokenizer(name, files))
     with scope.changing() as session:
+        if not (options.name or options.repository):
+            name = unused_name(session, scope, _default_name(name, staged.details), TokenizerRow)
         tokenizer_id = create_once(
             session,
             scope,
@@ -50,21 +63,31 @@ def import_files(
     return get_tokenizer(scope, tokenizer_id)
 
 
-def _describe(row: TokenizerRow) -> Tokenizer:
-    return Tokenizer.model_validate(
-        {**vars(row), **row.details, "origin": "trained" if row.job_id else "imported"}
-    )
+def _default_name(file_name: str, details: Json) -> str:
+    """Name an upload by its file, or by what it is if every tokenizer has a file of that name."""
+    if file_name.partition(".")[0].lower() not in _USUAL_FILE_STEMS:
+        return file_name
+    return f"imported {details['algorithm']} {short_size(details['vocab_size'])}"
+
+
+def _describe(session: Session, scope: Scope, rows: Sequence[TokenizerRow]) -> list[Tokenizer]:
+    return [
+        Tokenizer.model_validate(
+            {**vars(row), **names.in_details(), "origin": "trained" if row.job_id else "imported"}
+        )
+        for row, names in zip(rows, current_names(session, scope, rows), strict=True)
+    ]
 
 
 def get_tokenizer(scope: Scope, tokenizer_id: str) -> Tokenizer:
     with scope.reading() as session:
-        return _describe(resources.find(session, scope, TokenizerRow, tokenizer_id))
+        return _describe(session, scope, [resources.find(session, scope, TokenizerRow, tokenizer_id)])[0]
 
 
 def list_tokenizers(scope: Scope, query: ListQuery | None = None) -> Page[Tokenizer]:
     with scope.reading() as session:
         rows, has_more = resources.find_page(session, scope, TokenizerRow, query)
-        return Page(data=list(map(_describe, rows)), has_more=has_more)
+        return Page(data=_describe(session, scope, rows), has_more=has_more)
 
 
 def rename_tokenizer(scope: Scope, tokenizer_id: str, name: str) -> Tokenizer:
@@ -82,7 +105,7 @@ def read_file(scope: Scope, tokenizer_id: str, name: str) -> bytes:
         names = [file["name"] for file in row.details["files"]]
         if name in names:
             return resources.require_artifact(session, row, FILES + name)
-    for check in _describe(row).checks:
+    for check in get_tokenizer(scope, tokenizer_id).checks:
         if name in check.files:
             raise NotFoundError(f"{name} is withheld. {check.note}", "Use tokenizer.json.")
     raise NotFoundError("The tokenizer has no such file.", f"It has {', '.join(names)}.")

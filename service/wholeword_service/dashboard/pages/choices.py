@@ -1,18 +1,16 @@
 """List the stored resources that a form offers."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from wholeword_service.backend import Scope
-from wholeword_service.corpora.queries import list_corpora
-from wholeword_service.glossaries.queries import list_glossaries
-from wholeword_service.names import names_of, table_of
-from wholeword_service.schemas import ListQuery
-from wholeword_service.schemas.common import MAX_PAGE_SIZE
-from wholeword_service.tokenizers.queries import list_tokenizers
+from sqlalchemy import ColumnElement, null, select
 
-NEWEST = ListQuery(limit=MAX_PAGE_SIZE)
+from wholeword_service.backend import Scope
+from wholeword_service.database.rows import CorpusRow, GlossaryRow, ResourceRow, TokenizerRow
+from wholeword_service.names import names_of, table_of
+from wholeword_service.schemas.common import MAX_PAGE_SIZE
 
 
 @dataclass(frozen=True)
@@ -30,16 +28,27 @@ class FormChoices:
 
     @cached_property
     def corpora(self) -> list[Choice]:
-        corpora = list_corpora(self.scope, NEWEST).data
-        return [Choice(each.id, each.name, each.domain) for each in corpora if each.status != "failed"]
+        return self._newest(CorpusRow, CorpusRow.status != "failed")
 
     @cached_property
     def glossaries(self) -> list[Choice]:
-        return [Choice(each.id, each.name) for each in list_glossaries(self.scope, NEWEST).data]
+        return self._newest(GlossaryRow)
 
     @cached_property
     def tokenizers(self) -> list[Choice]:
-        return [Choice(each.id, each.name) for each in list_tokenizers(self.scope, NEWEST).data]
+        return self._newest(TokenizerRow)
+
+    def _newest(self, table: type[ResourceRow], *where: ColumnElement[bool]) -> list[Choice]:
+        """List resources. Those that share a name get their times too, so that they can be told apart."""
+        columns = select(table.id, table.name, table.created_at, getattr(table, "domain", null()))
+        own = columns.where(table.workspace_id == self.scope.workspace_id, *where)
+        with self.scope.reading() as session:
+            rows = session.execute(own.order_by(table.id.desc()).limit(MAX_PAGE_SIZE)).all()
+        uses = Counter(row.name for row in rows)
+        return [
+            Choice(key, f"{name}, {made:%d %b %Y, %H:%M:%S} UTC" if uses[name] > 1 else name, domain)
+            for key, name, made, domain in rows
+        ]
 
     def offered(self, collection: str, chosen: Iterable[str | None]) -> list[Choice]:
         """Return the newest resources and the chosen ones. One that is gone stays, so that it is noticed."""

@@ -11,7 +11,6 @@ from wholeword_service.backend import Scope
 from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.fields import chosen_values, form_fields
-from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, JobRow, TokenizerRow
 from wholeword_service.jobs.queries import get_job
 from wholeword_service.names import unused_name
@@ -33,7 +32,7 @@ def train_page(
 ) -> Response:
     """Show the training form. With `job` or `tokenizer`, it starts from that resource's settings."""
     earlier = get_job(scope, job) if job else get_tokenizer(scope, tokenizer) if tokenizer else None
-    choices, name = FormChoices(scope, _recorded_names(scope, tokenizer)), None
+    choices, name = FormChoices(scope, getattr(earlier, "deleted_inputs", {})), None
     if earlier and isinstance(spec := earlier.spec, Spec):
         asked = _as_submitted(scope, getattr(earlier, "job_id", job)) or spec
         values = chosen_values(asked) | {"preset": spec.preset}
@@ -63,13 +62,6 @@ def _as_submitted(scope: Scope, job_id: str) -> Spec | None:
         return job and Spec.model_validate(job.request)
 
 
-def _recorded_names(scope: Scope, tokenizer_id: str) -> dict[str, str]:
-    if not tokenizer_id:
-        return {}
-    with scope.reading() as session:
-        return dict(resources.find(session, scope, TokenizerRow, tokenizer_id).details.get("names", {}))
-
-
 @router.get("/compare")
 def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer: str = "") -> Response:
     choices, name = FormChoices(scope), None
@@ -86,6 +78,10 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
         values = {"tokenizers": [chosen.id, *baselines]}
         if chosen.spec and chosen.spec.glossary in {each.id for each in choices.glossaries}:
             values["glossary"] = chosen.spec.glossary
+        if chosen.spec:
+            values["corpus"] = next(
+                (it.id for it in choices.corpora if it.id in chosen.spec.evaluate_on), None
+            )
     fields, (subject, baseline, *_) = form_fields(ComparisonSpec, values), [*values["tokenizers"], None, None]
     others = replace(fields["tokenizers"], label="Others", value=values["tokenizers"][2:])
     return page(

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from wholeword.formats.encoding.pieces import Piece
 from wholeword_reports.views.figures import Cell, cell
-from wholeword_service.dashboard.pages.choices import NEWEST, FormChoices
+from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.text_layout import Line, lay_out
-from wholeword_service.schemas import EncodeRequest, Sampling, Tokenizer
-from wholeword_service.schemas.common import RequestModel
+from wholeword_service.schemas import EncodeRequest, ListQuery, Sampling, Tokenizer
+from wholeword_service.schemas.common import MAX_PAGE_SIZE, RequestModel
 from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
 from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
@@ -56,7 +56,7 @@ class Panel:
 def playground_page(
     request: Request, scope: CallerScope, tokenizer: Annotated[list[str] | None, Query(max_length=64)] = None
 ) -> Response:
-    tokenizers = list_tokenizers(scope, NEWEST).data
+    tokenizers = list_tokenizers(scope, ListQuery(limit=MAX_PAGE_SIZE)).data
     known = {each.id: each for each in tokenizers}
     chosen = [
         known[each] for each in dict.fromkeys(tokenizer or _default_selection(tokenizers)) if each in known

@@ -6,28 +6,26 @@ from wholeword_reports.views.columns import columns_of
 from wholeword_reports.views.summary import GAINS_CONSIDERED, example_gains
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
-from wholeword_service.dashboard.pages.choices import FormChoices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.settings import compare_settings
+from wholeword_service.names import names_of
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
 from wholeword_service.tables.queries import get_report, select_terms
-from wholeword_service.tokenizers.queries import get_tokenizer, list_tokenizers
+from wholeword_service.tokenizers.queries import get_tokenizer
+from wholeword_service.tokenizers.settings import compared_settings
 from wholeword_service.web.dependencies import CallerScope
 
 router = page_router()
 
 
 def _overview(request: Request, scope: Scope, owner: Tokenizer | Comparison) -> Response:
-    gains = select_terms(
-        scope, owner.id, TermQuery(change="better", sort="tokens_saved", limit=GAINS_CONSIDERED)
+    largest = TermQuery(change="better", sort="tokens_saved", limit=GAINS_CONSIDERED)
+    seen, unseen = (
+        select_terms(scope, owner.id, largest.model_copy(update={"unseen": each})).page().data
+        for each in (False, True)
     )
-    return page(
-        request,
-        "pages/overview",
-        owner=owner,
-        report=get_report(scope, owner.id),
-        gains=example_gains(gains.page().data),
-    )
+    report = get_report(scope, owner.id)
+    return page(request, "pages/overview", owner=owner, report=report, gains=example_gains(seen + unseen))
 
 
 @router.get("/tokenizers/{id}")
@@ -50,13 +48,17 @@ def comparison_page(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/comparisons/{id}/differences")
 def differences_page(request: Request, scope: CallerScope, id: str) -> Response:
-    comparison, report, choices = get_comparison(scope, id), get_report(scope, id), FormChoices(scope)
-    specs = {tokenizer.id: tokenizer.spec for tokenizer in list_tokenizers(scope).data}
-    compared = [
-        (report.tokenizers[column.index], specs.get(comparison.contenders[column.index].tokenizer_id))
-        for column in columns_of(report)
-    ]
-    settings = compare_settings(
-        compared, {it.id: it.name for it in [*choices.corpora, *choices.glossaries, *choices.tokenizers]}
-    )
-    return page(request, "pages/differences", owner=comparison, report=report, settings=settings)
+    comparison, report = get_comparison(scope, id), get_report(scope, id)
+    settings = compared_settings(scope, id)
+    compared = [settings[column.index] for column in columns_of(report)]
+    recorded = {key: name for each in compared for key, name in each.names.items()}
+    with scope.reading() as session:
+        names = {key: f"{name} (deleted)" for key, name in recorded.items()} | names_of(
+            session, scope, recorded
+        )
+    sizes = [{"entries": column.vocab_size} for column in columns_of(report)]
+    groups = {
+        "In the file": compare_settings([a | b.file for a, b in zip(sizes, compared, strict=True)], names),
+        "In training": compare_settings([each.training for each in compared], names),
+    }
+    return page(request, "pages/differences", owner=comparison, report=report, groups=groups)

@@ -5,7 +5,7 @@ rows. Search text is sent only in the body of a request to that route.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Request, Response
 
@@ -21,6 +21,7 @@ from wholeword_service.schemas import (
     EntrySearch,
     MergeQuery,
     MergeSearch,
+    TableQuery,
     TermQuery,
     TermSearch,
     Tokenizer,
@@ -38,7 +39,14 @@ from wholeword_service.tokenizers.sharing import find_text
 from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
+Shown = TypeVar("Shown", bound=TableQuery)
+
 router = page_router()
+
+
+def _shown(query: Shown, *filters: str) -> Shown:
+    """Drop the parts of an address that the page has no control for, since the user would not see them."""
+    return type(query)(**query.model_dump(include={"sort", "order", "offset", *filters}))
 
 
 def _terms(scope: Scope, owner: Tokenizer | Comparison, query: TermQuery) -> dict[str, Any]:
@@ -51,7 +59,7 @@ def _add_term_routes(collection: str, find: Callable[[Scope, str], Tokenizer | C
     def terms_page(
         request: Request, scope: CallerScope, id: str, query: Annotated[TermQuery, Query()]
     ) -> Response:
-        owner = find(scope, id)
+        owner, query = find(scope, id), _shown(query, "change", "source", "unseen", "category")
         if "sort" not in request.query_params:
             query.sort = "tokens_saved" if len(owner.contenders) > 1 else "occurrences"
         return page(request, "pages/terms", **_terms(scope, owner, query))
@@ -82,6 +90,7 @@ def _entries(scope: Scope, tokenizer_id: str, query: EntryQuery) -> dict[str, An
 def vocabulary_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[EntryQuery, Query()]
 ) -> Response:
+    query = _shown(query, "kind")
     if "sort" not in request.query_params and get_tokenizer(scope, id).origin == "trained":
         query.sort = "occurrences"
     return page(request, "pages/vocabulary", **_entries(scope, id, query))
@@ -91,6 +100,7 @@ def vocabulary_page(
 def audit_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[EntryQuery, Query()]
 ) -> Response:
+    query = _shown(query, "flag")
     query.flagged = True
     if "sort" not in request.query_params:
         query.sort = "risk"
@@ -126,7 +136,7 @@ def _merges(scope: Scope, tokenizer_id: str, query: MergeQuery) -> dict[str, Any
 def merges_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[MergeQuery, Query()]
 ) -> Response:
-    return page(request, "pages/merges", **_merges(scope, id, query))
+    return page(request, "pages/merges", **_merges(scope, id, _shown(query)))
 
 
 @router.post("/tokenizers/{id}/merges/search")

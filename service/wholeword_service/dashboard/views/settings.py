@@ -4,38 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wholeword.evaluation.report import TokenizerSummary
-from wholeword.spec import Spec
-from wholeword_reports.views.formatting import MISSING, count
+from wholeword_reports.views.formatting import algorithm_name, count
+from wholeword_service.dashboard.views.wording import label_of
+from wholeword_service.names import table_of
 
-_REPORT_ONLY_FIELDS = {"baselines", "evaluate_on", "hidden_size"}
+_ITEMS_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Setting:
-    name: str
-    values: list[str]
-    differs: bool
+    label: str
+    values: list[str | None]
+    """A value that is not known is `None`."""
+    is_alike: bool
+    """The setting is known for every tokenizer, and is the same."""
 
 
-def compare_settings(
-    tokenizers: Sequence[tuple[TokenizerSummary, Spec | None]], names: Mapping[str, str]
-) -> list[Setting]:
-    """Return one row for each setting. `names` maps the ids in a spec to the names of their resources.
-
-    A setting that is not known for a tokenizer does not count as a difference.
-    """
-    columns = [
-        {"model": summary.model, "entries": summary.vocab_size}
-        | (spec.model_dump(mode="json", exclude=_REPORT_ONLY_FIELDS) if spec else {})
-        for summary, spec in tokenizers
+def compare_settings(columns: Sequence[Mapping[str, Any]], names: Mapping[str, str]) -> list[Setting]:
+    """Return one row for each setting that any column knows. `names` has the names that ids stand for."""
+    return [
+        Setting(
+            label_of(name),
+            [_show(column[name], names) if name in column else None for column in columns],
+            all(name in column and column[name] == columns[0][name] for column in columns),
+        )
+        for name in dict.fromkeys(name for column in columns for name in column)
     ]
-    settings = []
-    for name in max(columns, key=len):
-        known = [column[name] for column in columns if name in column]
-        shown = [_show(column[name], names) if name in column else MISSING for column in columns]
-        settings.append(Setting(name, shown, any(value != known[0] for value in known)))
-    return settings
 
 
 def _show(value: Any, names: Mapping[str, str]) -> str:
@@ -47,7 +41,10 @@ def _show(value: Any, names: Mapping[str, str]) -> str:
         case int():
             return count(value)
         case list():
-            return ", ".join(_show(each, names) for each in value)
+            more = f" and {count(len(value) - _ITEMS_SHOWN)} more" if value[_ITEMS_SHOWN:] else ""
+            return ", ".join(_show(each, names) for each in value[:_ITEMS_SHOWN]) + more
         case {"id": corpus, "weight": weight}:
             return _show(corpus, names) + ("" if weight == 1 else f" × {weight:g}")
-    return names.get(str(value), str(value))
+        case str() if table := table_of(value):
+            return names.get(value, f"a deleted {table.resource}")
+    return algorithm_name(str(value))

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from wholeword.corpus.summary import CorpusSummary
 from wholeword.errors import ReadError, SpecError
+from wholeword.evaluation.names import default_name
 from wholeword.inputs.opener import Inputs
 from wholeword.inputs.references import named_tokenizers
 from wholeword.operations import operation_for
@@ -25,6 +26,8 @@ from wholeword_service.glossaries.queries import StagedGlossary, stage_glossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
+from wholeword_service.names import unused_name
+from wholeword_service.renaming import input_names
 from wholeword_service.schemas import GlossaryOptions, Job, TrainingRequest
 from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.tables import kinds
@@ -98,12 +101,10 @@ def _add_job(submission: Submission, request: TrainingRequest) -> str:
     summaries = [CorpusSummary.model_validate(corpus.summary) for corpus in corpora if corpus.summary]
     languages = total_languages(summaries) if len(summaries) == len(corpora) else None
     filled = fill_defaults(spec, cast(Preset | None, corpora[0].domain), languages)
-    return submission.add_job("train", request.name or _default_name(corpora[0].name, filled), spec, filled)
-
-
-def _default_name(corpus_name: str, filled: Spec) -> str:
-    stem = corpus_name[:200].partition(".")[0] or corpus_name[:200]
-    return f"{stem} {operation_for(filled).label(filled)}"
+    name = request.name or unused_name(
+        submission.session, submission.scope, default_name(corpora[0].name, filled), JobRow, TokenizerRow
+    )
+    return submission.add_job("train", name, spec, filled)
 
 
 def run(running: RunningJob, request: Json) -> None:
@@ -119,6 +120,7 @@ def run(running: RunningJob, request: Json) -> None:
 
     def record(session: Session, job: JobRow) -> str:
         job.spec = staged.details["spec"]
+        staged.details.update(input_names(session, scope, job.id))
         staged.record(session, scope, job.name, id=tokenizer_id, job_id=job.id)
         resources.add_inputs(session, tokenizer_id, _sources(session, job.id, spec))
         return tokenizer_id
