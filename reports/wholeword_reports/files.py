@@ -11,8 +11,8 @@ from wholeword.output import (
     HTML_REPORT_FILE,
     REPORT_FILE,
     TERMS_FILE,
-    check_folder,
     entries_file,
+    write_folder,
 )
 from wholeword.spec import Spec
 from wholeword_reports.export import csv_chunks, term_cells, term_header
@@ -42,8 +42,7 @@ def check_comparison_folder(out: Path) -> None:
         raise SpecError(f"{out} holds a tokenizer, whose own report would be lost.", "Choose another folder.")
 
 
-def write_comparison(out: Path, files: Mapping[str, bytes]) -> None:
+def write_comparison(out: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Write the reports, and return warnings about the files that were there."""
     check_comparison_folder(out)
-    check_folder(out)
-    for name, content in files.items():
-        (out / name).write_bytes(content)
+    return write_folder(out, files)

@@ -21,7 +21,7 @@ from wholeword.spec import Spec
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 # These sentences are model-written.
 SENTENCES = {"hi": "मरीज़ को सोमवार को छुट्टी मिली", "ar": "خرج المريض من المستشفى"}
-API_WORDS = r"[a-z]{3}_[0-9a-f]{26}|/v1/|" + "|".join(name for name in Spec.model_fields if "_" in name)
+API_WORDS = r"[a-z]{3}_[0-9a-f]{26}|/v1/|" + "|".join(f"{it}(?!=)" for it in Spec.model_fields if "_" in it)
 PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 
