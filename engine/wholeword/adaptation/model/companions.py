@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from huggingface_hub import hf_hub_download, list_repo_files
+from huggingface_hub import hf_hub_download, model_info
 
 from wholeword.adaptation.model.wording import list_some
 from wholeword.formats.exports.tokenizers_files import json_file
@@ -84,7 +84,8 @@ def _open_folder(folder: Path) -> _Listing:
 def _open_hub(repository: str, offline: bool) -> _Listing:
     snapshot = Path(hf_hub_download(repository, "config.json", local_files_only=True)).parent
     try:
-        names = [] if offline else list_repo_files(repository, revision=snapshot.name)
+        # The weights have just come from the main branch. Some mirrors list no commit, and no whole tree.
+        names = [] if offline else [file.rfilename for file in model_info(repository).siblings or []]
     except Exception:  # The weights are in the cache, so any failure of the hub only means fewer files.
         names = []
     if not names:
@@ -94,7 +95,7 @@ def _open_hub(repository: str, offline: bool) -> _Listing:
         )
         return sorted(_walk(snapshot)), snapshot.joinpath, [warning]
     visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
-    return visible, lambda name: Path(hf_hub_download(repository, name, revision=snapshot.name)), []
+    return visible, lambda name: Path(hf_hub_download(repository, name)), []
 
 
 def _walk(folder: Path) -> Iterator[str]:

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from huggingface_hub import ModelInfo
 
 from support.bases import edited, small
 from support.tiny_models import NOTES, TINY, save_tiny, torch, transformers, with_new_merges
@@ -56,13 +57,22 @@ def test_only_the_files_to_copy_are_downloaded_and_offline_says_what_may_be_miss
         return old / name
 
     monkeypatch.setattr(companions, "hf_hub_download", download)
-    monkeypatch.setattr(companions, "list_repo_files", lambda *_, **__: [".gitattributes", *files_in(old)])
+    listed = [{"rfilename": name} for name in [".gitattributes", *files_in(old)]]
+    monkeypatch.setattr(companions, "model_info", lambda name: ModelInfo(id=name, siblings=listed))
     files, _ = companions.find_companions("clinic/model", offline=False)
     assert fetched == {*KEPT, "README.md"}
     fetched.clear()
     cached, warnings = companions.find_companions("clinic/model", offline=True)
     assert (cached, fetched) == (files, set())
     assert "may be missing" in warnings[0]
+
+
+def test_a_published_sentence_transformer_keeps_its_modules_when_it_is_given_by_name():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    transformers.AutoConfig.from_pretrained(name)
+    files, warnings = companions.find_companions(name, offline=False)
+    assert {"modules.json", "1_Pooling/config.json", "sentence_bert_config.json"} <= files.keys()
+    assert not any("may be missing" in warning for warning in warnings)
 
 
 def test_weights_that_the_class_does_not_use_get_a_warning(old, tmp_path):
