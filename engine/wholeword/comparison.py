@@ -79,7 +79,7 @@ def _open_corpus(opener: Opener, name: str, is_main: bool = False) -> Corpus:
     terms = distinct_terms(Glossary(terms=[Term(text=line) for line in lines]))
     opener.warnings.append(
         f"{corpus.name} looks like a list of terms and not like running text, so {len(terms):,} of its lines "
-        "were each measured as a term. Give such a list as the `glossary`."
+        "were each measured as a term. Such a list belongs in `glossary`."
     )
     return term_list(corpus.name, [term.text for term in terms])
 

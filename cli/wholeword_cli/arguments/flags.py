@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Option
 
+from wholeword.checking.result import Thresholds
 from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
 from wholeword.spec import Spec
@@ -58,6 +59,7 @@ _FLAGS = {
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 _HEADINGS: dict[type[BaseModel], str] = {
     Spec: "The spec",
+    Thresholds: "Thresholds",
     ReadOptions: "Reading files",
     TermOptions: "Reading the glossary",
 }

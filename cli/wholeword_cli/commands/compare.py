@@ -28,11 +28,17 @@ def compare(
         Argument(metavar="TOKENIZER...", help="Give files, folders or Hugging Face repository names."),
     ],
     corpus: Annotated[
-        list[str],
+        list[str] | None,
         Option(metavar="FILE", help="Measure on this file or folder. Repeat the flag to give several."),
-    ],
+    ] = None,
     terms: Annotated[
-        str | None, Option("--terms", "--glossary", metavar="FILE", help="Report on this glossary's terms.")
+        str | None,
+        Option(
+            "--terms",
+            "--glossary",
+            metavar="FILE",
+            help="Report on this glossary's terms. Without --corpus, they are measured alone.",
+        ),
     ] = None,
     baselines: Annotated[
         list[str] | None,
@@ -50,6 +56,13 @@ def compare(
     parallel: Annotated[
         str | None, Option(metavar="FILE", help="Compare the languages' costs on these translated sentences.")
     ] = None,
+    focus_reference: Annotated[
+        str | None,
+        Option(
+            metavar="TOKENIZER",
+            help="Let this tokenizer decide what is jargon, or `none`. The default depends on the language.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="DIR", help="Write the report to this folder.")
     ] = None,
@@ -64,19 +77,24 @@ def compare(
 ) -> None:
     """\b
       wholeword compare my-tokenizer openai-community/gpt2 --corpus notes.jsonl
+      wholeword compare my-tokenizer openai-community/gpt2 --terms drugs.txt
 
     Use text that the tokenizers were not trained on. With --url, you can give an id in place of any FILE or
     TOKENIZER.
     """
     fields = given_fields(flags | {"baselines": baselines, "evaluate_on": evaluate_on, "parallel": parallel})
+    if not corpus and not terms:
+        raise BadParameter("give text to measure on, or --terms, or both.", param_hint="--corpus")
     if dry_run:
-        run_dry(corpus, fields | {"glossary": terms}, as_json, quiet)
+        run_dry(corpus or [], fields | {"glossary": terms}, as_json, quiet)
         return
+    fields |= given_fields({"focus_reference": focus_reference})
+    corpus = corpus or None
     if not wait and (out or not url):
         raise BadParameter("it needs --url, and writes no --out.", param_hint="--no-wait")
     if out:
         check_comparison_folder(out)
-    with output_folder(out, corpus) if out else nullcontext():
+    with output_folder(out, corpus or ()) if out else nullcontext():
         if url:
             from wholeword_cli.execution.remote import run_job
 

@@ -39,8 +39,8 @@ def show_report(report: Report, terms: Sequence[TermRow]) -> None:
     if changes := report.term_changes:
         for counts, is_unseen in ((changes, False), (changes.unseen, True)):
             if counts and counts.worse:
-                title = f"{counts.worse:,} got worse ({counts.better:,} better, {counts.same:,} the same)"
-                title += " of the terms that are not in this text" * is_unseen
+                title = "Of the terms that this text lacks, " * is_unseen
+                title += f"{counts.worse:,} got worse ({counts.better:,} better, {counts.same:,} the same)"
                 worst = [term for term in changes.worst if term.unseen == is_unseen]
                 _show_terms(report, title, worst[:_WORSE_SHOWN])
     corpus = report.corpus

@@ -122,7 +122,8 @@ def evaluate(
 
     # 6. Write the verdict, the warnings and the notes.
     report.verdict = verdict.verdict(report, verdict.reference_of(report))
-    report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *parity_warnings]))
+    missing = reasons.missing_entries_warning(terms, training) if training else ()
+    report.warnings = list(dict.fromkeys([*verdict.warnings(report, training), *missing, *parity_warnings]))
     report.notes = list(verdict.notes(report, verdict.reference_of(report)))
     advance(1)
     return Evaluation(report, terms, entries)

@@ -132,6 +132,12 @@ def notes(report: Report, reference: str | None) -> Iterator[str]:
             "This extension has no phrases. `phrases` adds tokens of several words, which save far more, "
             "but it is off by default because a model needs more training for them."
         )
+    if (terms := report.corpus.measurements[0].glossary) and 0 < terms.seen_terms < terms.terms:
+        yield (
+            f"Only {terms.seen_terms:,} of the glossary's {terms.terms:,} terms occur in this text. Counting "
+            f"each term once, seen or not, {report.tokenizers[0].name} keeps "
+            f"{_percent(terms.whole_by_term)} whole."
+        )
     if report.corpus.measured_on == "terms":
         yield (
             "Each term counts once, as it would stand in a sentence. To learn how many tokens your text "

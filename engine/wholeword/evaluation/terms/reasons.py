@@ -1,5 +1,6 @@
 """This module explains why a glossary term is not one token."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,8 +8,31 @@ import numpy as np
 from wholeword.corpus.term_matching import fold_case
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
+from wholeword.evaluation.report import TermRow
 from wholeword.evaluation.terms.segmentations import Segmentations, Spans, TermSegmentations, segment_alone
 from wholeword.evaluation.text.sample_text import TermText
+
+NOTABLE_SHARE = 0.01
+"""The user is asked to act once terms without an entry are this share of the glossary's occurrences."""
+
+
+def missing_entries_warning(rows: Sequence[TermRow], training: TrainingFacts) -> Iterator[str]:
+    """Warn if the text needs entries that training could not give. A glossary's rare forms seldom all fit."""
+    glossary = [row for row in rows if row.source == "glossary"]
+    stated, is_used = set(training.vocabulary.term_reasons.values()), any(row.occurrences for row in glossary)
+    # If the text has none of the terms, they can only be counted alike.
+    uses = [row.occurrences if is_used else 1 for row in glossary]
+    lost, terms = Counter[str](), 0
+    for row, count in zip(glossary, uses, strict=True):
+        if count and row.reason in stated:
+            lost[row.reason] += round(count * (1 - row.cuts[0].whole))
+            terms += 1
+    if lost and not training.is_trimmed and (share := lost.total() / sum(uses)) >= NOTABLE_SHARE:
+        of_what = "of the glossary's occurrences" if is_used else "of the glossary"
+        yield (
+            f"Glossary terms that are split for lack of an entry: {terms:,}, or {share:.1%} {of_what}. "
+            f"The term table lists them. The commonest reason: {lost.most_common(1)[0][0]}"
+        )
 
 
 def reasons_not_whole(segmented: TermSegmentations, training: TrainingFacts | None) -> dict[int, str]:

@@ -115,11 +115,17 @@ def test_when_terms_do_not_fit_the_frequent_ones_win_and_the_rest_say_why():
     assert {row.reason for row in result.evaluation.terms if row.term in fragmented} == {BUDGET_FULL}
 
 
-def test_the_warning_counts_apart_what_the_corpus_will_miss():
-    notes = ["a naloxone b naloxone c naloxone d statin e statin f heparin"]
-    terms = ["naloxone", "statin", "heparin", "zzqxwyne"]
-    warning = train(notes, terms=terms, vocab_size=260, focus=0).warnings[0]
-    assert regex.findall(r"\d+ \w+", warning) == ["1 in", "1 absent", "2 only"]
+def test_missing_entries_are_warned_of_only_if_the_text_needs_them():
+    def warnings(text, report=True):
+        terms = ["naloxone", "statin", "heparin", "zzqxwyne"]
+        result = train([text], terms=terms, vocab_size=260, focus=0, report=report)
+        return [each for each in result.warnings if each.startswith("Glossary terms")]
+
+    text = "a naloxone b naloxone c naloxone d statin e statin"
+    assert warnings(text) == []
+    [warning] = warnings(f"{text} f heparin")
+    assert "1, or 16.7% of the glossary's occurrences" in warning and warning.endswith(BUDGET_FULL)
+    assert "Train with a report" in warnings(text, report=False)[0]
 
 
 def test_terms_nested_as_deep_as_their_length_allows():
