@@ -220,9 +220,14 @@ def test_a_terminal_gets_bars_and_stdout_stays_json(workdir):
     assert re.search(rb"Training [^\n]*100%", drawn)
 
 
-def test_mining_another_language_against_gpt2_names_a_better_baseline(workdir):
-    bases.base("gpt2")
-    (workdir / "ru.txt").write_text(
-        "Пациент поступил с острым инфарктом миокарда и был госпитализирован. " * 20
-    )
-    assert "--baseline FacebookAI/xlm-roberta-base" in wholeword("terms", "ru.txt").stderr
+def test_terms_are_judged_and_listed_by_language(workdir):
+    bases.base("xlm-r")
+    # These sentences are model-written.
+    sentences = {"ru": "Врач сказал: тромбоцитопения, {}.", "de": "Es ist oder war die Pankreatitis, {}."}
+    records = [{"text": text.format(at), "lang": code} for code, text in sentences.items() for at in range(9)]
+    (workdir / "two.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    run = wholeword("terms", "two.jsonl", "--json")
+    listed = [(each["language"], each["term"]) for each in run.json]
+    assert listed == [("ru", "тромбоцитопения"), ("de", "Pankreatitis")]
+    assert "ru 1, de 1" in run.stderr
+    assert wholeword("terms", "two.jsonl", "--only-language", "German").output == "Pankreatitis\n"

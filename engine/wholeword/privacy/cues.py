@@ -24,11 +24,16 @@ LOGINS = _words(
     benutzer benutzername kennung usuario"""
 )
 
-ARTICLES = _words("""the a an this these any each such its no
-    der die das dem den des ein eine einem einen einer eines kein keine keinen keiner im am zum zur vom beim
-    dieser diese dieses diesem diesen seine seiner seinen ihre ihrer ihren morbus
+GERMAN_ARTICLES = _words("""der die das dem den des ein eine einem einen einer eines
+    im am ins zum zur vom beim kein keine keinem keinen keiner dieser diese dieses diesem diesen
+    jede jeder jedes jedem jeden seine seiner seines seinem seinen ihre ihrer ihres ihrem ihren
+    alle aller mehrere einige morbus
     """)
+ARTICLES = GERMAN_ARTICLES | _words("the a an this these any each such its no")
 """What follows one of these is a noun. They matter where nouns have capitals: in German, and in contracts."""
+
+PRONOUNS = _words("sie ihnen ihr")
+"""Polite German writes these with a capital, but they are nobody's name."""
 
 EPONYMOUS = _words(
     """disease syndrome lymphoma sarcoma tumor tumour palsy anomaly test scale criteria reflex cells

@@ -1,7 +1,8 @@
 """This module lists the distinct words of some corpora, with how each is written, and finds them in text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,10 @@ LOWER, TITLE, CAPS, INITIAL, CASELESS, DIGITS = (1 << bit for bit in range(6))
 HONORIFIC, ROLE, LOGIN, ARTICLE, PARTICLE, INFLECTED = (1 << bit for bit in range(6, 12))
 # These describe what is not a word.
 DOT, COLON, COMMA, HYPHEN, GLUE, BLANK = (1 << bit for bit in range(12, 18))
-SPACED, WORD, POSSESSIVE, EPONYMOUS = (1 << bit for bit in range(18, 22))
+SPACED, WORD, POSSESSIVE, EPONYMOUS, GERMAN, PRONOUN = (1 << bit for bit in range(18, 24))
 
 CAPITALIZED = TITLE | CAPS
-CUE = HONORIFIC | ROLE | LOGIN | ARTICLE
+CUE = HONORIFIC | ROLE | LOGIN | ARTICLE | PRONOUN
 
 _PLAN = CountPlan("wholeword")
 _MARKS = {
@@ -41,6 +42,8 @@ _LISTS = {
     ROLE: cues.ROLES,
     LOGIN: cues.LOGINS,
     ARTICLE: cues.ARTICLES,
+    GERMAN: cues.GERMAN_ARTICLES,
+    PRONOUN: cues.PRONOUNS,
     PARTICLE: cues.PARTICLES,
     EPONYMOUS: cues.EPONYMOUS,
 }
@@ -107,6 +110,12 @@ class Lexicon:
         """Count how often each key is written in one of these forms."""
         counts = self.occurrences * (self.flags & flags != 0)
         return np.bincount(self.key_of_row, counts, len(self.keys)).astype(np.int64)
+
+    def where(self, asked: Mask, test: Callable[[str], bool]) -> Mask:
+        """Mark those of the asked keys that pass the test."""
+        found = asked.copy()
+        found[asked] = list(map(test, compress(self.keys, asked)))
+        return found
 
     def tokens(self, shard: Shard) -> Tokens:
         text = padded(shard.text)

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.glossary import Glossary
+from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.native.kernels import I64, Mask
@@ -26,6 +27,9 @@ from wholeword.progress import Progress, part_of, silent
 
 Kind = Literal["person", "identifier"]
 
+GERMAN = "de"
+_LEAST_GERMAN, _NOUN_BYTES = 0.005, 128 << 20
+"""A smaller share of German is a few stray documents. Nouns are judged on a sample of at most this size."""
 _FEWEST_CAPITALS, _FEWEST_WORDS, _SHORT_WORD_BYTES = 0.005, 20, 4
 """A script cannot be judged if it has this many longer words, and a smaller share of them has a capital."""
 _SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana"}
@@ -125,7 +129,7 @@ class Recognizer:
     def _name_rows(self) -> tuple[Mask, Mask]:
         """Mark the spellings of names and logins, and those of them that are not public."""
         lexicon = self._lexicon
-        is_person, is_identifier, is_doubtful, is_also_a_word = (
+        is_person, is_identifier, is_doubtful, is_also_a_word, _ = (
             it[lexicon.key_of_row] for it in self._verdicts
         )
         is_name = is_person | is_identifier | is_doubtful | (is_also_a_word & (lexicon.flags & lx.LOWER == 0))
@@ -153,15 +157,44 @@ def learn_recognizer(
     share = (sample_bytes or 0) / max(sum(corpus.summary.bytes for corpus in corpora), 1)
     if 0 < share < 1:
         corpora = [_sampled(corpus, share) for corpus in corpora]
+    return Recognizer(*_judge(corpora, progress), reference, glossary)
+
+
+def find_german_nouns(corpora: Sequence[tuple[Corpus, int]], progress: Progress = silent) -> frozenset[str]:
+    """Return the words, case-folded, that have a capital in the German documents but are nobody's name.
+
+    Each corpus comes with its holdout threshold, since held-out text must not help training.
+    """
+    sizes = Counter[str]()
+    for corpus, _ in corpora:
+        sizes.update({code: size.bytes for code, size in corpus.summary.languages.items()})
+    if not has_german(sizes):
+        return frozenset()
+    chosen = [
+        _sampled(corpus, _NOUN_BYTES / sizes[GERMAN], threshold, GERMAN)
+        for corpus, threshold in corpora
+        if GERMAN in corpus.summary.languages
+    ]
+    lexicon, verdicts = _judge(chosen, progress)
+    return frozenset(compress(lexicon.keys, verdicts.is_german_noun))
+
+
+def has_german(bytes_by_language: Counter[str]) -> bool:
+    return bytes_by_language[GERMAN] > _LEAST_GERMAN * bytes_by_language.total()
+
+
+def _judge(corpora: Sequence[Corpus], progress: Progress) -> tuple[Lexicon, Verdicts]:
     lexicon = Lexicon(corpora, part_of(progress, 0, 2))
-    verdicts = judge_words(lexicon, *survey(lexicon, corpora, part_of(progress, 1, 2)))
-    return Recognizer(lexicon, verdicts, reference, glossary)
+    return lexicon, judge_words(lexicon, *survey(lexicon, corpora, part_of(progress, 1, 2)))
 
 
-def _sampled(corpus: Corpus, share: float) -> Corpus:
+def _sampled(corpus: Corpus, share: float, threshold: int = 0, language: str | None = None) -> Corpus:
     def load_shard(index: int) -> Shard:
         shard = corpus.load_shard(index)
-        return Shard.of(map(shard.document, np.flatnonzero(shard.hashes < share * 2**64).tolist()))
+        kept = (shard.hashes < share * 2**64) & ~is_held_out(shard, threshold)
+        if language:
+            kept &= np.array(shard.languages) == language
+        return Shard.of(map(shard.document, np.flatnonzero(kept).tolist()))
 
     return replace(corpus, load_shard=load_shard)
 

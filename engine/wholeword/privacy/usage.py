@@ -26,6 +26,8 @@ class Contexts(NamedTuple):
     """The word has a capital, and follows a role or stands by an initial: `Patient Okafor`, `C. Okafor`."""
     as_a_noun: I64
     """The word has a capital, but names a thing: `the Borrower`, `eine akute Pankreatitis`, `Wilms tumor`."""
+    as_a_german_noun: I64
+    """The word is a noun, and its article is German."""
     in_account: I64
     """The word is written as logins are: `user cokafor`, `cokafor42`, `chidi.okafor`."""
 
@@ -78,14 +80,15 @@ def find_contexts(tokens: Tokens) -> Contexts:
     following = capitalized + 1 + has(capitalized + 1, lx.POSSESSIVE)
     is_eponym = has(following, lx.EPONYMOUS) & has(following, lx.LOWER)
     nouns = capitalized[follows_article(tokens, capitalized) | is_eponym]
-    return Contexts(titled, np.unique(cued), nouns, _accounts(tokens))
+    german = capitalized[follows_article(tokens, capitalized, lx.GERMAN)]
+    return Contexts(titled, np.unique(cued), nouns, german, _accounts(tokens))
 
 
-def follows_article(tokens: Tokens, at: I64) -> Mask:
+def follows_article(tokens: Tokens, at: I64, articles: int = lx.ARTICLE) -> Mask:
     has = tokens.has
     # `van der Berg` has no article.
-    directly = has(at - 1, lx.ARTICLE) & ~(has(at - 1, lx.PARTICLE) & has(at - 2, lx.PARTICLE))
-    with_adjective = has(at - 2, lx.ARTICLE) & has(at - 1, lx.INFLECTED) & ~has(at - 1, lx.CUE)
+    directly = has(at - 1, articles) & ~(has(at - 1, lx.PARTICLE) & has(at - 2, lx.PARTICLE))
+    with_adjective = has(at - 2, articles) & has(at - 1, lx.INFLECTED) & ~has(at - 1, lx.CUE)
     return (directly | with_adjective) & has(at, lx.SPACED)
 
 

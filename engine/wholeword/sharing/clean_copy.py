@@ -4,7 +4,6 @@ Only the tokenizer's own files are copied. The report, the manifest and the card
 fields, so a section that is added elsewhere stays out of them until someone lists it here.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from hashlib import sha256
@@ -33,7 +32,6 @@ _CHOICES = {
 _WELL_KNOWN = {GPT2, XLM_ROBERTA, NO_REFERENCE, *NAMED_ENCODINGS}
 _KEPT_FIELDS = ("schema_version", "wholeword_version", "special_tokens")
 """A manifest's `pre_tokenizer` is not among these, since it can list the glossary's terms."""
-_REFERENCE_IN_RULE = re.compile("(?<=that ).*(?= splits)", re.DOTALL)
 
 
 def clean_copy(
@@ -95,8 +93,8 @@ def _figures_only(report: Report, public: Collection[str]) -> Report:
     ]
     tokenizers[0].name = "this tokenizer"
     renamed = {old.name: new.name for old, new in zip(report.tokenizers, tokenizers, strict=True)}
-    named = _REFERENCE_IN_RULE.search(report.jargon_rule)
-    reference = named and (named[0] if named[0] in public else renamed.get(named[0], "a general tokenizer"))
+    named = verdict.reference_of(report)
+    reference = named and (named if named in public else renamed.get(named, "a general tokenizer"))
     corpus, *others = (
         each.model_copy(update={"name": f"corpus {number}"})
         for number, each in enumerate([report.corpus, *report.other_corpora], 1)
@@ -105,7 +103,7 @@ def _figures_only(report: Report, public: Collection[str]) -> Report:
         verdict="",
         tokenizers=tokenizers,
         baseline=report.baseline,
-        jargon_rule=_REFERENCE_IN_RULE.sub(reference or "", report.jargon_rule),
+        jargon_rule=verdict.REFERENCE_IN_RULE.sub(reference or "", report.jargon_rule),
         corpus=corpus,
         other_corpora=others,
         term_changes=report.term_changes and report.term_changes.model_copy(update={"worst": []}),

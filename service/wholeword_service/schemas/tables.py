@@ -39,6 +39,7 @@ class TablePage(Page[Item], Generic[Item]):
 class TermPage(TablePage[TermResult]):
     tokenizers: list[str] = Field(description="The name that goes with each of a term's `cuts`.")
     categories: list[str] = Field(description="The glossary's categories. `category` is an index into them.")
+    languages: list[str] = Field(default=[], description="The languages in which terms were mined.")
 
 
 class AuditPage(TablePage[Entry]):
@@ -62,12 +63,15 @@ class TableQuery(RequestModel):
 class TermQuery(TableQuery):
     sort: Literal["id", "term", "occurrences", "frequency", "tokens_saved", "cost", "pieces"] = Field(
         default="id",
-        description="By `id` the glossary comes first, then mined terms, the costliest first. "
+        description="By `id` the glossary comes first, then each language's mined terms, costliest first. "
         "`frequency` is `occurrences`; `pieces` is the first tokenizer's mean.",
     )
     change: Change | None = None
     source: TermSource | None = None
     category: int | None = Field(default=None, ge=0, le=2**32, description="An index into `categories`.")
+    language: str | None = Field(
+        default=None, pattern="^[a-z]{2,3}$", description="Only terms that were mined in this language match."
+    )
     unseen: bool | None = None
     whole: bool | None = Field(default=None, description="Whether the first tokenizer always keeps it whole.")
 

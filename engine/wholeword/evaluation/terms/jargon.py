@@ -1,16 +1,22 @@
-"""This module finds jargon: the lowercase words that a general tokenizer splits into many pieces."""
+"""This module finds jargon: the words, names aside, that a general tokenizer splits into many pieces."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from wholeword.corpus.characters import LETTER, LOWERCASE, MARK, NUMBER, character_classes
+from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.shards import SHARD_BYTES, Document, Shard
+from wholeword.corpus.summary import CorpusSummary, LanguageSize
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
 from wholeword.evaluation.terms.segmentations import TermSet
 from wholeword.evaluation.text.encoding import encode_ids
 from wholeword.evaluation.text.sample_text import Occurrences, Text
 from wholeword.evaluation.text.spans import code_points, offsets_of
 from wholeword.native.kernels import I64, Mask
+from wholeword.privacy.recognizer import GERMAN, find_german_nouns, has_german
 
 SHORTEST_JARGON = 4
 JARGON_PIECES = 3
@@ -56,7 +62,10 @@ def find_jargon(text: Text, reference: ReferenceTokenizer) -> TermSet:
     words = text.words
     starts, ends, item = words.found
     long_enough = np.array([len(each) >= SHORTEST_JARGON for each in words.spellings], bool)
-    eligible = (is_lowercase(words.spellings) & long_enough)[item] & (text.points[starts - 1] == ord(" "))
+    eligible = is_lowercase(words.spellings)[item]
+    if (is_noun := is_german_noun(text)).any():
+        eligible |= is_noun[item] & (np.array(text.languages) == GERMAN)[text.document_at(starts)]
+    eligible &= long_enough[item] & (text.points[starts - 1] == ord(" "))
     # A word can end at a letter of a script without spaces, and is then only the start of something longer.
     eligible &= text.classes[ends] & (LETTER | MARK | NUMBER) == 0
     eligible &= ~text.is_masked[starts]
@@ -69,6 +78,37 @@ def find_jargon(text: Text, reference: ReferenceTokenizer) -> TermSet:
     found = Occurrences(starts, ends, term_of_word[item])
     terms = [words.spellings[index] for index in jargon.tolist()]
     return TermSet(terms, text, found.where(eligible & (found.item >= 0)))
+
+
+def jargon_rule(text: Text, reference: ReferenceTokenizer) -> str:
+    """Say in words what `find_jargon` finds in this text."""
+    german = " German nouns count too, in spite of their capital."
+    return reference.rule + german * has_german(bytes_by_language(text))
+
+
+def is_german_noun(text: Text) -> Mask:
+    """Mark the words that the text's German documents use as nouns, and not as names."""
+    spellings, sizes = text.words.spellings, bytes_by_language(text)
+    if not has_german(sizes):
+        return np.zeros(len(spellings), bool)
+    shard_of = text.starts // SHARD_BYTES
+
+    def load_shard(index: int) -> Shard:
+        return Shard.of(compress(map(Document, text.documents, text.languages), shard_of == index))
+
+    languages = {GERMAN: LanguageSize(documents=text.languages.count(GERMAN), bytes=sizes[GERMAN])}
+    summary = CorpusSummary(
+        documents=len(shard_of), bytes=sizes.total(), shards=shard_of[-1] + 1, digest="", languages=languages
+    )
+    nouns = find_german_nouns([(Corpus("", summary, load_shard), 0)])
+    return np.array([word.istitle() and word.casefold() in nouns for word in spellings], bool)
+
+
+def bytes_by_language(text: Text) -> Counter[str]:
+    sizes = Counter[str]()
+    for language, size in zip(text.languages, text.byte_lengths.tolist(), strict=True):
+        sizes[language] += size
+    return sizes
 
 
 def is_lowercase(words: Sequence[str]) -> Mask:

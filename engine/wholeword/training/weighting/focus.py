@@ -1,6 +1,6 @@
 """This module implements focus. It decides which words are jargon, and what keeping them whole may cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import compress
 from typing import Generic, NamedTuple, TypeVar
@@ -26,17 +26,20 @@ class Choice(NamedTuple, Generic[Kept]):
     """The kept entries are expected to save this many tokens, give or take a constant."""
 
 
-def mark_jargon(words: WeightedWords, reference: Tokenizer | None, spaced: bool) -> WeightedWords:
-    """Mark as jargon the lower-case words that the reference fragments, or long ones if there is none.
+def mark_jargon(
+    words: WeightedWords, reference: Tokenizer | None, spaced: bool, nouns: Collection[str] = ()
+) -> WeightedWords:
+    """Mark as jargon the words that the reference fragments, or long ones if there is none.
 
-    A word that only ever has a capital is left alone, because it may be someone's name.
+    A word that only ever has a capital may be someone's name. It is left alone unless it is one of the
+    case-folded `nouns`, whose language gives them a capital.
     """
     counts = words.counts
     min_letters = _MIN_JARGON_LETTERS if reference else _MIN_LETTERS_WITHOUT_REFERENCE
     rows = np.flatnonzero(counts.letters() >= min_letters)
     rows = np.sort(rows[np.argsort(-counts.documents[rows], kind="stable")[:_MAX_JUDGED_WORDS]])
     spellings = counts.take(rows).words()
-    forms = [f" {spelling.lstrip()}".lower() for spelling in spellings]
+    forms = [f" {_plain_form(spelling.lstrip(), nouns)}" for spelling in spellings]
     is_plain = [word == (form if spaced else form[1:]) for form, word in zip(forms, spellings, strict=True)]
     plain = list(compress(forms, is_plain))
     if reference:
@@ -45,6 +48,10 @@ def mark_jargon(words: WeightedWords, reference: Tokenizer | None, spaced: bool)
     jargon_forms, jargon = set(plain), np.zeros(len(counts))
     jargon[rows] = np.where(is_plain, 1.0, _OTHER_FORMS) * [form in jargon_forms for form in forms]
     return replace(words, jargon=jargon)
+
+
+def _plain_form(word: str, nouns: Collection[str]) -> str:
+    return word.capitalize() if nouns and word[0].isupper() and word.casefold() in nouns else word.lower()
 
 
 def jargon_bonuses(words: WeightedWords, spell: Callable[[str], str]) -> dict[str, float]:

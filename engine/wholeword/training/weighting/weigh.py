@@ -10,6 +10,7 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.errors import SpecError
+from wholeword.privacy.recognizer import find_german_nouns
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec
 from wholeword.training.text import TrainingText
@@ -40,7 +41,9 @@ def weigh_words(
             "Add text, or lower `min_documents`.",
         )
     if spec.focus:
-        words = mark_jargon(words, reference, keeps_spaces(spec.split_pattern))
+        corpora = [] if spec.lowercase else [(text.corpus, text.threshold) for text in texts]
+        nouns = find_german_nouns(corpora, lambda *_: progress("training", 0.0))
+        words = mark_jargon(words, reference, keeps_spaces(spec.split_pattern), nouns)
 
     def reweighted(weights: Mapping[str, float]) -> WeightedWords:
         return replace(words, scale=blend(parts, weights, spec.min_documents).scale) if weights else words
