@@ -4,6 +4,7 @@
 
 Clients read jobs, reports and tables, and encode passages of the corpus. They run twice. Without pauses,
 they saturate the API. With pauses of half a second on average, they show the latency of single requests.
+Last, one workspace tries to starve another, as `starvation.py` describes.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -23,8 +24,10 @@ from typing import Any, NamedTuple
 
 from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts
+from benchmarks.starvation import print_starvation
 
 CLIENTS, JOBS = 50, 100
+_PARTS = ("clients", "jobs", "starvation")
 _PAUSES = (0.0, 0.5)
 
 Request = tuple[str, str, str | None]
@@ -138,28 +141,31 @@ def measure_jobs(service: Service, corpus: Path) -> list[object]:
     return [len(parts[0]) / MEGABYTE, accepting, time.perf_counter() - start, endings, reruns]
 
 
+def print_load(set_up: str, parts: Collection[str], corpus: Path, seconds: float) -> None:
+    with running(set_up) as service:
+        if "clients" in parts:
+            percentiles = ["95th percentile idle, ms", "Training, ms", "Ratio"]
+            rows = [[set_up, *row] for row in measure_clients(service, corpus, seconds)]
+            print_table(["Set-up", "Pause", "Requests a second idle, training", *percentiles, "Errors"], rows)
+        if "jobs" in parts:
+            columns = ["Set-up", "MB a job", "All accepted, s", "All ended, s", "Jobs", "Run twice"]
+            print_table(columns, [[set_up, *measure_jobs(service, corpus)]])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--set-up", choices=SET_UPS)
-    parser.add_argument("--only", choices=("clients", "jobs"))
+    parser.add_argument("--only", choices=_PARTS)
     parser.add_argument("--seconds", type=float, default=15, help="of each load")
     arguments = parser.parse_args()
-    clients, jobs = [], []
-    for set_up in [arguments.set_up] if arguments.set_up else SET_UPS:
-        with running(set_up) as service:
-            if arguments.only != "jobs":
-                clients += [
-                    [set_up, *row] for row in measure_clients(service, arguments.corpus, arguments.seconds)
-                ]
-            if arguments.only != "clients":
-                jobs.append([set_up, *measure_jobs(service, arguments.corpus)])
+    parts = [arguments.only] if arguments.only else _PARTS
     print(f"On {hardware()}\n")
-    if clients:
-        percentiles = ["95th percentile idle, ms", "Training, ms", "Ratio"]
-        print_table(["Set-up", "Pause", "Requests a second idle, training", *percentiles, "Errors"], clients)
-    if jobs:
-        print_table(["Set-up", "MB a job", "All accepted, s", "All ended, s", "Jobs", "Run twice"], jobs)
+    for set_up in [arguments.set_up] if arguments.set_up else SET_UPS:
+        if "clients" in parts or "jobs" in parts:
+            print_load(set_up, parts, arguments.corpus, arguments.seconds)
+        if "starvation" in parts:
+            print_starvation(set_up, arguments.seconds)
 
 
 if __name__ == "__main__":

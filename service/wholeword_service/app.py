@@ -57,6 +57,7 @@ def create_app(backend: Backend) -> FastAPI:
         tables.measurement_routes(TokenizerRow),
         tables.router,
         comparisons.router,
+        comparisons.checks_router,
         tables.measurement_routes(ComparisonRow),
         admin.router,
     ):

@@ -44,6 +44,7 @@ def stranger(populated, request):
 
 def call(api, method, pattern, ids, **options):
     """Fill in a route's parameters and call it. A route with a new kind of parameter fails here."""
+    ids = {"dependents": ids.get("corpora"), **ids}
     path = re.sub(r"/(\w+)/\{\w*id\}", lambda found: f"/{found[1]}/{ids[found[1]]}", pattern)
     path = path.replace("/files/{name}", "/files/tokenizer.json")
     assert "{" not in path
