@@ -46,8 +46,9 @@ def run_check(
     if opener.was_trained_on(recorded.name, tokenizer, text):
         opener.warnings.append(f"{tokenizer.name} was trained on {text.name}, so check newer text instead.")
     reference = _open_reference(opener, recorded)
+    # Only single words are mined, since a new word would otherwise hide inside the phrases around it.
     evaluation = evaluate(
-        [tokenizer], [], text, reference=reference, cost_reference=tokenizer, progress=progress
+        [tokenizer], [], text, reference=reference, cost_reference=tokenizer, most_words=1, progress=progress
     )
     report, terms = evaluation.report, _new_terms(evaluation.terms, recorded.terms or ())
     figures = list(_figures(recorded.report, report, thresholds))
@@ -81,10 +82,10 @@ def _open_reference(opener: Opener, recorded: Recorded) -> LoadedTokenizer | Non
 
 
 def _new_terms(mined: list[TermRow], recorded: Collection[str]) -> list[TermRow]:
-    known = set(map(fold_case, recorded))
-    # Each further word of a phrase needs a token of its own in any case.
-    fragmented = (row for row in mined if row.cuts[0].mean_pieces - row.term.count(" ") >= JARGON_PIECES)
-    return [row for row in fragmented if not row.unseen and fold_case(row.term) not in known][:MOST_NEW_TERMS]
+    known = {part for term in map(fold_case, recorded) for part in term.replace("-", " ").split()}
+    fragmented = (row for row in mined if not row.unseen and len(row.cuts[0].pieces) >= JARGON_PIECES)
+    new = (row for row in fragmented if fold_case(row.term) not in known)
+    return sorted(new, key=lambda row: -row.cost)[:MOST_NEW_TERMS]
 
 
 def _figures(recorded: Report, report: Report, thresholds: Thresholds) -> Iterator[CheckedFigure]:

@@ -21,6 +21,7 @@ from wholeword.evaluation.metrics.figures import TokenizedText
 from wholeword.evaluation.privacy.flagging import audit_entries
 from wholeword.evaluation.report import EntryRow, Evaluation, Overlap, Report, TermRow
 from wholeword.evaluation.terms import mining, reasons, table
+from wholeword.evaluation.terms.jargon import jargon_rule
 from wholeword.evaluation.terms.lists import TermList
 from wholeword.evaluation.text import sampling
 from wholeword.evaluation.text.sample_text import TermText
@@ -47,13 +48,15 @@ def evaluate(
     parallel: Corpus | None = None,
     reference: LoadedTokenizer | None = None,
     cost_reference: LoadedTokenizer | None = None,
+    most_words: int = mining.MOST_WORDS_IN_TERM,
     trained_tokenizers: Callable[[Corpus], Sequence[int]] = lambda corpus: (),
     merges: Mapping[str, overlap.Merges] | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Measure tokenizers on a corpus. With `training`, use the documents held out from the first subject.
 
-    `reference` defines jargon. Terms are mined under `cost_reference`, a baseline, or else the reference.
+    `reference` defines jargon. Terms are mined under `cost_reference`, a baseline, or else the reference,
+    and have up to `most_words` words.
     `trained_tokenizers` gives the indexes of the tokenizers that learned from a corpus.
     `merges` gives, by `sha256`, the merge lists of tokenizers whose files have none, such as WordPiece.
     """
@@ -73,14 +76,14 @@ def evaluate(
         # 2. Mine terms while the documents are encoded, and then see how each tokenizer segments them.
         encodings = evaluator.start_encoding(sample.text)
         advance(0.15)
-        mined = (
-            {} if is_list else mining.mine_terms(passages, evaluator.cost_reference, evaluator.folded_terms)
-        )
+        known, costs = evaluator.folded_terms, evaluator.cost_reference
+        found = [] if is_list else mining.mine_by_language(passages, costs, known, most_words)
+        mined = [each.term for each in found]
         advance(0.3)
-        tokenized = evaluator.tokenize(sample.text, list(mined), encodings)
+        tokenized = evaluator.tokenize(sample.text, mined, encodings)
         advance(0.5)
         terms = _glossary_rows(evaluator, tokenized, passages, training)
-        terms += table.term_rows("mined", [it.mined for it in tokenized], evaluator.baseline, mined.values())
+        terms += _mined_rows(evaluator, tokenized, found)
 
         # 3. Compute the figures of the corpus, and of each of its languages.
         advance(0.6)
@@ -88,7 +91,7 @@ def evaluate(
             verdict="",
             tokenizers=evaluator.summaries(),
             baseline=evaluator.baseline,
-            jargon_rule=NO_JARGON if is_list else evaluator.jargon_reference.rule,
+            jargon_rule=NO_JARGON if is_list else jargon_rule(sample.text, evaluator.jargon_reference),
             corpus=evaluator.corpus_report(sample, tokenized),
             term_changes=None if evaluator.baseline is None else table.term_changes(terms),
             categories=table.category_reports(evaluator.terms, [each.glossary for each in tokenized]),
@@ -99,7 +102,7 @@ def evaluate(
         if missed := languages.missed_languages(corpus, report.languages):
             codes, text = sampling.sample_languages(_shards(corpus, advance, 0.7), missed)
             source = "training_text" if training else sample.measured_on
-            report.languages += languages.language_reports(codes, evaluator.tokenize(text, [*mined]), source)
+            report.languages += languages.language_reports(codes, evaluator.tokenize(text, mined), source)
 
         # 4. Add what only a training run has: smaller sizes, the audit, and side effects of added entries.
         entries: list[EntryRow] = []
@@ -178,6 +181,16 @@ def _glossary_rows(
     why_not_whole = reasons.reasons_not_whole(tokenized[0].glossary, training)
     for index, (row, term) in enumerate(zip(rows, evaluator.terms, strict=True)):
         row.category, row.reason = term.category, why_not_whole.get(index)
+    return rows
+
+
+def _mined_rows(
+    evaluator: Evaluator, tokenized: list[TokenizedText], mined: list[mining.MinedTerm]
+) -> list[TermRow]:
+    costs = (each.cost for each in mined)
+    rows = table.term_rows("mined", [it.mined for it in tokenized], evaluator.baseline, costs)
+    for row, term in zip(rows, mined, strict=True):
+        row.language = term.language
     return rows
 
 
