@@ -28,7 +28,8 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "train": Command("train:train", "Train a tokenizer, and report how it splits your terms."),
-    "compare": Command("compare:compare", "Measure tokenizers on a corpus."),
+    "compare": Command("compare:compare", "Measure tokenizers on a corpus, or on terms alone."),
+    "check": Command("check:check", "Check new text against the figures recorded in training."),
     "terms": Command("terms:terms", "List a corpus's jargon, as a glossary to edit."),
     "adapt": Command("adapt:adapt", "Fit a pretrained model to a new or extended tokenizer."),
     "audit": Command("sharing:audit", "Show what a vocabulary may reveal, or look up a text in it."),
@@ -53,7 +54,7 @@ COMMANDS = {
 }
 
 _MAY_BE_EMPTY = ("--url", "--name")
-_SHORT_LIVED = {"train", "compare", "terms"}
+_SHORT_LIVED = {"train", "compare", "check", "terms"}
 """These commands spend much of their time on starting and exiting Python."""
 
 _HELP = """Build tokenizers that keep a domain's jargon whole.

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
     from wholeword.api import adapt, compare, dry_run, open_tokenizer, train
+    from wholeword.checking.local import check
+    from wholeword.checking.result import Check
     from wholeword.corpus.previews import DryRun
     from wholeword.errors import (
         FetchError,
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Adaptation",
+    "Check",
     "DryRun",
     "Evaluation",
     "FetchError",
@@ -53,6 +56,7 @@ __all__ = [
     "WholewordError",
     "adapt",
     "audit",
+    "check",
     "compare",
     "dry_run",
     "open_tokenizer",
@@ -64,6 +68,8 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "adaptation.result": ("Adaptation",),
     "api": ("adapt", "compare", "dry_run", "open_tokenizer", "train"),
+    "checking.local": ("check",),
+    "checking.result": ("Check",),
     "corpus.previews": ("DryRun",),
     "reading.memory": ("Texts",),
     "reading.options": ("ReadOptions",),

@@ -33,6 +33,7 @@ def train(
     files: Data,
     out: File | None = None,
     *,
+    name: str | None = None,
     term_field: str | None = None,
     term_encoding: str | None = None,
     report: bool = True,
@@ -50,6 +51,7 @@ def train(
     tokenizer, give its path, or the text or terms themselves. `corpora` blends further corpora in:
     `[{"id": "news.jsonl", "weight": 0.2}]`.
     `term_field` and `term_encoding` settle the glossary's column and encoding, where they are unclear.
+    The report calls the tokenizer `name`. The default is the name of `out`, or one like `notes bpe 32k`.
     """
     options = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
     with InMemory() as memory, ExitStack() as cleanup:
@@ -76,10 +78,11 @@ def train(
             needs_text = any(
                 [report, spec.holdout, spec.focus, spec.glossary, spec.phrases, reading.group_field]
             )
-            count = opener.count_while_reading(plan, spec.holdout, needs_text)
+            count = opener.count_while_reading(plan, spec.holdout, needs_text or spec.lowercase)
         opener.warn_of_unused_options(spec.glossary)
         inputs = opener.training_inputs(spec, report)
-        result = run_training(spec, inputs, progress=progress, count=count, report=report)
+        name = name or (None if out is None else printable(Path(out).resolve().name))
+        result = run_training(spec, inputs, progress=progress, count=count, report=report, name=name)
     if out is not None:
         result.save(out)
     return result
@@ -102,12 +105,13 @@ def dry_run(
         spec = parse_spec(with_listed_values(with_plain_paths(memory.named(fields))))
         # This refuses the fields that cannot work together.
         fill_defaults(spec)
-        reading, names = parse_read_options(options), memory.corpus(files)
+        reading = parse_read_options(options)
+        names = memory.names(files) if spec.glossary else memory.corpus(files)
         opener = PreviewingOpener(
             cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), True, progress
         )
         opener.warn_of_unused_options(spec.glossary)
-        opener.training_inputs(_with_main_corpus(spec, names[0]))
+        opener.training_inputs(_with_main_corpus(spec, names[0]) if names else spec)
         return opener.found()
 
 
@@ -121,12 +125,13 @@ def _with_main_corpus(spec: Spec, name: str) -> Spec:
 
 def compare(
     tokenizers: Files,
-    corpus: Data,
+    corpus: Data | None = None,
     terms: Data | None = None,
     *,
     baselines: Files = (),
     evaluate_on: Data = (),
     parallel: Data | None = None,
+    focus_reference: File | None = None,
     term_field: str | None = None,
     term_encoding: str | None = None,
     offline: bool = False,
@@ -134,24 +139,31 @@ def compare(
     progress: Progress = silent,
     **options: Any,
 ) -> Evaluation:
-    """Measure tokenizers (files, folders or repository names) on a corpus. `options` are `ReadOptions`."""
+    """Measure tokenizers (files, folders or repository names) on a corpus, or else on `terms` alone.
+
+    `focus_reference` decides what is jargon, and by default depends on the language.
+    `options` are `ReadOptions`.
+    """
     from wholeword.comparison import run_comparison
 
     read_options, limits = parse_read_options(options), limits or Limits()
     with InMemory() as memory, ExitStack() as cleanup:
-        names = memory.corpus(corpus)
+        names = [] if corpus is None else memory.corpus(corpus)
         opener = LocalOpener(
             cleanup, memory, names, read_options, term_field, term_encoding, limits, offline, progress
         )
         opener.warn_of_unused_options(terms)
+        if options and not names:
+            opener.warnings.append("No corpus was given, so the options for reading one had no effect.")
         return run_comparison(
             opener,
             path_names(tokenizers),
-            names[0],
+            next(iter(names), None),
             baselines=path_names(baselines),
             glossary=None if terms is None else memory.terms(terms),
             evaluate_on=memory.names(evaluate_on, "other texts"),
             parallel=None if parallel is None else memory.name(parallel, "parallel texts"),
+            focus_reference=None if focus_reference is None else path_name(focus_reference),
             progress=progress,
         )
 

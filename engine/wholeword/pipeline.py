@@ -11,7 +11,9 @@ from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.holdout import held_out_documents
 from wholeword.corpus.shards import Document
 from wholeword.errors import SpecError
+from wholeword.evaluation.names import default_name
 from wholeword.evaluation.report import Evaluation, Report
+from wholeword.evaluation.verdict import reference_of, verdict
 from wholeword.formats.encoding.pieces import entry_bytes
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.exports.manifest import RunFacts, add_manifest_and_card
@@ -37,6 +39,7 @@ def run_training(
     progress: Progress = silent,
     count: Count = count_corpus,
     report: bool = True,
+    name: str | None = None,
 ) -> TrainingResult:
     """Run the operation that the spec asks for. Pass the spec as the user gave it, without its defaults."""
     if not inputs.corpora:
@@ -61,7 +64,10 @@ def run_training(
     trained = operation.run(_with_width_of_model(references), opened, progress)
     # From here on, the text is as the user gave it.
     given = zip(trained.texts, inputs.corpora, strict=True)
-    trained = replace(trained, texts=[replace(text, corpus=corpus) for text, corpus in given])
+    named = replace(trained.tokenizer, name=name or default_name(inputs.corpora[0].name, filled))
+    trained = replace(
+        trained, tokenizer=named, texts=[replace(text, corpus=corpus) for text, corpus in given]
+    )
 
     # 3. Write its files, and verify each with the library that reads it.
     progress("exporting", 0.0)
@@ -74,16 +80,23 @@ def run_training(
     warnings += [*bundle.warnings, *trained.warnings]
     warnings += casing_warnings(inputs.corpora) if spec.lowercase else []
     warnings += screen.warnings(partial(_entry_texts, trained.tokenizer))
+    # A report says which of these terms matter. Trimming promises no entries, and has its own warning.
+    if not report and operation.learns_entries and (split := len(trained.vocabulary.term_reasons)):
+        warnings.append(
+            f"Glossary terms that lack an entry for some spelling: {split:,}. "
+            "Train with a report to see why, and whether your text uses those spellings."
+        )
     kept = references if operation.keeps_entries else replace(references, base=None)
     evaluation = _evaluate(trained, kept, inputs, screen, warnings, progress) if report else None
+    card = evaluation and _unnamed(evaluation.report)
     facts = RunFacts(
         trained.spec,
         summaries,
         references.checksums(),
         participle=operation.participle,
         base_field=operation.base_field,
-        verdict=evaluation.report.verdict if evaluation else "",
-        results=_card_rows(evaluation.report) if evaluation else [],
+        verdict=verdict(card, reference_of(card)) if card else "",
+        results=_card_rows(card) if card else [],
     )
     return TrainingResult(
         spec=trained.spec,
@@ -164,6 +177,13 @@ def _evaluate(
 
 def _unseen_text(text: TrainingText) -> Iterable[Document]:
     return held_out_documents(text.corpus, text.threshold) if text.threshold else text.corpus.load_shard(0)
+
+
+def _unnamed(report: Report) -> Report:
+    """The card leaves out the tokenizer's name, which may tell of the corpus and is no part of the spec."""
+    first, *others = report.tokenizers
+    unnamed = first.model_copy(update={"name": "this tokenizer"})
+    return report.model_copy(update={"tokenizers": [unnamed, *others]})
 
 
 def _card_rows(report: Report) -> list[dict[str, str | int | float | None]]:

@@ -3,18 +3,22 @@
 from os import PathLike
 from typing import Any, Self
 
+from wholeword.corpus.previews import DryRun
 from wholeword.errors import SpecError
-from wholeword.inputs.memory import Data
+from wholeword.inputs.memory import Data, InMemory
 from wholeword.presets import fill_defaults
+from wholeword.reading.local import check_options
+from wholeword.reading.options import ReadOptions
 from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
 from wholeword_cli.client.collection import Files, validate_fields
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
 from wholeword_cli.client.jobs import Comparisons, Jobs
-from wholeword_cli.client.multipart import OnUpload
+from wholeword_cli.client.multipart import OnUpload, multipart
 from wholeword_cli.client.tokenizers import Tokenizers
 from wholeword_cli.client.uploads import Uploads
-from wholeword_service.schemas import ComparisonRequest, Job, TrainingRequest, Workspace
+from wholeword_service.schemas import CheckRequest, ComparisonRequest, Job, TrainingRequest, Workspace
+from wholeword_service.schemas.corpora import TrainingOptions
 
 
 class Client:
@@ -53,7 +57,7 @@ class Client:
     def compare(
         self,
         tokenizers: Files,
-        corpus: Data,
+        corpus: Data | None = None,
         terms: Data | None = None,
         *,
         on_upload: OnUpload | None = None,
@@ -64,18 +68,49 @@ class Client:
         You can give the id of a stored resource in place of any path.
         """
         uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
-        sources = uploads.memory.corpus(corpus)
+        sources = [] if corpus is None else uploads.memory.corpus(corpus)
         terms = None if terms is None else uploads.memory.terms(terms)
         listed = [tokenizers] if isinstance(tokenizers, str | PathLike) else tokenizers
-        given = {"tokenizers": listed, "corpus": sources[0], "glossary": terms, **uploads.other_fields}
+        given = {"tokenizers": listed, "glossary": terms, **uploads.other_fields}
         request = validate_fields(ComparisonRequest, with_plain_paths(given))
         with uploads:
             request = uploads.resolve(request)
-            first, *others = uploads.main_corpora(sources)
+            first, *others = uploads.main_corpora(sources) or [None]
             if others:
                 raise SpecError("A comparison has one main corpus.", "Name the others in `evaluate_on`.")
             job = self.comparisons.create(**request | {"corpus": first})
         return uploads.with_warnings(job)
+
+    def check(self, tokenizer: str, corpus: Data, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
+        """Upload new text, and queue a check of the tokenizer that has this id.
+
+        `fields` are those of `wholeword.check`, and `name`. The job's comparison has the result as `check`.
+        """
+        uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
+        sources = uploads.memory.corpus(corpus)
+        given = {"tokenizer": tokenizer, "corpus": sources[0], **uploads.other_fields}
+        request = validate_fields(CheckRequest, given)
+        with uploads:
+            first, *others = uploads.main_corpora(sources)
+            if others:
+                raise SpecError("A check has one corpus.", "Give either files or one corpus's id.")
+            return self._connection.call(Job, "POST", "/v1/checks", json=request | {"corpus": first})
+
+    def dry_run(
+        self, files: Data, *, glossary: Data | None = None, on_upload: OnUpload | None = None, **options: Any
+    ) -> DryRun:
+        """Send the text and the glossary, and show what the service reads of them. Nothing is stored.
+
+        `options` are `term_field`, `term_encoding` and the fields of `ReadOptions`.
+        """
+        fields = validate_fields(TrainingOptions, options)
+        with InMemory() as memory:
+            paths = list(map(memory.locate, memory.corpus(files)))
+            terms = [] if glossary is None else [memory.locate(memory.terms(glossary))]
+            check_options(paths, {name: fields.get(name) for name in ReadOptions.model_fields})
+            check_options(terms, {"term_encoding": fields.get("term_encoding")})
+            with multipart(paths, fields, on_upload, terms) as body:
+                return self._connection.call(DryRun, "POST", "/v1/dry-runs", body=body)
 
     def workspace(self) -> Workspace:
         """Return the usage and the limits of the key's workspace."""

@@ -51,7 +51,7 @@ class Jobs(Collection[Job]):
 class Comparisons(MeasuredCollection[Comparison]):
     _name, _model = "comparisons", Comparison
 
-    def create(self, tokenizers: Sequence[str], corpus: str, **spec: Any) -> Job:
+    def create(self, tokenizers: Sequence[str], corpus: str | None = None, **spec: Any) -> Job:
         """Queue a comparison. `spec` takes the other fields of `ComparisonRequest`."""
         request = validate_fields(ComparisonRequest, {"tokenizers": tokenizers, "corpus": corpus, **spec})
         return self._connection.call(Job, "POST", self._path(), json=request)

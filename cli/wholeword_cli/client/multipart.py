@@ -53,7 +53,10 @@ class Body:
 
 @contextmanager
 def multipart(
-    paths: Sequence[Location], fields: Mapping[str, object], on_upload: OnUpload | None
+    paths: Sequence[Location],
+    fields: Mapping[str, object],
+    on_upload: OnUpload | None,
+    terms: Sequence[Location] = (),
 ) -> Iterator[Body]:
     """Yield the body of an upload. Options go in form fields, since a proxy would log them in a URL."""
     boundary = secrets.token_hex(16)
@@ -66,10 +69,10 @@ def multipart(
     for field, value in fields.items():
         parts += part(f'name="{field}"', [str(value).encode()])
     with ExitStack() as cleanup:
-        for path in paths:
+        for field, path in [*(("file", it) for it in paths), *(("terms", it) for it in terms)]:
             content = _content(path, cleanup)
             name = f"{path.name}.{path.suffix}" if isinstance(path, StreamedSource) else name_of(path)
-            parts += part(f'name="file"; filename="{name.translate(_NAME_ESCAPES)}"', content)
+            parts += part(f'name="{field}"; filename="{name.translate(_NAME_ESCAPES)}"', content)
         name = str(fields.get("name") or name_of(paths[0]))
         yield Body(name, [*parts, f"--{boundary}--\r\n".encode()], boundary, on_upload)
 

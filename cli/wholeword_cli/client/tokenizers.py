@@ -66,7 +66,7 @@ class Tokenizers(MeasuredCollection[Tokenizer]):
         files = {artifact.name: self._verified_file(id, artifact) for artifact in tokenizer.files}
         if report and tokenizer.origin == "trained":
             files |= self._report_files(id) | {ENTRIES_FILE: entries_file(self.vocabulary(id))}
-        write_folder(Path(out), files)
+        tokenizer.warnings += write_folder(Path(out), files)
         return tokenizer
 
     def vocabulary(self, id: str, *, limit: int | None = None, **query: Any) -> Iterator[Entry]:

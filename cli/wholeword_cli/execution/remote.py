@@ -35,7 +35,7 @@ def run_job(
         with progress_display(quiet) as display:
             job = start(client, upload_progress(display))
             if wait:
-                job = _follow(client, job.id, display)
+                job = follow(client, job.id, display)
         if wait:
             show_result(_job_result(client, job, out, report), as_json)
         elif as_json:
@@ -44,7 +44,7 @@ def run_job(
             show(job.id)
 
 
-def _follow(client: Client, job_id: str, display: Display) -> Job:
+def follow(client: Client, job_id: str, display: Display) -> Job:
     def on_progress(job: Job) -> None:
         if job.status == "queued" and job.stage is None:
             display("waiting for a worker", 0)

@@ -19,7 +19,13 @@ from wholeword_service.schemas.common import (
     Rename,
     Workspace,
 )
-from wholeword_service.schemas.comparisons import Comparison, ComparisonRequest, ComparisonSpec, Contender
+from wholeword_service.schemas.comparisons import (
+    CheckRequest,
+    Comparison,
+    ComparisonRequest,
+    ComparisonSpec,
+    Contender,
+)
 from wholeword_service.schemas.corpora import Corpus, CorpusOptions, Glossary, GlossaryOptions, UploadedFile
 from wholeword_service.schemas.jobs import Job, JobEvent, JobQuery, TrainingRequest
 from wholeword_service.schemas.tables import (
@@ -51,6 +57,7 @@ from wholeword_service.schemas.tokenizers import (
 __all__ = [
     "Artifact",
     "AuditPage",
+    "CheckRequest",
     "Comparison",
     "ComparisonRequest",
     "ComparisonSpec",

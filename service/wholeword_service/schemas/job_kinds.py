@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from wholeword.progress import Stage
 from wholeword.spec import Spec
-from wholeword_service.schemas.comparisons import ComparisonSpec
+from wholeword_service.schemas.comparisons import CheckSpec, ComparisonSpec
 
 Lane = Literal["short", "long"]
 LANES: tuple[Lane, ...] = get_args(Lane)
@@ -64,6 +64,7 @@ def _training_passes(spec: Mapping[str, Any]) -> float:
 JOB_KINDS = {
     "train": JobKind("Training", "training", Spec, "tokenizers", _TRAINING_STAGES, passes=_training_passes),
     "compare": JobKind("Comparison", "comparing", ComparisonSpec, "comparisons", _MEASURING_STAGES),
+    "check": JobKind("Check", "checking", CheckSpec, "comparisons", _MEASURING_STAGES),
     "read": JobKind("Reading", "reading"),
     "count": JobKind("Counting", "counting", lane="long"),
 }
