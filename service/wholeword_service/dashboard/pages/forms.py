@@ -14,7 +14,7 @@ from wholeword_service.dashboard.views.fields import chosen_values, form_fields
 from wholeword_service.database.rows import ComparisonRow, JobRow, TokenizerRow
 from wholeword_service.jobs.queries import get_job
 from wholeword_service.names import unused_name
-from wholeword_service.schemas import ComparisonSpec, ImportOptions
+from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, ImportOptions
 from wholeword_service.tokenizers.queries import get_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
@@ -27,6 +27,7 @@ def train_page(
     scope: CallerScope,
     corpus: str = "",
     glossary: str = "",
+    extend: str = "",
     job: str = "",
     tokenizer: str = "",
 ) -> Response:
@@ -43,6 +44,7 @@ def train_page(
     else:
         domain = next((each.domain for each in choices.corpora if each.id == corpus), None)
         values = {"corpora": [{"id": corpus}] if corpus else [], "glossary": glossary, "preset": domain}
+        values |= {"extend": extend} if extend else {}
     return page(
         request,
         "pages/train",
@@ -82,7 +84,10 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
             values["corpus"] = next(
                 (it.id for it in choices.corpora if it.id in chosen.spec.evaluate_on), None
             )
-    fields, (subject, baseline, *_) = form_fields(ComparisonSpec, values), [*values["tokenizers"], None, None]
+    fields, (subject, baseline, *_) = (
+        form_fields(ComparisonRequest, values),
+        [*values["tokenizers"], None, None],
+    )
     others = replace(fields["tokenizers"], label="Others", value=values["tokenizers"][2:])
     return page(
         request,

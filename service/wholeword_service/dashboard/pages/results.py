@@ -2,6 +2,7 @@
 
 from fastapi import Request, Response
 
+from wholeword_reports.views.check import HEADINGS, check_rows
 from wholeword_reports.views.columns import columns_of
 from wholeword_reports.views.summary import GAINS_CONSIDERED, example_gains
 from wholeword_service.backend import Scope
@@ -43,7 +44,12 @@ def files_page(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/comparisons/{id}")
 def comparison_page(request: Request, scope: CallerScope, id: str) -> Response:
-    return _overview(request, scope, get_comparison(scope, id))
+    comparison = get_comparison(scope, id)
+    if check := comparison.check:
+        return page(
+            request, "pages/check_result", owner=comparison, headings=HEADINGS, rows=check_rows(check)
+        )
+    return _overview(request, scope, comparison)
 
 
 @router.get("/comparisons/{id}/differences")

@@ -5,7 +5,16 @@ from importlib.resources import files
 from fastapi import FastAPI, Request, Response
 from xxhash import xxh3_64_hexdigest
 
-from wholeword_service.dashboard.pages import forms, playground, reports, resources, results, sign_in, tables
+from wholeword_service.dashboard.pages import (
+    checks,
+    forms,
+    playground,
+    reports,
+    resources,
+    results,
+    sign_in,
+    tables,
+)
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.wording import explain
 from wholeword_service.errors import NotFoundError
@@ -40,7 +49,7 @@ def error_page(request: Request, problem: Problem) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for module in (resources, forms, results, tables, playground, reports, sign_in):
+    for module in (resources, forms, results, checks, tables, playground, reports, sign_in):
         app.include_router(module.router)
     app.include_router(router)
     app.state.error_page = error_page

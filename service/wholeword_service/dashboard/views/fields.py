@@ -24,6 +24,7 @@ _REFERENCES = {
     "corpora": "weights",
     "glossary": "glossary",
     "exclude": "glossary",
+    "terms": "lines",
 }
 _KINDS = {"integer": "number", "number": "number", "boolean": "flag", "array": "words", "string": "text"}
 _DEFAULT_ALGORITHM = ALGORITHMS[str(fill_defaults(Spec()).algorithm)]

@@ -13,13 +13,16 @@ _LABELS = {
     "vocab_size": "Vocabulary size",
     "parallel": "Parallel corpus",
     "evaluate_on": "Also report on",
+    "max_token_increase": "Most extra tokens",
+    "max_jargon_drop": "Largest fall in whole jargon",
+    "max_unknown_increase": "Largest rise in unknown tokens",
     "min_frequency": "Minimum frequency",
     "min_documents": "Minimum documents",
     "max_token_length": "Maximum token length",
     "max_distinct_words": "Maximum distinct words",
 }
 _MODELS = (CorpusOptions, GlossaryOptions, ImportOptions, *PUBLIC_KINDS.values())
-_FIELDS = {"weight", *(name for model in _MODELS for name in model.model_fields)}
+_FIELDS = {"weight", "terms", *(name for model in _MODELS for name in model.model_fields)}
 
 _COLUMNS = r"(?:: |can add )((?:`[^`]+`(?:, )?)+)"
 """A reader's message lists the columns of a user's file like this. They keep their spelling."""
