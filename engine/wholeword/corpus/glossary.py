@@ -1,13 +1,16 @@
 """A glossary lists the terms that a user wants kept whole."""
 
-from pydantic import BaseModel, ConfigDict
+from dataclasses import dataclass
+
+from pydantic import BaseModel
 
 EVERY_FIELD = "*"
 """As a `term_field`, this takes every line and cell of a file. A list for `exclude` is read so."""
 
 
-class Term(BaseModel):
-    model_config = ConfigDict(frozen=True)
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A glossary may have millions of these, and a Pydantic model would take ten times the memory."""
 
     text: str
     """The text is in NFC and trimmed, with single spaces inside."""

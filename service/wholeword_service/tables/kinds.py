@@ -79,7 +79,10 @@ def pack_entries(entries: Sequence[EntryRow]) -> bytes:
 
 
 def pack_glossary(terms: Sequence[Term]) -> bytes:
-    return pack(orjson.dumps({"id": index, **dict(term)}) for index, term in enumerate(terms))
+    return pack(
+        orjson.dumps({"id": index, "text": term.text, "category": term.category})
+        for index, term in enumerate(terms)
+    )
 
 
 def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
