@@ -17,10 +17,9 @@ class InitialsSpec(RequestModel):
 """
 MODULE = """
 from wholeword.corpus.glossary import Glossary, Term
-from wholeword_service.glossaries.queries import StagedGlossary
+from wholeword_service.glossaries.staging import StagedGlossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.submitting import submit_job
-from wholeword_service.tables.kinds import pack_glossary
 
 def submit(scope, request):
     def add_job(submission):
@@ -33,7 +32,7 @@ def run(running, request):
     running.progress("counting", 0.5)
     documents = WorkspaceOpener(running.scope).corpus(request["corpus"]).load_shard(0)
     terms = [Term(text=document.text.split()[0]) for document in documents]
-    staged = StagedGlossary("First words", Glossary(terms=terms), pack_glossary(terms))
+    staged = StagedGlossary.of("First words", Glossary(terms=terms))
     running.finish(lambda session, _: staged.record(session, running.scope), ["It is only a toy."])
 """
 ROUTE = """
