@@ -32,12 +32,14 @@ TERMS = TableKind(
         "term": lambda row: row["term"].casefold(),
         "pieces": lambda row: row["cuts"][0]["mean_pieces"],
         "whole": lambda row: row["cuts"][0]["whole"] == 1,
+        # Release 0.1.0 stored no language.
+        "language": lambda row: row.get("language"),
         **{
             name: itemgetter(name)
             for name in ("occurrences", "tokens_saved", "cost", "change", "source", "category", "unseen")
         },
     },
-    filters=("change", "source", "category", "unseen", "whole"),
+    filters=("change", "source", "category", "unseen", "whole", "language"),
 )
 VOCABULARY = TableKind(
     "vocabulary",
