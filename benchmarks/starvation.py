@@ -25,7 +25,7 @@ from wholeword_service.web.connections import allow_many_connections
 
 FOLLOWERS, FLOODING_JOBS, STALLED = 1000, 24, 400
 _USUAL_OPEN_FILES = 1024
-_SETTLING_SECONDS = 3
+_JOINING_SECONDS, _LEAVING_SECONDS = 30, 3
 
 
 def _head(method: str, path: str, authorization: str, *more: str) -> bytes:
@@ -62,8 +62,9 @@ def _probe(
     """Return the median and 95th percentile of listing jobs, in ms, and the API's share of a core."""
     api, times = psutil.Process(service.processes[0].popen.pid), []
     api.cpu_percent()
+    end = time.monotonic() + seconds
     with closing(HTTPConnection("127.0.0.1", service.settings.port, timeout=60)) as connection:
-        for _ in range(int(seconds * 10)):
+        while time.monotonic() < end:
             meanwhile()
             time.sleep(random.uniform(0.05, 0.1))
             start = time.perf_counter()
@@ -99,12 +100,12 @@ def measure_followers(service: Service, seconds: float) -> Iterator[list[object]
             # The idle figures are taken just before, and after the last case's followers have left.
             idle = probe()
             arguments = service.settings.port, crowd.headers["Authorization"], job_ids, streams
-            following = process.submit(_follow, *arguments, time.time() + 30 + 2 * seconds)
-            time.sleep(30)
+            following = process.submit(_follow, *arguments, time.time() + _JOINING_SECONDS + seconds + 5)
+            time.sleep(_JOINING_SECONDS)
             busy = probe(advance) if advances else probe()
             if following.done() or following.result() != FOLLOWERS:
                 raise RuntimeError("The followers left before the measurement had ended.")
-            time.sleep(_SETTLING_SECONDS)
+            time.sleep(_LEAVING_SECONDS)
             pairs = [f"{before:.1f}, {during:.1f}" for before, during in zip(idle, busy, strict=True)]
             yield [name, *pairs, busy[0] / idle[0], busy[1] / idle[1]]
 

@@ -24,6 +24,7 @@ from wholeword_service.tables import routes as tables
 from wholeword_service.tokenizers import routes as tokenizers
 from wholeword_service.web.body_limit import LimitBody
 from wholeword_service.web.connections import UploadLimiter
+from wholeword_service.web.large_requests import TakeTurns
 from wholeword_service.web.observing import Observe
 from wholeword_service.web.openapi import build_openapi
 from wholeword_service.web.prefix import SetPrefix
@@ -66,6 +67,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.openapi = cache(lambda: build_openapi(app))  # type: ignore[method-assign]
     # The middleware that is added last runs first.
     app.add_middleware(ServeRanges, folder=backend.settings.data_dir)
+    app.add_middleware(TakeTurns)
     app.add_middleware(LimitBody, settings=backend.settings)
     app.add_middleware(Guard, backend=backend)
     app.add_middleware(AnswerHead)
