@@ -10,6 +10,7 @@ import wholeword
 from wholeword.adaptation.result import ADAPTATION_PAGE
 from wholeword.errors import SpecError
 from wholeword.reading.options import ReadOptions
+from wholeword.staging import write_new_file
 from wholeword_cli.arguments.flags import given_fields, with_flags
 from wholeword_cli.arguments.options import AsJson, Quiet
 from wholeword_cli.display.adaptation import adaptation_progress, show_adaptation, show_verdict
@@ -96,7 +97,7 @@ def adapt(
     from wholeword_reports.adaptation_page import render_adaptation
 
     page = out / ADAPTATION_PAGE
-    page.write_bytes(render_adaptation(adaptation, name=out.resolve().name).encode())
+    write_new_file(page, render_adaptation(adaptation, name=out.resolve().name).encode())
     if as_json:
         show_json(adaptation)
     else:

@@ -10,13 +10,14 @@ from wholeword.adaptation.model import rows
 from wholeword.adaptation.model.conventions import adopt_conventions
 from wholeword.adaptation.model.loading import load_model
 from wholeword.adaptation.model.placement import choose_device, placed
-from wholeword.adaptation.model.saving import save_model, staged_folder
+from wholeword.adaptation.model.saving import save_model
 from wholeword.adaptation.model.special_ids import renumber_special_tokens
 from wholeword.adaptation.options import AdaptOptions
 from wholeword.adaptation.result import ADAPTATION_FILE, Adaptation
 from wholeword.adaptation.texts import Texts
 from wholeword.formats.id_map import is_trimmed, keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.staging import staged_folder
 
 _NOT_FITTED = (
     "The model will not understand or write its new tokens, because their rows are only the mean of their "

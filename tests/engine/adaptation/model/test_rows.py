@@ -7,11 +7,12 @@ from support.tiny_models import NOTES, TINY, pieces, save_tiny, torch, transform
 from wholeword.adaptation.adapt import adapt_model
 from wholeword.adaptation.model.loading import load_model
 from wholeword.adaptation.model.rows import is_tied, move_rows, untie
-from wholeword.adaptation.model.saving import save_model, staged_folder
+from wholeword.adaptation.model.saving import save_model
 from wholeword.adaptation.texts import Texts
 from wholeword.formats.encoding.pieces import piece_bytes
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.staging import staged_folder
 
 
 @pytest.mark.parametrize(("rows", "rows_after"), [(600, 605), (604, 608), (640, 640)])

@@ -9,8 +9,9 @@ from support.bases import run_spec, small
 from support.tiny_models import NOTES, TINY, save_tiny, torch, transformers, with_new_merges
 from wholeword.adaptation.adapt import adapt_model
 from wholeword.adaptation.model.loading import load_model
-from wholeword.adaptation.model.saving import save_model, staged_folder
+from wholeword.adaptation.model.saving import save_model
 from wholeword.errors import SpecError, TokenizerError
+from wholeword.staging import staged_folder
 
 
 def test_a_classifier_keeps_its_head_its_precision_and_its_chat_template(tmp_path):
