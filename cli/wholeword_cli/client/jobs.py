@@ -59,5 +59,5 @@ class Comparisons(MeasuredCollection[Comparison]):
     def download(self, id: str, out: File) -> Comparison:
         """Write the comparison's reports into a folder."""
         comparison = self.get(id)
-        write_comparison(Path(out), self._report_files(id))
+        comparison.warnings += write_comparison(Path(out), self._report_files(id))
         return comparison
