@@ -61,6 +61,7 @@ class ImportOptions(UploadOptions):
 class EncodeRequest(RequestModel):
     text: str = Field(examples=["Gave naloxone 0.4 mg IV."])
     add_special_tokens: bool = False
+    ids_only: bool = Field(default=False, description="Leave `pieces` empty, which is quicker.")
     sample: Sampling | None = Field(
         default=None, description="Sample a segmentation at random. Send `{}` for the defaults."
     )

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-import orjson
-
 from wholeword.evaluation.privacy.risk import describe_audit
 from wholeword.evaluation.report import Audit
 from wholeword.sharing.entries import audit_of_file
@@ -30,9 +28,9 @@ from wholeword_service.schemas import (
     TermQuery,
 )
 from wholeword_service.schemas.tables import AuditPage, AuditQuery
-from wholeword_service.tables import kinds
-from wholeword_service.tables.stored import Fields, Positions, Table, TableKind, pack, unpack
-from wholeword_service.tokenizers.storing import open_tokenizer
+from wholeword_service.tables import definitions, kinds
+from wholeword_service.tables.stored import Fields, Positions, Table, TableKind, unpack
+from wholeword_service.tokenizers.storing import DEFINITION, FILES
 
 Shown = TypeVar("Shown", bound=TablePage[Any])
 
@@ -65,7 +63,7 @@ class Selection(Generic[Shown]):
         return self.page_model(data=data, has_more=end < total, total=total, **self.page_fields)
 
     def rows(self) -> Iterator[Fields]:
-        return map(self.table.row, self.positions.tolist())
+        return map(self.table.row, map(int, self.positions))
 
     def csv(self) -> Iterator[bytes]:
         cells = self.cells or (lambda row: [row.get(name) for name in self.header])
@@ -149,7 +147,7 @@ def _open_vocabulary(scope: Scope, tokenizer_id: str) -> tuple[TokenizerRow, Tab
         owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
 
     def from_definition() -> bytes:
-        return kinds.pack_imported_entries(open_tokenizer(scope, owner.id))
+        return definitions.pack_entries(_read(scope, owner, FILES + DEFINITION))
 
     return owner, _open(scope, owner, kinds.VOCABULARY, None if owner.job_id else from_definition)
 
@@ -187,8 +185,8 @@ def select_merges(scope: Scope, tokenizer_id: str, query: MergeQuery) -> Selecti
         owner = resources.find(session, scope, TokenizerRow, tokenizer_id)
 
     def from_definition() -> bytes:
-        learned = learned_merges(scope, owner.id)
-        return pack(map(orjson.dumps, kinds.merges_from(open_tokenizer(scope, owner.id), learned)))
+        definition = _read(scope, owner, FILES + DEFINITION)
+        return definitions.pack_merges(definition, learned_merges(scope, owner.id))
 
     table = _open(scope, owner, kinds.MERGES, from_definition)
     return Selection(table, _positions(table, query), query, TablePage[Merge], list(Merge.model_fields))

@@ -6,12 +6,12 @@ from wholeword_service.backend import Scope
 from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import JobRow, TokenizerRow
 from wholeword_service.errors import BadRequestError
-from wholeword_service.glossaries.queries import StagedGlossary, open_glossary
+from wholeword_service.glossaries.queries import open_glossary
+from wholeword_service.glossaries.staging import StagedGlossary
 from wholeword_service.jobs.kinds import training
 from wholeword_service.names import unused_name
 from wholeword_service.schemas import Job, TrainingRequest
 from wholeword_service.schemas.tables import ExcludeRequest
-from wholeword_service.tables.kinds import pack_glossary
 from wholeword_service.tokenizers.queries import get_tokenizer
 from wholeword_service.tokenizers.sharing import open_audited
 
@@ -30,7 +30,7 @@ def train_without(
     earlier = open_glossary(scope, tokenizer.spec.exclude).terms if tokenizer.spec.exclude else []
     texts = dict.fromkeys([*(term.text for term in earlier), *_spell(scope, tokenizer_id, request.entries)])
     terms, name = [Term(text=text) for text in texts], tokenizer.name[:200]
-    exclusions = StagedGlossary(f"Excluded from {name}", Glossary(terms=terms), pack_glossary(terms))
+    exclusions = StagedGlossary.of(f"Excluded from {name}", Glossary(terms=terms))
     with scope.reading() as session:
         default = name.partition(_SUFFIX)[0] + _SUFFIX
         new_name = request.name or unused_name(session, scope, default, JobRow, TokenizerRow)

@@ -13,7 +13,8 @@ from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.text_layout import Line, lay_out
 from wholeword_service.schemas import EncodeRequest, ListQuery, Sampling, Tokenizer
 from wholeword_service.schemas.common import MAX_PAGE_SIZE, RequestModel
-from wholeword_service.tokenizers.queries import encode, explain_word, get_tokenizer, list_tokenizers
+from wholeword_service.tokenizers.encoding import encode
+from wholeword_service.tokenizers.queries import explain_word, get_tokenizer, list_tokenizers
 from wholeword_service.tokenizers.storing import open_tokenizer
 from wholeword_service.web.dependencies import CallerScope
 
@@ -86,12 +87,12 @@ def playground_segmentations(request: Request, scope: CallerScope, body: Playgro
     for tokenizer_id in body.tokenizers:
         can_sample = body.sample and open_tokenizer(scope, tokenizer_id).layout.kind in ("BPE", "Unigram")
         encoding = EncodeRequest(text=body.text, sample=body.sample if can_sample else None)
-        pieces = encode(scope, tokenizer_id, encoding).pieces
-        count, unknown = len(pieces), sum(piece.kind == "unknown" for piece in pieces)
+        tokens = encode(scope, tokenizer_id, encoding)
+        count, unknown = len(tokens.ids), int((tokens.ids == tokens.tokenizer.layout.unknown_id).sum())
         # An unknown token shortens the text but is no gain, and a sampled segmentation is longer by design.
         is_comparable = not (unknown or (panels and panels[0].unknown) or body.sample)
         delta = cell(count, panels[0].count if panels else None, "count", "lower" if is_comparable else None)
-        drawn = pieces[:MAX_DRAWN_TOKENS]
+        drawn = tokens.first_pieces(MAX_DRAWN_TOKENS)
         tokenizer = get_tokenizer(scope, tokenizer_id)
         panels.append(
             Panel(tokenizer, count, delta, unknown, drawn, lay_out(body.text, drawn), bool(can_sample))

@@ -22,7 +22,7 @@ from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
 from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import JobRow, Json, TokenizerRow
-from wholeword_service.glossaries.queries import StagedGlossary, stage_glossary
+from wholeword_service.glossaries.staging import StagedGlossary, stage_glossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
