@@ -1,4 +1,4 @@
-"""Create, read and delete glossaries. They are small enough to be parsed while the caller waits."""
+"""Create, read and delete glossaries. They are parsed while the caller waits."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from wholeword.corpus import glossary as engine
-from wholeword.reading.glossaries import read_glossary
 from wholeword.reading.source import Source
 from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
@@ -14,8 +13,9 @@ from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import GlossaryRow
 from wholeword_service.deleting import delete_resource
+from wholeword_service.glossaries.staging import stage_glossary
 from wholeword_service.schemas import Deletion, Glossary, GlossaryOptions, ListQuery, Page
-from wholeword_service.tables.kinds import GLOSSARY, pack_glossary
+from wholeword_service.tables.kinds import GLOSSARY
 from wholeword_service.tables.stored import unpack
 
 
@@ -39,11 +39,6 @@ class StagedGlossary:
         )
         resources.add_artifacts(session, row.id, {GLOSSARY.name: self.packed})
         return row.id
-
-
-def stage_glossary(scope: Scope, source: Source, options: GlossaryOptions) -> StagedGlossary:
-    glossary = read_glossary(source, scope.backend.limits, options.encoding, options.term_field)
-    return StagedGlossary(options.name or source.name, glossary, pack_glossary(glossary.terms))
 
 
 def create_glossary(
