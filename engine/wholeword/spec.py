@@ -9,7 +9,7 @@ gives the `Spec` that is recorded. The operation then makes the `ResolvedSpec` t
 
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -33,6 +33,7 @@ NO_REFERENCE = "none"
 
 Reference = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]+$")]
 SpecialToken = Annotated[str, Field(min_length=2, max_length=200, pattern=r"^[^\s\x00]+$")]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class WeightedCorpus(BaseModel):
@@ -231,14 +232,20 @@ def with_defaults(spec: Spec, **defaults: Any) -> Spec:
 
 
 def parse_spec(fields: Mapping[str, Any]) -> Spec:
+    return parse_fields(Spec, fields)
+
+
+def parse_fields(model: type[Model], fields: Mapping[str, Any]) -> Model:
     """Validate fields that a user wrote, naming each one that is wrong."""
     try:
-        return Spec.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
         faults = [f"`{'.'.join(map(str, fault['loc']))}`: {_explain(fault)}" for fault in error.errors()]
         has_unknown = any(fault["type"] == "extra_forbidden" for fault in error.errors())
         fix = (
-            f"The fields are: {', '.join(Spec.model_fields)}." if has_unknown else "Correct it and try again."
+            f"The fields are: {', '.join(model.model_fields)}."
+            if has_unknown
+            else "Correct it and try again."
         )
         raise SpecError(f"The spec is not valid. {'; '.join(faults)}.", fix) from None
 
@@ -249,7 +256,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
             return "A special token cannot hold whitespace; write it as [FIRST_NAME]"
         case "string_type", ("glossary" | "exclude",):
             return "Give the path of a file with one term on each line"
-    return str(fault["msg"])
+    return str(fault["msg"]).removeprefix("Value error, ")
 
 
 def with_listed_values(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -245,3 +245,11 @@ def test_the_docs_name_everything_public(client):
     page = DOCS.read_text()
     names = [*wholeword.__all__, *wholeword_cli.__all__, *methods]
     assert [name for name in names if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+def test_a_dry_run_shows_what_the_service_reads_and_stores_nothing(client):
+    before = list(client.corpora.list())
+    found = client.dry_run(iter([{"body": "She took naloxone."}]), glossary=["naloxone"], text_field="body")
+    assert found.corpora[0].files[0].samples == ["She took naloxone."]
+    assert [term.text for term in found.glossaries[0].first_terms] == ["naloxone"]
+    assert list(client.corpora.list()) == before

@@ -1,6 +1,7 @@
 """This operation trains a new vocabulary from nothing but the corpora. `training/` does the work."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wholeword.corpus.counting.split_patterns import keeps_spaces
@@ -65,16 +66,19 @@ class Fresh(Operation):
         )
 
     def run(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> Trained:
+        from wholeword.corpus.case_rules import choose_case_rules
         from wholeword.formats.exports.tokenizer_json import build_tokenizer
         from wholeword.operations.counting import count_corpora
         from wholeword.training.glossary.surface_forms import find_term_forms
         from wholeword.training.train import Method, train_vocabulary
 
-        resolved, reference = inputs.restrict(resolve(spec)), inputs.focus_reference
+        rules, case_warnings = choose_case_rules(inputs.corpora) if spec.lowercase else ((), [])
+        resolved = inputs.restrict(resolve(spec)).model_copy(update={"case_rules": rules})
+        plan, reference = replace(self.count_plan(spec), case_rules=rules), inputs.focus_reference
         # Parsing a large tokenizer takes as long as counting a corpus, and counting does not hold the GIL.
         with ThreadPoolExecutor(1) as pool:
             parsed = pool.submit(lambda: reference.tokenizer if reference else None)
-            texts = count_corpora(spec, inputs, self.count_plan(spec), progress)
+            texts = count_corpora(spec, inputs, plan, progress)
         vocabulary = train_vocabulary(
             resolved,
             texts,
@@ -100,6 +104,7 @@ class Fresh(Operation):
             warnings=[
                 *missing_roles(resolved.algorithm, resolved.special_tokens),
                 *missing_template(spec.template, resolved.special_tokens),
+                *case_warnings,
             ],
         )
 

@@ -6,9 +6,9 @@ The API checks specs and never loads Numba, so an operation imports its kernels 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from wholeword.errors import SpecError
 from wholeword.formats.prefix_space import with_prefix_space
@@ -24,6 +24,23 @@ if TYPE_CHECKING:
     from wholeword.training.text import TrainingText
     from wholeword.training.vocabulary import Vocabulary
 
+Result = TypeVar("Result")
+
+
+class SharedSteps:
+    """This keeps the results of steps for later runs, which may differ in operation, size and `phrases`.
+
+    Runs with `parallel` cannot share, since the size then decides how languages are weighted.
+    """
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, step: Callable[[], Result]) -> Result:
+        if key not in self._results:
+            self._results[key] = step()
+        return cast(Result, self._results[key])
+
 
 @dataclass(frozen=True)
 class OperationInputs:
@@ -38,6 +55,7 @@ class OperationInputs:
     """The caller says how words are counted, since it may have counts already, or other machines."""
     excluded: frozenset[str] = frozenset()
     """The corpora lack these texts as whole words. `restrict` keeps them from being learned as parts."""
+    shared: SharedSteps = field(default_factory=SharedSteps)
 
     def restrict(self, spec: ResolvedSpec) -> ResolvedSpec:
         return spec.model_copy(update={"excluded": self.excluded})

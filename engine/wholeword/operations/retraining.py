@@ -20,9 +20,6 @@ from wholeword.training.glossary.surface_forms import find_term_forms
 from wholeword.training.train import Method, train_vocabulary
 from wholeword.training.vocabulary import Merge, MergeList, Vocabulary
 
-_TERMS_SPLIT = (
-    "{:,} glossary terms cannot be one token under the split of {}. The term table gives the reason for each."
-)
 _LIST_DROPPED = (
     "The split pattern of {} lists its own terms or phrases. They belong to its vocabulary, so they were "
     "left out. To add phrases, extend the result."
@@ -52,8 +49,7 @@ def retrain(base: LoadedTokenizer, filled: Spec, inputs: OperationInputs, progre
     reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
     trained = train_vocabulary(spec, texts, forms, reference, inputs.parallel, progress, method)
     vocabulary = replace(_with_space_mark(trained, split), term_reasons=trained.term_reasons | reasons)
-    warnings = [_TERMS_SPLIT.format(len(reasons), base.name)] if reasons else []
-    warnings += [_LIST_DROPPED.format(base.name)] if plain is not base else []
+    warnings = [_LIST_DROPPED.format(base.name)] if plain is not base else []
     return Trained(
         recorded,
         spec,

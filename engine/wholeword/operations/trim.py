@@ -3,7 +3,7 @@
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.operation import FromBase, OperationInputs, Trained, short_size
 from wholeword.progress import Progress
-from wholeword.spec import NO_REFERENCE, Spec, SplitPattern
+from wholeword.spec import NO_REFERENCE, Spec, SplitPattern, with_defaults
 
 _FOR_LEARNING = (
     *("merge_rule", "special_tokens", "lowercase", "normalization", "split_pattern", "min_frequency"),
@@ -20,11 +20,9 @@ class Trim(FromBase):
     def fill_defaults(self, spec: Spec, split_pattern: SplitPattern) -> Spec:
         self.refuse(spec, ["new_tokens"], _REASON, "Trim it first, and then extend the result.")
         self.refuse(spec, _FOR_LEARNING, _REASON)
-        without_focus = {"focus": 0.0, "focus_reference": NO_REFERENCE}
-        self.refuse(
-            spec, [name for name, off in without_focus.items() if getattr(spec, name) != off], _REASON
-        )
-        return spec.model_copy(update=without_focus)
+        self.refuse(spec, ["focus"] if spec.focus else [], _REASON)
+        # A reference that is named still defines jargon for the report, and public words for the screen.
+        return with_defaults(spec, focus_reference=NO_REFERENCE).model_copy(update={"focus": 0.0})
 
     def label(self, spec: Spec) -> str:
         return f"trimmed to {short_size(spec.vocab_size)}" if spec.vocab_size else "trimmed"

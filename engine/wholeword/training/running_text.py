@@ -110,7 +110,9 @@ def read_runs(
     for text in texts:
         last_hash = text.threshold + int((2**64 - 1 - text.threshold) * share) if share < 1 else 2**64 - 1
         for shard in text.corpus.shards():
-            prepared, segments = prepare_text(shard, spec.special_tokens, spec.normalization, spec.lowercase)
+            prepared, segments = prepare_text(
+                shard, spec.special_tokens, spec.normalization, spec.lowercase, case_rules=spec.case_rules
+            )
             is_used = ~is_held_out(shard, text.threshold) & (shard.hashes <= np.uint64(last_hash))
             raw, segments = padded(prepared), segments[is_used[segments[:, 2]]]
             spans = split_segments(raw, segments, spec.split_pattern)

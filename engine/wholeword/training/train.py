@@ -13,7 +13,7 @@ from wholeword.training.algorithms.sentencepiece_bpe import train_sentencepiece_
 from wholeword.training.algorithms.unigram import train_unigram
 from wholeword.training.algorithms.wordpiece import train_wordpiece
 from wholeword.training.alphabets import choose_alphabet
-from wholeword.training.glossary.surface_forms import TermForm, describe_losses
+from wholeword.training.glossary.surface_forms import TermForm
 from wholeword.training.glossary.unspaced import is_unspaced, split_at_terms
 from wholeword.training.inputs import TrainerInputs
 from wholeword.training.phrases import add_phrases
@@ -102,10 +102,6 @@ def _learn(
 
     # 3. Warn of what did not fit, and put the special tokens first.
     warnings = list(alphabet.warnings)
-    if vocabulary.term_reasons:
-        known = set(vocabulary.entries)
-        fitted = {form for form in forms if alphabet.spell(form.text) in known}
-        warnings.append(describe_losses(forms, fitted, vocabulary.term_reasons))
     if (size := len(spec.special_tokens) + len(vocabulary.entries)) < spec.vocab_size:
         warnings.append(_describe_shortfall(size, spec))
     return _with_special_tokens(replace(vocabulary, warnings=warnings), spec.special_tokens)

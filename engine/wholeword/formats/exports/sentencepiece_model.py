@@ -1,21 +1,30 @@
 """This module exports a SentencePiece `.model`, if the tokenizer has only steps that SentencePiece has."""
 
 import base64
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from tokenizers import Regex, normalizers, pre_tokenizers
 
+from wholeword.corpus.case_rules import CASE_RULES
 from wholeword.formats import space_marking
 from wholeword.formats.encoding.pieces import BYTE_ENTRY
+from wholeword.formats.exports.tokenizer_json import case_step
 from wholeword.formats.exports.verification import Export, Format, WithheldError
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.formats.parsed import ParsedTokenizer, Step
 from wholeword.formats.transformers_config import special_token_roles
 
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _BYTE = 1, 2, 3, 4, 6
 _MODEL_TYPES = {"Unigram": 1, "BPE": 2}
-_NORMALIZERS = {"NFC": normalizers.NFC, "NFKC": normalizers.NFKC, "Lowercase": normalizers.Lowercase}
+_NORMALIZERS: dict[str, Callable[[], Any]] = {
+    "NFC": normalizers.NFC,
+    "NFKC": normalizers.NFKC,
+    "Lowercase": normalizers.Lowercase,
+    # The table has one character at a time, so the rule for the end of a word never applies in it.
+    **{name: partial(normalizers.Replace, Regex(it.pattern), it.content) for name, it in CASE_RULES.items()},
+}
 _PROBED_ENTRIES = 2000
 _XLM_R_START = ["<s>", "<pad>", "</s>", "<unk>"]
 
@@ -23,7 +32,10 @@ _NOTE = (
     "The ids differ from tokenizer.json's on text that spells a special token, which SentencePiece reads as "
     "ordinary text."
 )
-_NORMALIZATION_NOTE = " They can also differ on combining marks that are not in NFC's order."
+_NORMALIZATION_NOTES = {
+    **dict.fromkeys(("NFC", "NFKC"), "They can also differ on combining marks that are not in NFC's order."),
+    "final sigma": "SentencePiece cannot see the end of a word, so there a final `Σ` becomes `σ`, not `ς`.",
+}
 
 
 def _applies_to(tokenizer: LoadedTokenizer) -> bool:
@@ -31,7 +43,7 @@ def _applies_to(tokenizer: LoadedTokenizer) -> bool:
     return (
         parsed.kind in _MODEL_TYPES
         and parsed.normalizers[-len(marking) :] == marking
-        and all(step["type"] in _NORMALIZERS for step in parsed.normalizers[: -len(marking)])
+        and all(_name(step) in _NORMALIZERS for step in parsed.normalizers[: -len(marking)])
     )
 
 
@@ -48,12 +60,13 @@ def _export(tokenizer: LoadedTokenizer) -> Export:
     last = [it.piece.replace("▁", " ") for it in proto.pieces[-_PROBED_ENTRIES:] if it.type != _BYTE]
 
     def is_exception(text: str) -> bool:
-        return any(token in text or token in text.lower() for token in special)
+        has_sigma = "final sigma" in normalizations and CASE_RULES["final sigma"].apply(text) != text
+        return has_sigma or any(token in text or token in text.lower() for token in special)
 
     return Export(
         [content],
         lambda texts: [processor.encode(text) for text in texts],
-        _NOTE + (_NORMALIZATION_NOTE if {"NFC", "NFKC"}.intersection(normalizations) else ""),
+        " ".join(dict.fromkeys([_NOTE, *filter(None, map(_NORMALIZATION_NOTES.get, normalizations))])),
         probes=["".join(last[at : at + 20]) for at in range(0, len(last), 20)] if not normalizations else (),
         is_exception=is_exception,
     )
@@ -101,7 +114,11 @@ def _copy_normalization(parsed: ParsedTokenizer, spec: Any) -> None:
 
 
 def _normalizations(parsed: ParsedTokenizer) -> tuple[str, ...]:
-    return tuple(step["type"] for step in parsed.normalizers if step["type"] in _NORMALIZERS)
+    return tuple(name for name in map(_name, parsed.normalizers) if name in _NORMALIZERS)
+
+
+def _name(step: Step) -> str:
+    return next((rule for rule in CASE_RULES if step == case_step(rule)), str(step["type"]))
 
 
 def _model_proto(tokenizer: LoadedTokenizer, normalizations: tuple[str, ...]) -> Any:
@@ -169,7 +186,7 @@ def _normalization_table(normalizations: tuple[str, ...]) -> bytes:
     set_min_log_level(2)
     normalizer = normalizers.Sequence([_NORMALIZERS[name]() for name in normalizations])
     sources = [chr(point) for point in (*range(1, 0xD800), *range(0xE000, 0x30000))]
-    if normalizations != ("Lowercase",):
+    if {"NFC", "NFKC"}.intersection(normalizations):
         sources += [source for source, _ in SentencePieceNormalizer(rule_name="nfkc").Decompile()]
     # No normaliser looks across NUL, so one call can normalise all the sources.
     pairs = zip(sources, normalizer.normalize_str("\0".join(sources)).split("\0"), strict=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from wholeword.corpus.case_rules import CASE_RULES
 from wholeword.corpus.characters import PUNCTUATION, character_classes
 from wholeword.corpus.counting.split_patterns import (
     CAPPED_WORD,
@@ -18,7 +19,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import MERGES_HEADER, Step
 from wholeword.formats.templates import TEMPLATES, TemplateRoles, template_roles
 from wholeword.formats.term_pattern import escape, term_patterns
-from wholeword.spec import SENTENCEPIECE_ALGORITHMS, ResolvedSpec
+from wholeword.spec import SENTENCEPIECE_ALGORITHMS, CaseRule, ResolvedSpec
 from wholeword.training.alphabets import CONTINUATION, END_OF_WORD, SPACE_MARK
 from wholeword.training.special_tokens import special_token_roles
 from wholeword.training.vocabulary import Vocabulary
@@ -55,8 +56,13 @@ def _template(wanted: TemplateRoles, roles: Mapping[str, str], ids: Mapping[str,
 
 def _normalizer(spec: ResolvedSpec, *last_steps: Step) -> Step | None:
     form = [] if spec.normalization in (None, "none") else [{"type": str(spec.normalization).upper()}]
-    lowercase = [{"type": "Lowercase"}] if spec.lowercase else []
+    lowercase = [*map(case_step, spec.case_rules), {"type": "Lowercase"}] if spec.lowercase else []
     return json_parts.chain("normalizers", [*form, *lowercase, *last_steps])
+
+
+def case_step(rule: CaseRule) -> Step:
+    pattern, content = CASE_RULES[rule]
+    return json_parts.replace(pattern, content, "String" if pattern.isalpha() else "Regex")
 
 
 def _ids(vocabulary: Vocabulary) -> dict[str, int]:

@@ -53,6 +53,9 @@ class BaseSplit:
         return spell_bytes(word.encode()) if self.is_byte_bpe else word.replace(" ", self.space_mark)
 
     def count(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> list[TrainingText]:
+        return inputs.shared.once((self.base.sha256, "split"), lambda: self._count(spec, inputs, progress))
+
+    def _count(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> list[TrainingText]:
         layout = self.base.layout
         is_bert = [step["type"] for step in layout.pre_tokenizers] == ["BertPreTokenizer"]
         added = (token.content for token in layout.added.values() if not token.single_word)

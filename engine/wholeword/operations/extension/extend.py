@@ -1,6 +1,8 @@
 """This module extends a base tokenizer with the entries that the corpora and the glossary need most."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from tokenizers import Tokenizer
@@ -24,7 +26,7 @@ from wholeword.operations.extension.phrase_split import PhraseSplit
 from wholeword.operations.extension.phrases import PhraseText
 from wholeword.operations.extension.reserved import Reserved
 from wholeword.operations.extension.terms import term_words, terms_still_split
-from wholeword.operations.operation import OperationInputs, Trained, with_algorithm_of
+from wholeword.operations.operation import OperationInputs, SharedSteps, Trained, with_algorithm_of
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec, Spec, with_defaults
 from wholeword.training.glossary.surface_forms import TermForm, find_term_forms
@@ -59,19 +61,24 @@ def extend_tokenizer(
     plan = CountPlan(
         spec.split_pattern, special_tokens=base.special_tokens, max_distinct_words=spec.max_distinct_words
     )
-    texts = count_corpora(filled, inputs, plan, progress, base.as_counted)
+    once, key = inputs.shared.once, base.tokenizer.sha256
+    texts = once((key, "texts"), lambda: count_corpora(filled, inputs, plan, progress, base.as_counted))
 
     # 3. Turn the glossary's terms into words that the base's model sees.
-    found = find_term_forms(inputs.glossary, texts, spec, progress)
+    found = once((key, "forms"), lambda: find_term_forms(inputs.glossary, texts, spec, progress))
     forms, split_reasons = term_words(base, found, split, phrase_budget)
 
     # 4. Weigh each word by its corpus, by its language, and by whether it is jargon.
     def train_draft(words: WeightedWords, step: Progress) -> Tokenizer:
-        return grow(base.tokenizer, _learn(base, words, forms, None, spec, Reserved(), step)[0]).tokenizer
+        draft, _ = _learn(base, words, forms, None, spec, Reserved(), SharedSteps(), step)
+        return grow(base.tokenizer, draft).tokenizer
 
     counts = [text.counts for text in texts]
     reference = inputs.focus_reference.tokenizer if inputs.focus_reference else None
-    words, balance, step = weigh_words(spec, texts, counts, reference, inputs.parallel, train_draft, progress)
+    words, balance, step = once(
+        (key, "weights"),
+        lambda: weigh_words(spec, texts, counts, reference, inputs.parallel, train_draft, progress),
+    )
 
     # 5. Learn the new entries, and append them.
     def parts(additions: list[Addition]) -> dict[str, Step]:
@@ -79,15 +86,19 @@ def extend_tokenizer(
 
     text = None
     if split:
-        text = PhraseText.read(split, words.counts, texts, spec, balance.weights, phrase_budget, step)
-    additions, reasons = _learn(base, words, forms, text, spec, Reserved(), step)
+        read = partial(
+            PhraseText.read, split, words.counts, texts, spec, balance.weights, phrase_budget, step
+        )
+        text = replace(once((key, "runs"), read), budget=phrase_budget)
+    learn = partial(_learn, base, words, forms, text, spec)
+    additions, reasons = learn(Reserved(), inputs.shared, step)
     extended, warnings = base.grown(additions, **parts(additions)), list(balance.warnings)
 
     # 6. If llama.cpp's converter knew the base and no longer does, learn again without the entries to blame.
     if is_recognized(base.tokenizer) and not is_recognized(extended):
         reserved = Reserved.of(base.tokenizer)
         warnings += _lost_characters(base, additions, reserved)
-        additions, reasons = _learn(base, words, forms, text, spec, reserved, lambda it, _: step(it, 1.0))
+        additions, reasons = learn(reserved, inputs.shared, lambda it, _: step(it, 1.0))
         extended = base.grown(additions, **parts(additions))
 
     # 7. Check which terms are whole, and say what the phrases ask of the model.
@@ -132,17 +143,21 @@ def _learn(
     text: PhraseText | None,
     spec: ResolvedSpec,
     reserved: Reserved,
+    shared: SharedSteps,
     progress: Progress,
 ) -> Learned:
     """Add the characters that the base lacks, in at most half the entries, and then learn longer ones."""
-    tokenizer, words = base.tokenizer, ModelWords.of(base, counted)
+    tokenizer, key = base.tokenizer, base.tokenizer.sha256
+    words = shared.once((key, "words"), lambda: ModelWords.of(base, counted))
     with library_faults(f"{tokenizer.name} fails on the corpus"):
-        segments = segment(tokenizer, words.words, part_of(progress, 0, 2))
+        segments = shared.once(
+            (key, "segments"), partial(segment, tokenizer, words.words, part_of(progress, 0, 2))
+        )
     missing = missing_characters(tokenizer, words, segments, [form.text for form in forms])
     characters = [it for it in missing if it.entry not in reserved.entries][: (spec.new_tokens + 1) // 2]
     if characters:
         tokenizer = grow(tokenizer, characters)
-        segments = segment(tokenizer, words.words)
+        segments = shared.once((key, *characters), partial(segment, tokenizer, words.words))
     budget = spec.new_tokens - len(characters)
     term_budget = min(budget, int(spec.new_tokens * spec.glossary_share))
     token_budget, step = focus_token_budget(spec.focus, counted), part_of(progress, 1, 2)
@@ -180,11 +195,6 @@ def _vocabulary(
         warnings.append(
             f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
             "the text holds no more that it would use. Add text, or ask for fewer."
-        )
-    if reasons:
-        warnings.append(
-            f"{len(reasons):,} glossary terms are not one token in one or more of their spellings. "
-            "The term table gives the reason for each."
         )
     return Vocabulary(
         entries=[by_id.get(index, "") for index in range(fixed + len(additions))],

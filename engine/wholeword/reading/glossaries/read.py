@@ -1,6 +1,7 @@
 """This module reads the files of a glossary, and cleans and gathers their terms."""
 
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -138,7 +139,7 @@ def _add_terms(file: OpenFile, entries: Iterator[Entry], terms: dict[str, str | 
         elif text:
             summary.duplicates += text in terms
             summary.documents += text not in terms
-            terms[text] = terms.get(text) or _clean(category or "")[:_LONGEST_CATEGORY] or None
+            terms[text] = terms.get(text) or _clean_category(category)
             if len(terms) > file.limits.max_glossary_terms:
                 raise file.limits.exceeded(
                     "max_glossary_terms", f"{file.name} has too many terms", "Shorten it"
@@ -158,10 +159,15 @@ def _clean(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", without_surrogates(text))).split())
 
 
+def _clean_category(category: str | None) -> str | None:
+    """The many terms of a category share one string."""
+    return sys.intern(_clean(category or "")[:_LONGEST_CATEGORY]) or None
+
+
 def _with_one_spelling(terms: dict[str, str | None]) -> Iterator[Term]:
     """Yield the terms with the most common spelling of each category, such as `drug` for `Drug.`."""
     spellings: dict[str, str] = {}
     for category, _ in Counter(filter(None, terms.values())).most_common():
         spellings.setdefault(canonical_name(category.rstrip(".")), category)
-    for text, written in terms.items():
-        yield Term(text=text, category=written and spellings[canonical_name(written.rstrip("."))])
+    usual = {it: it and spellings[canonical_name(it.rstrip("."))] for it in set(terms.values())}
+    return (Term(text, usual[written]) for text, written in terms.items())

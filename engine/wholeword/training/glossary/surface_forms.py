@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +100,7 @@ def _rank_forms(
         bare = seen.removeprefix(" ")
         owners = tuple(terms.get(fold_case(bare), [bare]))
         term_occurrences[owners] += count
-        text = normalize(bare.encode(), spec.normalization, spec.lowercase).decode()
+        text = normalize(bare.encode(), spec.normalization, spec.lowercase, spec.case_rules).decode()
         touches = seen in touching or any(character_classes()[ord(it)] & UNSPACED for it in text)
         for space in (" ", "") if spaced else ("",):
             form = forms.get(space + text) or TermForm(space + text, owners, 0, is_given, False)
@@ -155,23 +155,6 @@ def reasons_by_term(forms: Sequence[TermForm], admit: Callable[[TermForm], str |
             for term in form.terms:
                 reasons.setdefault(term, reason)
     return reasons
-
-
-def describe_losses(
-    forms: Sequence[TermForm], fitted: Collection[TermForm], reasons: Mapping[str, str]
-) -> str:
-    """Write the warning. Terms that the corpus uses are counted apart, since most losses are unseen forms."""
-    in_use = {term for form in forms if form.occurrences and form not in fitted for term in form.terms}
-    with_entry = {term for form in fitted for term in form.terms}
-    others = reasons.keys() - in_use
-    counts = {
-        "in a spelling that the training text uses": len(reasons.keys() & in_use),
-        "absent from the training text": len(others - with_entry),
-        "only in an unseen form, such as that for the start of a line": len(others & with_entry),
-    }
-    listed = "; ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    cause = BUDGET_FULL if BUDGET_FULL in reasons.values() else "The term table says why."
-    return f"Glossary terms without an entry: {listed}. {cause}"
 
 
 def special_token_reason(form: TermForm, spec: ResolvedSpec) -> str | None:

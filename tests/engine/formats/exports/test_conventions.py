@@ -63,6 +63,8 @@ def root(tmp_path_factory):
     bases["multimodal"] = load_tokenizer(write_multimodal_base(root / "base"))
     for name, each in bases.items():
         save(run_spec(NOTES, ["naloxone"], each, new_tokens=20).files, root / f"extended {name}")
+    phrases = run_spec(NOTES, ["naloxone"], small("bpe"), new_tokens=100, phrases=0.5, add_prefix_space=True)
+    save(phrases.files, root / "extended prefix")
     save({"vocab.txt": trained("cased").files["vocab.txt"]}, root / "bare")
     for case in ("bare", "cased"):
         (root / case / "config.json").write_text(json.dumps({"model_type": "bert"}))
@@ -76,7 +78,9 @@ def found(request, root):
     return results | {"library": request.param}
 
 
-@pytest.mark.parametrize("case", ["extended gpt2", "extended roberta", "gpt2 split", "prefix"])
+@pytest.mark.parametrize(
+    "case", ["extended gpt2", "extended roberta", "gpt2 split", "prefix", "extended prefix"]
+)
 def test_words_that_are_split_already_get_their_space(found, case):
     tokens, word_ids = found[case]["words"], found[case]["word_ids"]
     assert "".join(tokens) == "ĠtheĠnaloxoneĠIL-6"
@@ -96,6 +100,17 @@ def test_an_extension_that_loses_the_prefix_space_of_its_base_warns():
     for phrases in (0, 0.5):
         warnings = run_spec(NOTES, extend=small("bpe"), new_tokens=100, phrases=phrases).warnings
         assert (PREFIX_SPACE_NOTE in warnings) == bool(phrases)
+
+
+@pytest.mark.parametrize("case", ["own split", "gpt2 split"])
+def test_the_result_honours_the_prefix_space_when_it_hands_over_a_tokenizer(case):
+    words = trained(case).to_transformers(add_prefix_space=True)(["the", "dose"], is_split_into_words=True)
+    assert "".join(words.tokens()) == "ĠtheĠdose"
+
+
+def test_a_base_that_drops_spaces_cannot_get_a_prefix_space():
+    with pytest.raises(SpecError, match="Leave out `add_prefix_space`"):
+        run_spec(NOTES, extend=small("wordpiece"), add_prefix_space=True)
 
 
 def test_a_text_with_a_prefix_space_decodes_without_it():
