@@ -28,7 +28,7 @@ def statutes(count=300):
     everyday = ["".join(rng.choices(SYLLABLES, k=2)) for _ in range(400)]
     return [
         f"{' '.join(rng.choices(everyday, k=60))}. "
-        + (f"Es gilt der {rng.choice(NOUNS)}, sagt Frau {rng.choice(SURNAMES)}." if at % 6 == 0 else "")
+        + (f"Es gilt der {rng.choice(NOUNS)}, sagt Frau {rng.choice(SURNAMES)}." if at % 2 == 0 else "")
         for at in range(count)
     ]
 
@@ -79,7 +79,7 @@ def test_the_report_counts_and_mines_the_nouns_but_no_name():
         return evaluate([base("bpe")], [], in_language(statutes(), language))
 
     german, english = evaluation("de"), evaluation("en")
-    assert german.report.corpus.measurements[0].jargon.occurrences == 50
+    assert german.report.corpus.measurements[0].jargon.occurrences == 150
     assert english.report.corpus.measurements[0].jargon is None
     assert "German nouns" in german.report.jargon_rule and "German" not in english.report.jargon_rule
     mined = rows_of(german, "mined")

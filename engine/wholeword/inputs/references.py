@@ -7,7 +7,7 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.errors import TokenizerError
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations import operation_for
-from wholeword.presets import general_reference, total_languages
+from wholeword.presets import GPT2, XLM_ROBERTA, general_reference, total_languages
 from wholeword.spec import NO_REFERENCE, Spec
 
 
@@ -37,7 +37,7 @@ def open_references(
 ) -> References:
     """A tokenizer that the user named must open. A default that does not is left out, with a warning."""
     base, listed = operation_for(filled).base_of(filled), filled.baselines or []
-    is_needed = filled.focus or filled.is_screened
+    is_needed = filled.focus or filled.is_screened or (report and given.focus_reference)
     reference = filled.focus_reference if is_needed and filled.focus_reference != NO_REFERENCE else None
     baselines = list(dict.fromkeys(filter(None, [base, *listed]))) if report else []
     opened: dict[str | None, LoadedTokenizer] = {}
@@ -51,6 +51,8 @@ def open_references(
             warnings.append(
                 _left_out(name, error, is_baseline=name in baselines, is_reference=name == reference)
             )
+    if filled.is_screened and base and reference in (base, None):
+        warnings += _counts_as_public(opened[base], filled)
     recorded = {
         "focus_reference": reference if reference in opened else NO_REFERENCE,
         "baselines": [name for name in listed if name in opened or not report],
@@ -74,6 +76,17 @@ def open_general_reference(
         return open_tokenizer(name), []
     except TokenizerError as error:
         return None, [f"{error.message} Without {name}, jargon is judged by word length."]
+
+
+def _counts_as_public(base: LoadedTokenizer, spec: Spec) -> list[str]:
+    """Warn that the privacy controls trust the base. An extension keeps all its entries in any case."""
+    if spec.extend or base.name in (GPT2, XLM_ROBERTA):
+        return []
+    other_reference = "set `focus_reference` to a public tokenizer, or " * bool(spec.like)
+    return [
+        f"{base.name} counts as public, so a name that it has as one token may stay. If it learned from "
+        f"confidential text, {other_reference}list each word of the names in `exclude`."
+    ]
 
 
 def _left_out(name: str, error: TokenizerError, is_baseline: bool, is_reference: bool) -> str:

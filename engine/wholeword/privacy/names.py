@@ -118,7 +118,7 @@ def _made_of_nouns(lexicon: Lexicon, asked: Mask, is_noun: Mask) -> Mask:
 
     def ends_in_a_noun(word: str) -> bool:
         stem = german.without_inflection(word)
-        return any(stem[start:] in nouns for start in range(len(stem) - _ENDING_LETTERS + 1))
+        return not nouns.isdisjoint([stem[start:] for start in range(len(stem) - _ENDING_LETTERS + 1)])
 
     return lexicon.where(asked, ends_in_a_noun)
 

@@ -41,6 +41,7 @@ class Recognizer:
     ) -> None:
         self._lexicon, self._verdicts, self._reference = lexicon, verdicts, reference
         self._terms = [term.text for term in glossary.terms] if glossary else []
+        self._folded_terms = {term.casefold() for term in self._terms}
         self.glossary_words = {word.casefold() for term in self._terms for word in LETTERS.findall(term)}
 
     @cached_property
@@ -66,12 +67,10 @@ class Recognizer:
         keys = set(compress(self._lexicon.keys, self._verdicts.is_also_a_word)) - self.glossary_words
         return keys - set(map(str.casefold, public_words(self._reference, map(str.capitalize, keys))))
 
-    def judge(self, texts: Sequence[str]) -> list[Kind | None]:
-        """Say of each entry's text, in any letter case, whether it holds a person or an identifier."""
-        terms = {term.casefold() for term in self._terms}
-        return [None if text.strip().casefold() in terms else self._kind(text) for text in texts]
-
-    def _kind(self, text: str) -> Kind | None:
+    def judge(self, text: str) -> Kind | None:
+        """Say whether an entry's text, in any letter case, holds a person or an identifier."""
+        if text.strip().casefold() in self._folded_terms:
+            return None
         words = LETTERS.findall(text)
         kinds = {self.words.get(word.casefold()) for word in words}
         capitalized = [word.casefold() for word in words if not word.islower()]

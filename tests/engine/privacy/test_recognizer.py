@@ -79,7 +79,7 @@ def test_public_names_and_the_glossary_stay_but_join_no_phrase():
     ]
     recognizer = learn_recognizer([corpus_of(texts)], reference, glossary)
     entries = [" Smith", " John Smith", " okafor", " Opitz", " Lemli Opitz disorder", "AB48213"]
-    assert recognizer.judge(entries) == [None, "person", "person", None, None, "identifier"]
+    assert list(map(recognizer.judge, entries)) == [None, "person", "person", None, None, "identifier"]
 
 
 def test_scripts_without_capitals_are_named():

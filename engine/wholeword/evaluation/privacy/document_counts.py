@@ -10,7 +10,7 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
 from wholeword.evaluation.text.spans import offsets_of
-from wholeword.native.kernels import I64, U8, U64, kernel, step
+from wholeword.native.kernels import I32, I64, U8, U64, kernel, step
 from wholeword.spec import ResolvedSpec
 
 MOST_COUNTED = 100
@@ -36,7 +36,9 @@ def count_rare_phrases(
     """
     holders: dict[bytes, set[int]] = {phrase: set() for phrase in phrases}
     for shard, threshold in shards if holders else ():
-        text, documents = prepare_text(shard, (), spec.normalization, spec.lowercase)
+        text, documents = prepare_text(
+            shard, (), spec.normalization, spec.lowercase, case_rules=spec.case_rules
+        )
         prefixes, slots = _build_trie(list(holders))
         indexes = np.full(len(prefixes), -1, np.int64)
         indexes[slots] = np.arange(len(slots))
@@ -83,20 +85,30 @@ def _insert_texts(text: U8, offsets: I64, prefixes: U64) -> I64:
     return slots
 
 
+@step
+def _walk(prefixes: U64, text: U8, offsets: I64, item: int, last_item: I32, slots: I64) -> int:
+    """Walk the trie from every byte of an item. Fill `slots` with the distinct ones met, and count them."""
+    size = 0
+    for start in range(offsets[item], offsets[item + 1]):
+        value = np.uint64(0)
+        for at in range(start, offsets[item + 1]):
+            value, slot = _extend(prefixes, value, text[at])
+            if not prefixes[slot]:
+                break
+            if last_item[slot] != item:
+                slots[size], last_item[slot] = slot, item
+                size += 1
+    return size
+
+
 @kernel
 def _sum_documents(prefixes: U64, words: U8, word_offsets: I64, documents: I64) -> I64:
-    """Walk the trie from every byte of every word, and return a sum for each slot."""
+    """Return, for each slot, the sum of the documents of the words that hold its prefix."""
     sums, last_word = np.zeros(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
+    slots = np.empty(len(prefixes), np.int64)
     for word in range(len(documents)):
-        for start in range(word_offsets[word], word_offsets[word + 1]):
-            value = np.uint64(0)
-            for at in range(start, word_offsets[word + 1]):
-                value, slot = _extend(prefixes, value, words[at])
-                if not prefixes[slot]:
-                    break
-                if last_word[slot] != word:
-                    sums[slot] += documents[word]
-                    last_word[slot] = word
+        for at in range(_walk(prefixes, words, word_offsets, word, last_word, slots)):
+            sums[slots[at]] += documents[word]
     return sums
 
 
@@ -105,17 +117,12 @@ def _find_holders(prefixes: U64, indexes: I64, text: U8, offsets: I64) -> I64:
     """Return a row for each phrase and each document that holds it. `indexes` maps a slot to its phrase."""
     phrases = indexes.max() + 1
     pairs, size = np.empty((phrases, 2), np.int64), 0
-    last_document = np.full(len(prefixes), -1, np.int32)
+    slots, last_document = np.empty(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
     for document in range(len(offsets) - 1):
         if size + phrases > len(pairs):
             pairs = np.concatenate((pairs, pairs))
-        for start in range(offsets[document], offsets[document + 1]):
-            value = np.uint64(0)
-            for at in range(start, offsets[document + 1]):
-                value, slot = _extend(prefixes, value, text[at])
-                if not prefixes[slot]:
-                    break
-                if indexes[slot] >= 0 and last_document[slot] != document:
-                    pairs[size, 0], pairs[size, 1], last_document[slot] = indexes[slot], document, document
-                    size += 1
+        for at in range(_walk(prefixes, text, offsets, document, last_document, slots)):
+            if indexes[slots[at]] >= 0:
+                pairs[size, 0], pairs[size, 1] = indexes[slots[at]], document
+                size += 1
     return pairs[:size]

@@ -1,7 +1,7 @@
 """This module lists the trained vocabulary, and flags entries that may reveal something of the corpus."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -50,21 +50,20 @@ def audit_entries(
     shards = ((shard, threshold) for each, threshold in corpora for shard in shards_of(each))
     texts = dict(zip(ids, _as_counted(tokenizer, ids, training.counts), strict=True))
     total = sum(each.summary.groups or each.summary.documents for each, _ in corpora)
-    _count_documents([row for row in rows if row.kind != "special"], texts, training, shards, total)
+    bounds = _count_documents([row for row in rows if row.kind != "special"], texts, training, shards, total)
 
     ours = [row for row in rows if row.kind in ("learned", "term")]
     recognizer = training.screen.recognizer
     spellings = [tokenizer.stripped(row.id).decode(errors="ignore") for row in ours]
-    shares = _shares_from_names([texts[row.id] for row in ours], training.counts, recognizer)
-    for row, spelling, kind, share in zip(ours, spellings, recognizer.judge(spellings), shares, strict=True):
-        # The ending "sion" is not a person just because someone is called Sion.
-        is_ending = spelling.isalpha() and spelling.islower() and share < _FRAGMENT_SHARE
-        if flag := (None if is_ending else kind) or _lesser_flag(spelling, share, recognizer, training.spec):
+    shares = _shares_from_names([texts[row.id] for row in ours], bounds, training.counts, recognizer)
+    for row, spelling, share in zip(ours, spellings, shares, strict=True):
+        if flag := _name_flag(spelling, share, recognizer, training.spec):
             row.flags.append(flag)
-        row.flags += risk.shape_flags(row.text)
+        row.flags.extend(risk.shape_flags(row.text))
         if _is_rare(row, texts[row.id].strip(), terms):
             row.flags.append("few_documents")
-        row.risk = risk.risk_of(row.flags)
+        if row.flags:
+            row.risk = risk.risk_of(row.flags)
     inherited = kinds.count("base")
     unchecked = [f"It did not check the {inherited:,} entries that come from the base."] if inherited else []
     return rows, risk.summarise(
@@ -82,8 +81,8 @@ def _count_documents(
     training: TrainingFacts,
     shards: Iterable[tuple[Shard, int]],
     total: int,
-) -> None:
-    """Fill in each row's upper bound, which is never above the `total` of all documents."""
+) -> dict[bytes, int]:
+    """Fill in each row's upper bound, never above the `total` of all documents. Return the uncapped sums."""
     phrases = (texts[row.id] for row in rows if row.kind == "learned" and b" " in texts[row.id].strip())
     exact = count_rare_phrases(phrases, shards, training.spec)
     # No word holds a phrase, or a term such as "IL-6". Its documents are among those of each of its words.
@@ -95,24 +94,34 @@ def _count_documents(
         if not (bound := bounds[text]) and row.id in words_of:
             bound = min(map(bounds.__getitem__, words_of[row.id]), default=total)
         row.documents = exact.get(text, min(bound, total))
+    return bounds
 
 
-def _shares_from_names(texts: Sequence[bytes], counts: WordCounts, recognizer: Recognizer) -> list[float]:
+def _shares_from_names(
+    texts: Sequence[bytes], bounds: Mapping[bytes, int], counts: WordCounts, recognizer: Recognizer
+) -> list[float]:
     """Return the share of each text's documents that is due to names and logins. It is 1 for such a word."""
-    is_name = [word.strip(" 0123456789").casefold() in recognizer.words for word in counts.words()]
+    known = recognizer.words
+    is_name = [word.strip(" 0123456789").casefold() in known for word in counts.words()]
     names = counts.take(np.flatnonzero(is_name))
     whole = {word.encode() for word in names.words()}
-    sums = zip(texts, document_upper_bounds(texts, names), document_upper_bounds(texts, counts), strict=True)
-    return [1.0 if text in whole else named / max(in_all, 1) for text, named, in_all in sums]
+    sums = zip(texts, document_upper_bounds(texts, names), strict=True)
+    return [1.0 if text in whole else named / max(bounds[text], 1) for text, named in sums]
 
 
-def _lesser_flag(
+def _name_flag(
     spelling: str, from_names: float, recognizer: Recognizer, spec: ResolvedSpec
 ) -> AuditFlag | None:
-    """Flag an entry that is not a private name itself. `from_names` is its share of documents from those."""
-    words = [word.casefold() for word in LETTERS.findall(spelling) if spec.lowercase or not word.islower()]
+    """Flag an entry that has to do with names. `from_names` is its share of documents from private ones."""
+    # The ending "sion" is not a person just because someone is called Sion.
+    is_ending = spelling.isalpha() and spelling.islower() and from_names < _FRAGMENT_SHARE
+    if is_ending and not spec.lowercase:
+        return None
+    if not is_ending and (kind := recognizer.judge(spelling)):
+        return kind
     if from_names >= _FRAGMENT_SHARE and len(spelling.encode()) >= SHORTEST_IDENTIFYING:
         return "fragment"
+    words = [word.casefold() for word in LETTERS.findall(spelling) if spec.lowercase or not word.islower()]
     if not recognizer.public_names.isdisjoint(words):
         return "common_name"
     return None if recognizer.doubtful.isdisjoint(words) else "proper_noun"

@@ -113,7 +113,3 @@ def _is_made_of(term: str, words: Set[str]) -> bool:
         if any(term[start:end] in words for start in ends):
             ends.add(end)
     return len(term) in ends
-
-
-def mine_terms(sample: PassageSample, reference: ReferenceTokenizer, known: set[str]) -> dict[str, int]:
-    return {each.term: each.cost for each in mine_by_language(sample, reference, known)}

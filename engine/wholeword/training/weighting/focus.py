@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
+from wholeword.native.kernels import F64
 from wholeword.training.weighting.weights import WeightedWords
 
 _MIN_JARGON_PIECES = 3
@@ -15,6 +16,9 @@ _MIN_JARGON_LETTERS, _MIN_LETTERS_WITHOUT_REFERENCE = 4, 8
 _MAX_JUDGED_WORDS = 400_000
 _OTHER_FORMS = 0.25
 """Jargon with a capital or without its space matters too, but so rare a form is hard to predict."""
+_COMPOUND_LETTERS = 11
+_GERMAN_BUDGET = 0.6
+"""New German text is full of new compounds. They need pieces that focus gives up, which forecasts miss."""
 _MAX_BONUS_WEIGHT, _SEARCH_STEPS = 192.0, 6
 
 Kept = TypeVar("Kept")
@@ -26,15 +30,21 @@ class Choice(NamedTuple, Generic[Kept]):
     """The kept entries are expected to save this many tokens, give or take a constant."""
 
 
+class German(NamedTuple):
+    nouns: Collection[str]
+    """These case-folded words have a capital because they are nouns."""
+    share: F64
+    """This share of each word's occurrences is in German documents."""
+
+
 def mark_jargon(
-    words: WeightedWords, reference: Tokenizer | None, spaced: bool, nouns: Collection[str] = ()
+    words: WeightedWords, reference: Tokenizer | None, spaced: bool, german: German | None = None
 ) -> WeightedWords:
     """Mark as jargon the words that the reference fragments, or long ones if there is none.
 
-    A word that only ever has a capital may be someone's name. It is left alone unless it is one of the
-    case-folded `nouns`, whose language gives them a capital.
+    A word that only ever has a capital may be someone's name, so it is left alone unless it is a German noun.
     """
-    counts = words.counts
+    counts, nouns = words.counts, german.nouns if german else ()
     min_letters = _MIN_JARGON_LETTERS if reference else _MIN_LETTERS_WITHOUT_REFERENCE
     rows = np.flatnonzero(counts.letters() >= min_letters)
     rows = np.sort(rows[np.argsort(-counts.documents[rows], kind="stable")[:_MAX_JUDGED_WORDS]])
@@ -44,14 +54,26 @@ def mark_jargon(
     plain = list(compress(forms, is_plain))
     if reference:
         encodings = reference.encode_batch_fast(plain, add_special_tokens=False)
-        plain = list(compress(plain, (len(encoding) >= _MIN_JARGON_PIECES for encoding in encodings)))
+        plain = list(compress(plain, map(_is_fragmented, plain, map(len, encodings))))
     jargon_forms, jargon = set(plain), np.zeros(len(counts))
     jargon[rows] = np.where(is_plain, 1.0, _OTHER_FORMS) * [form in jargon_forms for form in forms]
-    return replace(words, jargon=jargon)
+    if not german:
+        return replace(words, jargon=jargon)
+    # German terms are nouns. Other rare words are mostly inflected forms of everyday verbs and adjectives.
+    others = rows[np.array([not form[1].isupper() for form in forms], bool)]
+    jargon[others] *= 1 - (1 - _OTHER_FORMS) * german.share[others]
+    share = np.average(german.share, weights=words.scale * counts.occurrences)
+    return replace(words, jargon=jargon, budget_share=round(1 - (1 - _GERMAN_BUDGET) * float(share), 3))
 
 
 def _plain_form(word: str, nouns: Collection[str]) -> str:
     return word.capitalize() if nouns and word[0].isupper() and word.casefold() in nouns else word.lower()
+
+
+def _is_fragmented(form: str, pieces: int) -> bool:
+    """A long noun in two pieces is a compound of two everyday words, and German makes its terms so."""
+    is_compound = form[1].isupper() and len(form) > _COMPOUND_LETTERS
+    return pieces >= (2 if is_compound else _MIN_JARGON_PIECES)
 
 
 def jargon_bonuses(words: WeightedWords, spell: Callable[[str], str]) -> dict[str, float]:
@@ -65,7 +87,7 @@ def jargon_bonuses(words: WeightedWords, spell: Callable[[str], str]) -> dict[st
 
 def focus_token_budget(focus: float, words: WeightedWords) -> float:
     """Return the tokens that `focus` may add to text of this size: 0.4% of its words at 0.5, 3.4% at 1."""
-    return 0.034 * focus**3 * float((words.scale * words.counts.occurrences).sum())
+    return 0.034 * focus**3 * float((words.scale * words.counts.occurrences).sum()) * words.budget_share
 
 
 def search_bonus_weight(choose: Callable[[float], Choice[Kept]], token_budget: float, focus: float) -> Kept:

@@ -10,12 +10,12 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.split_patterns import keeps_spaces
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.errors import SpecError
-from wholeword.privacy.recognizer import find_german_nouns
+from wholeword.privacy.recognizer import GERMAN, find_german_nouns
 from wholeword.progress import Progress, part_of
 from wholeword.spec import ResolvedSpec
 from wholeword.training.text import TrainingText
 from wholeword.training.weighting.balance import CALIBRATION_ROUNDS, LanguageWeights, balance_languages
-from wholeword.training.weighting.focus import mark_jargon
+from wholeword.training.weighting.focus import German, mark_jargon
 from wholeword.training.weighting.weights import WeightedWords, blend
 
 
@@ -43,7 +43,10 @@ def weigh_words(
     if spec.focus:
         corpora = [] if spec.lowercase else [(text.corpus, text.threshold) for text in texts]
         nouns = find_german_nouns(corpora, lambda *_: progress("training", 0.0))
-        words = mark_jargon(words, reference, keeps_spaces(spec.split_pattern), nouns)
+        german = None
+        if nouns:
+            german = German(nouns, 1 - blend(parts, {GERMAN: 0.0}, spec.min_documents).scale / words.scale)
+        words = mark_jargon(words, reference, keeps_spaces(spec.split_pattern), german)
 
     def reweighted(weights: Mapping[str, float]) -> WeightedWords:
         return replace(words, scale=blend(parts, weights, spec.min_documents).scale) if weights else words

@@ -22,10 +22,12 @@ class WeightedWords:
     """One occurrence of each word has this weight."""
     jargon: F64 | None = None
     """Under focus, this says from 0 to 1 how much it matters that each word stays whole."""
+    budget_share: float = 1.0
+    """Focus may forecast this share of its token budget. It is lower where forecasts are known to be low."""
 
     def take(self, rows: I64) -> "WeightedWords":
         jargon = None if self.jargon is None else self.jargon[rows]
-        return WeightedWords(self.counts.take(rows), self.scale[rows], jargon)
+        return replace(self, counts=self.counts.take(rows), scale=self.scale[rows], jargon=jargon)
 
     def expected_frequencies(self) -> F64:
         """Return each word's weighted frequency, which is what saving one token in it gains.
