@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from wholeword.corpus.casing import casing_warnings
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.holdout import held_out_documents
@@ -51,16 +50,8 @@ def run_training(
     references = open_references(spec, filled, inputs.open_tokenizer, report)
 
     # 2. Take out what must not be learned, count the words, and make the tokenizer.
-    operation, screen = operation_for(spec), _screen(spec, inputs, references, progress)
-    opened = OperationInputs(
-        list(map(screen.corpus, inputs.corpora)),
-        screen.allowed_glossary,
-        inputs.parallel,
-        references.base,
-        references.focus_reference,
-        count,
-        screen.exclusions.texts,
-    )
+    operation = operation_for(spec)
+    screen, opened = screened_inputs(spec, inputs, references, count, progress)
     trained = operation.run(_with_width_of_model(references), opened, progress)
     # From here on, the text is as the user gave it.
     given = zip(trained.texts, inputs.corpora, strict=True)
@@ -78,7 +69,6 @@ def run_training(
     # 4. Measure it, and describe the run in the manifest and the model card.
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
     warnings += [*bundle.warnings, *trained.warnings]
-    warnings += casing_warnings(inputs.corpora) if spec.lowercase else []
     warnings += screen.warnings(partial(_entry_texts, trained.tokenizer))
     # A report says which of these terms matter. Trimming promises no entries, and has its own warning.
     if not report and operation.learns_entries and (split := len(trained.vocabulary.term_reasons)):
@@ -116,17 +106,29 @@ def _with_width_of_model(references: References) -> Spec:
     return spec.model_copy(update={"hidden_size": width}) if width and is_default else spec
 
 
-def _screen(spec: Spec, inputs: Inputs, references: References, progress: Progress) -> Screen:
+def screened_inputs(
+    spec: Spec, inputs: Inputs, references: References, count: Count, progress: Progress
+) -> tuple[Screen, OperationInputs]:
+    """Return the screen, and what it lets an operation see."""
     # A baseline may serve the audit, but it must not decide what is learned.
     others = [] if spec.is_screened else references.baselines
     public = next(filter(None, [references.focus_reference, references.base, *others]), None)
-    return Screen(
+    screen = Screen(
         inputs.corpora,
         inputs.glossary,
         lambda: public.tokenizer if public else None,
         spec.drop_identifiers,
         inputs.exclude,
         lambda *_: progress("counting", 0.0) if spec.is_screened else progress("evaluating", 0.7),
+    )
+    return screen, OperationInputs(
+        list(map(screen.corpus, inputs.corpora)),
+        screen.allowed_glossary,
+        inputs.parallel,
+        references.base,
+        references.focus_reference,
+        count,
+        screen.exclusions.texts,
     )
 
 
