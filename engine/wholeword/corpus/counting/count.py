@@ -9,12 +9,14 @@ from typing import Literal
 import numpy as np
 
 from wholeword.corpus.corpus import Corpus
+from wholeword.corpus.counting.budget import shards_at_once, table_cost, within, word_budget
 from wholeword.corpus.counting.normalizing import prepare_text
 from wholeword.corpus.counting.pre_tokenizer import pattern_code
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.counting.word_table import WordTable
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
+from wholeword.limits import GIB
 from wholeword.native.kernels import I64
 from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress, part_of, silent
@@ -43,6 +45,7 @@ class CountPlan:
     leading_space: bool = False
     """If this is set, the tokenizer puts a space before each text, and after each special token."""
     case_rules: tuple[CaseRule, ...] = ()
+    max_memory_bytes: int = 4 * GIB
 
     @property
     def key(self) -> str:
@@ -71,7 +74,7 @@ class CountTotal:
     """
 
     def __init__(self, plan: CountPlan) -> None:
-        self._limit = plan.max_distinct_words
+        self._limit, self._budget = plan.max_distinct_words, word_budget(plan.max_memory_bytes)
         self._total: Tables | WordCounts = {}
         self._dropped = 0
 
@@ -88,7 +91,7 @@ class CountTotal:
         """Add the tables in which the threads counted one group. They cannot be used afterwards."""
         # The list alone holds the group, so that its tables are freed before the total is capped.
         threads.append(_add_up(threads))
-        if _distinct_words(threads[0]) > self._limit:
+        if self._is_too_large(threads[0]):
             self.add_counts(WordCounts.from_tables(threads.pop()))
         else:
             self._total = _add_up([self._tables(), threads.pop()])
@@ -106,13 +109,17 @@ class CountTotal:
         return self._total
 
     def _cap_total(self) -> None:
-        if _distinct_words(self._tables()) > self._limit:
+        if self._is_too_large(self._tables()):
             self._total = WordCounts.from_tables(self._tables())
             self._total = self._capped(self._total)
 
+    def _is_too_large(self, tables: Tables) -> bool:
+        return _distinct_words(tables) > self._limit or sum(map(table_cost, tables.values())) > self._budget
+
     def _capped(self, counts: WordCounts) -> WordCounts:
-        self._dropped += max(len(counts) - self._limit, 0)
-        return counts.most_frequent(self._limit)
+        kept = within(counts.most_frequent(self._limit), self._budget)
+        self._dropped += len(counts) - len(kept)
+        return kept
 
 
 def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -> WordCounts:
@@ -123,13 +130,14 @@ def count_corpus(corpus: Corpus, plan: CountPlan, progress: Progress = silent) -
 
 
 def shard_groups(shards: int, plan: CountPlan) -> list[range]:
-    """Divide the shards into groups that are small enough to count exactly within `max_distinct_words`."""
+    """Divide the shards into groups that are small enough to count exactly within the plan's limits."""
     size = shards_per_group(plan)
     return [range(first, min(first + size, shards)) for first in range(0, shards, size)]
 
 
 def shards_per_group(plan: CountPlan) -> int:
-    return min(max(plan.max_distinct_words // _MAX_WORDS_PER_SHARD, 1), _MAX_GROUP_SHARDS)
+    by_words = max(plan.max_distinct_words // _MAX_WORDS_PER_SHARD, 1)
+    return min(by_words, shards_at_once(word_budget(plan.max_memory_bytes)), _MAX_GROUP_SHARDS)
 
 
 def count_shards(

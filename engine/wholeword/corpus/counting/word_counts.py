@@ -29,7 +29,7 @@ class WordCounts:
     documents: I64
     languages: tuple[str, ...]
     dropped_words: int = 0
-    """A rare word was dropped this many times, to stay within `max_distinct_words`."""
+    """A rare word was dropped this many times, to stay within `max_distinct_words` and `max_memory_bytes`."""
 
     @classmethod
     def of(cls, occurrences: Mapping[str, int], language: str = UNKNOWN_LANGUAGE) -> "WordCounts":
@@ -115,8 +115,10 @@ class WordCounts:
         points, offsets = self.characters()
         flags = character_classes()[points]
         is_letter = (flags & (LETTER | MARK | JOINER) != 0) & (flags & UNSPACED == 0)
-        letters = np.diff(np.concatenate([[0], np.cumsum(is_letter)])[offsets])
-        return np.where(np.diff(offsets) == letters + (points[offsets[:-1]] == ord(" ")), letters, 0)
+        has_space = points[offsets[:-1]] == ord(" ")
+        is_letter[offsets[:-1][has_space]] = True
+        letters: I64 = (np.diff(offsets) - has_space) * np.logical_and.reduceat(is_letter, offsets[:-1])
+        return letters
 
     def add_to(self, tables: dict[str, WordTable]) -> None:
         spans = self.spans()

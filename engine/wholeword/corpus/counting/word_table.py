@@ -40,6 +40,11 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
 
 
+def arena_bytes(lengths: I64) -> I64:
+    """Return the bytes that words of these lengths take in a table's arena."""
+    return np.where(lengths > _INLINE_BYTES, lengths + 8, 0)
+
+
 class WordTable:
     """Only one thread may use a table at a time."""
 
@@ -50,6 +55,10 @@ class WordTable:
 
     def __len__(self) -> int:
         return int(self._used[_WORDS])
+
+    @property
+    def arena_bytes(self) -> int:
+        return int(self._used[_ARENA_BYTES])
 
     def count(self, text: bytes, segments: I64, pattern: int) -> None:
         """Count the words in rows of start, end and document. A document's rows must be adjacent."""
