@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from wholeword.errors import LimitError
@@ -25,7 +26,7 @@ from wholeword_service.schemas import (
     Tokenizer,
 )
 from wholeword_service.schemas.tables import ExcludeRequest
-from wholeword_service.tokenizers import excluding, queries, sharing
+from wholeword_service.tokenizers import encoding, excluding, queries, sharing
 from wholeword_service.web.dependencies import CallerScope, Creating
 from wholeword_service.web.downloads import OTHER_MEDIA_TYPE, as_download, documented
 from wholeword_service.web.openapi import FILES, upload_body
@@ -117,9 +118,13 @@ def train_without_entries(scope: CallerScope, id: str, body: ExcludeRequest, cre
     return job
 
 
-@router.post("/{id}/encode")
-def encode(scope: CallerScope, id: str, body: EncodeRequest) -> Encoded:
-    return queries.encode(scope, id, body)
+@router.post("/{id}/encode", response_model=Encoded)
+def encode(scope: CallerScope, id: str, body: EncodeRequest) -> Response:
+    """Tokenize a text. Large texts take turns, and one that has waited for a minute gets 429."""
+    tokens = encoding.encode(scope, id, body)
+    if len(tokens.ids) > encoding.TOKENS_PER_CHUNK:
+        return StreamingResponse(tokens.json_chunks(), media_type="application/json")
+    return Response(b"".join(tokens.json_chunks()), media_type="application/json")
 
 
 @router.post("/{id}/decode")
