@@ -2,7 +2,7 @@
 
 Each set-up gets half of the faults. A round holds one job at a random gate while another runs freely. It
 injects the fault there, or a moment after releasing the job. One round in four has two faults at once. The
-run stops at the first failed audit.
+held jobs go through every recipe in `support/recipes.py`. The run stops at the first failed audit.
 """
 
 import argparse
@@ -14,16 +14,14 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import Path
 
 from support import faults
 from support.deployment import LEASE_SECONDS, SET_UPS, Deployment
-from support.gates import IN_A_TRANSACTION, STAGES
 from support.ledger import Ledger
+from support.recipes import RECIPES
 
-ALGORITHMS = ("bpe", "wordpiece", "char-bpe")
-# A part may be taken back before a worker starts it, so no job is sure to reach its gate.
-GATES = [*(gate for gate in STAGES if not gate.startswith("count")), IN_A_TRANSACTION]
 REQUESTS = ("cancel", "delete the job", "delete the corpus")
 EXPECTED_FAILURES = {"full disk": "disk_full", "kill -9 of a job's process": "process_killed"}
 # These faults can overlap any other, since repairing them needs no other part to answer.
@@ -61,15 +59,15 @@ class Soak:
             assert answer.is_success, answer.text
         yield
 
-    def run_round(self, names, gate):
+    def run_round(self, names, recipe, gate):
         rng, gates = self.rng, self.deployment.gates
         gates.close(gate)
-        job = self.ledger.submit(rng.choice(ALGORITHMS)).result()
+        job = self.ledger.submit(recipe).result()
         gates.job_held_at(gate)
-        self.ledger.submit(rng.choice(ALGORITHMS))
+        self.ledger.submit(rng.choice(list(RECIPES)))
         time.sleep(rng.uniform(0, 0.3))
         # A request would wait for the transaction's lock.
-        if rng.random() < 0.5 or (gate == IN_A_TRANSACTION and names[0] in REQUESTS):
+        if rng.random() < 0.5 or (gate.endswith("committing") and names[0] in REQUESTS):
             gates.open_all()
             time.sleep(rng.expovariate(30))
         with ExitStack() as injected:
@@ -85,14 +83,17 @@ class Soak:
 
 def soak(set_up, count, rng, folder):
     totals, injected = Counter(), Counter()
-    with Deployment(set_up, folder, slots=2) as deployment, Ledger(deployment, ALGORITHMS) as ledger:
+    with Deployment(set_up, folder, slots=2) as deployment, Ledger(deployment, RECIPES) as ledger:
         deployment.start_worker(slots=1)
-        run = Soak(ledger, rng)
+        run, recipes = Soak(ledger, rng), cycle(rng.sample(list(RECIPES), len(RECIPES)))
         while injected.total() < count:
-            names, gate = run.choose(count - injected.total()), rng.choice(GATES)
+            names, recipe = run.choose(count - injected.total()), next(recipes)
+            gate = rng.choice(RECIPES[recipe].gates)
             injected.update(names)
-            print(f"{set_up} {injected.total()}/{count}: {' and '.join(names)}, at {gate}", flush=True)
-            audit = run.run_round(names, gate)
+            print(
+                f"{set_up} {injected.total()}/{count}: {' and '.join(names)}, {recipe} at {gate}", flush=True
+            )
+            audit = run.run_round(names, recipe, gate)
             totals.update(jobs=audit.jobs, reruns=audit.reruns)
             totals.update(f"failed as {code}, then retried" for code in audit.failures)
     outcomes = ", ".join(f"{number} {what}" for what, number in totals.items())

@@ -12,6 +12,7 @@ from wholeword_service.access.guard import Guard
 from wholeword_service.admin import routes as admin
 from wholeword_service.admin.metrics import Metrics
 from wholeword_service.admin.readiness import ReadinessCheck
+from wholeword_service.advice import routes as advice
 from wholeword_service.backend import Backend
 from wholeword_service.comparisons import routes as comparisons
 from wholeword_service.corpora import dry_runs
@@ -60,6 +61,7 @@ def create_app(backend: Backend) -> FastAPI:
         comparisons.router,
         comparisons.checks_router,
         tables.measurement_routes(ComparisonRow),
+        advice.router,
         admin.router,
     ):
         app.include_router(router)
