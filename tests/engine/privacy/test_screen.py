@@ -148,6 +148,33 @@ def test_groups_are_counted_exactly_and_held_out_together_across_shards(notes, m
     }
 
 
+@pytest.mark.parametrize("extends", [False, True])
+def test_phrases_are_learned_and_audited_by_groups(base, extends):
+    """The words of both phrases are in every group, and each mask cuts its note in two."""
+    records = [
+        {"text": f"{note} [**Name 1**] {'blood week signs' if at < 20 else 'week signs. blood'}.", "who": "x"}
+        for at, note in enumerate(clinical_notes(90, seed=2))
+    ]
+    for at, record in enumerate(records[20:]):
+        record["who"], record["text"] = f"p{at % 3}", f"{record['text']} So dose after history." * 2
+
+    def groups_of_phrases(least):
+        way = {"extend": base, "new_tokens": 900, "vocab_size": None} if extends else {}
+        result = train(iter(records), group_field="who", min_documents=least, phrases=0.5, report=True, **way)
+        return {row.text.strip(): row.documents for row in result.evaluation.entries}
+
+    every, shared = groups_of_phrases(1), groups_of_phrases(2)
+    assert (every["blood week signs"], every["So dose after history"]) == (1, 3)
+    assert "blood week signs" not in shared and "So dose after history" in shared
+    assert min(count for text, count in shared.items() if " " in text) >= 2
+
+
+def test_the_controls_warn_that_a_base_counts_as_public(notes, tmp_path):
+    train(notes).save(tmp_path / "leaky")
+    trusting = train(notes, like=tmp_path / "leaky", drop_identifiers=True, focus_reference=None)
+    assert "leaky counts as public" in trusting.warnings[0] and learned_of(trusting.tokenizer, NAMES)
+
+
 def test_a_group_field_is_never_ignored(notes, tmp_path):
     with pytest.raises(ReadError, match="has no field `client`"):
         train(notes, group_field="client")

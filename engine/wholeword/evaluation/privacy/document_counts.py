@@ -36,13 +36,15 @@ def count_rare_phrases(
     """
     holders: dict[bytes, set[int]] = {phrase: set() for phrase in phrases}
     for shard, threshold in shards if holders else ():
-        text, documents = prepare_text(
+        text, segments = prepare_text(
             shard, (), spec.normalization, spec.lowercase, case_rules=spec.case_rules
         )
         prefixes, slots = _build_trie(list(holders))
         indexes = np.full(len(prefixes), -1, np.int64)
         indexes[slots] = np.arange(len(slots))
-        pairs = _find_holders(prefixes, indexes, padded(text), np.append(0, documents[:, 1]))
+        pairs = _find_holders(prefixes, indexes, padded(text), np.append(0, segments[:, 1]))
+        # A mask cuts its document into segments.
+        pairs[:, 1] = segments[pairs[:, 1], 2]
         pairs = pairs[~is_held_out(shard, threshold)[pairs[:, 1]]]
         keys, sets = shard.hashes if shard.groups is None else shard.groups, list(holders.values())
         for index, key in zip(pairs[:, 0].tolist(), keys[pairs[:, 1]].tolist(), strict=True):

@@ -1,6 +1,6 @@
 """This module implements focus. It decides which words are jargon, and what keeping them whole may cost."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Generic, NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from wholeword.training.weighting.weights import WeightedWords
 _MIN_JARGON_PIECES = 3
 _MIN_JARGON_LETTERS, _MIN_LETTERS_WITHOUT_REFERENCE = 4, 8
 _MAX_JUDGED_WORDS = 400_000
+_BATCH_WORDS, _JUDGED_CHARACTERS = 5000, 200
 _OTHER_FORMS = 0.25
 """Jargon with a capital or without its space matters too, but so rare a form is hard to predict."""
 _COMPOUND_LETTERS = 11
@@ -53,8 +54,7 @@ def mark_jargon(
     is_plain = [word == (form if spaced else form[1:]) for form, word in zip(forms, spellings, strict=True)]
     plain = list(compress(forms, is_plain))
     if reference:
-        encodings = reference.encode_batch_fast(plain, add_special_tokens=False)
-        plain = list(compress(plain, map(_is_fragmented, plain, map(len, encodings))))
+        plain = list(compress(plain, map(_is_fragmented, plain, _count_pieces(plain, reference))))
     jargon_forms, jargon = set(plain), np.zeros(len(counts))
     jargon[rows] = np.where(is_plain, 1.0, _OTHER_FORMS) * [form in jargon_forms for form in forms]
     if not german:
@@ -64,6 +64,13 @@ def mark_jargon(
     jargon[others] *= 1 - (1 - _OTHER_FORMS) * german.share[others]
     share = np.average(german.share, weights=words.scale * counts.occurrences)
     return replace(words, jargon=jargon, budget_share=round(1 - (1 - _GERMAN_BUDGET) * float(share), 3))
+
+
+def _count_pieces(words: Sequence[str], reference: Tokenizer) -> Iterator[int]:
+    """Encode a little text at a time, since the library holds a hundred bytes for each token."""
+    for first in range(0, len(words), _BATCH_WORDS):
+        starts = [word[:_JUDGED_CHARACTERS] for word in words[first : first + _BATCH_WORDS]]
+        yield from map(len, reference.encode_batch_fast(starts, add_special_tokens=False))
 
 
 def _plain_form(word: str, nouns: Collection[str]) -> str:
