@@ -11,7 +11,7 @@ run: .venv/installed
 # The kernels are compiled first, or each test process would compile them for itself.
 test: dev
 	$(BIN)/python -c "import wholeword; wholeword.warm_up()"
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Kernels do not check their indexes, so their tests run again with Numba's checks compiled in.
 test-bounds: dev

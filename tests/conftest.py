@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -8,9 +9,23 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The tests keep every core busy, so the threads of torch and OpenBLAS would only wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+# Each full collection walks torch, transformers and the merges of every large tokenizer that is kept.
+gc.set_threshold(200_000)
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "kernel: tests a Numba kernel; `make test-bounds` runs it again.")
+
+
+def pytest_collection_modifyitems(items):
+    """Run the engine's files last. They are short and never wait, so all processes finish together."""
+    items.sort(key=lambda item: item.nodeid.startswith("tests/engine"))
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -6,6 +6,7 @@ This uses `subprocess`, since a Celery worker may not use `multiprocessing`. It 
 child starts quickly.
 """
 
+import gc
 import json
 import math
 import os
@@ -37,6 +38,7 @@ _ERRORS = {error.code: error for error in (LimitError, ReadError, SpecError, Tok
 _FRAME_HEADER = struct.Struct("<QQ")
 """Each frame on a pipe starts with the sizes of its JSON and of its bytes."""
 _DATA_IN_MEMORY_BYTES = 32 << 20
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 Cause = Literal["time", "memory", "import", "exception", "crash"]
 
@@ -181,6 +183,8 @@ def _answer_call(name: str, arguments: list[Any], file: IO[bytes]) -> Iterator[t
 
 def _serve(limits: ChildLimits) -> None:
     _limit_this_process(limits)
+    # A large tokenizer is parsed into a list for each merge, and frequent collections would walk them all.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # The alarm has no handler, so it ends the process even inside native code.
     alarm, seconds = getattr(signal, "alarm", lambda seconds: 0), math.ceil(limits.answer_seconds)
     # What a library prints must not mix with the answers.

@@ -98,10 +98,14 @@ def outcome(load, folder, texts):
         return {"error": repr(error)}
 
 
-if __name__ == "__main__":
-    library, task, root = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+def consume(library, task, root):
+    """Return JSON with the library's version, and the task's outcome for each folder in `root`."""
     tasks = {"tokenizers": with_tokenizers, "transformers": with_transformers}
     load = (tasks | {"format 2": saved_as_format_2, "conventions": conventions})[task]
     texts = json.loads((root / "texts.json").read_text())
     results = {folder.name: outcome(load, folder, texts) for folder in root.iterdir() if folder.is_dir()}
-    print(json.dumps({"version": version(library), "results": results}))
+    return json.dumps({"version": version(library), "results": results})
+
+
+if __name__ == "__main__":
+    print(consume(sys.argv[1], sys.argv[2], Path(sys.argv[3])))

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,11 +10,12 @@ from support import consumer
 
 ENVIRONMENTS = Path(__file__).parents[2] / ".venvs"
 CONSUMERS = {
-    "tokenizers 0.23": Path(sys.executable),
+    "tokenizers 0.23": None,
     "tokenizers 1.0": ENVIRONMENTS / "tokenizers-1/bin/python",
     "transformers 4": ENVIRONMENTS / "transformers-4/bin/python",
-    "transformers 5": Path(sys.executable),
+    "transformers 5": None,
 }
+"""This gives the Python that has each version. Those with none are this environment's own."""
 
 
 def installed(path):
@@ -27,8 +27,11 @@ def installed(path):
 def run_consumer(name, task, root):
     """Return the task's outcome for each folder in `root`."""
     library, version = name.split()
-    command = [installed(CONSUMERS[name]), "-P", consumer.__file__, library, task, root]
-    answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    if python := CONSUMERS[name]:
+        command = [installed(python), "-P", consumer.__file__, library, task, root]
+        answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    else:
+        answer = json.loads(consumer.consume(library, task, root))
     assert answer["version"].startswith(f"{version}.")
     return answer["results"]
 
