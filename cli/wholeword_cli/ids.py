@@ -8,6 +8,7 @@ COLLECTIONS = {
     "job": "jobs",
     "tok": "tokenizers",
     "cmp": "comparisons",
+    "adv": "advice",
 }
 
 _ID = re.compile(rf"({'|'.join(COLLECTIONS)})_[0-9a-f]{{26}}")

@@ -27,6 +27,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "advise": Command("advise:advise", "Say whether a model's tokenizer is worth changing, and how."),
     "train": Command("train:train", "Train a tokenizer, and report how it splits your terms."),
     "compare": Command("compare:compare", "Measure tokenizers on a corpus, or on terms alone."),
     "check": Command("check:check", "Check new text against the figures recorded in training."),
@@ -54,12 +55,13 @@ COMMANDS = {
 }
 
 _MAY_BE_EMPTY = ("--url", "--name")
-_SHORT_LIVED = {"train", "compare", "check", "terms"}
+_SHORT_LIVED = {"advise", "train", "compare", "check", "terms"}
 """These commands spend much of their time on starting and exiting Python."""
 
 _HELP = """Build tokenizers that keep a domain's jargon whole.
 
 \b
+  wholeword advise notes.jsonl --model openai-community/gpt2
   wholeword train notes.jsonl --preset medical --out my-tokenizer
   wholeword compare my-tokenizer openai-community/gpt2 --corpus other.jsonl
   wholeword serve --demo

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
-    from wholeword.api import adapt, compare, dry_run, open_tokenizer, train
+    from wholeword.advice.result import Advice
+    from wholeword.api import adapt, advise, compare, dry_run, open_tokenizer, train
     from wholeword.checking.local import check
     from wholeword.checking.result import Check
     from wholeword.corpus.previews import DryRun
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Adaptation",
+    "Advice",
     "Check",
     "DryRun",
     "Evaluation",
@@ -55,6 +57,7 @@ __all__ = [
     "TrainingResult",
     "WholewordError",
     "adapt",
+    "advise",
     "audit",
     "check",
     "compare",
@@ -67,9 +70,10 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "adaptation.result": ("Adaptation",),
-    "api": ("adapt", "compare", "dry_run", "open_tokenizer", "train"),
     "checking.local": ("check",),
     "checking.result": ("Check",),
+    "advice.result": ("Advice",),
+    "api": ("adapt", "advise", "compare", "dry_run", "open_tokenizer", "train"),
     "corpus.previews": ("DryRun",),
     "reading.memory": ("Texts",),
     "reading.options": ("ReadOptions",),

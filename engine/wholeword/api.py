@@ -1,4 +1,4 @@
-"""These are the library's functions. They train, compare and adapt in this process."""
+"""These are the library's functions. They advise, train, compare and adapt in this process."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -22,10 +22,18 @@ from wholeword.reading.local import open_corpus
 from wholeword.reading.options import ReadOptions, parse_read_options
 from wholeword.reading.streams.unpacking import printable
 from wholeword.result import TrainingResult
-from wholeword.spec import Spec, WeightedCorpus, parse_spec, with_listed_values, with_plain_paths
+from wholeword.spec import (
+    Spec,
+    WeightedCorpus,
+    parse_fields,
+    parse_spec,
+    with_listed_values,
+    with_plain_paths,
+)
 
 if TYPE_CHECKING:
     from wholeword.adaptation.result import Adaptation
+    from wholeword.advice.result import Advice
     from wholeword.corpus.previews import DryRun
 
 
@@ -115,8 +123,46 @@ def dry_run(
         return opener.found()
 
 
+def advise(
+    files: Data,
+    models: Files = (),
+    *,
+    term_field: str | None = None,
+    term_encoding: str | None = None,
+    offline: bool = False,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+    **fields: Any,
+) -> "Advice":
+    """Measure what each way of changing the models' tokenizers would buy on a corpus, and recommend one.
+
+    `files` is as for `train`. `fields` are those of `ReadOptions` and those that docs/advice.md lists, such
+    as `glossary`, `general` and `price`. `train(files, **option.spec)` builds an option.
+    """
+    from wholeword.advice.advise import run_advice
+    from wholeword.advice.commands import Source
+    from wholeword.advice.spec import AdviceSpec
+
+    given = {name: fields.pop(name) for name in ReadOptions.model_fields.keys() & fields.keys()}
+    with InMemory() as memory, ExitStack() as cleanup:
+        reading, names = parse_read_options(given), memory.corpus(files)
+        named = {"corpus": _recorded_name(names[0]), "models": path_names(models)}
+        spec = parse_fields(AdviceSpec, with_plain_paths(memory.named(fields)) | named)
+        opener = LocalOpener(
+            cleanup, memory, names, reading, term_field, term_encoding, limits or Limits(), offline, progress
+        )
+        opener.warn_of_unused_options(spec.glossary)
+        options = reading.model_dump(exclude_defaults=True)
+        options |= {"term_field": term_field, "term_encoding": term_encoding}
+        return run_advice(opener, spec, Source(names, options, memory.is_empty), progress=progress)
+
+
+def _recorded_name(name: str) -> str:
+    return printable(address_of(Path(name)) or str(Path(name)))
+
+
 def _with_main_corpus(spec: Spec, name: str) -> Spec:
-    main = WeightedCorpus(id=printable(address_of(Path(name)) or str(Path(name))))
+    main = WeightedCorpus(id=_recorded_name(name))
     # A recorded spec lists the main corpus already, and it must not be read twice.
     return (
         spec if spec.corpora[:1] == [main] else parse_spec({**dict(spec), "corpora": [main, *spec.corpora]})

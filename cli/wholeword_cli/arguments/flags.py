@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Option
 
+from wholeword.advice.spec import AdviceOptions
 from wholeword.checking.result import Thresholds
 from wholeword.operations import tokenizer_fields
 from wholeword.reading.options import ReadOptions
@@ -52,6 +53,9 @@ _FLAGS = {
         "Compare with this tokenizer, or with `none`. The default depends on the algorithm and language.",
     ),
     "evaluate_on": Flag("FILE"),
+    "models": Flag("TOKENIZER", "--model"),
+    "general": Flag("FILE"),
+    "new_tokens": Flag("N"),
     "language": Flag("CODE"),
     "deduplicate": Flag(help="Keep exact copies of a document."),
     "detect_languages": Flag(help="Do not detect the language of documents that name none."),
@@ -60,6 +64,7 @@ _METAVARS = {int: "N", float: "X", str: "NAME"}
 _HEADINGS: dict[type[BaseModel], str] = {
     Spec: "The spec",
     Thresholds: "Thresholds",
+    AdviceOptions: "What to try",
     ReadOptions: "Reading files",
     TermOptions: "Reading the glossary",
 }

@@ -1,4 +1,4 @@
-"""Define the client, whose `train` and `compare` upload files and queue a job in one call."""
+"""Define the client, whose `advise`, `train` and `compare` upload files and queue a job in one call."""
 
 from os import PathLike
 from typing import Any, Self
@@ -6,6 +6,7 @@ from typing import Any, Self
 from wholeword.corpus.previews import DryRun
 from wholeword.errors import SpecError
 from wholeword.inputs.memory import Data, InMemory
+from wholeword.inputs.paths import path_names
 from wholeword.presets import fill_defaults
 from wholeword.reading.local import check_options
 from wholeword.reading.options import ReadOptions
@@ -13,11 +14,18 @@ from wholeword.spec import parse_spec, with_listed_values, with_plain_paths
 from wholeword_cli.client.collection import Files, validate_fields
 from wholeword_cli.client.connection import Connection
 from wholeword_cli.client.corpora import Corpora, Glossaries
-from wholeword_cli.client.jobs import Comparisons, Jobs
+from wholeword_cli.client.jobs import AdviceCollection, Comparisons, Jobs
 from wholeword_cli.client.multipart import OnUpload, multipart
 from wholeword_cli.client.tokenizers import Tokenizers
 from wholeword_cli.client.uploads import Uploads
-from wholeword_service.schemas import CheckRequest, ComparisonRequest, Job, TrainingRequest, Workspace
+from wholeword_service.schemas import (
+    AdviceRequest,
+    CheckRequest,
+    ComparisonRequest,
+    Job,
+    TrainingRequest,
+    Workspace,
+)
 from wholeword_service.schemas.corpora import TrainingOptions
 
 
@@ -38,6 +46,26 @@ class Client:
         self.jobs = Jobs(self._connection)
         self.tokenizers = Tokenizers(self._connection)
         self.comparisons = Comparisons(self._connection)
+        self.advice = AdviceCollection(self._connection)
+
+    def advise(
+        self, files: Data, models: Files = (), *, on_upload: OnUpload | None = None, **fields: Any
+    ) -> Job:
+        """Upload the files or the text that `wholeword.advise` would read, and queue the job.
+
+        You can give the id of a stored resource in place of any path.
+        """
+        uploads = Uploads(self.corpora, self.glossaries, self.tokenizers, fields, on_upload)
+        sources = uploads.memory.corpus(files)
+        given = {"corpus": sources[0], "models": path_names(models), **uploads.other_fields}
+        request = validate_fields(AdviceRequest, with_plain_paths(given))
+        with uploads:
+            request = uploads.resolve(request)
+            first, *others = uploads.main_corpora(sources, request.get("preset"))
+            if others:
+                raise SpecError("Advice is given on one corpus.", "Give either files or one corpus's id.")
+            job = self.advice.create(**request | {"corpus": first})
+        return uploads.with_warnings(job)
 
     def train(self, files: Data, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
         """Upload the files or the text that `wholeword.train` would read, and queue the job.

@@ -1,4 +1,4 @@
-"""Implement `client.jobs` and `client.comparisons`."""
+"""Implement `client.jobs`, `client.comparisons` and `client.advice`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -8,7 +8,15 @@ from wholeword_cli.client.collection import Collection, File, MeasuredCollection
 from wholeword_cli.client.connection import RemoteError
 from wholeword_cli.client.waiting import wait_until
 from wholeword_reports.files import write_comparison
-from wholeword_service.schemas import Comparison, ComparisonRequest, Job, JobEvent, TrainingRequest
+from wholeword_service.schemas import (
+    AdviceRequest,
+    Comparison,
+    ComparisonRequest,
+    Job,
+    JobEvent,
+    StoredAdvice,
+    TrainingRequest,
+)
 
 
 class Jobs(Collection[Job]):
@@ -46,6 +54,15 @@ class Jobs(Collection[Job]):
     def retry(self, id: str) -> Job:
         """Queue a failed or cancelled job again, under the same id."""
         return self._connection.call(Job, "POST", self._path(id, "retry"))
+
+
+class AdviceCollection(Collection[StoredAdvice]):
+    _name, _model = "advice", StoredAdvice
+
+    def create(self, corpus: str, **spec: Any) -> Job:
+        """Queue a job that gives advice. `spec` takes the other fields of `AdviceRequest`."""
+        request = validate_fields(AdviceRequest, {"corpus": corpus, **spec})
+        return self._connection.call(Job, "POST", self._path(), json=request)
 
 
 class Comparisons(MeasuredCollection[Comparison]):

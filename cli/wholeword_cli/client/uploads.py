@@ -94,13 +94,13 @@ class Uploads:
         return self._tokenizer_ids[reference]
 
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Return a spec or a comparison request with an id for every path except the main corpus's."""
+        """Return a spec or another request with an id for every path except the main corpus's."""
         resolvers: dict[str, Callable[[Any], Any]] = {
             "glossary": lambda reference: self.glossary(reference, **self._term_options),
             "exclude": lambda reference: self.glossary(reference, term_field=EVERY_FIELD),
-            **dict.fromkeys(("tokenizers", "baselines", *tokenizer_fields()), self.tokenizer),
+            **dict.fromkeys(("tokenizers", "models", *tokenizer_fields()), self.tokenizer),
             "focus_reference": lambda name: name if name == NO_REFERENCE else self.tokenizer(name),
-            **dict.fromkeys(("parallel", "evaluate_on"), self.other_corpus),
+            **dict.fromkeys(("parallel", "evaluate_on", "general"), self.other_corpus),
             "corpora": lambda corpus: corpus | {"id": self.other_corpus(corpus["id"])},
         }
         glossary = request.get("glossary")

@@ -5,9 +5,9 @@ from datetime import datetime
 from wholeword.limits import describe_size
 from wholeword_cli.arguments.flags import fields_to_flags
 from wholeword_cli.display.terminal import show, show_table
-from wholeword_service.schemas import Comparison, Corpus, Failure, Glossary, Job, Tokenizer
+from wholeword_service.schemas import Comparison, Corpus, Failure, Glossary, Job, StoredAdvice, Tokenizer
 
-Resource = Corpus | Glossary | Job | Tokenizer | Comparison
+Resource = Corpus | Glossary | Job | Tokenizer | Comparison | StoredAdvice
 
 _FILES_SHOWN = 20
 
@@ -29,6 +29,8 @@ def describe(resource: Resource) -> str:
             return f"{resource.origin} {resource.algorithm}, {resource.vocab_size:,} entries"
         case Comparison():
             return f"{len(resource.contenders)} tokenizers"
+        case StoredAdvice():
+            return f"{len(resource.options)} options"
 
 
 def local_time(moment: datetime) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from wholeword.output import ENTRIES_FILE
 from wholeword_cli.client import Client
 from wholeword_cli.client.multipart import OnUpload
+from wholeword_cli.display.advice import show_advice
 from wholeword_cli.display.progress import Display, progress_display
-from wholeword_cli.display.report import TERMS_SHOWN
+from wholeword_cli.display.report import TERMS_SHOWN, show_warnings
 from wholeword_cli.display.result import Result, show_result
 from wholeword_cli.display.terminal import show, show_json, show_stderr
 from wholeword_cli.ids import collection_of, is_tokenizer_or_comparison
@@ -36,7 +37,10 @@ def run_job(
             job = start(client, upload_progress(display))
             if wait:
                 job = follow(client, job.id, display)
-        if wait:
+        if wait and job.result_id and collection_of(job.result_id) == "advice":
+            show_advice(client.advice.get(job.result_id), as_json, client.url)
+            show_warnings(_no_files(out))
+        elif wait:
             show_result(_job_result(client, job, out, report), as_json)
         elif as_json:
             show_json(job)
@@ -59,10 +63,13 @@ def follow(client: Client, job_id: str, display: Display) -> Job:
         raise
 
 
+def _no_files(out: Path | None) -> list[str]:
+    return [f"The job's result has no files, so nothing was written to {out}."] if out else []
+
+
 def _job_result(client: Client, job: Job, out: Path | None, report: bool) -> Result:
     if not (job.result_id and is_tokenizer_or_comparison(job.result_id)):
-        skipped = [f"The job's result has no files, so nothing was written to {out}."] if out else []
-        return Result(job.spec, [*job.warnings, *skipped], job_id=job.id, result_id=job.result_id)
+        return Result(job.spec, [*job.warnings, *_no_files(out)], job_id=job.id, result_id=job.result_id)
     try:
         result = fetch_result(client, job.result_id, out, report)
     except BaseException:

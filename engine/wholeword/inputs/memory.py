@@ -39,6 +39,10 @@ class InMemory:
             if isgenerator(each) and getgeneratorstate(each) == GEN_SUSPENDED:
                 each.close()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._sources
+
     def locate(self, name: str) -> Path | StreamedSource:
         if name in self._sources:
             return self._sources[name]
@@ -94,8 +98,8 @@ class InMemory:
                 continue
             if field in TERM_FIELDS:
                 named[field] = self.terms(value, field)
-            elif field == "parallel":
-                named[field] = self.name(value, "parallel texts")
+            elif field in ("parallel", "general"):
+                named[field] = self.name(value, f"{field} texts")
             elif field == "evaluate_on":
                 named[field] = self.names(value, "other texts")
             elif field == "corpora":

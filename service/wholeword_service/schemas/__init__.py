@@ -9,6 +9,7 @@ from wholeword.formats.encoding.pieces import Encoded
 from wholeword.formats.encoding.sampling import Sampling
 from wholeword.sharing.entries import Entry
 from wholeword.sharing.lookup import Lookup
+from wholeword_service.schemas.advice import AdviceRequest, StoredAdvice
 from wholeword_service.schemas.common import (
     Deletion,
     Failure,
@@ -55,6 +56,7 @@ from wholeword_service.schemas.tokenizers import (
 )
 
 __all__ = [
+    "AdviceRequest",
     "Artifact",
     "AuditPage",
     "CheckRequest",
@@ -94,6 +96,7 @@ __all__ = [
     "Rename",
     "Report",
     "Sampling",
+    "StoredAdvice",
     "TablePage",
     "TableQuery",
     "TermPage",

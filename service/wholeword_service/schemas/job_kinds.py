@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
+from wholeword.advice.spec import AdviceSpec
 from wholeword.progress import Stage
 from wholeword.spec import Spec
 from wholeword_service.schemas.comparisons import CheckSpec, ComparisonSpec
@@ -20,6 +21,7 @@ LANES: tuple[Lane, ...] = get_args(Lane)
 READING_SHARE = 0.15
 """This share of a job's progress is the wait for its corpora to be read."""
 _MEASURING_STAGES: dict[Stage, float] = {"reading": READING_SHARE, "evaluating": 0.99}
+_ADVISING_STAGES: dict[Stage, float] = {"reading": READING_SHARE, "training": 0.99}
 _TRAINING_STAGES: dict[Stage, float] = {
     "reading": READING_SHARE,
     "counting": 0.3,
@@ -65,6 +67,7 @@ JOB_KINDS = {
     "train": JobKind("Training", "training", Spec, "tokenizers", _TRAINING_STAGES, passes=_training_passes),
     "compare": JobKind("Comparison", "comparing", ComparisonSpec, "comparisons", _MEASURING_STAGES),
     "check": JobKind("Check", "checking", CheckSpec, "comparisons", _MEASURING_STAGES),
+    "advise": JobKind("Advice", "advising", AdviceSpec, "advice", _ADVISING_STAGES, passes=lambda spec: 8),
     "read": JobKind("Reading", "reading"),
     "count": JobKind("Counting", "counting", lane="long"),
 }

@@ -10,6 +10,7 @@ from wholeword.errors import SpecError
 from wholeword_cli.arguments.options import AsJson, Url
 from wholeword_cli.client import Client
 from wholeword_cli.client.collection import Collection
+from wholeword_cli.display.advice import show_advice
 from wholeword_cli.display.report import show_warnings
 from wholeword_cli.display.resources import Resource, describe, local_time, show_corpus_summary, show_failure
 from wholeword_cli.display.result import show_result
@@ -17,10 +18,10 @@ from wholeword_cli.display.terminal import show, show_json, show_stderr, show_ta
 from wholeword_cli.execution.local import output_folder
 from wholeword_cli.execution.remote import fetch_result
 from wholeword_cli.ids import collection_of, is_tokenizer_or_comparison
-from wholeword_service.schemas import Comparison, Corpus, Job, Tokenizer
+from wholeword_service.schemas import Comparison, Corpus, Job, StoredAdvice, Tokenizer
 from wholeword_service.schemas.jobs import JobStatus
 
-Kind = Literal["jobs", "tokenizers", "corpora", "glossaries", "comparisons"]
+Kind = Literal["jobs", "tokenizers", "corpora", "glossaries", "comparisons", "advice"]
 
 _TRAIN = "wholeword train FILE --out DIR"
 _HOW_TO_CREATE = {
@@ -29,6 +30,7 @@ _HOW_TO_CREATE = {
     "corpora": "wholeword upload corpus FILE",
     "glossaries": "wholeword upload glossary FILE",
     "comparisons": "wholeword compare TOKENIZER... --corpus FILE",
+    "advice": "wholeword advise FILE",
 }
 
 
@@ -37,7 +39,7 @@ def list_resources(
         Kind,
         Argument(
             metavar="[KIND]",
-            help="Choose jobs (the default), tokenizers, corpora, glossaries or comparisons.",
+            help="Choose jobs (the default), tokenizers, corpora, glossaries, comparisons or advice.",
         ),
     ] = "jobs",
     status: Annotated[
@@ -63,7 +65,8 @@ def list_resources(
     elif status:
         show_stderr(f"There are no {status} jobs.")
     else:
-        show_stderr(f"There are no {kind} yet. Make one with: {_HOW_TO_CREATE[kind]} --url {client.url}")
+        none = "There is no advice" if kind == "advice" else f"There are no {kind}"
+        show_stderr(f"{none} yet. Make one with: {_HOW_TO_CREATE[kind]} --url {client.url}")
     if len(found) > len(listed):
         show_stderr("There are more. List them all with --limit 0.")
 
@@ -73,7 +76,7 @@ def show_resource(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """It prints a job's log, what was read from a corpus, or a summary of a tokenizer or a comparison."""
+    """It prints a job's log, what was read from a corpus, or a summary of any other result."""
     with Client(url) as client:
         resource: Resource = _collection(client, id).get(id)
         if as_json:
@@ -81,6 +84,8 @@ def show_resource(
         show(f"{resource.name}: {describe(resource)}")
         if isinstance(resource, Tokenizer | Comparison):
             return show_result(fetch_result(client, id, None), as_json=False)
+        if isinstance(resource, StoredAdvice):
+            return show_advice(resource, False, client.url)
         if isinstance(resource, Job):
             for event in client.jobs.events(id):
                 show(f"  {local_time(event.created_at)}  {event.message}")
