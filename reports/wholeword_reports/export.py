@@ -57,9 +57,9 @@ _TERM_FIELDS = (
 
 def term_header(tokenizers: Sequence[str]) -> list[str]:
     parts = ("pieces", "mean pieces", "share whole")
-    return [*_TERM_FIELDS, *(f"{name}: {part}" for name in tokenizers for part in parts)]
+    return [*_TERM_FIELDS, *(f"{name}: {part}" for name in tokenizers for part in parts), "language"]
 
 
 def term_cells(row: Mapping[str, Any]) -> list[Any]:
     cuts = (("|".join(cut["pieces"]), cut["mean_pieces"], cut["whole"]) for cut in row["cuts"])
-    return [*(row[name] for name in _TERM_FIELDS), *chain.from_iterable(cuts)]
+    return [*(row[name] for name in _TERM_FIELDS), *chain.from_iterable(cuts), row.get("language")]

@@ -21,6 +21,7 @@ _REMOVED: dict[ResourceKind, str] = {
     "job": "The job and its events are removed; what it made is kept.",
     "tokenizer": "The tokenizer, its files and its statistics are removed.",
     "comparison": "The comparison and its statistics are removed.",
+    "advice": "The advice is removed; tokenizers that were built from it are kept.",
 }
 _REMAINS = (
     "What is listed in `remaining` holds words from it, in vocabularies and reports, until deleted too."

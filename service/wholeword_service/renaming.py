@@ -13,7 +13,7 @@ from wholeword.evaluation.names import distinct
 from wholeword.evaluation.report import Report
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
-from wholeword_service.database.rows import ComparisonRow, CorpusRow, Json, TokenizerRow
+from wholeword_service.database.rows import AdviceRow, ComparisonRow, CorpusRow, Json, TokenizerRow
 from wholeword_service.names import names_of, table_of
 
 Renames = list[tuple[str, str]]
@@ -65,7 +65,7 @@ class CurrentNames:
         """A result of release 0.1.0 recorded no names. The API's JSON stays as that release gave it."""
         return "names" in self.details
 
-    def _in_each(self, texts: list[str]) -> list[str]:
+    def in_each(self, texts: list[str]) -> list[str]:
         return [_replace(text, [*self.tokenizers, *self.corpora]) for text in texts]
 
     def in_details(self) -> Json:
@@ -75,7 +75,7 @@ class CurrentNames:
         named = zip(self.details["contenders"], self.tokenizers, strict=True)
         return details | {
             "verdict": _replace(self.details["verdict"], self.tokenizers),
-            "warnings": self._in_each(self.details["warnings"]),
+            "warnings": self.in_each(self.details["warnings"]),
             "contenders": [contender | {"name": new} for contender, (_, new) in named],
         }
 
@@ -89,12 +89,12 @@ class CurrentNames:
             change.base = _replace(change.base, self.tokenizers)
         report.verdict = _replace(report.verdict, self.tokenizers)
         report.jargon_rule = _replace(report.jargon_rule, self.tokenizers)
-        report.warnings, report.notes = self._in_each(report.warnings), self._in_each(report.notes)
+        report.warnings, report.notes = self.in_each(report.warnings), self.in_each(report.notes)
         return report
 
 
 def current_names(
-    session: Session, scope: Scope, rows: Sequence[TokenizerRow | ComparisonRow]
+    session: Session, scope: Scope, rows: Sequence[TokenizerRow | ComparisonRow | AdviceRow]
 ) -> list[CurrentNames]:
     ids = [each["tokenizer_id"] for row in rows for each in row.details.get("contenders", ())]
     current = names_of(session, scope, [*ids, *(it for row in rows for it in row.details.get("names", ()))])

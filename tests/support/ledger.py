@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import secrets
 import threading
 import time
@@ -12,24 +13,17 @@ import httpx
 from sqlalchemy import func, select
 
 from support.corpora import clinical_notes
+from support.recipes import BASE, RECIPES
 from support.servers import wait_for
 from support.service import TERMS, json_lines, refusal
 from wholeword_service.database import rows
 
 SECRET = "Quixotica"
 NOTES = json_lines(f"{SECRET}: {note}" for note in clinical_notes(100))
-# Such a low cap makes each shard a part of its own.
-SPEC = {
-    "vocab_size": 450,
-    "holdout": 0.2,
-    "max_distinct_words": 100_000,
-    "baselines": [],
-    "focus_reference": "none",
-}
 TIMEOUT_SECONDS = 300
 
 _FINAL_EVENTS = ("succeeded", "failed", "cancelled")
-_COLLECTIONS = ("jobs", "tokenizers", "corpora", "glossaries")
+_ID = re.compile(rb"[a-z]{3}_[0-9a-f]{26}")
 
 
 @dataclass
@@ -42,16 +36,19 @@ class Audit:
 
 
 class Ledger:
-    def __init__(self, deployment, algorithms=("bpe",)):
+    def __init__(self, deployment, recipes=("bpe",)):
         self.deployment, self.http = deployment, deployment.http
         self.refusals = []
         """These are the codes of the answers that said to try again. `unreachable` means no answer."""
         self._submissions, self._deleted = [], set()
         self._threads, self._closed = ThreadPoolExecutor(16), threading.Event()
-        self._expected = {}
-        for algorithm in algorithms:
-            job = self.http.succeeded(self.submit(algorithm).result())
-            self._expected[algorithm] = self._result_of(job)
+        self._result_collections = {RECIPES[name].results for name in recipes}
+        self._expected, self._base = {}, ""
+        if any(BASE in json.dumps(RECIPES[name].request) for name in recipes):
+            self._base = self.http.train(NOTES, name="base", **RECIPES["bpe"].request)["id"]
+            self._delete_everything()
+        for name in recipes:
+            self._expected[name] = self._result_of(self.http.succeeded(self.submit(name).result()))
         self.audit()
 
     def __enter__(self):
@@ -61,13 +58,27 @@ class Ledger:
         self._closed.set()
         self._threads.shutdown(wait=False)
 
-    def submit(self, algorithm="bpe", halfway=None):
-        """Send a job until it is accepted, and return a future of it. `halfway` is called in mid-body."""
-        files = {"file": ("notes.jsonl", NOTES), "terms": ("terms.txt", TERMS)}
-        spec = json.dumps({**SPEC, "algorithm": algorithm})
-        form = self.http.build_request("POST", "/v1/jobs", files=files, data={"spec": spec})
-        body = form.read()
-        headers = {name: form.headers[name] for name in ("Content-Type", "Content-Length")}
+    def submit(self, recipe="bpe", halfway=None):
+        """Send a job until it is accepted, and return a future of it. `halfway` is called in mid-upload."""
+        # The job and its result are named after the recipe.
+        request = json.dumps({**RECIPES[recipe].request, "name": recipe}).replace(BASE, self._base)
+        notes = {"file": ("notes.jsonl", NOTES)}
+
+        def send():
+            if (route := RECIPES[recipe].route) == "jobs":
+                files = {**notes, "terms": ("terms.txt", TERMS)}
+                return self._post(route, halfway, files=files, data={"spec": request})
+            corpus = self._post("corpora", halfway, files=notes)
+            return self._post(route, None, json={**json.loads(request), "corpus": corpus["id"]})
+
+        self.is_audited = False
+        self._submissions.append(self._threads.submit(send))
+        return self._submissions[-1]
+
+    def _post(self, route, halfway, **request):
+        built = self.http.build_request("POST", f"/v1/{route}", **request)
+        body = built.read()
+        headers = {name: built.headers[name] for name in ("Content-Type", "Content-Length")}
         headers["Idempotency-Key"] = secrets.token_hex(8)
 
         def content():
@@ -76,14 +87,9 @@ class Ledger:
                 halfway()
             yield body[len(body) // 2 :]
 
-        def send():
-            response = self.request_until_answered("POST", "/v1/jobs", content, headers)
-            assert response.status_code == 202, response.text
-            return response.json()
-
-        self.is_audited = False
-        self._submissions.append(self._threads.submit(send))
-        return self._submissions[-1]
+        response = self.request_until_answered("POST", f"/v1/{route}", content, headers)
+        assert response.is_success, response.text
+        return response.json()
 
     def request_until_answered(self, method, path, content=lambda: None, headers=None):
         """Repeat a request, and return the first answer that is not an outage."""
@@ -91,7 +97,7 @@ class Ledger:
         while True:
             try:
                 response = self.http.request(method, path, content=content(), headers=headers)
-                if response.status_code not in (503, 507):
+                if response.status_code not in (408, 503, 507):
                     return response
                 self.refusals.append(refusal(response)[1])
             except httpx.TransportError:
@@ -101,7 +107,8 @@ class Ledger:
     def delete(self, job, what):
         """Delete the `job` or its `corpus`, as `what` says."""
         self._deleted.add((job["id"], what))
-        path = f"jobs/{job['id']}" if what == "job" else f"corpora/{job['spec']['corpora'][0]['id']}"
+        corpus = job["spec"].get("corpus") or job["spec"]["corpora"][0]["id"]
+        path = f"jobs/{job['id']}" if what == "job" else f"corpora/{corpus}"
         return self.request_until_answered("DELETE", f"/v1/{path}")
 
     def count(self, table, *where):
@@ -136,7 +143,8 @@ class Ledger:
         return Audit(len(accepted), reruns, [error["code"] for error in failures])
 
     def _list(self, collection):
-        return self.request_until_answered("GET", f"/v1/{collection}?limit=1000").json()["data"]
+        listed = self.request_until_answered("GET", f"/v1/{collection}?limit=1000").json()["data"]
+        return [each for each in listed if each["id"] != self._base]
 
     def _reruns(self):
         with self.deployment.backend.database.reading() as session:
@@ -144,20 +152,21 @@ class Ledger:
 
     def _result_of(self, job):
         """Return checksums of the bytes that are served, and not those that the service says they have."""
-        path = f"/v1/tokenizers/{job['tokenizer_id']}"
-        routes = [f"files/{file['name']}" for file in self.http.json("GET", path)["files"]]
-        spec = job["spec"]
-        ids = [spec["corpora"][0]["id"].encode(), spec["glossary"].encode()]
-        checksums = {}
-        for route in [*routes, "report", "terms?format=csv"]:
-            content = self.http.get(f"{path}/{route}").raise_for_status().content
-            content = content.replace(job["name"].encode(), b"")
-            checksums[route] = hashlib.sha256(content.replace(ids[0], b"").replace(ids[1], b"")).hexdigest()
-        return checksums
+        path = f"/v1/{RECIPES[job['name']].results}/{job['result_id']}"
+        result = self.http.json("GET", path)
+        own = {name: value for name, value in result.items() if name not in ("created_at", "stored_bytes")}
+        contents = {"": json.dumps(own).encode()} if job["kind"] != "train" else {}
+        routes = [f"files/{file['name']}" for file in result.get("files", ())]
+        for route in [*routes, *(["report", "terms?format=csv"] if job["kind"] != "advise" else [])]:
+            contents[route] = self.http.get(f"{path}/{route}").raise_for_status().content
+        # Each job has its own corpus, so the ids differ.
+        return {
+            route: hashlib.sha256(_ID.sub(b"", content)).hexdigest() for route, content in contents.items()
+        }
 
     def _check_final_states(self, jobs, accepted):
-        tokenizers = self._list("tokenizers")
-        makers = [each["job_id"] for each in tokenizers]
+        results = [each for collection in self._result_collections for each in self._list(collection)]
+        makers = [each["job_id"] for each in results]
         assert len(set(makers)) == len(makers) and set(makers) <= {job["id"] for job in accepted}
         for job in jobs:
             events = self.http.json("GET", f"/v1/jobs/{job['id']}/events", params={"limit": 1000})["data"]
@@ -165,10 +174,10 @@ class Ledger:
             final_events = [event for event in events if event["type"] in _FINAL_EVENTS]
             retries = [event for event in events if event["message"] == "Retried."]
             assert (len(final_events), events[-1]["type"]) == (len(retries) + 1, job["status"]), events
-            made = [each["id"] for each in tokenizers if each["job_id"] == job["id"]]
-            assert made == ([job["tokenizer_id"]] if job["status"] == "succeeded" else []), (job, made)
+            made = [each["id"] for each in results if each["job_id"] == job["id"]]
+            assert made == ([job["result_id"]] if job["status"] == "succeeded" else []), (job, made)
             if made:
-                assert self._result_of(job) == self._expected[job["spec"]["algorithm"]]
+                assert self._result_of(job) == self._expected[job["name"]]
 
     def _retry(self, jobs):
         jobs = [job for job in jobs if (job["id"], "corpus") not in self._deleted]
@@ -202,12 +211,14 @@ class Ledger:
             time.sleep(0.1)
 
     def _delete_everything(self):
-        for collection in _COLLECTIONS:
+        for collection in ("jobs", *self._result_collections, "corpora", "glossaries"):
             for resource in self._list(collection):
                 self.http.json("DELETE", f"/v1/{collection}/{resource['id']}")
         self._wait_for_no_orphans()
-        tables = (rows.JobRow, rows.EventRow, rows.CountsRow, rows.ArtifactRow, rows.InputRow)
-        assert {table.__tablename__: count for table in tables if (count := self.count(table))} == {}
+        left = {table: self.count(table) for table in (rows.JobRow, rows.EventRow, rows.CountsRow)}
+        for table in (rows.ArtifactRow, rows.InputRow):
+            left[table] = self.count(table, table.owner_id != self._base)
+        assert not any(left.values()), left
 
     def _check_logs(self):
         assert SECRET not in self.deployment.service.logs()

@@ -17,7 +17,7 @@ function startGrid(filters) {
     const text = filters.querySelector("[data-search]").value.trim().normalize().toLowerCase();
     const key = SORT_KEYS[filters.querySelector("[name=sort]").value];
     const matching = rows
-      .filter((row) => ["change", "source", "unseen"].every((name) => !chosen(name) || row.dataset[name] === chosen(name)))
+      .filter((row) => ["change", "source", "unseen", "language"].every((name) => !chosen(name) || row.dataset[name] === chosen(name)))
       .filter((row) => row.querySelector("bdi").textContent.toLowerCase().includes(text))
       .sort((one, other) => key(one) - key(other));
     body.replaceChildren(...matching.slice(0, limit));

@@ -136,7 +136,7 @@ def select_terms(scope: Scope, owner_id: str, query: TermQuery) -> Selection[Ter
             )
         category = categories[query.category]
     positions = _positions(table, query, category=category)
-    page_fields = {"tokenizers": names, "categories": categories}
+    page_fields = {"tokenizers": names, "categories": categories, "languages": table.values("language")}
     return Selection(
         table, positions, query, TermPage, export.term_header(names), export.term_cells, page_fields
     )

@@ -6,6 +6,7 @@ from fastapi import FastAPI, Request, Response
 from xxhash import xxh3_64_hexdigest
 
 from wholeword_service.dashboard.pages import (
+    advice,
     checks,
     forms,
     playground,
@@ -49,7 +50,7 @@ def error_page(request: Request, problem: Problem) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for module in (resources, forms, results, checks, tables, playground, reports, sign_in):
+    for module in (resources, forms, results, advice, checks, tables, playground, reports, sign_in):
         app.include_router(module.router)
     app.include_router(router)
     app.state.error_page = error_page

@@ -59,7 +59,7 @@ def _add_term_routes(collection: str, find: Callable[[Scope, str], Tokenizer | C
     def terms_page(
         request: Request, scope: CallerScope, id: str, query: Annotated[TermQuery, Query()]
     ) -> Response:
-        owner, query = find(scope, id), _shown(query, "change", "source", "unseen", "category")
+        owner, query = find(scope, id), _shown(query, "change", "source", "unseen", "category", "language")
         if "sort" not in request.query_params:
             query.sort = "tokens_saved" if len(owner.contenders) > 1 else "occurrences"
         return page(request, "pages/terms", **_terms(scope, owner, query))

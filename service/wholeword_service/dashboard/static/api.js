@@ -69,27 +69,30 @@ export async function attempt(work, container = document.getElementById("page-er
   }
 }
 
-// Return a function that fills `region` with the HTML that `load` gives, and then calls `after`.
+// Return a function that fills `region` with the HTML that `load` gives, and then calls `after` with any error.
 // Only one request is in flight, so answers keep their order. An error takes the place of the old answer.
 export function refresher(region, load, after = () => {}) {
-  let isPending = false;
+  let [isPending, failure] = [false, null];
   return async function refresh() {
     isPending = true;
     if (region.ariaBusy === "true") return;
     region.ariaBusy = "true";
     while (isPending) {
       isPending = false;
+      failure = null;
       try {
         const html = await load();
         const focused = region.contains(document.activeElement) && document.activeElement.id;
         region.innerHTML = html;
         if (focused) document.getElementById(focused)?.focus();
       } catch (error) {
+        if (!(error instanceof RequestError)) throw error;
+        failure = error;
         error.notice.append(button("Try again", refresh));
         region.replaceChildren(error.notice);
       }
     }
     region.ariaBusy = "false";
-    after();
+    after(failure);
   };
 }

@@ -2,7 +2,7 @@
 
 import { attempt, fetchHtml, refresher } from "./api.js";
 import { showTip } from "./common.js";
-import { keepInHistory, setValue } from "./controls.js";
+import { keepInHistory, markInvalid, setValue } from "./controls.js";
 
 function highlightOverlapping(cuts, event) {
   const token = event.target.closest("[data-id]");
@@ -39,7 +39,10 @@ function start(form) {
     const request = { tokenizers: tokenizers(), text: text.value, sample: sample.checked ? { seed: Number(seed.value) } : null };
     return fetchHtml("/playground/encode", request);
   }
-  const refresh = refresher(cuts, load, () => (counts.textContent = [...cuts.querySelectorAll(".panel")].map(describe).join(". ")));
+  const refresh = refresher(cuts, load, (failure) => {
+    counts.textContent = [...cuts.querySelectorAll(".panel")].map(describe).join(". ");
+    markInvalid(form.querySelectorAll("[name=tokenizer]"), failure);
+  });
 
   async function explain(word) {
     if (!word) return;

@@ -18,7 +18,9 @@ _REFERENCES = {
     **dict.fromkeys(tokenizer_fields(), "tokenizer"),
     "baselines": "tokenizers",
     "tokenizers": "tokenizers",
+    "models": "tokenizers",
     "corpus": "corpus",
+    "general": "corpus",
     "parallel": "corpus",
     "evaluate_on": "corpora",
     "corpora": "weights",
@@ -36,6 +38,8 @@ _HINTS = {
     "extend": "Add entries to a model's tokenizer",
     "like": "A new vocabulary with a model's split and templates",
     "trim": "Shrink a model's tokenizer to what your text needs",
+    "phrases": "The share of new entries that may hold several words, from 0 to 1. They save more "
+    "tokens, but a model needs more training for them.",
     "new_tokens": f"The number of entries to add. Default: {DEFAULT_NEW_TOKENS}.",
 }
 

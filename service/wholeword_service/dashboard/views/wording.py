@@ -12,6 +12,8 @@ from wholeword_service.schemas.job_kinds import PUBLIC_KINDS
 _LABELS = {
     "vocab_size": "Vocabulary size",
     "parallel": "Parallel corpus",
+    "general": "General text",
+    "price": "Price of a million tokens",
     "evaluate_on": "Also report on",
     "max_token_increase": "Most extra tokens",
     "max_jargon_drop": "Largest fall in whole jargon",
@@ -20,6 +22,7 @@ _LABELS = {
     "min_documents": "Minimum documents",
     "max_token_length": "Maximum token length",
     "max_distinct_words": "Maximum distinct words",
+    "max_memory_bytes": "Maximum memory in bytes",
 }
 _MODELS = (CorpusOptions, GlossaryOptions, ImportOptions, *PUBLIC_KINDS.values())
 _FIELDS = {"weight", "terms", *(name for model in _MODELS for name in model.model_fields)}
