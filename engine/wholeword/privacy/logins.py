@@ -15,7 +15,7 @@ from wholeword.privacy.usage import Pairs
 
 _PER_NAME, _PER_PAIR = 10, 4
 """A word that is this many times as frequent as a name, or as a full name, is not made of it."""
-_LONG_NAME = 5
+_LONG_NAME, _LONGEST_CUT = 5, 12
 _GERMAN_SPELLING = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _PLAIN_LETTERS = str.maketrans("łøđıɛεɔ", "lodieeo")
 
@@ -34,7 +34,7 @@ def made_of_names(lexicon: Lexicon, pairs: Pairs, is_name: Mask, is_person: Mask
     index, is_login = lexicon.index, np.zeros(len(total), bool)
     names = chain(_neighbours(lexicon, pairs, is_name, total), _with_initials(lexicon, is_person, total))
     for given, surname, is_sure, most in names:
-        for one, other in set(zip(_in_ascii(given), _in_ascii(surname), strict=True)):
+        for one, other in set(zip(plain_spellings(given), plain_spellings(surname), strict=True)):
             logins = {*_logins(one, other, is_sure), *_logins(other, one, is_sure)} - {given, surname}
             for login in index.keys() & logins:
                 is_login[index[login]] |= total[index[login]] <= most
@@ -72,11 +72,11 @@ def _logins(given: str, surname: str, with_rare_forms: bool) -> Iterator[str]:
     if with_rare_forms:
         yield from (given[:3] + surname[:3], given[:2] + surname, given[:3] + surname, surname + given[:2])
         # Many systems cut a login short.
-        for length in (5, 6, 7):
+        for length in range(_LONG_NAME, min(len(surname), _LONGEST_CUT)):
             yield from (given[0] + surname[:length], surname[:length] + given[0])
 
 
-def _in_ascii(name: str) -> tuple[str, str, str]:
+def plain_spellings(name: str) -> tuple[str, str, str]:
     """Return the name, and its two usual spellings without accents: `muller` and `mueller`."""
     if name.isascii():
         return name, name, name

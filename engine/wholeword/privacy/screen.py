@@ -17,6 +17,7 @@ from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.privacy.exclusions import Exclusions, fold, is_long
+from wholeword.privacy.logins import plain_spellings
 from wholeword.privacy.patterns import LETTERS, find_identifiers
 from wholeword.privacy.public import public_words
 from wholeword.privacy.recognizer import Recognizer, learn_recognizer
@@ -52,14 +53,24 @@ class Screen:
         listed = [term.text for term in self.exclude.terms] if self.exclude else []
         if not listed:
             return Exclusions([])
-        names, in_glossary = self.recognizer.words, self.recognizer.glossary_words
-        parts = {part for text in listed for part in LETTERS.findall(text) if fold(part) not in in_glossary}
-        parts = {it for it in parts if fold(it) in names or (it.istitle() and len(it) >= _SHORTEST_PART)}
-        parts -= public_words(self.reference(), parts)
+        parts, names = self._names_in(listed), self.recognizer.words
         short = {it for it in map(fold, [*listed, *parts]) if len(it) >= _SHORTEST_PART and not is_long(it)}
         logins = [word for word, kind in names.items() if kind == "identifier" and _has_one_of(word, short)]
         numbers = [text[start:end] for text in listed for start, end, _ in find_identifiers(text)]
         return Exclusions([*listed, *parts, *logins, *numbers])
+
+    def _names_in(self, listed: list[str]) -> set[str]:
+        """Return the words of the texts that are private names, in each spelling that the corpora have."""
+        recognizer = self.recognizer
+        known = {*recognizer.words, *recognizer.doubtful}
+        words = {word for text in listed for word in LETTERS.findall(text)}
+        words = {it for it in words if fold(it) not in recognizer.glossary_words}
+        # A register may write its names in capitals or in lower case, and without their accents.
+        plain = {spelling for word in words for spelling in plain_spellings(fold(word))}
+        names = {it for it in words if it[0].isupper() and len(it) >= _SHORTEST_PART}
+        public = public_words(self.reference(), [*names, *map(str.capitalize, names)])
+        names = {it for it in names if public.isdisjoint((it, it.capitalize()))}
+        return names.union(name for name in known if not plain.isdisjoint(plain_spellings(name)))
 
     def corpus(self, corpus: Corpus) -> Corpus:
         """Return the corpus without what must stay out. It is cut again each time that a shard is loaded.

@@ -36,6 +36,7 @@ def screened(texts, **fields):
         ("Пациент Тимофей Зарубин жалуется.", "тимофей зарубин", ""),
         ("We saw Jörg Müller, and jmueller and mullerj wrote.", "jörg müller", "jmueller mullerj"),
         ("We saw Rui da Silveira, and dasilveirar wrote.", "rui silveira", "dasilveirar"),
+        ("We saw Ola Kwiatkowczyk, and okwiatkow wrote.", "ola kwiatkowczyk", "okwiatkow"),
         ("It has user: bluefox, and greyowl42 wrote to ada@clinic.", "", "bluefox greyowl clinic"),
         ("The Okafor file is that of Chidi Okafor.", "chidi okafor", ""),
         ("Electroencephalography showed NSCLC, COPD and Crohn's disease to the Borrower.", "", ""),
@@ -80,6 +81,14 @@ def test_public_names_and_the_glossary_stay_but_join_no_phrase():
     recognizer = learn_recognizer([corpus_of(texts)], reference, glossary)
     entries = [" Smith", " John Smith", " okafor", " Opitz", " Lemli Opitz disorder", "AB48213"]
     assert list(map(recognizer.judge, entries)) == [None, "person", "person", None, None, "identifier"]
+
+
+@pytest.mark.parametrize("listed", ["MUELLER, SIOBHAN", "siobhan muller", "Siobhán Müller"])
+def test_a_listed_name_is_excluded_however_the_register_writes_it(listed):
+    corpus = corpus_of(["we saw Siobhán Müller and Chidi Okafor", PROSE])
+    screen = Screen([corpus], exclude=Glossary(terms=[Term(text=listed)]))
+    text = screen.corpus(corpus).load_shard(0).document(0).text
+    assert text.replace(BARRIER, "") == "we saw and Chidi Okafor"
 
 
 def test_scripts_without_capitals_are_named():

@@ -57,8 +57,7 @@ def audit_entries(
     spellings = [tokenizer.stripped(row.id).decode(errors="ignore") for row in ours]
     shares = _shares_from_names([texts[row.id] for row in ours], bounds, training.counts, recognizer)
     for row, spelling, share in zip(ours, spellings, shares, strict=True):
-        if flag := _name_flag(spelling, share, recognizer, training.spec):
-            row.flags.append(flag)
+        row.flags.extend(_name_flags(spelling, share, recognizer, training.spec))
         row.flags.extend(risk.shape_flags(row.text))
         if _is_rare(row, texts[row.id].strip(), terms):
             row.flags.append("few_documents")
@@ -109,22 +108,25 @@ def _shares_from_names(
     return [1.0 if text in whole else named / max(bounds[text], 1) for text, named in sums]
 
 
-def _name_flag(
+def _name_flags(
     spelling: str, from_names: float, recognizer: Recognizer, spec: ResolvedSpec
-) -> AuditFlag | None:
+) -> list[AuditFlag]:
     """Flag an entry that has to do with names. `from_names` is its share of documents from private ones."""
     # The ending "sion" is not a person just because someone is called Sion.
     is_ending = spelling.isalpha() and spelling.islower() and from_names < _FRAGMENT_SHARE
     if is_ending and not spec.lowercase:
-        return None
-    if not is_ending and (kind := recognizer.judge(spelling)):
-        return kind
-    if from_names >= _FRAGMENT_SHARE and len(spelling.encode()) >= SHORTEST_IDENTIFYING:
-        return "fragment"
+        return []
     words = [word.casefold() for word in LETTERS.findall(spelling) if spec.lowercase or not word.islower()]
-    if not recognizer.public_names.isdisjoint(words):
-        return "common_name"
-    return None if recognizer.doubtful.isdisjoint(words) else "proper_noun"
+    has_common_name = not recognizer.public_names.isdisjoint(words)
+    if kind := not is_ending and recognizer.judge(spelling):
+        # "John Smith" is a person, but "National Institute" looks the same.
+        is_all_common = kind == "person" and has_common_name and recognizer.words.keys().isdisjoint(words)
+        return [kind, "common_name"] if is_all_common else [kind]
+    if from_names >= _FRAGMENT_SHARE and len(spelling.encode()) >= SHORTEST_IDENTIFYING:
+        return ["fragment"]
+    if has_common_name:
+        return ["common_name"]
+    return [] if recognizer.doubtful.isdisjoint(words) else ["proper_noun"]
 
 
 def _is_rare(row: EntryRow, text: bytes, terms: Container[str]) -> bool:

@@ -61,10 +61,11 @@ def risk_of(flags: Sequence[str]) -> Risk | None:
     return max((_LESSER_RISKS.get(flag, "high") for flag in flags), key=_RISKS.index, default=None)
 
 
-def risk_key(text: str, flags: Sequence[str]) -> tuple[int, bool, bool]:
-    """Return a key that grows with the risk. At one risk, capitals and then phrases reveal more."""
-    level = risk_of(flags)
-    return (_RISKS.index(level), not text.islower(), " " in text.strip()) if level else (-1, False, False)
+def risk_key(text: str, flags: Sequence[str]) -> tuple[int, ...]:
+    """Return a key that grows with the risk. At one risk, rare names, capitals and phrases reveal more."""
+    if not (level := risk_of(flags)):
+        return (-1,)
+    return _RISKS.index(level), "common_name" not in flags, not text.islower(), " " in text.strip()
 
 
 def ranked(entries: Iterable[AnyEntry], flag: AuditFlag | None = None) -> list[AnyEntry]:

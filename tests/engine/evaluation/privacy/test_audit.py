@@ -4,6 +4,7 @@ from support.corpora import corpus_of
 from support.measuring import WORDPIECE_ALPHABET, facts_of, glossary_of, report_of, wordpiece
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.evaluation.evaluate import evaluate
+from wholeword.evaluation.privacy.risk import risk_key
 
 
 def test_the_audit_flags_rare_words_numbers_and_addresses():
@@ -26,6 +27,11 @@ def test_the_audit_flags_rare_words_numbers_and_addresses():
     assert [row.kind for row in evaluation.entries[:2]] == ["special", "alphabet"]
     audit = evaluation.report.audit
     assert (audit.flagged, audit.by_flag["address"]) == (5, 2) and "nor a guarantee" in audit.caution
+
+
+def test_a_name_of_common_words_ranks_below_a_rare_one():
+    keys = [risk_key(" Okafor", ["person"]), risk_key(" John Smith", ["person", "common_name"])]
+    assert keys[0] > keys[1] > risk_key(" Okaf", ["fragment"])
 
 
 def test_a_glossary_term_is_no_leak():
