@@ -15,8 +15,10 @@ from support.browser import click, downloaded, expect, watched_page
 from support.corpora import JARGON, clinical_notes
 from support.patients import NAME, patient_file
 from support.service import Service, general_tokenizer, notes
+from wholeword.evaluation.report import Report, TermRow
 from wholeword.presets import GPT2
 from wholeword.spec import Spec
+from wholeword_reports.html_report import render_report
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 # These sentences are model-written.
@@ -75,6 +77,7 @@ def all_paths(stored):
     tabs = ("", "/terms", "/vocabulary", "/merges", "/audit", "/files")
     return [
         *("/", "/comparisons", "/corpora", "/glossaries", "/jobs", "/import", "/playground"),
+        *("/advise", f"/tokenizers/{stored.bpe}/check"),
         *(f"/tokenizers/{stored.bpe}{tab}" for tab in tabs),
         *(f"/tokenizers/{each}" for each in (stored.base, stored.wordpiece, stored.extended)),
         *(f"/tokenizers/{each}/merges" for each in (stored.base, stored.wordpiece, stored.unigram)),
@@ -319,6 +322,18 @@ def test_the_html_report_works_alone(page, browser, service, stored, tmp_path, c
         alone.get_by_role("searchbox").fill("ONERROR=ALERT(1)> ")
         expect(terms_in(alone)).to_have_text([MARKUP])
     assert alone.urls == [file.as_uri()]
+
+
+def test_the_html_report_says_that_it_lacks_some_terms(browser, service, stored, tmp_path):
+    home = f"/v1/tokenizers/{stored.bpe}"
+    report = Report.model_validate(service.http.json("GET", f"{home}/report"))
+    terms = [TermRow(**row) for row in service.http.json("GET", f"{home}/terms?limit=3")["data"]]
+    (file := tmp_path / "report.html").write_text(render_report(report, terms, name="Few", total_terms=9000))
+    with watched_page(browser, file.as_uri()) as page:
+        page.goto(file.as_uri())
+        page.get_by_role("searchbox").fill("unseen200x")
+        expect(page.locator("#term-count")).to_have_text("None of the terms in this file matches.")
+        expect(page.get_by_text("This file has only 3 of the 9,000 terms.")).to_be_visible()
 
 
 def bert(lowercase):
