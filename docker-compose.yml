@@ -1,5 +1,8 @@
+# This needs Docker Compose 2.24 or newer.
+#
 # echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
 # echo "REDIS_PASSWORD=$(openssl rand -hex 24)" >> .env
+# docker compose build
 # docker compose run --rm api keys create --name first
 # docker compose up --detach --scale worker=2
 #
@@ -7,8 +10,9 @@
 name: wholeword
 
 x-wholeword: &wholeword
-  build: .
+  # Only `migrate` builds it, since parallel builds of one image can fail. It never comes from a registry.
   image: wholeword
+  pull_policy: never
   init: true
   env_file:
     - path: .env
@@ -62,6 +66,7 @@ services:
 
   migrate:
     <<: *wholeword
+    build: .
     command: [migrate]
     depends_on:
       postgres:

@@ -7,6 +7,7 @@ from sqlalchemy.exc import DBAPIError
 
 from wholeword_service.backend import Backend
 from wholeword_service.database.migrating import require_current_schema, upgrade
+from wholeword_service.database.spare_space import using_spare_space
 from wholeword_service.errors import SetupError
 from wholeword_service.settings import Settings
 
@@ -32,7 +33,7 @@ def migrate(settings: Settings) -> str:
 def open_backend(settings: Settings, migrating: bool = False) -> Iterator[Backend]:
     """Open the backend. SQLite is always migrated; PostgreSQL may be shared, so it needs `migrating`."""
     with closing(Backend(settings)) as backend:
-        with _explaining_database_errors():
+        with _explaining_database_errors(), using_spare_space(backend):
             if migrating or settings.database_url is None:
                 upgrade(backend.database)
             else:

@@ -50,6 +50,13 @@ def test_only_the_api_is_published_and_only_on_loopback(services):
     assert published == [("api", "127.0.0.1")]
 
 
+def test_the_image_is_built_once_before_it_is_needed_and_never_pulled(services):
+    ours = {name: each for name, each in services.items() if each["image"] == "wholeword"}
+    assert [name for name, each in ours.items() if "build" in each] == ["migrate"]
+    assert all("migrate" in ours[name]["depends_on"] for name in ("api", "worker"))
+    assert {each["pull_policy"] for each in ours.values()} == {"never"}
+
+
 def image_instruction(name):
     """Return the Dockerfile's last such instruction, which belongs to the stage that becomes the image."""
     text = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
@@ -82,7 +89,7 @@ class Host:
         """Return the entry point and the process options of a new container."""
         service, home = self.services[name], Path(tempfile.mkdtemp(dir=self.folder))
         entry, environment, options = [], {}, {"cwd": home}
-        if "build" in service:
+        if service["image"] == "wholeword":
             entry = json.loads(image_instruction("ENTRYPOINT"))
             pairs = (each.split("=", 1) for each in shlex.split(image_instruction("ENV")))
             environment = {name: value for name, value in pairs if name.startswith("WHOLEWORD_")}

@@ -1,19 +1,27 @@
 """Normalises language codes, and detects a document's language."""
 
 import re
+import threading
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
+from importlib.resources import files
+from importlib.util import find_spec
 
 UNKNOWN_LANGUAGE = "und"
 
 _SAMPLE_BYTES = 600
 _MIN_PERCENT = 50
+_CLD3_MIN_BYTES, _CLD3_MIN_PROBABILITY = 30, 0.9
+"""CLD3 is often sure and wrong about a few words."""
 # The detector refuses controls and noncharacters.
 _NOT_FOR_DETECTOR = re.compile(
     "[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U0001fffe-\U0001ffff\U0002fffe-\U0010ffff]"
 )
 # Variants of one written language get one code, so that given and detected codes agree.
 _SAME_LANGUAGE = {"no": "nb", "cmn": "zh", "arb": "ar", "pes": "fa", "zsm": "ms", "swh": "sw"}
+
+_of_thread = threading.local()
 
 
 @lru_cache(maxsize=4096)
@@ -32,17 +40,22 @@ def language_code(label: str) -> str | None:
 
 
 @cache
-def _codes_by_name() -> dict[str, str]:
-    import pycld2
+def named_languages() -> list[tuple[str, str]]:
+    """Return the code and English name of each language that CLD2 knows. A code's usual name comes first."""
+    lines = files(__package__).joinpath("languages.txt").read_text("utf-8").splitlines()
+    return [(code, name) for code, _, name in (line.partition(" ") for line in lines)]
 
-    return {name.lower(): code for name, code in pycld2.LANGUAGES if len(name) > 3}
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    return {name.lower(): code for code, name in named_languages() if len(name) > 3}
 
 
 def detect_language(text: bytes | memoryview) -> str:
-    """Detect the language of UTF-8 text with Compact Language Detector 2. Return `und` if it is unsure."""
-    language = _detect(_sample(text, _SAMPLE_BYTES))
+    """Detect the language of UTF-8 text with Compact Language Detector. Return `und` if it is unsure."""
+    language = _detector()(_sample(text, _SAMPLE_BYTES))
     if language == UNKNOWN_LANGUAGE and len(text) > _SAMPLE_BYTES:
-        return _detect(_sample(text, 8 * _SAMPLE_BYTES))
+        return _detector()(_sample(text, 8 * _SAMPLE_BYTES))
     return language
 
 
@@ -54,7 +67,25 @@ def _sample(text: bytes | memoryview, size: int) -> str:
     return str(text, "utf-8", "ignore")
 
 
-def _detect(sample: str) -> str:
+@cache
+def _detector() -> Callable[[str], str]:
+    """CLD2 is the faster one, but it has no wheel for Linux on Arm or for Python 3.14."""
+    return detect_with_cld2 if find_spec("pycld2") else detect_with_cld3
+
+
+def detect_with_cld3(sample: str) -> str:
+    from gcld3 import NNetLanguageIdentifier
+
+    if not hasattr(_of_thread, "cld3"):
+        _of_thread.cld3 = NNetLanguageIdentifier(_CLD3_MIN_BYTES, _SAMPLE_BYTES)
+    # Unlike `FindLanguage`, this judges each script alone, so a Latin name does not confuse it in Korean.
+    (guess,) = _of_thread.cld3.FindTopNMostFreqLangs(_NOT_FOR_DETECTOR.sub(" ", sample), 1)
+    is_sure = guess.probability >= _CLD3_MIN_PROBABILITY and 100 * guess.proportion >= _MIN_PERCENT
+    # It takes codes and abbreviations for Russian or Hindi in Latin letters, and calls those `ru-Latn`.
+    return (is_sure and "-" not in guess.language and language_code(guess.language)) or UNKNOWN_LANGUAGE
+
+
+def detect_with_cld2(sample: str) -> str:
     import pycld2
 
     try:

@@ -1,7 +1,6 @@
 """Defines the decorators, array types and machine instructions that all Numba kernels share."""
 
 import inspect
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,6 +11,7 @@ from numba.core.cgutils import do_boundscheck, false_bit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from wholeword.cores import usable_cores as usable_cores
 from wholeword.native.kernel_cache import KernelCache
 
 U8 = NDArray[np.uint8]
@@ -64,12 +64,6 @@ def _with_wide_integers(dispatcher: Any) -> Any:
 
     dispatcher.get_call_template = widened
     return dispatcher
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, accessed: int = 0) -> Any:

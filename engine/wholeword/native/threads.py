@@ -6,7 +6,7 @@ from contextlib import closing
 from threading import get_ident
 from typing import Generic, TypeVar
 
-from wholeword.native.kernels import usable_cores
+from wholeword.cores import usable_cores
 
 Item = TypeVar("Item")
 Total = TypeVar("Total")

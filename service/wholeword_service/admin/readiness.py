@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from shutil import disk_usage
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -12,10 +14,12 @@ from wholeword_service.backend import Backend
 from wholeword_service.database.engine import now
 from wholeword_service.database.migrating import require_current_schema
 from wholeword_service.database.rows import WorkerRow
-from wholeword_service.errors import SetupError, UnavailableError
+from wholeword_service.errors import DiskFullError, SetupError, UnavailableError
 from wholeword_service.schemas.job_kinds import LANES
+from wholeword_service.settings import Settings
 
 _ANSWER_SECONDS = 3.0
+_LEAST_FREE_BYTES = 1 << 20
 
 
 class Readiness(BaseModel):
@@ -38,6 +42,15 @@ def live_workers(backend: Backend, host: str | None = None) -> dict[str, int]:
     return {lane: counts.get(lane, 0) for lane in LANES}
 
 
+def _require_space(settings: Settings) -> None:
+    for folder in filter(None, (settings.data_dir, settings.storage_url)):
+        # A bucket is no folder, and a folder that is missing fails the storage's check.
+        if (path := Path(folder).expanduser()).is_dir() and disk_usage(path).free < _LEAST_FREE_BYTES:
+            raise DiskFullError(
+                "The service's disk is full.", "Delete what you no longer need, or add space."
+            )
+
+
 class ReadinessCheck:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -45,6 +58,7 @@ class ReadinessCheck:
             "database": lambda: require_current_schema(backend.database),
             "broker": lambda: backend.broker.depth(LANES[0]),
             "storage": lambda: backend.storage.check(),
+            "disk": lambda: _require_space(backend.settings),
         }
         self._threads = ThreadPoolExecutor(len(self._checks))
         self._running: dict[str, Future[object]] = {}
@@ -64,6 +78,8 @@ class ReadinessCheck:
 
 def _not_ready(down: dict[str, BaseException]) -> WholewordError:
     # A driver's own message would give away addresses to a caller without a key.
-    if known := next((error for error in down.values() if isinstance(error, SetupError)), None):
+    if known := next(
+        (error for error in down.values() if isinstance(error, SetupError | DiskFullError)), None
+    ):
         return NotReadyError(f"Down: {', '.join(down)}. {known.message}", known.fix)
     return NotReadyError(f"Down: {', '.join(down)}.", "Start what is down, or correct its setting.")

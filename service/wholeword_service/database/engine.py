@@ -113,6 +113,9 @@ def _sqlite_engine(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _: Any) -> None:
+        # Deleting then gives the space back to the disk. Only a new file can take this setting.
+        if not path.stat().st_size:
+            connection.execute("PRAGMA auto_vacuum = FULL")
         use_write_ahead_log(connection)
         connection.execute("PRAGMA foreign_keys = ON")
         # What a user deletes must not linger in the file's free pages.

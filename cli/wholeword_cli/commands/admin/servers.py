@@ -1,12 +1,13 @@
 """Define `wholeword serve`, `api`, `worker` and `migrate`. Each imports only the part that it runs."""
 
+import sys
 from typing import Annotated
 
 from typer import Option
 
 from wholeword_cli.arguments.options import DataDir
 from wholeword_cli.display.terminal import show
-from wholeword_service.errors import UnavailableError
+from wholeword_service.errors import SetupError, UnavailableError
 from wholeword_service.settings import load_settings
 
 Host = Annotated[
@@ -29,6 +30,14 @@ Port = Annotated[
 ]
 
 
+def _refuse_windows() -> None:
+    if sys.platform == "win32":
+        raise SetupError(
+            "A worker does not run on Windows.",
+            "Start it in WSL or Docker. `wholeword train`, the library and the client need no worker.",
+        )
+
+
 def serve(
     host: Host = None,
     port: Port = None,
@@ -43,6 +52,7 @@ def serve(
     It needs no other server. Without WHOLEWORD_DATABASE_URL and WHOLEWORD_BROKER_URL, it uses SQLite in the
     data folder. Ctrl+C stops it, and unfinished jobs run again at the next start.
     """
+    _refuse_windows()
     from wholeword_workers import serving
 
     settings = load_settings(host=host, port=port, data_dir=data_dir)
@@ -76,6 +86,7 @@ def worker(
     data_dir: DataDir = None,
 ) -> None:
     """On SIGTERM, the worker finishes its running jobs first. Ctrl+C returns them to the queue at once."""
+    _refuse_windows()
     from wholeword_workers.worker import is_healthy, run_worker
 
     settings = load_settings(data_dir=data_dir)
