@@ -9,10 +9,10 @@ import resource
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection
 from multiprocessing import get_context
+from multiprocessing.synchronize import Event
 from statistics import median, quantiles
 
 import psutil
@@ -25,7 +25,7 @@ from wholeword_service.web.connections import allow_many_connections
 
 FOLLOWERS, FLOODING_JOBS, STALLED = 1000, 24, 400
 _USUAL_OPEN_FILES = 1024
-_JOINING_SECONDS, _LEAVING_SECONDS = 30, 3
+_MIN_WAIT_SECONDS, _LEAVING_SECONDS = 10, 3
 
 
 def _head(method: str, path: str, authorization: str, *more: str) -> bytes:
@@ -33,27 +33,53 @@ def _head(method: str, path: str, authorization: str, *more: str) -> bytes:
     return "\r\n".join([*lines, "", ""]).encode()
 
 
-def _follow(port: int, authorization: str, job_ids: Sequence[str], streams: bool, until: float) -> int:
-    """Follow the jobs until the given time, and return how many followers were still there."""
+@contextmanager
+def _following(service: Service, authorization: str, job_ids: Sequence[str], streams: bool) -> Iterator[None]:
+    """Keep the followers connected, from another process, so that they do not slow the measuring one."""
+    context = get_context("spawn")
+    joined = context.Event()
+    arguments = service.settings.port, authorization, job_ids, streams, joined
+    (process := context.Process(target=_follow, args=arguments)).start()
+    try:
+        if not joined.wait(600):
+            raise RuntimeError("The followers could not connect.")
+        # By then the first waits are ending and being sent again.
+        time.sleep(_MIN_WAIT_SECONDS)
+        yield
+        if not process.is_alive():
+            raise RuntimeError("A follower lost its connection.")
+    finally:
+        process.kill()
+        process.join()
 
-    async def follow(job_id: str) -> None:
+
+def _follow(port: int, authorization: str, job_ids: Sequence[str], streams: bool, joined: Event) -> None:
+    async def follow(job_id: str, everyone: asyncio.Barrier) -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        with closing(writer):
-            while True:
+
+        async def get(ending: str) -> None:
+            writer.write(
+                _head("GET", f"/v1/jobs/{job_id}{ending}", authorization, "Accept: text/event-stream")
+            )
+            # This skips the body of the answer before, too.
+            await reader.readuntil(b"HTTP/1.1 ")
+            assert await reader.readexactly(3) == b"200"
+
+        await get("/events" if streams else "")
+        await everyone.wait()
+        joined.set()
+        while True:
+            if streams:
+                assert await reader.read(1 << 16)
+            else:
                 # The client waits 20 seconds at a time. Its users would not all have begun together.
-                path = f"/v1/jobs/{job_id}" + (
-                    "/events" if streams else f"?wait={random.uniform(10, 30):.2f}"
-                )
-                writer.write(_head("GET", path, authorization, "Accept: text/event-stream"))
-                assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
-                while await reader.read(1 << 16) and streams:
-                    pass
+                await get(f"?wait={random.uniform(_MIN_WAIT_SECONDS, 3 * _MIN_WAIT_SECONDS):.2f}")
 
-    async def follow_all() -> int:
-        tasks = [asyncio.create_task(follow(job_ids[each % len(job_ids)])) for each in range(FOLLOWERS)]
-        return len((await asyncio.wait(tasks, timeout=until - time.time()))[1])
+    async def follow_all() -> None:
+        everyone = asyncio.Barrier(FOLLOWERS)
+        await asyncio.gather(*(follow(job_ids[each % len(job_ids)], everyone) for each in range(FOLLOWERS)))
 
-    return asyncio.run(follow_all())
+    asyncio.run(follow_all())
 
 
 def _probe(
@@ -64,7 +90,7 @@ def _probe(
     api.cpu_percent()
     end = time.monotonic() + seconds
     with closing(HTTPConnection("127.0.0.1", service.settings.port, timeout=60)) as connection:
-        while time.monotonic() < end:
+        while time.monotonic() < end or len(times) < 20:
             meanwhile()
             time.sleep(random.uniform(0.05, 0.1))
             start = time.perf_counter()
@@ -95,19 +121,14 @@ def measure_followers(service: Service, seconds: float) -> Iterator[list[object]
         "Streams, one advancing job": (ids[:1], True, True),
         "Streams, 1,000 advancing jobs": (ids, True, True),
     }
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        for name, (job_ids, streams, advances) in cases.items():
-            # The idle figures are taken just before, and after the last case's followers have left.
-            idle = probe()
-            arguments = service.settings.port, crowd.headers["Authorization"], job_ids, streams
-            following = process.submit(_follow, *arguments, time.time() + _JOINING_SECONDS + seconds + 5)
-            time.sleep(_JOINING_SECONDS)
+    for name, (job_ids, streams, advances) in cases.items():
+        # The idle figures also show whether the last case's followers cost anything after they have left.
+        idle = probe()
+        with _following(service, crowd.headers["Authorization"], job_ids, streams):
             busy = probe(advance) if advances else probe()
-            if following.done() or following.result() != FOLLOWERS:
-                raise RuntimeError("The followers left before the measurement had ended.")
-            time.sleep(_LEAVING_SECONDS)
-            pairs = [f"{before:.1f}, {during:.1f}" for before, during in zip(idle, busy, strict=True)]
-            yield [name, *pairs, busy[0] / idle[0], busy[1] / idle[1]]
+        time.sleep(_LEAVING_SECONDS)
+        pairs = [f"{before:.1f}, {during:.1f}" for before, during in zip(idle, busy, strict=True)]
+        yield [name, *pairs, busy[0] / idle[0], busy[1] / idle[1]]
 
 
 def measure_turns(service: Service) -> int:

@@ -52,6 +52,8 @@ class Settings(BaseSettings, Limits):
     job_attempts: int = Field(default=3, ge=1)
     job_deadline_seconds: float = Field(default=48 * 3600, gt=0)
     drain_seconds: float = Field(default=25, ge=0)
+    threads: int | None = Field(default=None, ge=1)
+    """The engine reads this variable itself."""
     job_niceness: int = Field(default=10, ge=0, le=19)
     warm_up: bool = True
 

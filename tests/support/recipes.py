@@ -35,6 +35,10 @@ RECIPES = {
     "phrase extension": Recipe({**_TRAINING, "extend": BASE, "new_tokens": 40, "phrases": 0.5}),
     "check": Recipe({"tokenizer": BASE}, "check", "checks", "comparisons", ("evaluating",)),
     "advice": Recipe(
-        {"models": [BASE], "focus_reference": "none"}, "advise", "advice", "advice", ("training",)
+        {"models": [BASE], "new_tokens": [40], "focus_reference": "none"},
+        "advise",
+        "advice",
+        "advice",
+        ("training",),
     ),
 }

@@ -14,7 +14,7 @@ from wholeword_service.settings import Settings
 from wholeword_service.storage.scratch import scratch_folder
 from wholeword_workers.children import start_child
 
-_LESS_MEMORY = "Lower `max_distinct_words`, or give the worker more memory; then retry the job."
+_LESS_MEMORY = "Lower `max_memory_bytes` or `max_distinct_words`, or give the worker more memory; then retry."
 OUT_OF_MEMORY = Failure(code="out_of_memory", message="The job ran out of memory.", fix=_LESS_MEMORY)
 
 
