@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 from support.interface import current_interface
 from support.service import Service, notes
+from wholeword_service.database.spare_space import SPARE_FILE
 
 RELEASE = Path(__file__).parent / "service" / "releases" / version("wholeword")
 
@@ -52,6 +53,7 @@ def record_data_folder(folder):
     for name in ("wholeword.db", "broker.db"):
         with closing(sqlite3.connect(folder / "data" / name)) as database:
             database.execute("VACUUM")
+    (folder / "data" / SPARE_FILE).unlink()
     with tarfile.open(RELEASE / "data.tar.xz", "w:xz") as archive:
         for name in ("recorded.json", "data"):
             archive.add(folder / name, name, filter=anonymous)

@@ -5,28 +5,27 @@ from types import SimpleNamespace
 import pytest
 
 from support import faults
-from support.deployment import Deployment
+from support.deployment import small_disk
 from support.service import Service, notes, refusal
 
 
 @pytest.fixture
-def small_disk():
+def machine():
     with ExitStack() as stack:
-        Deployment._make_small_disk(disk := SimpleNamespace(_stack=stack))
-        if not disk.disk.is_mount():
+        if not (disk := small_disk(stack)).is_mount():
             pytest.skip("this user may not mount a small file system")
-        yield SimpleNamespace(disk=disk.disk, can_fill_disk=True)
+        yield SimpleNamespace(disk=disk, can_fill_disk=True)
 
 
-def test_a_full_disk_is_not_ready_and_deleting_frees_it(small_disk, tmp_path):
+def test_a_full_disk_is_not_ready_and_deleting_frees_it(machine, tmp_path):
     rng = random.Random(0)
     terms = "\n".join(rng.randbytes(240).hex() for _ in range(36_000)).encode()
-    with Service(tmp_path, data_dir=small_disk.disk / "data").api_only() as service:
+    with Service(tmp_path, data_dir=machine.disk / "data").api_only() as service:
         api = service.http
         large, small = (api.upload("glossaries", it, "terms.txt")["id"] for it in (terms, b"Zzyzxperson"))
         corpus = api.upload("corpora", notes(20), "notes.jsonl")["id"]
         api.json("DELETE", f"/v1/glossaries/{api.upload('glossaries', b'naloxone', 'terms.txt')['id']}")
-        with faults.full_disk(small_disk):
+        with faults.full_disk(machine):
             assert refusal(ready := api.get("/readyz")) == (503, "not_ready") and "disk is full" in ready.text
             assert api.post("/v1/corpora?filename=notes.jsonl", content=notes(20)).status_code == 507
             api.json("DELETE", f"/v1/corpora/{corpus}")

@@ -21,6 +21,18 @@ SET_UPS = ("embedded", "production")
 LEASE_SECONDS = 3
 
 
+def small_disk(stack):
+    """Mount a small file system. A user who may not mount gets a plain folder, which cannot be filled."""
+    disk = Path(tempfile.mkdtemp(prefix="wholeword-disk-"))
+    stack.callback(shutil.rmtree, disk, ignore_errors=True)
+    with suppress(OSError, subprocess.CalledProcessError):
+        mount = ["mount", "-t", "tmpfs", "-o", "size=128m", "none", disk]
+        subprocess.run(mount, check=True, capture_output=True)
+        stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
+    disk.chmod(0o755)
+    return disk
+
+
 class Deployment:
     def __init__(self, set_up, folder, slots):
         self.is_embedded, self.folder, self.slots = set_up == "embedded", folder, slots
@@ -30,7 +42,7 @@ class Deployment:
 
     def __enter__(self):
         with ExitStack() as self._stack:
-            self._make_small_disk()
+            self.disk = small_disk(self._stack)
             settings = self._embedded_settings() if self.is_embedded else self._production_settings()
             # Every job goes to the long lane, which spares a process. A busy machine may cost it attempts.
             settings |= {"short_job_bytes": 0, "lease_seconds": LEASE_SECONDS, "job_attempts": 20}
@@ -46,16 +58,6 @@ class Deployment:
 
     def __exit__(self, *_):
         self._stack.close()
-
-    def _make_small_disk(self):
-        """Mount a small file system. A user who may not mount gets a plain folder, which cannot be filled."""
-        self.disk = Path(tempfile.mkdtemp(prefix="wholeword-disk-"))
-        self._stack.callback(shutil.rmtree, self.disk, ignore_errors=True)
-        with suppress(OSError, subprocess.CalledProcessError):
-            mount = ["mount", "-t", "tmpfs", "-o", "size=128m", "none", self.disk]
-            subprocess.run(mount, check=True, capture_output=True)
-            self._stack.callback(subprocess.run, ["umount", "--lazy", self.disk], check=True)
-        self.disk.chmod(0o755)
 
     @property
     def can_fill_disk(self):
