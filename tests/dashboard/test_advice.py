@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.bases import save, small
+from support.bases import save
 from support.browser import JOB_MILLISECONDS, click, expect, file_of, watched_page
 from support.commands import wholeword
 from support.service import TERMS, Service, general_tokenizer, notes, refusal
@@ -23,20 +23,20 @@ def test_the_service_gives_the_advice_of_a_local_run(service, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     for name, content in {"notes.jsonl": notes(60), "other.jsonl": notes(5, 7), "terms.txt": TERMS}.items():
         (tmp_path / name).write_bytes(content)
-    save({"tokenizer.json": small("wordpiece").definition}, tmp_path / "model")
+    save({"tokenizer.json": general_tokenizer()}, tmp_path / "model")
     command = "advise notes.jsonl --model model --terms terms.txt --general other.jsonl --new-tokens 150"
     arguments, url = [*command.split(), "--focus-reference", "model"], ("--url", service.url)
     local, remote = wholeword(*arguments, "--json").json, wholeword(*arguments, "--json", *url).json
     assert [[it[name] for name in FIGURES] for it in remote["options"]] == [
         [it[name] for name in FIGURES] for it in local["options"]
     ]
-    assert remote["recommended"] == local["recommended"] == 1
+    assert remote["recommended"] == local["recommended"] > 0
+    promised = remote["options"][remote["recommended"]]
 
     shown = wholeword("show", remote["id"], *url).output
-    assert "* Add 150 words" in shown and remote["id"] in wholeword("list", "advice", *url).output
+    assert f"* {promised['label']}" in shown and remote["id"] in wholeword("list", "advice", *url).output
     build = shlex.split(re.search("Build it with: wholeword (.*)", shown)[1])
     built = wholeword(*build, "--json").json["report"]["corpus"]["measurements"][0]
-    promised = remote["options"][1]
     assert (built["tokens"], built["jargon"]["whole"]) == (promised["tokens"], promised["jargon_whole"])
 
     deletion = wholeword("delete", remote["spec"]["corpus"], "--json", *url).json[0]
@@ -54,7 +54,7 @@ def test_the_api_opens_no_path(service):
 def test_a_person_gets_advice_and_builds_an_option(browser, service):
     api = service.http
     model = api.upload("tokenizers", general_tokenizer(), "tokenizer.json", name="<b>Ward</b> 'model'")["id"]
-    with watched_page(browser, service.url, refusals=[422]) as page:
+    with watched_page(browser, service.url, refusals=[422, 404]) as page:
         page.goto("/advice")
         click(page, "Get advice", "link")
         page.get_by_label("Drop your text").set_input_files(file_of("ward.jsonl", notes(60)))
@@ -70,14 +70,15 @@ def test_a_person_gets_advice_and_builds_an_option(browser, service):
 
         address = page.url
         advice = api.json("GET", f"/v1/advice/{address.rpartition('/')[2]}")
-        best, extensions = advice["options"][advice["recommended"]], advice["options"][1:5]
+        best = advice["options"][advice["recommended"]]
+        extensions = [each for each in advice["options"] if each["action"] == "extend"]
         expect(page.get_by_label("Recommendation")).to_contain_text(advice["recommendation"])
         expect(page.locator("tr.recommended")).to_contain_text(f"{best['monthly_saving']:,.2f}")
         expect(page.locator(".chart [data-tip]")).to_have_count(len(extensions))
-        click(page, "Build: <b>Ward</b> 'model': add 90 words and phrases")
+        click(page, "Build: <b>Ward</b> 'model': add 90 words")
         page.wait_for_url(re.compile("/tokenizers/tok_"), timeout=JOB_MILLISECONDS)
         report = api.json("GET", f"/v1/tokenizers/{page.url.rpartition('/')[2]}/report")
-        assert report["corpus"]["measurements"][0]["tokens"] == extensions[-1]["tokens"]
+        assert report["corpus"]["measurements"][0]["tokens"] == extensions[1]["tokens"]
 
         api.json("PATCH", f"/v1/tokenizers/{model}", json={"name": "Renamed"})
         api.json("DELETE", f"/v1/corpora/{advice['spec']['corpus']}")
@@ -88,3 +89,4 @@ def test_a_person_gets_advice_and_builds_an_option(browser, service):
         click(page, "Ask again with changes", "link")
         expect(page.get_by_label("The model that you use", exact=True)).to_have_value(model)
         expect(page.get_by_label("New tokens")).to_have_value("30 90")
+        expect(page.get_by_text("The corpus has been deleted")).to_be_visible()

@@ -50,7 +50,9 @@ def try_options(
         for new_tokens in sorted(set(spec.new_tokens)):
             built = build(fields := {"extend": model, "new_tokens": new_tokens, **phrases})
             added = [entry for entry in built.layout.vocab if entry not in base.layout.all_ids]
-            if added and (not phrases or any(is_phrase(base, entry) for entry in added)):
+            if phrases and not any(is_phrase(base, entry) for entry in added):
+                notes.append(f"No phrase is among the {len(added):,} best entries to add to {base.name}.")
+            elif added:
                 yield Trial("extend", fields), built
             if len(added) < new_tokens:
                 kind = "words and phrases" if phrases else "words"
