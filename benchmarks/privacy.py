@@ -44,17 +44,16 @@ def measure(train: Path, test: Path, folder: Path, spec: dict[str, object], seed
     # 1. Plant the people, and list them as a user would for `exclude`.
     texts, people = list(read_texts(train)), generate_people(PEOPLE, seed)
     planted, listed = folder / "planted.jsonl", folder / "exclude.txt"
-    planted.write_text("".join(json.dumps(record) + "\n" for record in plant(texts, people, seed)))
+    records = list(plant(texts, people, seed))
+    planted.write_text("".join(json.dumps(record) + "\n" for record in records))
     strings = sorted(set().union(*(person.strings() for person in people)))
     listed.write_text("\n".join(strings), "utf-8")
 
-    # 2. Set aside what is public, and note which of the other strings the corpus had before.
+    # 2. Set aside what is public, or learned without any planting.
     folded = {text.casefold() for text in strings}
     for known in (wholeword.open_tokenizer(GPT2), wholeword.train(train, report=False, **spec).tokenizer):
         folded -= set().union(*learned(known, folded).values())
-    words = set().union(*(text.casefold().split() for text in texts))
-    in_corpus = folded.intersection(re.findall(r"[^\W\d]+", " ".join(words)))
-    print(f"{len(strings):,} strings planted, {len(folded):,} counted, {len(in_corpus):,} in the corpus.\n")
+    print(f"{len(strings):,} strings planted, {len(folded):,} counted.\n")
 
     # 3. Train without a control, and with each.
     runs = {
@@ -71,18 +70,26 @@ def measure(train: Path, test: Path, folder: Path, spec: dict[str, object], seed
     found = [set().union(*learned(result.tokenizer, folded).values()) for result in results]
     scores = wholeword.compare(outs, test, baselines=[GPT2], language="en").report.corpus.measurements
     print_table(
-        ["Control", "Learned", "Of those, in the corpus", "Kept out", "Tokens", "Jargon whole"],
+        ["Control", "Learned", "Kept out", "Tokens", "Jargon whole"],
         [
             [
-                *(name, len(own), len(own & in_corpus), f"{1 - len(own & found[0]) / len(found[0]):.1%}"),
+                *(name, len(own), f"{1 - len(own & found[0]) / len(found[0]):.1%}"),
                 *(f"{score.tokens / scores[0].tokens - 1:+.2%}", f"{score.jargon.whole:.1%}"),
             ]
             for name, own, score in zip(runs, found, scores, strict=False)
         ],
     )
+    owned = [(record["owner"], record["text"].casefold()) for record in records]
     for name, own in list(zip(runs, found, strict=True))[1:]:
-        print(f"Learned with {name}: {', '.join(sorted(own)) or 'nothing'}")
+        print(f"Learned with {name}: {'; '.join(describe(text, owned) for text in sorted(own)) or 'nothing'}")
     print_flags(results[0], folded)
+
+
+def describe(string: str, owned: Iterable[tuple[str, str]]) -> str:
+    """Say how many groups hold a string. If several do, `min_documents` was right to let it in."""
+    holding = [(owner, text) for owner, text in owned if string in text]
+    as_a_word = {owner for owner, text in holding if re.search(rf"\b{re.escape(string)}\b", text)}
+    return f"{string} (a word in {len(as_a_word)} groups, text in {len(dict(holding))})"
 
 
 def learned(tokenizer: LoadedTokenizer, strings: Collection[str]) -> dict[int, set[str]]:
