@@ -32,7 +32,7 @@ def test_the_guide_goes_from_notes_to_an_adapted_model(capsys):
     Path("notes.jsonl").write_text("".join(json.dumps({"text": note}) + "\n" for note in NOTES))
     Path("other.jsonl").write_text(json.dumps({"text": "The patient was given naloxone at night."}))
     Path("terms.csv").write_text("term\nnaloxone\nenoxaparin\n")
-    extend, adapt = code_blocks(GUIDE, "sh")
+    _, extend, adapt = code_blocks(GUIDE, "sh")
     printed = run_shell(extend, adapt.replace("--minutes 5", "--minutes 0.15"))
     result = json.loads(Path("adapted", "adaptation.json").read_bytes())
     assert (
