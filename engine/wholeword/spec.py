@@ -122,6 +122,12 @@ class Spec(BaseModel):
         le=500_000_000,
         description="Above this number of distinct words, the rarest are dropped.",
     )
+    max_memory_bytes: int = Field(
+        default=4 << 30,
+        ge=512 << 20,
+        le=1 << 40,
+        description="Memory for counting and training. If the words need more, the rarest are dropped.",
+    )
     focus: float = Field(
         default=0.5,
         ge=0,
@@ -209,6 +215,7 @@ class ResolvedSpec(BaseModel):
     character_coverage: float
     byte_fallback: bool
     max_distinct_words: int
+    max_memory_bytes: int
     focus: float
     glossary_share: float
     word_entries: bool

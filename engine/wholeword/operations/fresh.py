@@ -62,6 +62,7 @@ class Fresh(Operation):
             lowercase=resolved.lowercase,
             special_tokens=tuple(resolved.special_tokens),
             max_distinct_words=resolved.max_distinct_words,
+            max_memory_bytes=resolved.max_memory_bytes,
             leading_space=resolved.add_prefix_space or resolved.algorithm in SENTENCEPIECE_ALGORITHMS,
         )
 

@@ -103,7 +103,7 @@ def _learn(
     # 3. Warn of what did not fit, and put the special tokens first.
     warnings = list(alphabet.warnings)
     if (size := len(spec.special_tokens) + len(vocabulary.entries)) < spec.vocab_size:
-        warnings.append(_describe_shortfall(size, spec))
+        warnings.append(_describe_shortfall(size, spec, words.counts.dropped_words))
     return _with_special_tokens(replace(vocabulary, warnings=warnings), spec.special_tokens)
 
 
@@ -119,10 +119,11 @@ def _with_special_tokens(vocabulary: Vocabulary, special_tokens: list[str]) -> V
     )
 
 
-def _describe_shortfall(size: int, spec: ResolvedSpec) -> str:
+def _describe_shortfall(size: int, spec: ResolvedSpec, dropped_words: int) -> str:
+    remedy = "Keep the words that were dropped" if dropped_words else "Add text"
     limits = ["`min_frequency`", *["`min_documents`"] * (spec.min_documents > 1), "`max_token_length`"]
     limits += ["the share that `phrases` sets aside"] * bool(spec.phrases)
     return (
         f"The vocabulary has {size:,} of the {spec.vocab_size:,} entries asked for, because the text holds "
-        f"nothing more to learn within {', '.join(limits[:-1])} and {limits[-1]}. Add text, or ask for fewer."
+        f"nothing more to learn within {', '.join(limits[:-1])} and {limits[-1]}. {remedy}, or ask for fewer."
     )

@@ -24,6 +24,21 @@ class Segments:
         """Return the index of the word that each id belongs to."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
+    def again(self, tokenizer: LoadedTokenizer, words: Sequence[str], changed: I64) -> "Segments":
+        """Segment only the `changed` words again. Under a slightly different vocabulary, most stay."""
+        found, rows = segment(tokenizer, [words[row] for row in changed.tolist()]), self.rows()
+        stays = ~np.isin(rows, changed)
+        rows = np.concatenate([rows[stays], changed[found.rows()]])
+        ids = np.concatenate([self.ids[stays], found.ids])[np.argsort(rows, kind="stable")]
+        return Segments(ids, np.concatenate([[0], np.bincount(rows, minlength=len(words)).cumsum()]))
+
+    def keeping(self, old_ids: Sequence[int], smaller: LoadedTokenizer, words: Sequence[str]) -> "Segments":
+        """Segment under `smaller`, whose entries had `old_ids`. A word that loses no entry stays as it is."""
+        new_ids = np.full(max(self.ids.max(initial=0), max(old_ids)) + 2, BARRIER, np.int32)
+        new_ids[list(old_ids)] = np.arange(len(old_ids))
+        renumbered = Segments(new_ids[self.ids], self.offsets)
+        return renumbered.again(smaller, words, np.unique(self.rows()[renumbered.ids == BARRIER]))
+
 
 def segment(tokenizer: LoadedTokenizer, words: Sequence[str], progress: Progress = silent) -> Segments:
     tokenize, layout = tokenizer.tokenizer.model.tokenize, tokenizer.layout

@@ -63,6 +63,7 @@ class BaseSplit:
             self.exact or ("bert" if is_bert else "spaces"),
             special_tokens=tuple(token for token in added if len(token) > 1),
             max_distinct_words=spec.max_distinct_words,
+            max_memory_bytes=spec.max_memory_bytes,
         )
         if self.exact:
             return count_corpora(spec, inputs, plan, progress)

@@ -7,6 +7,7 @@ import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.native.kernels import I64
 from wholeword.operations.bases.growing import Addition, lowest_score
 from wholeword.operations.bases.segments import BARRIER, Segments
 from wholeword.operations.extension.model_words import ModelWords
@@ -33,6 +34,15 @@ def missing_characters(
     needed = [it for word in term_words for it in _missing(layout, word)] if layout.kind == "BPE" else []
     added, lowest = {token.content for token in layout.added.values()}, lowest_score(tokenizer)
     return [Addition(it, score=lowest) for it in dict.fromkeys(needed + entries) if it not in added]
+
+
+def rows_with_characters(
+    tokenizer: LoadedTokenizer, words: ModelWords, characters: Sequence[Addition]
+) -> I64:
+    """Return the words whose segmentation these entries can change."""
+    layout = tokenizer.layout
+    letters = {it.entry.removeprefix(layout.prefix)[:1] or it.entry[0] for it in characters}
+    return np.flatnonzero([not letters.isdisjoint(word) for word in words.words])
 
 
 def _missing(layout: ParsedTokenizer, word: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from wholeword.operations.bases.segments import segment
 from wholeword.operations.bases.special_tokens import with_special_tokens
 from wholeword.operations.counting import count_corpora
 from wholeword.operations.extension.base import Base
-from wholeword.operations.extension.characters import missing_characters
+from wholeword.operations.extension.characters import missing_characters, rows_with_characters
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.learning import Learned, learn_bpe, learn_entries
 from wholeword.operations.extension.model_words import ModelWords
@@ -59,7 +59,10 @@ def extend_tokenizer(
 
     # 2. Count the corpora, with the split pattern that is closest to the base's.
     plan = CountPlan(
-        spec.split_pattern, special_tokens=base.special_tokens, max_distinct_words=spec.max_distinct_words
+        spec.split_pattern,
+        special_tokens=base.special_tokens,
+        max_distinct_words=spec.max_distinct_words,
+        max_memory_bytes=spec.max_memory_bytes,
     )
     once, key = inputs.shared.once, base.tokenizer.sha256
     texts = once((key, "texts"), lambda: count_corpora(filled, inputs, plan, progress, base.as_counted))
@@ -157,7 +160,7 @@ def _learn(
     characters = [it for it in missing if it.entry not in reserved.entries][: (spec.new_tokens + 1) // 2]
     if characters:
         tokenizer = grow(tokenizer, characters)
-        segments = shared.once((key, *characters), partial(segment, tokenizer, words.words))
+        segments = segments.again(tokenizer, words.words, rows_with_characters(tokenizer, words, characters))
     budget = spec.new_tokens - len(characters)
     term_budget = min(budget, int(spec.new_tokens * spec.glossary_share))
     token_budget, step = focus_token_budget(spec.focus, counted), part_of(progress, 1, 2)

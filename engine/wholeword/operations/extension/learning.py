@@ -7,7 +7,7 @@ import numpy as np
 
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.operations.bases.growing import JOIN_BONUS, Addition, grow, lowest_score, next_id
-from wholeword.operations.bases.segments import segment
+from wholeword.operations.bases.segments import Segments, segment
 from wholeword.operations.extension import terms
 from wholeword.operations.extension.inputs import ExtensionInputs
 from wholeword.operations.extension.joining import choose_candidates, is_barred, join_pieces, piece_alphabet
@@ -91,23 +91,33 @@ def learn_entries(inputs: ExtensionInputs) -> Learned:
 
 def _most_used(inputs: ExtensionInputs, bonuses: dict[Addition, float]) -> list[Addition]:
     """Keep the entries that are used most. One that only led to a longer entry is not needed."""
+    if not bonuses:
+        return []
     words, first = inputs.words, next_id(inputs.tokenizer)
+    offered = {addition: index for index, addition in enumerate(bonuses, first)}
+    with_all = segment(
+        grow(inputs.tokenizer, list(offered)), words.words, part_of(inputs.progress, 1, _USUAL_ROUNDS + 1)
+    )
 
-    def by_use(additions: list[Addition], step: int) -> list[Addition]:
-        progress = part_of(inputs.progress, min(step + 1, _USUAL_ROUNDS), _USUAL_ROUNDS + 1)
-        found = segment(grow(inputs.tokenizer, additions), words.words, progress)
+    def with_only(additions: list[Addition], step: int) -> Segments:
+        inputs.progress("training", min(step + 1, _USUAL_ROUNDS) / (_USUAL_ROUNDS + 1))
+        old_ids = [*range(first), *map(offered.__getitem__, additions)]
+        return with_all.keeping(old_ids, grow(inputs.tokenizer, additions), words.words)
+
+    def by_use(additions: list[Addition], found: Segments) -> list[Addition]:
         is_new = found.ids >= first
         uses = np.bincount(found.ids[is_new] - first, words.frequencies[found.rows()[is_new]], len(additions))
         values = uses + [bonuses[addition] for addition in additions]
         return [additions[at] for at in np.argsort(-values, kind="stable").tolist() if uses[at]]
 
     chosen: list[Addition] = []
-    waiting = by_use(list(bonuses), 0) if bonuses else []
+    waiting = by_use(list(offered), with_all)
     for step in range(1, _MAX_ROUNDS):
         if not waiting or not (left := inputs.budget - len(chosen)):
             break
         # Leaving out what no word uses changes no word's pieces, so all that stays is reachable.
-        chosen, waiting = by_use(chosen + waiting[:left], step), waiting[left:]
+        tried, waiting = chosen + waiting[:left], waiting[left:]
+        chosen = by_use(tried, with_only(tried, step))
     return chosen
 
 

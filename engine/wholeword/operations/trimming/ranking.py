@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from wholeword.native.kernels import F64, I32, I64
+from wholeword.native.kernels import F64, I32
 from wholeword.operations.bases.segments import BARRIER, segment
 from wholeword.operations.trimming.entries import BaseEntries
 from wholeword.progress import Progress, part_of
@@ -23,8 +23,7 @@ def rank_entries(
 ) -> list[int]:
     """Return the ids that the words use, the most valuable first. `fixed` ones are kept in any case."""
     segments = segment(entries.base, words, part_of(progress, 0, 2))
-    ids, rows = segments.ids, segments.rows()
-    uses = _count_uses(ids, frequencies[rows])
+    uses = _count_uses(segments.ids, frequencies[segments.rows()])
     if entries.base.layout.kind == "BPE":
         return _by_merges(entries, uses)
     ranked = [index for index in _most_used(uses) if index not in fixed]
@@ -34,8 +33,10 @@ def rank_entries(
     # The words that lose an entry turn to others, so the entries are pruned in rounds and counted again.
     for step, count in enumerate(np.geomspace(len(ranked), size - len(fixed), _PRUNING_ROUNDS + 1)[1:-1]):
         progress("training", 0.5 + 0.5 * step / _PRUNING_ROUNDS)
-        ids, rows = _segment_again(entries, words, ids, rows, sorted([*fixed, *ranked[: round(count)]]))
-        ranked = [index for index in _most_used(_count_uses(ids, frequencies[rows])) if index not in fixed]
+        kept = sorted([*fixed, *ranked[: round(count)]])
+        found = segments.keeping(kept, entries.keeping(kept), words)
+        uses = _count_uses(np.array([*kept, BARRIER], np.int32)[found.ids], frequencies[found.rows()])
+        ranked = [index for index in _most_used(uses) if index not in fixed]
     return ranked
 
 
@@ -56,15 +57,3 @@ def _by_merges(entries: BaseEntries, uses: dict[int, float]) -> list[int]:
         for each in entries.with_parts(index, ()):
             applied[each] += count  # type: ignore[assignment]
     return _most_used(dict(applied))
-
-
-def _segment_again(
-    entries: BaseEntries, words: Sequence[str], ids: I32, rows: I64, kept: list[int]
-) -> tuple[I32, I64]:
-    """Return the ids and the rows of their words, with only the `kept` entries. Most words do not change."""
-    changed = np.unique(rows[~np.isin(ids, [BARRIER, *kept])])
-    found = segment(entries.keeping(kept), [words[row] for row in changed.tolist()])
-    stays, old_ids = ~np.isin(rows, changed), np.array([*kept, BARRIER], np.int32)
-    return np.concatenate([ids[stays], old_ids[found.ids]]), np.concatenate(
-        [rows[stays], changed[found.rows()]]
-    )
