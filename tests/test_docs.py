@@ -97,6 +97,13 @@ def test_the_guide_to_comparing_measures_three_tokenizers_on_unseen_text(sample)
     assert Path("comparison", "report-terms.csv").exists()
 
 
+def test_the_guide_to_updating_keeps_every_id(sample, capsys):
+    assert "New terms that fragment" in follow("updating")
+    kept, added = capsys.readouterr().out.split()
+    assert kept == "True" and int(added) > 0
+    assert report_in("february")["corpus"]["name"] == "other.jsonl"
+
+
 def test_the_guide_to_languages_prices_each_language(empty_folder):
     published("FacebookAI/xlm-roberta-base")
     files = {

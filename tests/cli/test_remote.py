@@ -1,5 +1,6 @@
 """Test the commands against a real service that has a worker."""
 
+import json
 import os
 import re
 import shutil
@@ -142,6 +143,33 @@ def test_delete_says_what_remains_and_checks_every_id_first(remote):
     assert "`wholeword list tokenizers`" in remote("delete", corpus, "tok_" + "0" * 26).error
     assert f"Remains: {made['tokenizer_id']}  Kept" in remote("delete", corpus).output
     assert corpus not in remote("list", "corpora").output
+
+
+def test_a_check_and_terms_alone_give_the_figures_of_a_local_run(workdir, remote):
+    made = remote("train", "notes.jsonl", *SMALL, "--holdout", 0.3, "-o", "out", "--json").json
+    (workdir / "new.txt").write_text("They gave zorvatiqumab, and more zorvatiqumab at night.")
+    checks = [
+        remote("check", each, "--corpus", "new.txt", "--json") for each in ("out", made["tokenizer_id"])
+    ]
+    here, there = (json.loads(each.stdout) for each in checks)
+    assert [each.status for each in checks] == [3, 3] and here["figures"] == there["figures"]
+    assert here["new_terms"] == there["new_terms"] and here["new_terms"][0]["term"] == "zorvatiqumab"
+
+    arguments = (
+        "compare",
+        "out",
+        "general",
+        "--terms",
+        "terms.txt",
+        "--evaluate-on",
+        "notes.jsonl",
+        "--json",
+    )
+    here, there = (run(*arguments, "--focus-reference", "none").json["report"] for run in (wholeword, remote))
+    assert here["corpus"] == there["corpus"] and there["corpus"]["measured_on"] == "terms"
+    assert there["other_corpora"][0]["trained_tokenizers"] == [0], (
+        "The uploaded manifest tells of its corpus."
+    )
 
 
 @pytest.mark.parametrize(

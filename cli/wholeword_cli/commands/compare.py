@@ -116,9 +116,9 @@ def compare(
 
 
 def _result(evaluation: "wholeword.Evaluation", out: Path | None) -> Result:
-    report = evaluation.report
+    report, warnings = evaluation.report, list(evaluation.report.warnings)
     if out:
-        write_comparison(out, render_report_files(evaluation, f"Comparison on {report.corpus.name}"))
-    return Result(
-        None, report.warnings, report, costliest(evaluation.terms), out, REPORT_FILES if out else ()
-    )
+        warnings += write_comparison(
+            out, render_report_files(evaluation, f"Comparison on {report.corpus.name}")
+        )
+    return Result(None, warnings, report, costliest(evaluation.terms), out, REPORT_FILES if out else ())

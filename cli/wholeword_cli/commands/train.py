@@ -74,18 +74,21 @@ def train(
                 quiet=quiet,
             )
         elif out:
-            show_result(_train_locally(files, out, fields, report, offline, quiet), as_json)
+            show_result(
+                _train_locally(files, out, name or out.resolve().name, fields, report, offline, quiet),
+                as_json,
+            )
 
 
 def _train_locally(
-    files: list[str], out: Path, fields: dict[str, Any], report: bool, offline: bool, quiet: bool
+    files: list[str], out: Path, name: str, fields: dict[str, Any], report: bool, offline: bool, quiet: bool
 ) -> Result:
     reject_ids([files, fields])
     with local_run(offline, quiet) as shared:
-        result = wholeword.train(files, report=report, **shared, **fields)
+        result = wholeword.train(files, name=name, report=report, **shared, **fields)
     written, terms = result.files, []
     if evaluation := result.evaluation:
-        written = written | render_report_files(evaluation, out.resolve().name, result.spec, result.checks)
+        written = written | render_report_files(evaluation, name, result.spec, result.checks)
         terms = costliest(evaluation.terms)
     warnings = [*result.warnings, *write_folder(out, written)]
     return Result(result.spec, warnings, result.report, terms, out, list(written))

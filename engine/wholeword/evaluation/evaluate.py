@@ -8,6 +8,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from wholeword.cores import usable_cores
 from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.parallel import complete_sentences
@@ -26,7 +27,6 @@ from wholeword.evaluation.terms.lists import TermList
 from wholeword.evaluation.text import sampling
 from wholeword.evaluation.text.sample_text import TermText
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.native.kernels import usable_cores
 from wholeword.operations.extension.phrase_split import count_phrases
 from wholeword.progress import Progress, silent
 

@@ -17,10 +17,10 @@ from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.imports.names import NAME_FORMS
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.memory import InMemory
-from wholeword.inputs.opener import UNUSED_TERM_OPTIONS, Opener
+from wholeword.inputs.opener import UNUSED_TERM_OPTIONS, Opener, training_digests
 from wholeword.inputs.paths import path_name
 from wholeword.limits import Limits
-from wholeword.output import was_trained_on
+from wholeword.output import MANIFEST_FILE
 from wholeword.progress import Progress
 from wholeword.reading.local import check_options, find_glossary, open_corpus
 from wholeword.reading.options import ReadOptions
@@ -110,4 +110,8 @@ class LocalOpener(Opener):
         ]
 
     def was_trained_on(self, name: str, tokenizer: LoadedTokenizer, corpus: Corpus) -> bool:
-        return was_trained_on(Path(name), tokenizer.sha256, corpus.summary.digest)
+        manifest = (Path(name) if Path(name).is_dir() else Path(name).parent) / MANIFEST_FILE
+        try:
+            return corpus.summary.digest in training_digests(manifest.read_bytes(), tokenizer)
+        except OSError:
+            return False

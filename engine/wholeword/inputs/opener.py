@@ -1,5 +1,6 @@
 """This module defines how the names in a spec or a comparison become what the engine works on."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,16 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.spec import Spec
 
 UNUSED_TERM_OPTIONS = "No glossary was read, so `term_field` and `term_encoding` had no effect."
+
+
+def training_digests(manifest: bytes, tokenizer: LoadedTokenizer) -> list[str]:
+    """Return the digests of the corpora that a manifest lists, if it describes this very tokenizer."""
+    try:
+        parsed = json.loads(manifest)
+        is_its_own = parsed["files"]["tokenizer.json"]["sha256"] == tokenizer.sha256
+        return [str(corpus["digest"]) for corpus in parsed["corpora"] if is_its_own]
+    except (ValueError, KeyError, TypeError):
+        return []
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency
 from wholeword_service.database.rows import ComparisonRow, GlossaryRow, JobRow, Json
-from wholeword_service.glossaries.queries import StagedGlossary
+from wholeword_service.glossaries.staging import StagedGlossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
 from wholeword_service.names import unused_name
 from wholeword_service.renaming import input_names
 from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, Job
-from wholeword_service.tables.kinds import pack_evaluation, pack_glossary
+from wholeword_service.tables.kinds import pack_evaluation
 from wholeword_service.tokenizers.settings import pack_settings
 
 _PASTED = "Pasted terms"
@@ -38,7 +38,7 @@ def submit(scope: Scope, request: ComparisonRequest, idempotency: Idempotency | 
         session, spec = submission.session, ComparisonSpec(**request.model_dump(exclude={"name", "terms"}))
         if pasted:
             name = unused_name(session, scope, _PASTED, GlossaryRow)
-            spec.glossary = StagedGlossary(name, pasted, pack_glossary(pasted.terms)).record(session, scope)
+            spec.glossary = StagedGlossary.of(name, pasted).record(session, scope)
         corpora = submission.need_corpora([spec.corpus, spec.parallel, *spec.evaluate_on])
         submission.need_glossary(spec.glossary)
         reference = None if spec.focus_reference == NO_REFERENCE else spec.focus_reference
