@@ -53,10 +53,12 @@ def test_focus_keeps_more_nouns_whole_and_no_more_names(monkeypatch):
 def test_nouns_are_known_by_their_articles_and_their_relatives():
     texts = [
         "Der Umbruch folgt dem Tag, die Onlinehilfe der Eingabehilfe und die Datei einer Zeile.",
-        "Umbrüche, Tage und Hilfe sind als Quelldateien mit Genehmigung zu haben, sagt Hartung.",
+        "Umbrüche, Tage und Hilfe sind z. B. Quelldateien, mit Genehmigung zu haben, sagt Hartung.",
         "Wählen Sie nun. Laut Rosenberger rief Herr Landtag an, und Jutta Obermaier schrieb.",
+        "Der Mann sah Hoffmann. Frau Langzeile kam. " + "Nun geht Langzeile. " * 9,
     ]
-    expected = "umbruch tag onlinehilfe eingabehilfe datei zeile umbrüche tage hilfe quelldateien genehmigung"
+    expected = "umbruch tag onlinehilfe eingabehilfe datei zeile "
+    expected += "umbrüche tage hilfe quelldateien genehmigung mann"
     assert find_german_nouns([(in_language(texts), 0)]) == set(expected.split())
     assert not find_german_nouns([(in_language(texts, "en"), 0)])
     assert not find_german_nouns([(in_language(texts), 2**64 - 1)]), "Held-out text must not count."

@@ -35,6 +35,9 @@ ARTICLES = GERMAN_ARTICLES | _words("the a an this these any each such its no")
 PRONOUNS = _words("sie ihnen ihr")
 """Polite German writes these with a capital, but they are nobody's name."""
 
+ABBREVIATING = _words("z u")
+"""A capital after one of these and a dot is no initial: `z. B.`, `u. U.`"""
+
 EPONYMOUS = _words(
     """disease syndrome lymphoma sarcoma tumor tumour palsy anomaly test scale criteria reflex cells
     syndrom krankheit doctrine"""
@@ -47,4 +50,6 @@ PARTICLES = _words("van von der den de del della di da dos du la le al el bin ib
 NOUN_ENDINGS = tuple(
     _words("ung ungen heit heiten keit keiten schaft tion tionen tät itis ismus ämie pathie therapie")
 )
+SURNAME_ENDINGS = tuple(_words("mann berg burg bach stein feld wald thal dorf haus hausen bauer meister"))
+"""These are nouns, but a German word that ends in one is often a surname."""
 STREET_ENDINGS = ("strasse", "gasse", "allee", "straat", "gatan")

@@ -22,7 +22,7 @@ LOWER, TITLE, CAPS, INITIAL, CASELESS, DIGITS = (1 << bit for bit in range(6))
 HONORIFIC, ROLE, LOGIN, ARTICLE, PARTICLE, INFLECTED = (1 << bit for bit in range(6, 12))
 # These describe what is not a word.
 DOT, COLON, COMMA, HYPHEN, GLUE, BLANK = (1 << bit for bit in range(12, 18))
-SPACED, WORD, POSSESSIVE, EPONYMOUS, GERMAN, PRONOUN = (1 << bit for bit in range(18, 24))
+SPACED, WORD, POSSESSIVE, EPONYMOUS, GERMAN, PRONOUN, ABBREVIATING = (1 << bit for bit in range(18, 25))
 
 CAPITALIZED = TITLE | CAPS
 CUE = HONORIFIC | ROLE | LOGIN | ARTICLE | PRONOUN
@@ -44,6 +44,7 @@ _LISTS = {
     ARTICLE: cues.ARTICLES,
     GERMAN: cues.GERMAN_ARTICLES,
     PRONOUN: cues.PRONOUNS,
+    ABBREVIATING: cues.ABBREVIATING,
     PARTICLE: cues.PARTICLES,
     EPONYMOUS: cues.EPONYMOUS,
 }

@@ -61,21 +61,14 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     is_noun = contexts.as_a_noun > _WITH_ARTICLE * capitalized
     is_jargon = _ends_like(lexicon, is_proper & ~is_noun, (total > 0) & (~is_proper | is_noun))
     is_jargon |= _made_of_nouns(lexicon, is_proper & ~is_noun, is_noun)
-    is_german = is_eligible & is_titled & (contexts.as_a_german_noun > _WITH_ARTICLE * capitalized)
-    if is_german.sum() > _GERMAN_SHARE * is_noun.sum():
-        has_ending = lexicon.where(is_eligible & is_titled, german.has_noun_ending)
-        is_german |= has_ending | german.related_nouns(lexicon, is_eligible & is_titled, is_german)
-        is_proper &= ~has_ending & ~german.adjectives(lexicon, is_proper & ~is_german)
-        is_jargon |= is_german & ~is_noun
-    else:
-        is_german[:] = False
+    is_german, is_ordinary = _german_words(lexicon, contexts, is_eligible & is_titled, capitalized, is_noun)
+    is_proper &= ~is_ordinary
+    is_jargon |= is_german & ~is_noun
     is_unexplained = is_proper & ~is_noun & ~is_jargon
 
     # 2. Weigh the evidence for a name. One that is found in the first round vouches for its neighbours.
-    is_name, labelled = (
-        _inseparable(pairs, is_proper, is_german, capitalized),
-        contexts.titled + contexts.cued,
-    )
+    is_name = _inseparable(pairs, is_proper, is_german, capitalized)
+    labelled = contexts.titled + contexts.cued
     needed = np.maximum(np.where(is_titled, _AS_A_NAME, _AS_AN_ACCOUNT) * capitalized, contexts.as_a_noun)
     for _ in range(2):
         evidence = labelled + _beside(pairs, is_unexplained | (is_proper & is_name), is_jargon)
@@ -97,6 +90,22 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     is_doubtful &= ~is_identifier
     is_german &= ~is_name & ~is_identifier
     return Verdicts(is_person, is_identifier, is_doubtful, is_name & ~is_person, is_german)
+
+
+def _german_words(
+    lexicon: Lexicon, contexts: Contexts, asked: Mask, capitalized: I64, is_noun: Mask
+) -> tuple[Mask, Mask]:
+    """Mark the German nouns, and the German words whose form shows that they are no proper nouns."""
+    articles = contexts.as_a_german_noun
+    is_known = asked & (articles > _WITH_ARTICLE * capitalized)
+    if is_known.sum() <= _GERMAN_SHARE * is_noun.sum():
+        return np.zeros_like(asked), np.zeros_like(asked)
+    # Many surnames are compounds too, so the least sign of a person outweighs that.
+    may_be_name = contexts.titled + contexts.cued > articles
+    may_be_name |= lexicon.where(asked & (articles == 0), lambda word: word.endswith(cues.SURNAME_ENDINGS))
+    has_ending = lexicon.where(asked, german.has_noun_ending)
+    is_german = is_known | has_ending | german.related_nouns(lexicon, asked & ~may_be_name, is_known)
+    return is_german, has_ending | german.adjectives(lexicon, asked & ~is_german)
 
 
 def _is_street(word: str) -> bool:

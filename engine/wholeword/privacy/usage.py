@@ -71,7 +71,7 @@ def find_contexts(tokens: Tokens) -> Contexts:
     titled = titled[~has(titled, lx.LOWER) | has(titled - 1, lx.DOT | lx.COLON)]
     roles = _after(tokens, lx.ROLE, lx.COLON | lx.COMMA)
     initials = tokens.where(lx.INITIAL)
-    initials = initials[has(initials + 1, lx.DOT)]
+    initials = initials[has(initials + 1, lx.DOT) & ~has(initials - 2, lx.ABBREVIATING)]
     beside_initial = np.r_[initials - 1, initials + 2]
     cued = np.r_[
         roles[has(roles, lx.CAPITALIZED | lx.CASELESS)], beside_initial[has(beside_initial, lx.TITLE)]
