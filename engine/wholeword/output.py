@@ -78,17 +78,6 @@ def entries_file(entries: Iterable[BaseModel]) -> bytes:
     return "".join(f"{entry.model_dump_json(exclude_defaults=True)}\n" for entry in entries).encode()
 
 
-def was_trained_on(tokenizer: Path, sha256_of_definition: str, corpus_digest: str) -> bool:
-    """Say whether the manifest in the tokenizer's folder, if there is one, lists this corpus."""
-    folder = tokenizer if tokenizer.is_dir() else tokenizer.parent
-    try:
-        manifest = json.loads((folder / MANIFEST_FILE).read_bytes())
-        is_its_own = manifest["files"]["tokenizer.json"]["sha256"] == sha256_of_definition
-        return is_its_own and any(corpus["digest"] == corpus_digest for corpus in manifest["corpora"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
-
-
 def _names_aside(folder: Path, names: Sequence[str]) -> dict[str, str]:
     """Give the files one number, which shows that they belong together.
 

@@ -7,12 +7,10 @@ from typing import get_args
 
 import orjson
 
-from wholeword.corpus.glossary import Term
 from wholeword.evaluation.privacy.risk import risk_key
 from wholeword.evaluation.report import AuditFlag, EntryRow, Evaluation, TermRow
 from wholeword.formats.encoding.pieces import piece_text
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.sharing.entries import entries_of
 from wholeword.training.vocabulary import Merge
 from wholeword_service.tables.stored import Fields, TableKind, pack
 
@@ -80,13 +78,6 @@ def pack_entries(entries: Sequence[EntryRow]) -> bytes:
     return pack(map(EntryRow.__pydantic_serializer__.to_json, entries))
 
 
-def pack_glossary(terms: Sequence[Term]) -> bytes:
-    return pack(
-        orjson.dumps({"id": index, "text": term.text, "category": term.category})
-        for index, term in enumerate(terms)
-    )
-
-
 def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
     """Pack the learned merges with their counts and scores.
 
@@ -96,10 +87,6 @@ def pack_merge_figures(merges: Iterable[Merge]) -> bytes:
         orjson.dumps((left, right, result, int(occurrences), float(score)))
         for left, right, result, occurrences, score in merges
     )
-
-
-def pack_imported_entries(tokenizer: LoadedTokenizer) -> bytes:
-    return pack(entry.model_dump_json().encode() for entry in entries_of(tokenizer))
 
 
 def merges_from(tokenizer: LoadedTokenizer, learned: Sequence[Merge]) -> Iterator[Fields]:
