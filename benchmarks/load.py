@@ -24,10 +24,11 @@ from typing import Any, NamedTuple
 
 from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts
+from benchmarks.memory import print_api_memory, print_training_memory
 from benchmarks.starvation import print_starvation
 
 CLIENTS, JOBS = 50, 100
-_PARTS = ("clients", "jobs", "starvation")
+_PARTS = ("clients", "jobs", "starvation", "memory")
 _PAUSES = (0.0, 0.5)
 
 Request = tuple[str, str, str | None]
@@ -166,6 +167,10 @@ def main() -> None:
             print_load(set_up, parts, arguments.corpus, arguments.seconds)
         if "starvation" in parts:
             print_starvation(set_up, arguments.seconds)
+        if "memory" in parts:
+            print_api_memory(set_up, arguments.corpus)
+    if "memory" in parts:
+        print_training_memory()
 
 
 if __name__ == "__main__":
