@@ -15,6 +15,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from wholeword.cores import cap_library_threads
 from wholeword.errors import SpecError
 from wholeword_cli.arguments.help import PlainCommand
 from wholeword_cli.display.errors import report_errors
@@ -123,6 +124,7 @@ def run(arguments: Sequence[str]) -> None:
             raise SpecError(
                 "An argument is empty.", "Check that the shell variable which it came from is set."
             )
+        cap_library_threads()
         build_app(arguments[:1])(list(arguments), prog_name="wholeword")
 
 

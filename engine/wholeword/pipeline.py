@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from wholeword.corpus.counting.budget import describe_dropped
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.holdout import held_out_documents
@@ -69,6 +70,7 @@ def run_training(
     # 4. Measure it, and describe the run in the manifest and the model card.
     warnings = [*inputs.warnings, *references.warnings, *trained.vocabulary.warnings]
     warnings += [*bundle.warnings, *trained.warnings]
+    warnings += describe_dropped([text.counts for text in trained.texts], spec)
     warnings += screen.warnings(partial(_entry_texts, trained.tokenizer))
     # A report says which of these terms matter. Trimming promises no entries, and has its own warning.
     if not report and operation.learns_entries and (split := len(trained.vocabulary.term_reasons)):

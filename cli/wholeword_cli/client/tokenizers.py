@@ -97,7 +97,7 @@ class Tokenizers(MeasuredCollection[Tokenizer]):
         return self._rows(Merge, "POST", self._path(id, "merges", "search"), query, limit)
 
     def encode(self, id: str, text: str, **options: Any) -> Encoded:
-        """Tokenize a text. `options` are `add_special_tokens` and `sample`, as in `EncodeRequest`."""
+        """Tokenize a text. `options` are `add_special_tokens`, `sample` and `ids_only`."""
         request = validate_fields(EncodeRequest, {"text": text, **options})
         return self._connection.call(Encoded, "POST", self._path(id, "encode"), json=request)
 
