@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.rows import CorpusRow, InputRow, JobRow, ResourceRow
+from wholeword_service.database.spare_space import using_spare_space
 from wholeword_service.jobs import states
 from wholeword_service.names import TABLES, table_of
 from wholeword_service.schemas.common import Deletion, Remnant, ResourceKind
@@ -30,6 +31,11 @@ _DELAYED = "The corpus is deleted. The storage does not answer; its files go as 
 
 
 def delete_resource(scope: Scope, table: type[ResourceRow], resource_id: str) -> Deletion:
+    with using_spare_space(scope.backend):
+        return _delete(scope, table, resource_id)
+
+
+def _delete(scope: Scope, table: type[ResourceRow], resource_id: str) -> Deletion:
     with scope.changing() as session:
         row = resources.find(session, scope, table, resource_id, lock=True)
         cancelled = _stop_jobs(session, row)

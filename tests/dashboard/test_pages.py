@@ -380,6 +380,42 @@ def test_a_comparison_follows_renames_and_keeps_what_is_deleted(page, service, s
     assert f"{made['name']} (" in made["verdict"]
 
 
+def open_result(page):
+    """Wait for the job that a form started, and open its result."""
+    page.wait_for_url(re.compile("/(jobs|comparisons)/"))
+    link = page.get_by_role("link", name="See the result")
+    expect(link.or_(page.get_by_role("navigation", name="Sections"))).to_be_visible(timeout=120_000)
+    if link.is_visible():
+        link.click()
+
+
+def test_pasted_terms_are_compared_with_no_corpus(page, stored):
+    page.goto(f"/compare?tokenizer={stored.plain}")
+    page.get_by_label("Terms", exact=True).fill("naloxone\n\nheart failure\n1,3-butadiene\n")
+    click(page, "Start comparing")
+    open_result(page)
+    expect(page.get_by_role("heading", name="Cuts these terms better")).to_be_visible()
+    click(page, "Terms", "link")
+    assert sorted(terms_in(page)) == ["1,3-butadiene", "heart failure", "naloxone"]
+
+
+def test_new_text_is_checked_from_a_tokenizers_page(page, service, stored):
+    text = f"They gave zorvatiqumab, and more zorvatiqumab at night. {MARKUP}".encode()
+    corpus = service.http.upload("corpora", text, "March.txt")["id"]
+    page.goto(f"/tokenizers/{stored.plain}/check")
+    page.get_by_label("Corpus", exact=True).select_option(corpus)
+    click(page, "Start checking")
+    open_result(page)
+    expect(page.get_by_role("heading", name="moved past a threshold")).to_be_visible()
+    assert downloaded(page, "save them as a glossary").read_text() == "zorvatiqumab\n"
+    click(page, "Extend it on this text", "link")
+    expect(page.get_by_label("Base", exact=True)).to_have_value(stored.plain)
+    assert "Failed" in service.http.get(f"/tokenizers/{stored.plain}/check").text
+    assert "No figures were recorded" in service.http.get(f"/tokenizers/{stored.base}/check").text
+    refused = service.http.post("/v1/checks", json={"tokenizer": stored.base, "corpus": corpus})
+    assert "No figures were recorded" in refused.json()["message"]
+
+
 def test_a_baseline_that_was_fetched_by_name_has_dependents(service, stored):
     assert f"/tokenizers/{stored.wordpiece}" in service.http.get(f"/dependents/{stored.base}").text
 

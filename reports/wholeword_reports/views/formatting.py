@@ -8,7 +8,7 @@ from functools import cache
 from markupsafe import Markup, escape
 from pydantic import BaseModel
 
-from wholeword.corpus.languages import UNKNOWN_LANGUAGE, language_code
+from wholeword.corpus.languages import UNKNOWN_LANGUAGE, named_languages
 
 MISSING = "–"
 
@@ -98,10 +98,8 @@ def language_name(code: str) -> str:
 
 
 @cache
-def _language_names() -> dict[str | None, str]:
-    import pycld2
-
-    return {language_code(code): name.replace("_", " ").title() for name, code in reversed(pycld2.LANGUAGES)}
+def _language_names() -> dict[str, str]:
+    return dict(reversed(named_languages()))
 
 
 def spec_json(spec: BaseModel) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
-from wholeword.formats.encoding import explain, pieces, sampling
+from wholeword.formats.encoding import explain, pieces
 from wholeword.formats.imports.load import import_tokenizer
+from wholeword.inputs.opener import training_digests
 from wholeword.operations.operation import short_size
+from wholeword.output import MANIFEST_FILE
 from wholeword.reading.source import Source
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
@@ -22,8 +24,6 @@ from wholeword_service.schemas import (
     Decoded,
     DecodeRequest,
     Deletion,
-    Encoded,
-    EncodeRequest,
     Explanation,
     ImportOptions,
     ImportRequest,
@@ -50,7 +50,10 @@ def import_files(
 ) -> Tokenizer:
     name = options.name or options.repository or sources[0].name
     files = {source.name: source.path.read_bytes() for source in sources}
-    staged = StagedTokenizer.imported(import_tokenizer(name, files))
+    tokenizer = import_tokenizer(name, files)
+    staged = StagedTokenizer.imported(tokenizer)
+    # A comparison must recognise the training text of a tokenizer that was trained elsewhere.
+    staged.details["corpus_digests"] = training_digests(files.get(MANIFEST_FILE, b""), tokenizer)
     with scope.changing() as session:
         if not (options.name or options.repository):
             name = unused_name(session, scope, _default_name(name, staged.details), TokenizerRow)
@@ -126,17 +129,6 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
             member.external_attr = 0o644 << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED, 1)
     return buffer.getvalue()
-
-
-def encode(scope: Scope, tokenizer_id: str, request: EncodeRequest) -> Encoded:
-    tokenizer = open_tokenizer(scope, tokenizer_id)
-    limits = scope.backend.limits
-    if len(request.text.encode(errors="replace")) > limits.max_encode_bytes:
-        raise limits.exceeded("max_encode_bytes", "The text is too long", "Send it in parts")
-    text, add_special_tokens = request.text, request.add_special_tokens
-    if request.sample is not None:
-        return sampling.sample(tokenizer, text, request.sample, add_special_tokens=add_special_tokens)
-    return pieces.encode(tokenizer, text, add_special_tokens=add_special_tokens)
 
 
 def decode(scope: Scope, tokenizer_id: str, request: DecodeRequest) -> Decoded:

@@ -24,6 +24,11 @@ export class RequestError extends Error {
     this.notice = notice;
   }
 
+  // An error that blames a field would only come again.
+  offerRetry(retry) {
+    if (!this.notice.dataset.fields) this.notice.append(button("Try again", retry));
+  }
+
   // `fields` are the names or values of the controls that are at fault.
   static of(message, fix, ...fields) {
     const lines = [element("p", {}, element("strong", {}, message)), element("p", {}, fix)];
@@ -88,7 +93,7 @@ export function refresher(region, load, after = () => {}) {
       } catch (error) {
         if (!(error instanceof RequestError)) throw error;
         failure = error;
-        error.notice.append(button("Try again", refresh));
+        error.offerRetry(refresh);
         region.replaceChildren(error.notice);
       }
     }

@@ -82,7 +82,8 @@ export function startUploader(uploader, onUploaded) {
     [sending.hidden, input.disabled] = [true, false];
     markInvalid(options, failure);
     if (!failure) return;
-    failure.notice.append(button("Try again", upload), button("Cancel this upload", () => takeFiles([])));
+    failure.offerRetry(upload);
+    failure.notice.append(button("Cancel this upload", () => takeFiles([])));
     previewColumns(failure.notice, files[0]);
   }
 
