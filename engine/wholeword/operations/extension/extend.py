@@ -114,6 +114,12 @@ def extend_tokenizer(
         first = additions[: max(0, size - base.tokenizer.tokenizer.get_vocab_size())]
         return grow(base.tokenizer, first, **parts(first))
 
+    if len(additions) < spec.new_tokens:
+        remedy = "Keep the words that were dropped" if words.counts.dropped_words else "Add text"
+        warnings.append(
+            f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
+            f"the text holds no more that it would use. {remedy}, or ask for fewer."
+        )
     vocabulary = _vocabulary(base, extended, additions, reasons, spec, balance, warnings)
     return Trained(recorded, spec, extended, vocabulary, texts, smaller)
 
@@ -194,11 +200,6 @@ def _vocabulary(
     layout, fixed = extended.layout, next_id(base.tokenizer)
     by_id = {index: entry for entry, index in layout.vocab.items()}
     old_merges = [Merge(*pair, layout.joined(*pair), 0, 0.0) for pair in base.layout.merges]
-    if len(additions) < spec.new_tokens:
-        warnings.append(
-            f"{len(additions):,} of the {spec.new_tokens:,} entries asked for were added, because "
-            "the text holds no more that it would use. Add text, or ask for fewer."
-        )
     return Vocabulary(
         entries=[by_id.get(index, "") for index in range(fixed + len(additions))],
         fixed=fixed,
