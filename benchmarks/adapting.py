@@ -1,6 +1,6 @@
 """Extend a model's tokenizer, fit the model to it, and print the time and the checks.
 
-    python -m benchmarks.adapting MODEL TRAIN [--new-tokens N] [--general FILE] [--light-training]
+    python -m benchmarks.adapting MODEL TRAIN [--new-tokens N] [--phrases X] [--general FILE] [--light-training]
 
 The checks are those of `wholeword adapt`, on documents that are held out from the fit.
 """
@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("train", type=Path)
     parser.add_argument("--new-tokens", type=int, default=1000)
+    parser.add_argument("--phrases", type=float, default=0)
     parser.add_argument("--general", type=Path, nargs="*", default=[])
     parser.add_argument("--light-training", action="store_true")
     options = parser.parse_args()
@@ -26,7 +27,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         tokenizer, model = Path(name, "tokenizer"), Path(name, "model")
         wholeword.train(
-            options.train, tokenizer, extend=options.model, new_tokens=options.new_tokens, report=False
+            options.train, tokenizer, extend=options.model, new_tokens=options.new_tokens, phrases=options.phrases, report=False
         )
         started = time.perf_counter()
         result = wholeword.adapt(

@@ -14,7 +14,7 @@ from wholeword.adaptation.model.saving import save_model
 from wholeword.adaptation.model.special_ids import renumber_special_tokens
 from wholeword.adaptation.options import AdaptOptions
 from wholeword.adaptation.result import ADAPTATION_FILE, Adaptation
-from wholeword.adaptation.texts import Texts
+from wholeword.adaptation.texts import Passages
 from wholeword.formats.id_map import is_trimmed, keeps_ids, map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.staging import staged_folder
@@ -30,7 +30,7 @@ def adapt_model(
     model: str,
     tokenizer: LoadedTokenizer,
     out: Path,
-    texts: Texts | None = None,
+    texts: Passages | None = None,
     options: AdaptOptions | None = None,
     progress: AdaptProgress = lambda stage, done: None,
 ) -> Adaptation:
@@ -38,7 +38,7 @@ def adapt_model(
     options = options or AdaptOptions()
     choose_device(options.device)
     with staged_folder(out) as folder:
-        adaptation = _adapt(model, tokenizer, folder, texts or Texts(), options, progress)
+        adaptation = _adapt(model, tokenizer, folder, texts or Passages(), options, progress)
         (folder / ADAPTATION_FILE).write_text(adaptation.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return adaptation
 
@@ -47,7 +47,7 @@ def _adapt(
     model: str,
     tokenizer: LoadedTokenizer,
     folder: Path,
-    texts: Texts,
+    texts: Passages,
     options: AdaptOptions,
     progress: AdaptProgress,
 ) -> Adaptation:

@@ -23,8 +23,8 @@ _PASSAGE = re.compile(r".{1,1000}(?=\s|\Z)|.{1,1000}", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Texts:
-    """Each list holds passages. Those for training are in random order."""
+class Passages:
+    """The passages for training are in random order."""
 
     training: list[str] = field(default_factory=list)
     measured: list[str] = field(default_factory=list)
@@ -33,12 +33,12 @@ class Texts:
     warnings: list[str] = field(default_factory=list)
 
 
-def split_texts(train_on: Corpus | None, corpus: Corpus | None, general: Corpus | None, seed: int) -> Texts:
+def split_texts(train_on: Corpus | None, corpus: Corpus | None, general: Corpus | None, seed: int) -> Passages:
     given = [each for each in (train_on, corpus, general) if each]
     warnings = [warning for each in given for warning in each.summary.warnings]
     measured, other = (first_passages(_documents(each)) for each in (corpus, general))
     if train_on is None:
-        return Texts([], measured, other, "corpus" if corpus else None, warnings)
+        return Passages([], measured, other, "corpus" if corpus else None, warnings)
 
     count, threshold = train_on.summary.documents, 0
     if corpus is None and count >= FEWEST_DOCUMENTS:
@@ -55,8 +55,8 @@ def split_texts(train_on: Corpus | None, corpus: Corpus | None, general: Corpus 
             f"{shared:,} of the documents in `train_on` are also measured on, so fitting left them out."
         )
     if measured:
-        return Texts(training, measured, other, "corpus" if corpus else "held_out", warnings)
-    return Texts(training, first_passages(_documents(train_on)), other, "training_text", warnings)
+        return Passages(training, measured, other, "corpus" if corpus else "held_out", warnings)
+    return Passages(training, first_passages(_documents(train_on)), other, "training_text", warnings)
 
 
 def first_passages(texts: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from wholeword.adaptation.checks.running import is_causal
 from wholeword.adaptation.fitting.summary import AdaptProgress
 from wholeword.adaptation.model.loading import Source
 from wholeword.adaptation.model.placement import placed
-from wholeword.adaptation.texts import Texts
+from wholeword.adaptation.texts import Passages
 from wholeword.errors import SpecError
 from wholeword.formats.loaded import LoadedTokenizer
 
@@ -26,7 +26,7 @@ class Examination:
         source: Source,
         new: LoadedTokenizer,
         mapped: Mapping[int, list[int]],
-        texts: Texts,
+        texts: Passages,
         device: str | None,
         progress: AdaptProgress,
     ) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from random import Random
 
 from wholeword.adaptation.checks.figures import Change
-from wholeword.adaptation.texts import Texts
+from wholeword.adaptation.texts import Passages
 from wholeword.formats.loaded import LoadedTokenizer, encode_texts
 
 MEASURED_BYTES = 20_000
@@ -38,7 +38,7 @@ class Material:
 
 
 def choose_material(
-    texts: Texts, new: LoadedTokenizer, old: LoadedTokenizer, mapped: Mapping[int, list[int]]
+    texts: Passages, new: LoadedTokenizer, old: LoadedTokenizer, mapped: Mapping[int, list[int]]
 ) -> Material:
     (before, _), (after, used) = (_count_tokens(each, texts.measured) for each in (old, new))
     candidates = _whole_entries(new, old, mapped)

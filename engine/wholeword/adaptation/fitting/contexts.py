@@ -99,6 +99,11 @@ class Contexts:
             self.aligner, [[before + opening, closing + after] for opening, closing in parts]
         )
 
+    def first_piece(self, token: int) -> int | None:
+        """Return the new id of the token's first old piece, if the new vocabulary still has that."""
+        found: int | None = self.aligner.new.token_to_id(str(self.aligner.old.id_to_token(self.pieces[token][0])))
+        return found
+
     def in_text(self, token: int, index: int, rng: Random) -> Mention:
         """Return the token's mention of that number, or put the token into a frame if the text lacks it."""
         mentions = self.found[token]

@@ -7,7 +7,7 @@ from typing import Any
 
 from wholeword.adaptation.fitting.alignment import Aligner
 from wholeword.adaptation.fitting.contexts import find_contexts
-from wholeword.adaptation.fitting.input_rows import fit_input_rows
+from wholeword.adaptation.fitting.input_rows import fit_input_rows, refine_input_rows
 from wholeword.adaptation.fitting.light_training import train_lightly
 from wholeword.adaptation.fitting.network import Network, OriginalRows
 from wholeword.adaptation.fitting.output_rows import fit_output_rows
@@ -24,6 +24,7 @@ __all__ = ["OriginalRows", "fit_rows"]
 
 _FINDING = "finding the new tokens in the text"
 _INPUT_ROWS = "teaching the model to read them"
+_REFINING = "teaching it what they mean"
 _PREDICTIONS = "recording its predictions"
 _OUTPUT_ROWS = "teaching it to write them"
 _LIGHT_TRAINING = "training the network lightly"
@@ -63,13 +64,16 @@ def fit_rows(
     mask_token = special_token_roles(new).get("mask_token") if network.task == "masked" else None
     mask_id = new.tokenizer.token_to_id(mask_token) if mask_token else None
     writes = (network.task == "causal" or mask_id is not None) and untied == was_tied
-    costs = {_FINDING: 1, _INPUT_ROWS: 7} | ({_PREDICTIONS: 7, _OUTPUT_ROWS: 1} if writes else {})
+    costs = {_FINDING: 1, _INPUT_ROWS: 7} | ({_REFINING: 8} if network.task == "causal" else {})
+    costs |= {_PREDICTIONS: 7, _OUTPUT_ROWS: 1} if writes else {}
     schedule = Schedule(costs | ({_LIGHT_TRAINING: 45} if light_training else {}), seconds, progress)
 
     # 2. Fit the input rows, and then the output rows on the states that those give.
     aligner = Aligner(new.tokenizer, old.tokenizer)
     contexts = find_contexts(aligner, pieces, passages, chat_frame(old), schedule.start(_FINDING))
     fit_input_rows(network, contexts, rng, schedule.start(_INPUT_ROWS))
+    if _REFINING in costs:
+        refine_input_rows(network, contexts, rng, schedule.start(_REFINING))
     if writes:
         predictions = record_predictions(network, contexts, mask_id, rng, schedule.start(_PREDICTIONS))
         fit_output_rows(network, contexts, predictions, rng, schedule.start(_OUTPUT_ROWS))

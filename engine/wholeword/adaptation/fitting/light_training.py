@@ -29,8 +29,10 @@ _TEXT_CHARACTERS = 500
 _CHAT_SHARE = 0.25
 _RANK = 16
 _ADAPTER_RATE = 3e-4
-_ROW_RATE = 0.02
-"""This is a share of the rows' standard deviation."""
+_INPUT_RATE, _OUTPUT_RATE = 0.005, 0.001
+"""These are shares of the rows' standard deviation. A small step of an output row moves its logit far."""
+_OUTPUT_EPSILON = 0.001 * input_rows.LOSS_SCALE
+"""A rare token's row gets a faint push down at every step, which Adam would otherwise enlarge to a full step."""
 
 
 class Adapters:
@@ -90,13 +92,18 @@ def train_lightly(
     tokens, adapters = list(contexts.pieces), Adapters(network, rng.getrandbits(32))
     inputs = TrainedRows(network.table, tokens)
     tables, loss = [inputs], _state_loss(network, adapters, inputs)
+    groups = [
+        {"params": [each for pair in adapters.factors.values() for each in pair], "lr": _ADAPTER_RATE},
+        {"params": [inputs.rows], "lr": _INPUT_RATE * inputs.rows.std().item()},
+    ]
     if network.task == "causal":
-        tables.append(outputs := TrainedRows(network.model.get_output_embeddings().weight, tokens))
+        # An old token is now rarer by as much as it opened new ones, so its output row must change too.
+        openers = {it for it in map(contexts.first_piece, tokens) if it is not None} - set(tokens)
+        outputs = TrainedRows(network.model.get_output_embeddings().weight, [*tokens, *sorted(openers)])
+        tables.append(outputs)
+        rate = _OUTPUT_RATE * outputs.rows.std().item()
+        groups.append({"params": [outputs.rows], "lr": rate, "eps": _OUTPUT_EPSILON})
         loss = _prediction_loss(network, adapters, inputs, outputs, new, old)
-    groups = [{"params": [each.rows], "lr": _ROW_RATE * each.rows.std().item()} for each in tables]
-    groups.append(
-        {"params": [each for pair in adapters.factors.values() for each in pair], "lr": _ADAPTER_RATE}
-    )
     optimizer = torch.optim.Adam(groups)
     rates, texts = (
         [group["lr"] for group in groups],

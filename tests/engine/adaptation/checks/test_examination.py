@@ -14,7 +14,7 @@ from wholeword.adaptation.checks.running import Runner
 from wholeword.adaptation.checks.verdict import judge
 from wholeword.adaptation.fitting.contexts import FRAMES, QUESTIONS
 from wholeword.adaptation.model.loading import load_model
-from wholeword.adaptation.texts import Texts
+from wholeword.adaptation.texts import Passages
 from wholeword.formats.id_map import map_ids
 
 GPT2 = "distilbert/distilgpt2"
@@ -38,7 +38,7 @@ def extended():
 
 def check_unchanged(model, new, passages):
     """Test a model against itself, on the terms and sentences that `new` would change."""
-    source, texts = load_model(str(model)), Texts(measured=passages, measured_on="corpus")
+    source, texts = load_model(str(model)), Passages(measured=passages, measured_on="corpus")
     examination = Examination(source, source.tokenizer, {}, texts, "cpu", lambda stage, done: None)
     examination.material = choose_material(texts, new, source.tokenizer, map_ids(new, source.tokenizer))
     return examination.compare_with(examination.probe_original())
@@ -110,7 +110,7 @@ def test_a_chat_model_is_asked_through_its_template_and_keeps_its_settings(tmp_p
 
 def test_terms_come_from_the_measured_text_first_and_are_whole_only_in_the_new_tokenizer(with_drugs):
     old = published(GPT2)
-    material = choose_material(Texts(measured=ORDERS[:2]), with_drugs, old, map_ids(with_drugs, old))
+    material = choose_material(Passages(measured=ORDERS[:2]), with_drugs, old, map_ids(with_drugs, old))
     assert sorted(material.terms[:2]) == [" naloxone", " warfarin"] and material.terms_in_text == 2
     assert {f" {drug}" for drug in DRUGS} <= set(material.terms)
     assert {len(ids) for ids in term_ids(with_drugs, material.terms)} == {1}
@@ -120,7 +120,7 @@ def test_terms_come_from_the_measured_text_first_and_are_whole_only_in_the_new_t
 def test_terms_are_found_in_a_script_without_spaces():
     notes = [f"{at}，糖尿病，高血压。" for at in range(20)]
     new = run_spec(notes, extend=small("bpe"), new_tokens=40).tokenizer
-    material = choose_material(Texts(measured=notes), new, small("bpe"), map_ids(new, small("bpe")))
+    material = choose_material(Passages(measured=notes), new, small("bpe"), map_ids(new, small("bpe")))
     assert {"糖尿病", "高血压"} <= set(material.terms[: material.terms_in_text])
 
 

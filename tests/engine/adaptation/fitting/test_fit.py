@@ -106,6 +106,19 @@ def test_states_come_nearer_to_the_original_and_old_weights_stay(architecture):
     assert report.output_rows_fitted == architecture.endswith(("LM", "LMHeadModel"))
 
 
+def test_refining_brings_the_predictions_after_a_term_nearer_to_the_original(monkeypatch):
+    model, old, new = tiny("GPT2LMHeadModel")
+    terms = [new.tokenizer.decode([token]).strip() for token in range(400, 420)]
+
+    def error(rounds):
+        monkeypatch.setattr(input_rows, "ROUNDS", 2)
+        monkeypatch.setattr(input_rows, "REFINING_ROUNDS", rounds)
+        fitted = adapted(model, old, new)[1]
+        return model.lm_head(term_states(fitted, new, terms) - term_states(model, old, terms)).norm()
+
+    assert error(6) < 0.9 * error(0)
+
+
 @torch.no_grad()
 def log_probability(model, tokenizer, prompt, terms):
     """Return the mean log probability of each term after the prompt, which may name it."""
@@ -115,6 +128,7 @@ def log_probability(model, tokenizer, prompt, terms):
 
 def test_a_real_model_learns_to_expect_a_term_that_it_has_just_read(monkeypatch):
     monkeypatch.setattr(input_rows, "ROUNDS", 6)
+    monkeypatch.setattr(input_rows, "REFINING_ROUNDS", 1)
     monkeypatch.setattr(output_rows, "STEPS", 60)
     monkeypatch.setattr(predictions, "_OWN_TEXTS", 2)
     monkeypatch.setattr(predictions, "FEWEST_REPEATS_PER_ROUND", 48)

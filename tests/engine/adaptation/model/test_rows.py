@@ -8,7 +8,7 @@ from wholeword.adaptation.adapt import adapt_model
 from wholeword.adaptation.model.loading import load_model
 from wholeword.adaptation.model.rows import is_tied, move_rows, untie
 from wholeword.adaptation.model.saving import save_model
-from wholeword.adaptation.texts import Texts
+from wholeword.adaptation.texts import Passages
 from wholeword.formats.encoding.pieces import piece_bytes
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
@@ -60,7 +60,7 @@ def test_a_wholly_new_vocabulary_of_another_family(tmp_path):
     config = transformers.BertConfig(vocab_size=600, pad_token_id=3, **TINY)
     old = save_tiny(tmp_path / "old", transformers.BertForMaskedLM, config, small("wordpiece"))
     tokenizer = LoadedTokenizer("new", small("bpe").definition, {"pad_token": "<|endoftext|>"})
-    result = adapt_model(str(tmp_path / "old"), tokenizer, tmp_path / "new", Texts(measured=NOTES))
+    result = adapt_model(str(tmp_path / "old"), tokenizer, tmp_path / "new", Passages(measured=NOTES))
     assert (result.extends, result.tied, result.bits_per_byte_after) == (False, True, None)
     assert result.checks.kind == "encoder"
     new = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path / "new")
