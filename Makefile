@@ -14,8 +14,9 @@ test: dev
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Kernels do not check their indexes, so their tests run again with Numba's checks compiled in.
+# One process compiles each kernel once, and collecting only these files spares it importing torch.
 test-bounds: dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m kernel --numprocesses 2 --dist loadfile tests/engine $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m kernel $$(grep -rl --include='*.py' pytest.mark.kernel tests) $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

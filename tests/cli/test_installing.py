@@ -16,6 +16,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.commands import NO_DOWNLOADS, clean_environment, run_process
+from support.environments import ENVIRONMENTS, installed
 from support.servers import Process, find_program, wait_for
 from wholeword.native.kernel_cache import cache_folders
 
@@ -76,7 +77,14 @@ def install(requirement, folder):
 
 @pytest.mark.parametrize("requirement", [wheel, git_url])
 def test_serve_and_train_do_the_main_job(requirement, source, workdir):
-    command = install(requirement(source, workdir), workdir / "environment")
+    do_the_main_job(install(requirement(source, workdir), workdir / "environment"), workdir)
+
+
+def test_the_newest_python_does_the_main_job(workdir):
+    do_the_main_job(installed(ENVIRONMENTS / "newest-python/bin/wholeword"), workdir)
+
+
+def do_the_main_job(command, workdir):
     environment = clean_environment(
         NUMBA_CACHE_DIR=str(cache_folders()[0]),
         WHOLEWORD_OFFLINE="1",
