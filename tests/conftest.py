@@ -11,6 +11,10 @@ settings.load_profile("seeded")
 
 # The tests keep every core busy, so the threads of torch and OpenBLAS would only wait for each other.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Without keys, the S3 library asks the cloud's instance-metadata address for them. With these it never does.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(AWS_ACCESS_KEY_ID="dummy", AWS_SECRET_ACCESS_KEY="dummy-secret")
 # Each full collection walks torch, transformers and the merges of every large tokenizer that is kept.
 gc.set_threshold(200_000)
 

@@ -122,7 +122,7 @@ def test_three_tokenizers_are_ranked_and_unknown_tokens_win_nothing():
     assert report.verdict.startswith("Ranked by tokens: short (2), middle (4), long (8). ")
     assert summarize(report).headline == "Best by tokens: short, then middle, then long"
     report = evaluate([tokenizers[0], small("bpe"), small("bpe")], [], corpus_of(["ö ü"])).report
-    assert summarize(report).headline == "Best by tokens: bpe, level with bpe, then long"
+    assert summarize(report).headline == "Best by tokens: bpe, level with bpe, then long (loses text)"
     assert "long (2, but 100.0% are unknown)" in report.verdict
 
 

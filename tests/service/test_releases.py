@@ -77,6 +77,7 @@ REMOVE = object()
             [{"type": "string"}, {"type": "null"}],
             "another type",
         ),
+        ((*SCHEMAS, "ComparisonSpec", "properties", "baselines"), REMOVE, ".spec.baselines is gone"),
         ((*SCHEMAS, "Job", "properties", "status", "enum"), ["queued"], "has lost values"),
         ((*SCHEMAS, "EncodeRequest", "required"), ["text", "sample"], "sample has become required"),
         ((*SCHEMAS, "EncodeRequest", "properties", "text", "maxLength"), 9, "text accepts less"),

@@ -122,7 +122,7 @@ class _Documents:
 
     def _compare(self, place, old, new, is_request):
         """Each shape that the sender may send must fit one that the receiver expects."""
-        olds, news = _shapes(self._old, old), _shapes(self._new, new)
+        olds, news = _shapes(self._old, old), _shapes(self._new, new if is_request else _known_models(old, new))
         pairs = (
             [[(o, n) for n in news] for o in olds] if is_request else [[(o, n) for o in olds] for n in news]
         )
@@ -173,6 +173,13 @@ def _shapes(document, schema):
     if "$ref" in schema:
         return _shapes(document, document["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
     return [shape for each in schema.get("anyOf", ()) for shape in _shapes(document, each)] or [schema]
+
+
+def _known_models(old, new):
+    """Leave out the models that a union of models has gained. Each comes with a new kind of job."""
+    models = old.get("anyOf", [])
+    is_wider = len(models) > 1 and all("$ref" in it and it in new.get("anyOf", ()) for it in models)
+    return {"anyOf": [it for it in new["anyOf"] if it in models or "$ref" not in it]} if is_wider else new
 
 
 def _values(schema):

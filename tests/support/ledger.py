@@ -19,7 +19,8 @@ from support.service import TERMS, json_lines, refusal
 from wholeword_service.database import rows
 
 SECRET = "Quixotica"
-NOTES = json_lines(f"{SECRET}: {note}" for note in clinical_notes(100))
+# The repeated words give an extension some phrases to learn.
+NOTES = json_lines(f"{SECRET}: {note} Seen on the ward by the team." for note in clinical_notes(100))
 TIMEOUT_SECONDS = 300
 
 _FINAL_EVENTS = ("succeeded", "failed", "cancelled")

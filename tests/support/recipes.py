@@ -32,7 +32,7 @@ RECIPES = {
     },
     "like": Recipe({**_TRAINING, "like": BASE, "vocab_size": 420}),
     "trim": Recipe({**_TRAINING, "trim": BASE, "vocab_size": 400}),
-    "phrase extension": Recipe({**_TRAINING, "extend": BASE, "new_tokens": 40, "phrases": 0.5}),
+    "phrase extension": Recipe({**_TRAINING, "extend": BASE, "new_tokens": 80, "phrases": 1, "focus": 0}),
     "check": Recipe({"tokenizer": BASE}, "check", "checks", "comparisons", ("evaluating",)),
     "advice": Recipe(
         {"models": [BASE], "new_tokens": [40], "focus_reference": "none"},

@@ -7,7 +7,7 @@ from functools import partial
 
 from wholeword.advice.building import Builder
 from wholeword.advice.commands import Source
-from wholeword.advice.measuring import HeldOutText, Measured
+from wholeword.advice.measuring import FEWEST_DOCUMENTS, HeldOutText, Measured
 from wholeword.advice.options import Fields, ModelFigures, Trial, count_trials, try_options
 from wholeword.advice.result import Advice, Option
 from wholeword.advice.rule import RULE, recommend
@@ -17,7 +17,6 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.holdout import holdout_threshold
 from wholeword.errors import FetchError, SpecError, TokenizerError
-from wholeword.evaluation.metrics.figures import FEWEST_FOR_INTERVAL
 from wholeword.evaluation.names import distinct
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.opener import Opener
@@ -29,6 +28,9 @@ from wholeword.spec import NO_REFERENCE, Spec
 _MAX_HOLDOUT = 0.5
 _ENOUGH_BYTES, _ENOUGH_DOCUMENTS = 1_500_000, 100
 """Dozens of tokenizers encode the held-out text, so it is smaller than that of a training run."""
+_PHRASES_NOTE = (
+    "Not every program runs phrases: llama.cpp often does not, nor `AutoTokenizer` beside a Qwen model."
+)
 _TOKENS_NOTE = "Fewer tokens make a model cheaper and let more text fit, but they do not make it better."
 
 
@@ -59,7 +61,7 @@ def run_advice(
     opened = ({reference_name: reference} if reference else {}) | models
     builder = Builder(replace(inputs, open_tokenizer=opened.__getitem__), count)
     options: list[Option] = []
-    notes = [f"Jargon means: {held_out.jargon_rule}", _TOKENS_NOTE, TRAINING_NOTE]
+    notes = [f"What counts as jargon: {held_out.jargon_rule}", _TOKENS_NOTE, TRAINING_NOTE]
     for index, (model, base) in enumerate(models.items()):
         steps = _Steps(progress, index, len(models), count_trials(spec))
         trials = try_options(model, base, spec, partial(_build, builder, common, steps), notes)
@@ -70,23 +72,18 @@ def run_advice(
 
     # 4. Choose one.
     recommended, recommendation = recommend(options, next(iter(spec.models), None))
-    documents = len(held_out.text.documents)
-    too_few = f"Only {documents} documents were held out, so the figures are rough. Add text."
+    notes += [_PHRASES_NOTE] if any(option.phrases for option in options) else []
     return Advice(
         recommendation=recommendation,
         recommended=recommended,
         options=options,
         rule=RULE,
         corpus=corpus.name,
-        documents=documents,
-        bytes=int(held_out.text.byte_lengths.sum()),
+        documents=held_out.documents,
+        bytes=held_out.bytes,
         jargon_rule=held_out.jargon_rule,
         notes=list(dict.fromkeys(notes)),
-        warnings=list(
-            dict.fromkeys(
-                [*opener.warnings, *builder.warnings, *[too_few] * (documents < FEWEST_FOR_INTERVAL)]
-            )
-        ),
+        warnings=list(dict.fromkeys([*opener.warnings, *builder.warnings, *held_out.warnings()])),
     )
 
 
@@ -124,7 +121,7 @@ def _choose_holdout(spec: AdviceSpec, corpus: Corpus) -> tuple[float, int]:
     """Return the share to hold out and its threshold. On training text, every change would look good."""
     units = corpus.summary.groups or corpus.summary.documents
     enough = min(Spec().holdout, max(_ENOUGH_BYTES / corpus.summary.bytes, _ENOUGH_DOCUMENTS / units))
-    share = spec.holdout or float(f"{min(max(enough, FEWEST_FOR_INTERVAL / units), _MAX_HOLDOUT):.2g}")
+    share = spec.holdout or float(f"{min(max(enough, FEWEST_DOCUMENTS / units), _MAX_HOLDOUT):.2g}")
     if threshold := holdout_threshold(corpus, share):
         return share, threshold
     raise SpecError(

@@ -1,5 +1,6 @@
 """This module measures every option on the same documents, with the functions that a training report uses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wholeword.corpus.corpus import Corpus
@@ -12,7 +13,10 @@ from wholeword.evaluation.terms.table import distinct_terms
 from wholeword.evaluation.text.chunks import ChunkEncoder
 from wholeword.evaluation.text.sampling import sample_documents
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.limits import describe_size
 from wholeword.native.kernels import I64
+
+FEWEST_DOCUMENTS, _FEWEST_BYTES = 10, 100_000
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,24 @@ class HeldOutText:
         glossary: Glossary | None,
         reference: LoadedTokenizer | None,
     ) -> None:
-        self.text = text = sample_documents(corpus.name, corpus.shards(), threshold).text
+        text = sample_documents(corpus.name, corpus.shards(), threshold).text
+        self.documents, self.bytes = len(text.documents), int(text.byte_lengths.sum())
         judge = ReferenceTokenizer(reference and MeasuredTokenizer(reference))
         self.jargon_rule = judge.rule
         self._jargon = find_jargon(text, judge).seen
         self._terms = Spans(text, text.find(TermMatcher([term.text for term in distinct_terms(glossary)])))
+        self._lacks_terms = glossary is not None and not len(self._terms.found.item)
         self._encoder = ChunkEncoder(text)
         self._general = general and ChunkEncoder(sample_documents(general.name, general.shards()).text)
+
+    def warnings(self) -> Iterator[str]:
+        if self.documents < FEWEST_DOCUMENTS or self.bytes < _FEWEST_BYTES:
+            yield (
+                f"Only {describe_size(self.bytes)} of text were held out, so the figures are rough. "
+                "Add text, or raise `holdout`."
+            )
+        if self._lacks_terms:
+            yield "No term of the glossary occurs in the held-out text, so the terms are not measured."
 
     def measure(self, loaded: LoadedTokenizer) -> Measured:
         tokenizer = MeasuredTokenizer(loaded)

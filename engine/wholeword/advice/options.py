@@ -45,7 +45,7 @@ def try_options(
 
     def extensions(**phrases: float) -> Iterator[tuple[Trial, LoadedTokenizer]]:
         if phrases and not can_have_phrases(base):
-            notes.append(f"{base.name} cannot have phrases.")
+            notes.append(f"Phrases cannot be added to {base.name}.")
             return
         for new_tokens in sorted(set(spec.new_tokens)):
             built = build(fields := {"extend": model, "new_tokens": new_tokens, **phrases})
@@ -55,8 +55,8 @@ def try_options(
             elif added:
                 yield Trial("extend", fields), built
             if len(added) < new_tokens:
-                kind = "words and phrases" if phrases else "words"
-                notes.append(f"The text has only {len(added):,} entries of {kind} to add to {base.name}.")
+                kind = "with phrases" if phrases else "without phrases"
+                notes.append(f"The text gives {base.name} only {len(added):,} entries {kind}.")
                 return
 
     def single(action: Action, **fields: Any) -> Iterator[tuple[Trial, LoadedTokenizer]]:
@@ -122,5 +122,5 @@ def _label(action: Action, phrases: bool, size: int, added: int) -> str:
         "keep": "Keep it",
         "extend": f"Add {added:,} {'words and phrases' if phrases else 'words'}",
         "trim": f"Trim to {size:,} entries",
-        "like": f"Train {size:,} new entries",
+        "like": f"Retrain with {size:,} entries",
     }[action]

@@ -7,9 +7,9 @@ MEASURED_ENTRIES = 1_000
 TRAINING_NOTE = (
     f"Further training was measured for {MEASURED_ENTRIES:,} added words, with "
     "`wholeword adapt --train-on` on two processor cores. A small encoder took 4 minutes, and "
-    "its sentence vectors kept a cosine of 0.98. A chat "
-    "model of 135 million parameters took half an hour, and its bits per byte rose by 0.3%, but it knew less "
-    "about the new terms than before. More entries, phrases and new vocabularies were not measured."
+    "its sentence vectors kept a cosine of 0.98. A chat model of 135 million parameters took half an hour, "
+    "and its bits per byte rose by 0.3%, but it knew less about the new terms than before. More entries, "
+    "phrases and new vocabularies were not measured."
 )
 
 

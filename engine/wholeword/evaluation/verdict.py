@@ -172,11 +172,6 @@ def _training_warnings(report: Report, training: "TrainingFacts") -> Iterator[st
     if report.corpus.measured_on == "training_text":
         cause = "The corpus is too small to hold any of it out" if spec.holdout else "`holdout` is 0"
         yield f"{cause}, so the figures are measured on training text and are too optimistic."
-    if dropped := training.counts.dropped_words:
-        yield (
-            f"The corpus has more distinct words than `max_distinct_words` ({spec.max_distinct_words:,}): "
-            f"rare words were dropped {dropped:,} times, and training did not see them."
-        )
     elsewhere = [each.language for each in report.languages if each.measured_on != report.corpus.measured_on]
     if elsewhere:
         yield (

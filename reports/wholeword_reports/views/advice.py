@@ -29,9 +29,9 @@ def figure_columns(advice: Advice) -> list[FigureColumn]:
         FigureColumn("Unknown", lambda it: count(it.unknown_tokens) if has_unknown else MISSING),
         FigureColumn("Jargon whole", lambda it: percent(it.jargon_whole)),
         FigureColumn("Terms whole", lambda it: percent(it.glossary_whole)),
-        FigureColumn("Fit context", lambda it: percent(it.documents_fitting)),
+        FigureColumn("Documents fit", lambda it: percent(it.documents_fitting)),
         FigureColumn("Parameters", lambda it: _parameters(it.parameters_added)),
-        FigureColumn("General text", lambda it: _change(it.general_cost)),
+        FigureColumn("General cost", lambda it: _change(it.general_cost)),
         FigureColumn("Saved a month", lambda it: decimal(it.monthly_saving)),
     ]
     return [each for each in columns if any(each.cell(option) != MISSING for option in advice.options)]

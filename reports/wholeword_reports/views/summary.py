@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from wholeword.evaluation.report import Change, Report, Saving, TermFigures, TermRow
-from wholeword.evaluation.verdict import NOTABLE_LOSS, ranking, reference_of
+from wholeword.evaluation.verdict import NOTABLE_LOSS, UNRANKED_LOSS, ranking, reference_of
 from wholeword_reports.views.columns import languages_of, short_names
 from wholeword_reports.views.figures import Better, Cell, Unit, cell
 from wholeword_reports.views.formatting import count, language_name, percent, signed
@@ -57,6 +57,8 @@ def _ranking(report: Report) -> str:
     names = short_names(report)
     for index in _trained_on_the_text(report):
         names[index] += " (trained on this text)"
+    for each in report.corpus.measurements:
+        names[each.tokenizer] += " (loses text)" * (each.unknown_rate >= UNRANKED_LOSS)
     first, *others = ranked = ranking(report)
     steps = (
         f"{'level with' if each.tokens == before.tokens else 'then'} {names[each.tokenizer]}"

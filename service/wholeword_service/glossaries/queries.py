@@ -1,13 +1,7 @@
 """Create, read and delete glossaries. They are parsed while the caller waits."""
 
-from collections import Counter
-from dataclasses import dataclass
-
-from sqlalchemy.orm import Session
-
 from wholeword.corpus import glossary as engine
 from wholeword.reading.source import Source
-from wholeword_service.access.quotas import require_storage
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
@@ -17,28 +11,6 @@ from wholeword_service.glossaries.staging import stage_glossary
 from wholeword_service.schemas import Deletion, Glossary, GlossaryOptions, ListQuery, Page
 from wholeword_service.tables.kinds import GLOSSARY
 from wholeword_service.tables.stored import unpack
-
-
-@dataclass(frozen=True)
-class StagedGlossary:
-    name: str
-    glossary: engine.Glossary
-    packed: bytes
-
-    def record(self, session: Session, scope: Scope) -> str:
-        require_storage(session, scope, len(self.packed))
-        row = resources.add(
-            session,
-            scope,
-            GlossaryRow,
-            self.name,
-            term_count=len(self.glossary.terms),
-            categories=Counter(term.category for term in self.glossary.terms if term.category),
-            warnings=self.glossary.warnings,
-            stored_bytes=len(self.packed),
-        )
-        resources.add_artifacts(session, row.id, {GLOSSARY.name: self.packed})
-        return row.id
 
 
 def create_glossary(

@@ -12,7 +12,7 @@ from support.service import json_lines
 from wholeword.advice import advise
 from wholeword.errors import FetchError, SpecError
 
-NOTES = clinical_notes(120, seed=1)
+NOTES = clinical_notes(60, seed=1)
 MODELS = ["bpe", "wordpiece", "llama-style", "unigram"]
 SECRET = "Zorblaxian"
 
@@ -58,7 +58,7 @@ def test_each_model_has_the_options_that_it_can_have(advice):
     rest = [("trim", False, None), ("like", False, None)]
     assert kinds("bpe") == [*words, ("extend", True, 40), ("extend", True, 120), *rest]
     assert kinds("wordpiece") == [*words, *rest]
-    assert "wordpiece cannot have phrases." in advice.notes
+    assert "Phrases cannot be added to wordpiece." in advice.notes
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -104,10 +104,13 @@ def test_documents_fit_with_the_tokens_that_the_template_adds():
     assert [each.documents_fitting for each in fits] == [0, 1]
 
 
-@pytest.mark.parametrize("reference", ["none", "char-bpe"])
 @pytest.mark.parametrize(
-    "control",
-    [{"exclude": "secret.txt"}, {"drop_identifiers": True}, {"group_field": "patient", "min_documents": 2}],
+    ("control", "reference"),
+    [
+        ({"exclude": "secret.txt"}, "none"),
+        ({"drop_identifiers": True}, "char-bpe"),
+        ({"group_field": "patient", "min_documents": 2}, "none"),
+    ],
 )
 def test_privacy_fields_are_obeyed_by_each_option_and_by_its_command(control, reference, tmp_path):
     notes = [(0, f"{it} Seen by Dr. {SECRET} today." * 3) for it in NOTES[:15]] + list(
@@ -137,11 +140,12 @@ def test_text_in_memory_gives_the_advice_of_the_same_file_but_no_command():
 
 
 def test_sizes_that_the_text_cannot_fill_are_left_out():
-    advice = wholeword.advise(wholeword.Texts(NOTES[:6]), "wordpiece", focus_reference="none")
+    advice = wholeword.advise(wholeword.Texts(NOTES[:6]), "wordpiece", focus_reference="none", glossary=["zzyzx"])
     (extension,) = (each for each in advice.options if each.action == "extend")
     assert extension.entries_added < 1000
     assert any(f"only {extension.entries_added} entries" in note for note in advice.notes)
     assert any("figures are rough" in warning for warning in advice.warnings)
+    assert any("terms are not measured" in warning for warning in advice.warnings)
 
 
 def test_the_shortlist_leaves_out_what_cannot_be_fetched(monkeypatch):

@@ -1,13 +1,10 @@
 """These tests cover the report's verdict, warnings and notes."""
 
-from dataclasses import replace
-
 import pytest
 
 from support.bases import base, edited
 from support.corpora import corpus_of
 from support.measuring import facts_of, report_of, warns, wordpiece
-from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.evaluation.evaluate import evaluate
 
 
@@ -65,9 +62,7 @@ def test_figures_on_training_text_say_so(threshold, holdout, cause):
     assert "its own training text" in report.verdict and warns(report, cause)
 
 
-def test_a_bad_ratio_run_and_dropped_words_are_reported():
-    ratio, counts = {"merge_rule": "ratio"}, replace(WordCounts.of({"ab": 1}), dropped_words=1234)
+def test_a_bad_ratio_run_is_reported():
+    ratio = {"merge_rule": "ratio"}
     assert warns(report_of(wordpiece(), ["ab cd"], spec=ratio), "`ratio` rule did badly: 100% of words")
     assert not warns(report_of(wordpiece("ab", "cd"), ["ab cd"], spec=ratio), "`ratio`")
-    assert not warns(report_of(wordpiece(), ["ab cd"]), "`max_distinct_words`")
-    assert warns(report_of(wordpiece(), ["ab cd"], counts=counts), "dropped 1,234 times")

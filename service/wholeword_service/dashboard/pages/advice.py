@@ -1,5 +1,6 @@
 """Serve the form that asks for advice, the list of advice, and the page of each."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import Request, Response
@@ -24,11 +25,13 @@ def advise_page(request: Request, scope: CallerScope, job: str = "", advice: str
     spec = get_job(scope, job).spec if job else stored and stored.spec
     values: dict[str, Any] = spec.model_dump(exclude_defaults=True) if isinstance(spec, AdviceSpec) else {}
     current, *others = values.get("models") or [None]
+    fields = form_fields(AdviceSpec, values)
     return page(
         request,
         "pages/advise",
         choices=FormChoices(scope, stored.deleted_inputs if stored else {}),
-        fields=form_fields(AdviceSpec, values | {"models": others}),
+        fields=fields,
+        others=replace(fields["models"], label="Others", value=others),
         current=current,
         shortlist=SHORTLIST,
     )
