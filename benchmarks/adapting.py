@@ -1,6 +1,6 @@
 """Extend a model's tokenizer, fit the model to it, and print the time and the checks.
 
-    python -m benchmarks.adapting MODEL TRAIN [--new-tokens N] [--phrases X] [--general FILE] [--light-training]
+    python -m benchmarks.adapting MODEL TRAIN [--new-tokens N] [--phrases X] [--light-training]
 
 The checks are those of `wholeword adapt`, on documents that are held out from the fit.
 """
@@ -27,7 +27,12 @@ def main() -> None:
     with TemporaryDirectory() as name:
         tokenizer, model = Path(name, "tokenizer"), Path(name, "model")
         wholeword.train(
-            options.train, tokenizer, extend=options.model, new_tokens=options.new_tokens, phrases=options.phrases, report=False
+            options.train,
+            tokenizer,
+            extend=options.model,
+            new_tokens=options.new_tokens,
+            phrases=options.phrases,
+            report=False,
         )
         started = time.perf_counter()
         result = wholeword.adapt(

@@ -122,7 +122,10 @@ class _Documents:
 
     def _compare(self, place, old, new, is_request):
         """Each shape that the sender may send must fit one that the receiver expects."""
-        olds, news = _shapes(self._old, old), _shapes(self._new, new if is_request else _known_models(old, new))
+        olds, news = (
+            _shapes(self._old, old),
+            _shapes(self._new, new if is_request else _known_models(old, new)),
+        )
         pairs = (
             [[(o, n) for n in news] for o in olds] if is_request else [[(o, n) for o in olds] for n in news]
         )

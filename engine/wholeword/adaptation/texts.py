@@ -33,7 +33,9 @@ class Passages:
     warnings: list[str] = field(default_factory=list)
 
 
-def split_texts(train_on: Corpus | None, corpus: Corpus | None, general: Corpus | None, seed: int) -> Passages:
+def split_texts(
+    train_on: Corpus | None, corpus: Corpus | None, general: Corpus | None, seed: int
+) -> Passages:
     given = [each for each in (train_on, corpus, general) if each]
     warnings = [warning for each in given for warning in each.summary.warnings]
     measured, other = (first_passages(_documents(each)) for each in (corpus, general))

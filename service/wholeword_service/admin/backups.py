@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
-from wholeword.staging import staged_folder
 
 from wholeword.errors import SpecError
+from wholeword.staging import staged_folder
 from wholeword_service.admin.backup_folder import (
     STORAGE_FOLDER,
     Backup,

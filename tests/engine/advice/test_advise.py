@@ -140,7 +140,9 @@ def test_text_in_memory_gives_the_advice_of_the_same_file_but_no_command():
 
 
 def test_sizes_that_the_text_cannot_fill_are_left_out():
-    advice = wholeword.advise(wholeword.Texts(NOTES[:6]), "wordpiece", focus_reference="none", glossary=["zzyzx"])
+    advice = wholeword.advise(
+        wholeword.Texts(NOTES[:6]), "wordpiece", focus_reference="none", glossary=["zzyzx"]
+    )
     (extension,) = (each for each in advice.options if each.action == "extend")
     assert extension.entries_added < 1000
     assert any(f"only {extension.entries_added} entries" in note for note in advice.notes)

@@ -101,7 +101,9 @@ class Contexts:
 
     def first_piece(self, token: int) -> int | None:
         """Return the new id of the token's first old piece, if the new vocabulary still has that."""
-        found: int | None = self.aligner.new.token_to_id(str(self.aligner.old.id_to_token(self.pieces[token][0])))
+        found: int | None = self.aligner.new.token_to_id(
+            str(self.aligner.old.id_to_token(self.pieces[token][0]))
+        )
         return found
 
     def in_text(self, token: int, index: int, rng: Random) -> Mention:

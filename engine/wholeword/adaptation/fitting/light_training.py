@@ -32,7 +32,7 @@ _ADAPTER_RATE = 3e-4
 _INPUT_RATE, _OUTPUT_RATE = 0.005, 0.001
 """These are shares of the rows' standard deviation. A small step of an output row moves its logit far."""
 _OUTPUT_EPSILON = 0.001 * input_rows.LOSS_SCALE
-"""A rare token's row gets a faint push down at every step, which Adam would otherwise enlarge to a full step."""
+"""A rare token's row gets a faint push down at every step, which Adam would enlarge to a full step."""
 
 
 class Adapters:

@@ -107,7 +107,9 @@ def _log_shares(contexts: Contexts) -> Tensor:
     """For each token, return the log of its share of the places where the old text has its first piece."""
     own = contexts.counts[list(contexts.pieces)] + 0.5
     first_pieces = [each[0] for each in contexts.pieces.values()]
-    still_alone = [0 if it is None else contexts.counts[it] for it in map(contexts.first_piece, contexts.pieces)]
+    still_alone = [
+        0 if it is None else contexts.counts[it] for it in map(contexts.first_piece, contexts.pieces)
+    ]
     return torch.tensor(np.log(own / (np.bincount(first_pieces, own)[first_pieces] + still_alone + 1)))
 
 
