@@ -31,7 +31,8 @@ def table_of(reference: str) -> type[ResourceRow] | None:
 
 def names_of(session: Session, scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     """Return the name of each resource by its id. Those that have been deleted are left out."""
-    wanted, names = set(ids), {}
+    wanted = set(ids)
+    names: dict[str, str] = {}
     for table in filter(None, set(map(table_of, wanted))):
         rows = select(table.id, table.name).filter_by(workspace_id=scope.workspace_id)
         names.update(session.execute(rows.where(table.id.in_(wanted))).tuples().all())

@@ -85,8 +85,10 @@ class CurrentNames:
             summary.name = new
         for corpus in (report.corpus, *report.other_corpora):
             corpus.name = _replace(corpus.name, self.corpora)
-        for change in filter(None, (report.extension, report.trim)):
-            change.base = _replace(change.base, self.tokenizers)
+        if report.extension:
+            report.extension.base = _replace(report.extension.base, self.tokenizers)
+        if report.trim:
+            report.trim.base = _replace(report.trim.base, self.tokenizers)
         report.verdict = _replace(report.verdict, self.tokenizers)
         report.jargon_rule = _replace(report.jargon_rule, self.tokenizers)
         report.warnings, report.notes = self.in_each(report.warnings), self.in_each(report.notes)

@@ -103,10 +103,10 @@ class Client:
         request = validate_fields(ComparisonRequest, with_plain_paths(given))
         with uploads:
             request = uploads.resolve(request)
-            first, *others = uploads.main_corpora(sources) or [None]
-            if others:
+            corpora = uploads.main_corpora(sources)
+            if len(corpora) > 1:
                 raise SpecError("A comparison has one main corpus.", "Name the others in `evaluate_on`.")
-            job = self.comparisons.create(**request | {"corpus": first})
+            job = self.comparisons.create(**request | {"corpus": corpora[0] if corpora else None})
         return uploads.with_warnings(job)
 
     def check(self, tokenizer: str, corpus: Data, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:

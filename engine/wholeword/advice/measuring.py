@@ -47,7 +47,7 @@ class HeldOutText:
     ) -> None:
         text = sample_documents(corpus.name, corpus.shards(), threshold).text
         self.documents, self.bytes = len(text.documents), int(text.byte_lengths.sum())
-        judge = ReferenceTokenizer(reference and MeasuredTokenizer(reference))
+        judge = ReferenceTokenizer(MeasuredTokenizer(reference) if reference else None)
         self.jargon_rule = judge.rule
         self._jargon = find_jargon(text, judge).seen
         self._terms = Spans(text, text.find(TermMatcher([term.text for term in distinct_terms(glossary)])))

@@ -18,9 +18,9 @@ def with_prefix_space(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
     if not lacks_prefix_space(tokenizer):
         return tokenizer
     layout = tokenizer.layout
-    match layout.document.get("pre_tokenizer"):
-        case {"type": "ByteLevel"} as alone:
-            return tokenizer.with_parts(pre_tokenizer=alone | {"add_prefix_space": True})
+    pre_tokenizer = layout.document.get("pre_tokenizer") or {}
+    if pre_tokenizer.get("type") == "ByteLevel":
+        return tokenizer.with_parts(pre_tokenizer=pre_tokenizer | {"add_prefix_space": True})
     return tokenizer.with_parts(
         normalizer=json_parts.chain("normalizers", [*layout.normalizers, *json_parts.PREFIX_SPACE]),
         decoder=json_parts.chain("decoders", [*layout.decoders, json_parts.STRIP_SPACE]),

@@ -43,7 +43,7 @@ def live_workers(backend: Backend, host: str | None = None) -> dict[str, int]:
 
 
 def _require_space(settings: Settings) -> None:
-    for folder in filter(None, (settings.data_dir, settings.storage_url)):
+    for folder in map(str, filter(None, (settings.data_dir, settings.storage_url))):
         # A bucket is no folder, and a folder that is missing fails the storage's check.
         if (path := Path(folder).expanduser()).is_dir() and disk_usage(path).free < _LEAST_FREE_BYTES:
             raise DiskFullError(

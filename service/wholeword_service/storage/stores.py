@@ -157,7 +157,7 @@ class BucketStorage:
 
     def get(self, key: str) -> bytes:
         with _as_outage(self._failure):
-            return self._store.get(key).bytes().to_bytes()
+            return bytes(self._store.get(key).bytes())
 
     def as_file(self, key: str, copy_path: Path) -> Path:
         with _as_outage(self._failure), copy_path.open("wb") as file:

@@ -53,7 +53,7 @@ class _Lines:
             ends.append(np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + len(self._text))
             self._text += block
         # Release 0.1.0 stored the last line without its line break.
-        if self._text[-1:] not in (b"", b"\n"):
+        if self._text and not self._text.endswith(b"\n"):
             ends.append(np.array([len(self._text)]))
         self._ends = np.concatenate(ends).data
         self.size = len(self._text) + self._ends.nbytes

@@ -128,7 +128,7 @@ class _Miner:
 
         counts, goes_on = self._words.counts, self._is_joined(last)
         is_telling = ~self._is_article[before] & (counts[before] < _BEFORE_ANY_TERM * counts.sum())
-        is_cut_short: Mask = ~self._content[members].all(axis=1)
+        is_cut_short: Mask = np.count_nonzero(self._content[members], axis=1) < members.shape[1]
         is_cut_short &= share_beside(np.ones(len(at), bool), before, after) >= _SAME_NEIGHBOURS
         is_cut_short |= share_beside(self._is_joined(at - 1) & is_telling, before) >= _NESTED
         is_cut_short |= share_beside(goes_on, before, after, beyond) >= _NESTED
@@ -138,7 +138,8 @@ class _Miner:
         """Say whether only a space or a hyphen stands between these words and the next ones."""
         starts, ends, _ = self._words.found
         is_next = starts.take(at + 1, mode="wrap") == ends[at] + 1
-        return is_next & np.isin(self._text.points[ends[at]], [ord(" "), ord("-")])
+        is_joined: Mask = is_next & np.isin(self._text.points[ends[at]], [ord(" "), ord("-")])
+        return is_joined
 
     def _candidate_starts(self, length: int) -> I64:
         """Find the runs of words that are joined by spaces or hyphens, and of which one word is split."""

@@ -61,7 +61,7 @@ def _as_submitted(scope: Scope, job_id: str) -> Spec | None:
     """Return a job's spec without what its corpora and its base decided, unless the job has been deleted."""
     with scope.reading() as session:
         job = session.get(JobRow, job_id)
-        return job and Spec.model_validate(job.request)
+        return Spec.model_validate(job.request) if job else None
 
 
 @router.get("/compare")
@@ -84,10 +84,8 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
             values["corpus"] = next(
                 (it.id for it in choices.corpora if it.id in chosen.spec.evaluate_on), None
             )
-    fields, (subject, baseline, *_) = (
-        form_fields(ComparisonRequest, values),
-        [*values["tokenizers"], None, None],
-    )
+    fields = form_fields(ComparisonRequest, values)
+    subject, baseline = [*values["tokenizers"], None, None][:2]
     others = replace(fields["tokenizers"], label="Others", value=values["tokenizers"][2:])
     return page(
         request,

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
+from pydantic import BaseModel
 
 from wholeword_service.names import ID, table_of
 from wholeword_service.schemas import CorpusOptions, GlossaryOptions, ImportOptions, Problem
@@ -24,7 +25,7 @@ _LABELS = {
     "max_distinct_words": "Maximum distinct words",
     "max_memory_bytes": "Maximum memory in bytes",
 }
-_MODELS = (CorpusOptions, GlossaryOptions, ImportOptions, *PUBLIC_KINDS.values())
+_MODELS: list[type[BaseModel]] = [CorpusOptions, GlossaryOptions, ImportOptions, *PUBLIC_KINDS.values()]
 _FIELDS = {"weight", "terms", *(name for model in _MODELS for name in model.model_fields)}
 
 _COLUMNS = r"(?:: |can add )((?:`[^`]+`(?:, )?)+)"

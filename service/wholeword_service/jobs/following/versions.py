@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import BindParameter, bindparam, case, func, select
 from sqlalchemy.orm import aliased
 
 from wholeword_service.backend import Backend
 from wholeword_service.database.rows import CorpusRow, InputRow, JobRow
 
 _Reader = aliased(JobRow)
-_IDS = bindparam("ids", expanding=True)
+_IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
 _IDS_PER_QUERY = 10_000
 _READING_PROGRESS = (
     select(func.sum(_Reader.stage_progress))

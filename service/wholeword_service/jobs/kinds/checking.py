@@ -40,7 +40,7 @@ def run(running: RunningJob, request: Json) -> None:
 
     scope, spec, opener = running.scope, CheckSpec(**request), WorkspaceOpener(running.scope)
     stored = get_tokenizer(scope, spec.tokenizer)
-    reference = stored.spec and stored.spec.focus_reference
+    reference = stored.spec.focus_reference if stored.spec else None
     if reference in (None, NO_REFERENCE):
         reference = next((each.tokenizer_id for each in stored.contenders[1:]), None)
     rows = select_terms(scope, stored.id, TermQuery()).rows()
