@@ -106,7 +106,8 @@ class Client:
             corpora = uploads.main_corpora(sources)
             if len(corpora) > 1:
                 raise SpecError("A comparison has one main corpus.", "Name the others in `evaluate_on`.")
-            job = self.comparisons.create(**request | {"corpus": corpora[0] if corpora else None})
+            request["corpus"] = corpora[0] if corpora else None
+            job = self.comparisons.create(**request)
         return uploads.with_warnings(job)
 
     def check(self, tokenizer: str, corpus: Data, *, on_upload: OnUpload | None = None, **fields: Any) -> Job:
