@@ -134,6 +134,8 @@ def main() -> None:
         # fifth of a small run.
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
+        # A thread that returns from a kernel waits this long for its turn. The default is 5 ms.
+        sys.setswitchinterval(0.0005)
         # The engine multiplies no matrices, and OpenBLAS's idle threads spin while NumPy loads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run(sys.argv[1:])

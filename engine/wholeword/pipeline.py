@@ -1,10 +1,12 @@
 """This module runs training from documents to files and a report. The library and the workers both run it."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from wholeword.cores import usable_cores
 from wholeword.corpus.counting.budget import describe_dropped
 from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.counting.word_counts import add_counts
@@ -30,6 +32,7 @@ from wholeword.spec import Spec
 from wholeword.training.text import TrainingText
 
 _DOCUMENTS_TO_VERIFY_ON = 200
+_MEMORY_PER_BYTE = 32
 
 
 def run_training(
@@ -44,7 +47,19 @@ def run_training(
     """Run the operation that the spec asks for. Pass the spec as the user gave it, without its defaults."""
     if not inputs.corpora:
         raise SpecError("There is no text to train on.", "Name at least one corpus.")
+    with ExitStack() as cleanup:
+        return _run(spec, inputs, progress, count, report, name, cleanup)
 
+
+def _run(
+    spec: Spec,
+    inputs: Inputs,
+    progress: Progress,
+    count: Count,
+    report: bool,
+    name: str | None,
+    cleanup: ExitStack,
+) -> TrainingResult:
     # 1. Fill in the defaults, and open the tokenizers that the spec then names.
     summaries = [corpus.summary for corpus in inputs.corpora]
     filled = fill_defaults(spec, inputs.corpora[0].domain, total_languages(summaries))
@@ -53,6 +68,8 @@ def run_training(
     # 2. Take out what must not be learned, count the words, and make the tokenizer.
     operation = operation_for(spec)
     screen, opened = screened_inputs(spec, inputs, references, count, progress)
+    if report and not screen.is_active and _has_room_for_the_audit(spec, inputs):
+        cleanup.enter_context(screen.judging_meanwhile())
     trained = operation.run(_with_width_of_model(references), opened, progress)
     # From here on, the text is as the user gave it.
     given = zip(trained.texts, inputs.corpora, strict=True)
@@ -100,6 +117,12 @@ def run_training(
         evaluation=evaluation,
         warnings=list(evaluation.report.warnings) if evaluation else warnings,
     )
+
+
+def _has_room_for_the_audit(spec: Spec, inputs: Inputs) -> bool:
+    """Say whether a core and memory are free for the audit to start during training."""
+    size = sum(corpus.summary.bytes for corpus in inputs.corpora)
+    return usable_cores() > 1 and size * _MEMORY_PER_BYTE <= spec.max_memory_bytes
 
 
 def _with_width_of_model(references: References) -> Spec:

@@ -10,7 +10,8 @@ from support.languages import segment
 from support.measuring import rows_of
 from wholeword.corpus.shards import Document
 from wholeword.evaluation.evaluate import evaluate
-from wholeword.privacy.recognizer import find_german_nouns, learn_recognizer
+from wholeword.privacy.recognizer import find_german_nouns
+from wholeword.privacy.screen import Screen
 from wholeword.reading import collecting
 
 # These words and sentences are model-written.
@@ -73,7 +74,7 @@ def test_headings_and_polite_commands_are_no_people():
     headings = "Inhalte Index\nVerwandte Seiten\nWählen Sie das aus, schreibt Jutta Obermaier."
     prose = "Der Inhalt der Seite steht im Suchindex, im Farbindex: verwandte, verwandter, verwandtes."
     texts = [prose, *(f"{headings} {at}" for at in range(20))]
-    assert learn_recognizer([in_language(texts)], None, None).words.keys() == {"jutta", "obermaier"}
+    assert Screen([in_language(texts)]).recognizer.words.keys() == {"jutta", "obermaier"}
 
 
 def test_the_report_counts_and_mines_the_nouns_but_no_name():

@@ -1,12 +1,13 @@
 """Shares work out to threads. Kernels release the GIL, so they run on all cores."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from threading import get_ident
 from typing import Generic, TypeVar
 
 from wholeword.cores import usable_cores
+from wholeword.progress import Progress, Stage
 
 Item = TypeVar("Item")
 Total = TypeVar("Total")
@@ -47,6 +48,31 @@ class ThreadedReduce(Generic[Item, Total]):
         if get_ident() not in self._totals:
             self._totals[get_ident()] = self._start()
         self._add(self._totals[get_ident()], item)
+
+
+class InBackground(Generic[Total]):
+    """Runs a long step on a thread. Closing stops the step when it next reports progress."""
+
+    def __init__(self, work: Callable[[Progress], Total]) -> None:
+        self._is_closed = False
+        self._latest: tuple[Stage, float] = ("counting", 0.0)
+        self._pool = ThreadPoolExecutor(1)
+        self._future = self._pool.submit(work, self._note)
+
+    def result(self, progress: Progress) -> Total:
+        """Wait for the step. `progress` runs on this thread, and can cancel the wait by raising."""
+        while not wait([self._future], timeout=0.2).done:
+            progress(*self._latest)
+        return self._future.result()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._pool.shutdown()
+
+    def _note(self, stage: Stage, done: float) -> None:
+        if self._is_closed:
+            raise CancelledError
+        self._latest = stage, done
 
 
 def reduce_on_threads(

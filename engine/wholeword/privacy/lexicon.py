@@ -12,7 +12,7 @@ from wholeword.corpus.counting.count import CountPlan, count_corpus
 from wholeword.corpus.counting.pre_tokenizer import padded, word_spans
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.shards import Shard
-from wholeword.native.kernels import I32, I64, Mask
+from wholeword.native.kernels import I32, I64, Mask, kernel
 from wholeword.privacy import cues
 from wholeword.progress import Progress, part_of
 
@@ -60,18 +60,16 @@ _MARGIN = 3
 class Tokens(NamedTuple):
     """This is a shard as words, numbers and marks. An empty token, of row -1, stands between documents."""
 
-    rows: I64
+    rows: I32
     flags: I32
-    places: I64
-    """These are the tokens' positions before the runs of spaces were left out."""
-    gaps: I64
-    """These are the places of the empty tokens."""
+    places: I32
+    """Each token that is not empty has this index in `found`."""
     found: I64
-    """This has the start and end of each token that is not empty."""
+    """This has the start and end of each word of the split, runs of spaces included."""
 
     def spans(self, at: I64) -> I64:
         """Return rows of start and end, in bytes."""
-        spans: I64 = self.found[self.places[at] - np.searchsorted(self.gaps, self.places[at])]
+        spans: I64 = self.found[self.places[at]]
         return spans
 
     def has(self, at: I64, flags: int) -> Mask:
@@ -123,11 +121,24 @@ class Lexicon:
         words, counts = word_spans(
             text, np.stack([shard.offsets[:-1], shard.offsets[1:]], axis=1), "wholeword"
         )
-        spans, gaps = words.view(np.int64).reshape(-1, 2), np.r_[[0] * _MARGIN, np.cumsum(counts)]
-        rows = np.insert(self._find_rows(text, spans), np.r_[gaps, [len(spans)] * _MARGIN], -1)
-        flags = self.flags[rows]
-        kept = np.flatnonzero(flags & BLANK == 0)
-        return Tokens(rows[kept], flags[kept], kept, gaps + np.arange(len(gaps)), spans)
+        spans = words.view(np.int64).reshape(-1, 2)
+        rows, flags, places = np.zeros((3, len(spans) + len(counts) + 2 * _MARGIN), np.int32)
+        rows[:] = -1
+        size = _list_tokens(self._find_rows(text, spans), counts, self.flags, rows, flags, places) + _MARGIN
+        return Tokens(rows[:size], flags[:size], places[:size], spans)
+
+
+@kernel
+def _list_tokens(found: I64, counts: I64, flags_of_row: I32, rows: I32, flags: I32, places: I32) -> int:
+    """Write the tokens of each document, which has `counts` of the `found` rows. Return where they end."""
+    size, first = _MARGIN, 0
+    for count in counts:
+        for place in range(first, first + count):
+            if not flags_of_row[found[place]] & BLANK:
+                rows[size], flags[size], places[size] = found[place], flags_of_row[found[place]], place
+                size += 1
+        size, first = size + 1, first + count
+    return size
 
 
 def _describe(word: str, folded: str) -> int:

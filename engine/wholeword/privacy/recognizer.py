@@ -145,18 +145,15 @@ class Recognizer:
         return [key for key in keys if key not in public and key.capitalize() not in public]
 
 
-def learn_recognizer(
-    corpora: Sequence[Corpus],
-    reference: Tokenizer | None,
-    glossary: Glossary | None,
-    progress: Progress = silent,
-    sample_bytes: int | None = None,
-) -> Recognizer:
+def judge_corpora(
+    corpora: Sequence[Corpus], progress: Progress = silent, sample_bytes: int | None = None
+) -> tuple[Lexicon, Verdicts]:
     """Read the corpora twice, held-out documents included. `sample_bytes` bounds the text that is used."""
     share = (sample_bytes or 0) / max(sum(corpus.summary.bytes for corpus in corpora), 1)
     if 0 < share < 1:
         corpora = [_sampled(corpus, share) for corpus in corpora]
-    return Recognizer(*_judge(corpora, progress), reference, glossary)
+    lexicon = Lexicon(corpora, part_of(progress, 0, 2))
+    return lexicon, judge_words(lexicon, *survey(lexicon, corpora, part_of(progress, 1, 2)))
 
 
 def find_german_nouns(corpora: Sequence[tuple[Corpus, int]], progress: Progress = silent) -> frozenset[str]:
@@ -174,17 +171,12 @@ def find_german_nouns(corpora: Sequence[tuple[Corpus, int]], progress: Progress 
         for corpus, threshold in corpora
         if GERMAN in corpus.summary.languages
     ]
-    lexicon, verdicts = _judge(chosen, progress)
+    lexicon, verdicts = judge_corpora(chosen, progress)
     return frozenset(compress(lexicon.keys, verdicts.is_german_noun))
 
 
 def has_german(bytes_by_language: Counter[str]) -> bool:
     return bytes_by_language[GERMAN] > _LEAST_GERMAN * bytes_by_language.total()
-
-
-def _judge(corpora: Sequence[Corpus], progress: Progress) -> tuple[Lexicon, Verdicts]:
-    lexicon = Lexicon(corpora, part_of(progress, 0, 2))
-    return lexicon, judge_words(lexicon, *survey(lexicon, corpora, part_of(progress, 1, 2)))
 
 
 def _sampled(corpus: Corpus, share: float, threshold: int = 0, language: str | None = None) -> Corpus:

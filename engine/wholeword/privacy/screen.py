@@ -4,8 +4,9 @@ The pipeline hands an operation corpora and a glossary that have passed the scre
 what must stay out. The report is measured on the text as it was.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +17,14 @@ from wholeword.corpus.cutting import cut_out
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
+from wholeword.native.threads import InBackground
 from wholeword.privacy.exclusions import Exclusions, fold, is_long
+from wholeword.privacy.lexicon import Lexicon
 from wholeword.privacy.logins import plain_spellings
+from wholeword.privacy.names import Verdicts
 from wholeword.privacy.patterns import LETTERS, find_identifiers
 from wholeword.privacy.public import public_words
-from wholeword.privacy.recognizer import Recognizer, learn_recognizer
+from wholeword.privacy.recognizer import Recognizer, judge_corpora
 from wholeword.progress import Progress, silent
 
 AUDITED_BYTES = 128 << 20
@@ -37,6 +41,7 @@ class Screen:
     drops_identifiers: bool = False
     exclude: Glossary | None = None
     progress: Progress = silent
+    _judging: InBackground[tuple[Lexicon, Verdicts]] | None = field(default=None, init=False)
 
     @property
     def is_active(self) -> bool:
@@ -44,8 +49,17 @@ class Screen:
 
     @cached_property
     def recognizer(self) -> Recognizer:
-        sample_bytes = None if self.is_active else AUDITED_BYTES
-        return learn_recognizer(self.corpora, self.reference(), self.glossary, self.progress, sample_bytes)
+        judged = self._judging.result(self.progress) if self._judging else self._judge(self.progress)
+        return Recognizer(*judged, self.reference(), self.glossary)
+
+    @contextmanager
+    def judging_meanwhile(self) -> Iterator[None]:
+        """Read the corpora for the audit on another thread, since training mostly keeps one core busy."""
+        with closing(InBackground(self._judge)) as self._judging:
+            yield
+
+    def _judge(self, progress: Progress) -> tuple[Lexicon, Verdicts]:
+        return judge_corpora(self.corpora, progress, None if self.is_active else AUDITED_BYTES)
 
     @cached_property
     def exclusions(self) -> Exclusions:

@@ -7,7 +7,6 @@ from support.corpora import corpus_of
 from wholeword.corpus.cutting import BARRIER
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.privacy.patterns import find_identifiers
-from wholeword.privacy.recognizer import learn_recognizer
 from wholeword.privacy.screen import Screen
 
 PROSE = "the scan showed radiography, mammography and angiography of the young heart in the hope of rest."
@@ -43,7 +42,7 @@ def screened(texts, **fields):
     ],
 )
 def test_people_and_logins_are_known_by_their_use(text, people, identifiers):
-    recognizer = learn_recognizer([corpus_of([PROSE, text, f"Again: {text}"])], None, None)
+    recognizer = Screen([corpus_of([PROSE, text, f"Again: {text}"])]).recognizer
     expected = dict.fromkeys(people.split(), "person") | dict.fromkeys(identifiers.split(), "identifier")
     assert recognizer.words == expected
     assert not recognizer.doubtful - {"again"}
@@ -78,7 +77,7 @@ def test_public_names_and_the_glossary_stay_but_join_no_phrase():
         "we saw| John| Smith| and| today",
         "we saw| Lemli Opitz disorder in| Hope| Young",
     ]
-    recognizer = learn_recognizer([corpus_of(texts)], reference, glossary)
+    recognizer = Screen([corpus_of(texts)], glossary, lambda: reference).recognizer
     entries = [" Smith", " John Smith", " okafor", " Opitz", " Lemli Opitz disorder", "AB48213"]
     assert list(map(recognizer.judge, entries)) == [None, "person", "person", None, None, "identifier"]
 
@@ -96,8 +95,8 @@ def test_scripts_without_capitals_are_named():
         f"Patient {count} was well. Covid患者情况良好。患者Covid。患者情况良好，المريض بخير"
         for count in range(20)
     ]
-    assert set(learn_recognizer([corpus_of(texts)], None, None).unjudged_scripts) == {"Han", "Arabic"}
-    lowered = learn_recognizer([corpus_of([text.lower() for text in texts])], None, None)
+    assert set(Screen([corpus_of(texts)]).recognizer.unjudged_scripts) == {"Han", "Arabic"}
+    lowered = Screen([corpus_of([text.lower() for text in texts])]).recognizer
     assert "Latin" in lowered.cautions[0]
 
 

@@ -64,8 +64,9 @@ class WordCounts:
         return len(self.occurrences)
 
     def words(self) -> list[str]:
-        text = self.text.tobytes()
-        return [text[start:stop].decode() for start, stop in pairwise(self.offsets.tolist())]
+        # UTF-8 never has this byte, and one split is several times as fast as a slice for each word.
+        separated = np.insert(self.text[: self.offsets[-1]], self.offsets[1:], 0xFF)
+        return str(separated.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
 
     def spans(self) -> I64:
         return np.stack([self.offsets[:-1], self.offsets[1:]], axis=1)
@@ -100,8 +101,9 @@ class WordCounts:
 
     def row_finder(self) -> Callable[[U8, I64], I64]:
         """Return a function from padded text and spans to rows, or -1. The counts must have one language."""
-        table, rows = WordTable(), np.arange(len(self))
-        table.add(self.text, self.spans(), rows + 1, rows)
+        # The frequent words go in first, so that they are found in the first slot tried.
+        table, rows = WordTable(), np.argsort(-np.minimum(self.occurrences, 127).astype(np.int8), stable=True)
+        table.add(self.text, self.spans()[rows], rows + 1, rows)
         return lambda text, spans: table.occurrences(text, spans) - 1
 
     def characters(self) -> tuple[I32, I64]:

@@ -101,7 +101,7 @@ class WordTable:
     def occurrences(self, text: U8, spans: I64) -> I64:
         """Return the occurrences of each of these words, or 0 for one that is not in the table."""
         occurrences = np.empty(len(spans), np.int64)
-        _look_up(self._slots, self._arena, text, spans, occurrences)
+        _look_up(self._slots, self._arena, text, spans, np.empty(_BATCH, _KEY), occurrences)
         return occurrences
 
     def rows(self) -> tuple[U8, I64, I64, I64]:
@@ -233,11 +233,17 @@ def _add_counts(slots: U64, slot: int, occurrences: np.uint64, documents: np.uin
 
 
 @kernel
-def _look_up(slots: U64, arena: U8, text: U8, spans: I64, occurrences: I64) -> None:
-    for word in range(len(spans)):
-        head, tail = _key(text, spans[word, 0], spans[word, 1])
-        slot = _find(slots, arena, text, spans[word, 0], spans[word, 1], head, tail)
-        occurrences[word] = slots[slot + _OCCURRENCES]
+def _look_up(slots: U64, arena: U8, text: U8, spans: I64, keys: Records, occurrences: I64) -> None:
+    for first in range(0, len(spans), _BATCH):
+        words = range(first, min(first + _BATCH, len(spans)))
+        for word in words:
+            key = keys[word - first]
+            key.head, key.tail = _key(text, spans[word, 0], spans[word, 1])
+            prefetch(slots, _home_slot(slots, key.head, key.tail))
+        for word in words:
+            key = keys[word - first]
+            slot = _find(slots, arena, text, spans[word, 0], spans[word, 1], key.head, key.tail)
+            occurrences[word] = slots[slot + _OCCURRENCES]
 
 
 @step

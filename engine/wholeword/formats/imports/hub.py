@@ -8,7 +8,7 @@ from typing import Protocol
 from wholeword.errors import FetchError
 from wholeword.formats.imports.file_kinds import MODEL_CONFIG, TEMPLATE_FOLDER, best_definitions
 from wholeword.formats.imports.hub_files import UPLOAD, Cache, Hub, UnreachableError, with_timeout
-from wholeword.formats.imports.load import import_tokenizer
+from wholeword.formats.imports.load import import_once, import_tokenizer
 from wholeword.formats.imports.names import NAME_FORMS, HubName, parse_name
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.tiktoken_format import TIKTOKEN_FILES, write_ranks
@@ -59,13 +59,13 @@ def fetch_tokenizer(repository: str, *, offline: bool = False, token: str | None
     cache = Cache(name)
     cached = _choose_files(name, cache)
     if cached and not cache.unknown:
-        return import_tokenizer(str(name), cache.read(cached))
+        return import_once(str(name), cache.read(cached))
     if offline or is_offline_mode():
         if not cached:
             raise _not_cached(name, offline)
         return _import_unconfirmed(name, cache, cached)
     try:
-        return import_tokenizer(str(name), _download(name, token))
+        return import_once(str(name), _download(name, token))
     except UnreachableError:
         # We download the config last, so a machine with no network can go on using what it fetched before.
         if _CONFIG not in cached:
@@ -99,7 +99,7 @@ def _download(name: HubName, token: str | None) -> dict[str, bytes]:
 
 def _import_unconfirmed(name: HubName, cache: Cache, cached: list[str]) -> LoadedTokenizer:
     """Import what the cache has, and name the settings that the repository may have besides."""
-    tokenizer = import_tokenizer(str(name), cache.read(cached))
+    tokenizer = import_once(str(name), cache.read(cached))
     # Most repositories lack the other files, so only these two are worth a warning.
     doubts = [_CONFIG] if _CONFIG in cache.unknown else []
     if "chat_template.jinja" in cache.unknown and "chat_template" not in tokenizer.config:

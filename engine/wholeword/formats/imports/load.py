@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
+import tokenizers
+from xxhash import xxh3_128_hexdigest
 
 from wholeword.errors import TokenizerError
 from wholeword.formats.imports.companions import complete_definition, given_config, read_json
@@ -30,7 +34,7 @@ from wholeword.formats.untrusted.isolation import library_faults, run_isolated
 from wholeword.formats.untrusted.validation import validate_tokenizer
 from wholeword.processes import Answer
 
-__all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_tokenizer", "load_tokenizer", "name_of"]
+__all__ = ["MAX_TOKENIZER_BYTES", "files_of", "import_once", "import_tokenizer", "load_tokenizer", "name_of"]
 
 IMPORT_SECONDS = 60.0
 
@@ -48,6 +52,27 @@ def import_tokenizer(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
     sizes = {file: len(content) for file, content in files.items()}
     (config, warnings), definition = run_isolated(_import, sizes, data=files.values(), seconds=IMPORT_SECONDS)
     return LoadedTokenizer(name, definition, config, tuple(warnings))
+
+
+def import_once(name: str, files: Mapping[str, bytes]) -> LoadedTokenizer:
+    """Import files from the hub, and keep the checked result beside them for the next run."""
+    from huggingface_hub import constants
+
+    digests = {file: xxh3_128_hexdigest(content) for file, content in files.items()}
+    key = xxh3_128_hexdigest(orjson.dumps([version("wholeword"), tokenizers.__version__, digests]))
+    path = Path(constants.HF_ASSETS_CACHE, "wholeword", "imports", key)
+    with suppress(OSError, ValueError):
+        settings, definition = path.read_bytes().split(b"\n", 1)
+        config, warnings, digest = orjson.loads(settings)
+        if digest == xxh3_128_hexdigest(definition):
+            return LoadedTokenizer(name, definition, config, tuple(warnings))
+    loaded = import_tokenizer(name, files)
+    settings = orjson.dumps([loaded.config, loaded.warnings, xxh3_128_hexdigest(loaded.definition)])
+    # The digest shows a file that is half written, and a cache that cannot be written costs only time.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(settings + b"\n" + loaded.definition)
+    return loaded
 
 
 def load_tokenizer(path: Path) -> LoadedTokenizer:

@@ -59,8 +59,18 @@ def _starts_stable_character(text: bytes, at: int) -> bool:
 
 
 def _normalize(text: bytes) -> Normalized:
-    composed = Normalized(text) if text.isascii() else _compose(text)
+    composed = Normalized(text) if _is_composed(text) else _compose(text)
     return _normalize_line_ends(composed) if b"\r" in text else composed
+
+
+def _is_composed(text: bytes) -> bool:
+    """Test for NFC. Of each run of ASCII only the last character matters, since a mark may follow it."""
+    if text.isascii():
+        return True
+    data = np.frombuffer(text, np.uint8)
+    matters = data >= 0x80
+    matters[:-1] |= matters[1:]
+    return unicodedata.is_normalized("NFC", str(data[matters].data, "utf-8"))
 
 
 def _compose(text: bytes) -> Normalized:
