@@ -198,6 +198,12 @@ def test_records_in_memory_have_groups():
         assert read_memory(value, group_field="patient")[1].groups == 7
 
 
+def test_a_column_whose_name_recurs_is_not_lost():
+    table = pd.DataFrame(zip(NOTES[:5], NOTES[5:10], strict=True), columns=["note", "note"])
+    assert read_memory(table, text_field="1")[0] == NOTES[:5]
+    assert read_memory(table, text_field="2")[0] == NOTES[5:10]
+
+
 def test_the_reading_options_apply_to_records():
     table = pd.DataFrame({"question": NOTES[:5], "answer": NOTES[5:10], "tongue": "de"}).set_index("tongue")
     with pytest.raises(wholeword.ReadError, match=r"could hold text.*`text_field`"):

@@ -16,6 +16,7 @@ import orjson
 
 from wholeword.errors import ReadError, SpecError
 from wholeword.reading.records.fields import TEXT_NAMES, canonical_name
+from wholeword.reading.records.tables import column_keys
 from wholeword.reading.source import StreamedSource
 
 _BLOCK_BYTES = 1 << 20
@@ -100,7 +101,7 @@ def _items(name: str, value: Any) -> Iterable[Any]:
     if hasattr(kind, "itertuples"):
         # An index with a name, such as a patient's id, is a column that `set_index` has moved.
         index = value.index.name
-        columns = list(map(str, [index, *value.columns] if index else value.columns))
+        columns = column_keys(list(map(str, [index, *value.columns] if index else value.columns)))
         return (dict(zip(columns, row, strict=True)) for row in value.itertuples(bool(index), None))
     if hasattr(kind, "iter_rows"):
         return (row for row in value.iter_rows(named=True))

@@ -36,7 +36,16 @@ _REFUSED = [
     ),
     (rb"!BDN", "is an Outlook mailbox (.pst, .ost)", "Export it as mbox, for example with `readpst`."),
     (rb"\xffWPC", "is a WordPerfect document", "Save it as .docx, RTF or PDF."),
-    (rb"HEADER RECORD\*{7}LIB", "is a SAS transport file", "Export it as CSV or Parquet."),
+    (
+        rb"HEADER RECORD\*{7}LIB|\0{12}\xc2\xea\x81\x60|\$FL[23]@\(#\)|<stata_dta>|(?:RDX[23]\n)?X\n\0\0\0",
+        "is a data set of SAS, SPSS, Stata or R",
+        "Export it as CSV or Parquet.",
+    ),
+    (
+        rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|Obj\x01",
+        "is a pickle, or a NumPy, HDF5 or Avro file",
+        "Export it as Parquet or JSON Lines, or load it in Python and give the text from memory.",
+    ),
     (rb"7z\xbc\xaf|Rar!\x1a", "is a 7z or RAR archive", "Pack it as zip or tar."),
     (rb"SQLite format 3\0", "is a database", "Export it as CSV or Parquet."),
     (rb"version https://git-lfs", "is a Git LFS pointer, not the file itself", "Run `git lfs pull`."),

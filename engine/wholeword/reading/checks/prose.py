@@ -35,6 +35,7 @@ _HEADER = re.compile(
     r"^(?:Message-ID|MIME-Version|(?:Content|X|WARC)-[\w-]+): ", re.IGNORECASE | re.MULTILINE
 )
 _WORD_CLASS = re.compile(r"(?<=[a-z])[/_][A-Z]{2,5}(?= )")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _DIGIT = re.compile(r"\d")
 _ESCAPE = re.compile(r"\\[nrt](?![a-z])|\\x[\da-f]{2}|\\u[\da-fA-F]{4}|_x00[01][\dA-F]_")
 _CHARACTERS_PER_ESCAPE = 600
@@ -120,6 +121,11 @@ _SIGNS: list[tuple[Callable[[str], bool], str, str]] = [
         lambda text: len(_HEADER.findall(text)) > max(3, text.count("\n") / 10),
         "headers, as mail and web archives have",
         "set `format` to `mail` if it is that, or export the text alone",
+    ),
+    (
+        lambda text: len(_CONTROL.findall(text)) > max(3, len(text) / _CHARACTERS_PER_ESCAPE),
+        "control characters, as a binary format has between its texts",
+        "export it as CSV, Parquet or plain text",
     ),
     (
         lambda text: _share(_WORD_CLASS, text) > 0.15,

@@ -35,6 +35,8 @@ def doubt_about(terms: Sequence[str]) -> str | None:
         return f"Most terms look like whole rows of a table. If they are, save it as CSV and {_COLUMN}"
     if share(_is_sentence, terms) > _MANY:
         return f"Many terms are sentences. Check that this is not the corpus or definitions, or {_COLUMN}"
+    if share(lambda term: ", " in term, terms) > 0.9:
+        return f"Nearly all terms have commas, as lines of synonyms do. If they are such lines, {_FORMS}"
     if share(_SYNTAX.search, terms) > _MANY:
         return "Many terms hold syntax such as `*`, `=>` or `OR`, which is taken as text. Remove it"
     if share(_has_code, terms) > 0.7:

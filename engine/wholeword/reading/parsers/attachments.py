@@ -34,12 +34,17 @@ class Attachments:
         """Yield the attachment's documents. If it has none that can be read, the file gets a note."""
         declared = file_encoding(charset)
         encoding, format = _READ_AS.get(declared or "", declared), _FORMATS.get(media_type)
+        given = self._file.options
+        # A file in UTF-8 or UTF-16 says nothing about the bytes that it carries.
+        if not (encoding or (given.encoding or "utf").startswith("utf")) and _decoded(data, None) is None:
+            encoding = given.encoding
         if data.startswith(b"{\\rtf"):
-            yield rtf_text(self._file, data)
+            yield data.decode("cp1252", "replace") if given.keep_markup else rtf_text(self._file, data)
         elif format and (text := _decoded(data, encoding)) is not None:
-            yield visible_text(self._file, text) if format == "html" else text
+            yield visible_text(self._file, text) if format == "html" and not given.keep_markup else text
         elif data:
-            options = ReadOptions(encoding=encoding, format=format, strict=self._file.options.strict)
+            format = "text" if format and given.keep_markup else format
+            options = ReadOptions(encoding=encoding, format=format, strict=given.strict)
             yield from self._read_as_file(data, name, options, position)
 
     def _read_as_file(self, data: bytes, name: str, options: ReadOptions, position: str) -> Iterator[str]:

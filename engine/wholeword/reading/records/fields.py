@@ -238,9 +238,8 @@ class FieldSample:
             named = [path for path in named if path in filled] or in_markup or named
             shallowest = min(named, key=len)
             candidates = [path for path in named if len(path) == len(shallowest)]
-            candidates += [
-                path for path in prose if path not in candidates and self._outweighs(path, shallowest)
-            ]
+            if any(path not in candidates and self._outweighs(path, shallowest) for path in prose):
+                candidates += [path for path in prose if path not in candidates]
         elif prose and self._prose[prose[0]] >= _CLEAR_SHARE * self._prose.total():
             candidates = prose[:1]
         else:

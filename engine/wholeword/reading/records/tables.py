@@ -15,6 +15,7 @@ from wholeword.reading.records.fields import canonical_name, is_prose, looks_lik
 Rows = list[tuple[int, list[str]]]
 
 _ROWS_SEARCHED = 50
+_TITLE_ROWS = 5
 _CHARACTERS_SEARCHED = 16 << 20
 _CODE_FENCE = re.compile(r"```\w*")
 _NUMERIC = re.compile(r"[\d\s.,:/+-]+")
@@ -46,6 +47,8 @@ class Table:
         start = [row for _, row in self._first[:_ROWS_SEARCHED]]
         find = names.find or partial(_find_header, names=names)
         index = find(start) if start else None
+        if index is None and names.find:
+            index = _header_below_title(self._first[:_ROWS_SEARCHED], find)
         above = _title_length(self._first) if index is None else index
         self.header_number, self.header = (0, []) if index is None else self._first[index]
         self.rows_above = [number for number, _ in self._first[:above]]
@@ -64,7 +67,9 @@ class Table:
         if len(self.header) == 1 and not self.is_sure:
             self.note_header(file, unit)
         # A long cell of a row that may be data is someone's text, so its column goes by its number.
-        keys = _keys([cell if self._is_certain or looks_like_name(cell) else "" for cell in self.header])
+        keys = column_keys(
+            [cell if self._is_certain or looks_like_name(cell) else "" for cell in self.header]
+        )
         # The first record names every column. Filling up all would multiply short rows by a wide header.
         padding: Iterable[str] = repeat("")
         for rows in chain([self._first], self._groups):
@@ -115,13 +120,24 @@ def _title_length(rows: Rows) -> int:
     """Count the title rows of a table without a header: comments, or single cells above an empty row."""
     if comments := len(list(takewhile(lambda row: row[1][0].startswith("# "), rows[:-1]))):
         return comments
-    for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[:6]), 1):
+    for length, ((number, row), (next_number, _)) in enumerate(pairwise(rows[: _TITLE_ROWS + 1]), 1):
         if len(row) > 1:
             break
         if next_number > number + 1:
             below = [len(row) for _, row in rows[length:_ROWS_SEARCHED]]
             return length if min(below) > 1 else 0
     return 0
+
+
+def _header_below_title(rows: Rows, find: Callable[[list[list[str]]], int | None]) -> int | None:
+    """In a single column, only an empty row or `#` sets a title apart from the header below it."""
+    numbers, cells = [number for number, _ in rows], [row for _, row in rows]
+    for index in range(1, min(len(rows) - 1, _TITLE_ROWS + 1)):
+        is_apart = numbers[index] > numbers[index - 1] + 1 or cells[index - 1][0].startswith("# ")
+        if is_apart and not cells[index][0].startswith("# "):
+            is_above_rows = numbers[index + 1] == numbers[index] + 1
+            return index if is_above_rows and find(cells[index:]) == 0 else None
+    return None
 
 
 def _find_header(rows: list[list[str]], names: HeaderNames) -> int | None:
@@ -177,7 +193,7 @@ def is_header_like(row: list[str]) -> bool:
     return odd <= len(cells) // 4
 
 
-def _keys(header: list[str]) -> list[str]:
+def column_keys(header: list[str]) -> list[str]:
     """Return a key for each column. A name that is empty or repeated gets its column's number."""
     keys, seen = [], set()
     for column, cell in enumerate(header, 1):

@@ -24,6 +24,7 @@ _NEVER_DETECTED = (
 _WINDOWS_1252_BONUS = 0.1
 # An ASCII file may have UTF-8 further on, and files that declare Latin-1 are really in Windows-1252.
 _READ_AS = {None: "utf-8", "ascii": "utf-8", "utf-8-sig": "utf-8", "iso8859-1": "cp1252"}
+_BYTE_ORDERS = ("utf-16-le", "utf-16-be")
 
 
 def preview(file: OpenFile) -> str:
@@ -113,6 +114,10 @@ def _detect_encoding(file: OpenFile, ascii_start: bytes, data: bytes) -> None:
         candidates, key=lambda each: each["confidence"] + _WINDOWS_1252_BONUS * (each["encoding"] == "cp1252")
     )
     file.encoding = _READ_AS.get(best["encoding"], best["encoding"])
+    if file.encoding in _BYTE_ORDERS:
+        # chardet takes the high bytes of Indic scripts for tabs and line ends, and then swaps the order.
+        spaces = {order: data.decode(order, "ignore").count(" ") for order in (file.encoding, *_BYTE_ORDERS)}
+        file.encoding = max(spaces, key=spaces.__getitem__)
     is_declared = best["mime_type"] in ("text/html", "text/xml")
     file.encoding_is_guess = not is_declared and file.encoding not in ("utf-8", "utf-16", "utf-32")
 

@@ -26,6 +26,7 @@ NOT_PROSE = {
     "headers": "".join(f"WARC/1.0\nWARC-Type: conversion\nContent-Length: 5\n\n{text}\n" for text in NOTES),
     "annotated corpus": " ".join(f"{word}/NN" for word in " ".join(NOTES).split()),
     "dump of a database": "-- Dump\n\nINSERT INTO notes VALUES " + ", ".join(f"({text!r})" for text in NOTES),
+    "control characters": "".join(f"\x12\x01{text}" for text in NOTES),
     "escapes": "\\r\\n".join(NOTES),
     "values of JSON or Python": "\n".join(repr(text.encode("ascii", "ignore")) for text in NOTES),
     "transcripts": "".join(f"{at:>9}   Q. Where were you on that day?\n\n" for at in range(1, 26)),

@@ -46,6 +46,18 @@ def test_tables(name, layout):
     assert rows_of(read_terms(name, WRITERS[name](LAYOUTS[layout]))) == ROWS
 
 
+@pytest.mark.parametrize("above", [[["Ward 3"], []], [["# Source: ward 3"], ["# Date: 2024"]]])
+@pytest.mark.parametrize("name", ["terms.csv", "terms.xlsx"])
+def test_a_single_column_may_have_a_title_above_its_header(name, above):
+    glossary = read_terms(name, WRITERS[name]([*above, ["Drug name"], *([term] for term in TERMS)]))
+    assert [term.text for term in glossary.terms] == TERMS
+
+
+def test_empty_lines_between_terms_make_no_title():
+    terms = ["Abandonment", "Assumed name", "Bailment", "Estoppel"]
+    assert [term.text for term in read_terms("terms.txt", "\n\n".join(terms)).terms] == terms
+
+
 @pytest.mark.parametrize(
     "value",
     [

@@ -195,6 +195,7 @@ def test_an_option_that_cannot_be_obeyed_is_refused(name, content, options):
         ([f"{term} ({code})" for term, code in rows(DIAGNOSES, CODES)], "a code beside them"),
         ([f"{term} {count}" for count, term in enumerate(DRUGS)], "a code beside them"),
         ([f"{text}." for text in DEFINITIONS], "sentences"),
+        ([f"{term}, {brand}" for term, brand in rows(DRUGS, BRANDS)], "lines of synonyms"),
         ([f"MH = {term}" for term in DRUGS], "begin alike"),
         ([f"{term} (substance)" for term in DRUGS], "end alike"),
     ],

@@ -2,11 +2,13 @@
 
 import html
 import json
+import pickle
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.domain_files import fhir_note, message, rtf
 from support.files import NOTES, delimited, jsonl, read, read_terms, zip_of
 from wholeword.errors import ReadError
 
@@ -99,6 +101,37 @@ def test_words_deep_in_a_record_become_sentences():
     words = [["She", "took", "naloxone", "."], ["He", "woke", "."]]
     for sentences in (words, [{"tokens": [{"orth": it} for it in own]} for own in words]):
         assert read("a.jsonl", jsonl([{"sentences": sentences}])).texts == ["She took naloxone. He woke."]
+
+
+def test_apple_mail_gives_its_message_alone():
+    mail = message(NOTES[0])
+    mail.add_attachment("let page = load();", subtype="javascript")
+    content = b"%-10d\n%s<?xml?><plist><key>flags</key></plist>" % (len(mail.as_bytes()), mail.as_bytes())
+    assert read("12.emlx", content).texts == NOTES[:1]
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_pickle_is_not_taken_for_text(protocol):
+    with pytest.raises(ReadError, match=r"is a pickle.*from memory"):
+        read("notes.pkl", pickle.dumps(NOTES, protocol))
+
+
+def test_questions_and_answers_offer_their_context_too():
+    asked = [{"question": "Who was it that gave the dose?", "answers": [{"text": "Roe"}]}] * 9
+    with pytest.raises(ReadError, match="`context`"):
+        read("a.jsonl", jsonl({"context": text, "qas": asked} for text in NOTES))
+
+
+def test_the_encoding_applies_to_an_attachment_that_declares_none():
+    text = "Pacjent zażył lek w Łodzi."
+    content = jsonl([fhir_note(text.encode("iso8859-2")), fhir_note(NOTES[0])])
+    result = read("a.ndjson", content, encoding="iso-8859-2")
+    assert (result.texts, result.notes) == ([text, NOTES[0]], {})
+
+
+@pytest.mark.parametrize(("kind", "text"), [("text/html", "<p>Gave naloxone.</p>"), ("text/rtf", rtf(NOTES))])
+def test_keep_markup_applies_to_an_attachment(kind, text):
+    assert read("a.ndjson", jsonl([fhir_note(text, kind)]), keep_markup=True).texts == [text]
 
 
 GLOSSARIES = {

@@ -65,6 +65,8 @@ def test_a_guess_is_stated_and_can_be_overridden():
         ("cp1251", "Пациент жалуется на боль в груди и одышку при нагрузке."),
         ("shift_jis", "患者は胸痛と呼吸困難を訴えている。"),
         ("cp949", "환자는 흉통과 호흡 곤란을 호소한다."),
+        ("utf-16-le", "रोगी को सीने में दर्द और साँस लेने में कठिनाई है।"),
+        ("utf-16-be", "நோயாளிக்கு நெஞ்சு வலி மற்றும் மூச்சுத் திணறல் உள்ளது."),
     ],
 )
 def test_other_legacy_encodings_are_recognised(encoding, text):

@@ -28,7 +28,9 @@ _TRANSPORT_HEADER = re.compile(
 )
 _MESSAGE_START = re.compile(_ENVELOPE.encode() + rb"\s*$")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
-_NOT_PROSE = ("text/calendar", "text/vcard", "text/x-vcard", "text/css", "text/rfc822-headers")
+# Apple Mail writes the message's length before it, and its own flags after it.
+_EMLX_LENGTH = re.compile(r"\A(\d{1,10}) *\n")
+_NOT_PROSE = ("calendar", "vcard", "x-vcard", "css", "javascript", "x-javascript", "rfc822-headers")
 _LONGEST_HEADER = 4096
 
 
@@ -41,10 +43,10 @@ class _ShortHeaders(Compat32):
 
 
 def is_mail(start: str, suffix: str) -> bool:
-    headers = _HEADERS.match(start.replace("\r\n", "\n").replace("\r", "\n"))
+    headers = _HEADERS.match(_EMLX_LENGTH.sub("", start).replace("\r\n", "\n").replace("\r", "\n"))
     if not headers:
         return False
-    is_named = suffix in ("eml", "mbox", "mbx")
+    is_named = suffix in ("eml", "emlx", "mbox", "mbx")
     return is_named or bool(headers["envelope"] or _TRANSPORT_HEADER.search(headers[0]))
 
 
@@ -76,10 +78,12 @@ def _records(file: OpenFile, attachments: Attachments) -> Iterator[tuple[int, di
 
 
 def _messages(file: OpenFile) -> Iterator[bytes]:
-    is_mbox = preview(file).lstrip().startswith("From ")
+    start = preview(file).lstrip()
+    is_mbox, length = start.startswith("From "), _EMLX_LENGTH.match(start)
     starts_message = _MESSAGE_START.match if is_mbox else lambda line: False
     for _, lines in line_records(file, starts_message, "A message", undecoded_blocks(file)):
         if data := b"".join(lines).lstrip():
+            data = data[length.end() :][: int(length[1])] if length else data
             yield _ESCAPED_FROM.sub(rb"\1", data) if is_mbox else data
 
 
@@ -88,7 +92,7 @@ def _parts(file: OpenFile, part: Message, depth: int) -> Iterator[Message]:
     if depth > file.limits.max_nesting_depth:
         raise file.too_deep()
     if not part.is_multipart():
-        yield from () if part.get_content_type() in _NOT_PROSE else [part]
+        yield from () if part.get_content_subtype() in _NOT_PROSE else [part]
         return
     children: Any = part.get_payload()
     if part.get_content_subtype() == "alternative":
