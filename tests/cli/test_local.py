@@ -68,6 +68,7 @@ def test_a_second_run_leaves_no_stale_report(workdir):
     (workdir / "out" / "terms.csv").write_text("mine")
     run = wholeword("train", "notes.jsonl", *SMALL, "--out", "out", "--no-report", "--quiet")
     assert (run.status, run.stderr) == (0, "")
+    assert "were not audited" in run.output
     assert not list((workdir / "out").glob("report*"))
     assert (workdir / "out" / "terms.csv").read_text() == "mine"
 

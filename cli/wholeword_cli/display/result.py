@@ -48,6 +48,8 @@ def show_result(result: Result, as_json: bool, with_summary: bool = True) -> Non
 def _next_steps(result: Result) -> list[str]:
     """Return the lines that say where the result is and what to do with it."""
     lines, spec = [], result.spec
+    if isinstance(spec, Spec) and not result.report:
+        lines.append("There is no report here, so the entries were not audited for names and identifiers.")
     if isinstance(spec, Spec) and spec.preset in ("medical", "legal") and not spec.drop_identifiers:
         lines.append("If the text names people, add --drop-identifiers to keep them out of the vocabulary.")
     if result.result_id:
