@@ -49,7 +49,11 @@ def _next_steps(result: Result) -> list[str]:
     """Return the lines that say where the result is and what to do with it."""
     lines, spec = [], result.spec
     if isinstance(spec, Spec) and not result.report:
-        lines.append("There is no report here, so the entries were not audited for names and identifiers.")
+        lines.append(
+            f"The service has audited the entries: read that with `wholeword audit {result.tokenizer_id}`."
+            if result.tokenizer_id
+            else "With no report, the entries were not audited for names and identifiers."
+        )
     if isinstance(spec, Spec) and spec.preset in ("medical", "legal") and not spec.drop_identifiers:
         lines.append("If the text names people, add --drop-identifiers to keep them out of the vocabulary.")
     if result.result_id:
