@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, InputRow
-from wholeword_service.deleting import delete_resource
-from wholeword_service.renaming import current_names
+from wholeword_service.resources.deleting import delete_resource
+from wholeword_service.resources.renaming import current_names
 from wholeword_service.schemas import Comparison, Deletion, ListQuery, Page
 
 

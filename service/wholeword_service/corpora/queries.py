@@ -19,9 +19,9 @@ from wholeword_service.database import resources
 from wholeword_service.database.columns import new_id
 from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import CorpusRow, JobRow
-from wholeword_service.deleting import delete_resource
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
+from wholeword_service.resources.deleting import delete_resource
 from wholeword_service.schemas import Corpus, CorpusOptions, Deletion, ListQuery, Page
 from wholeword_service.storage.reservations import Reservation, reserve
 

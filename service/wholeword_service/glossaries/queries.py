@@ -6,8 +6,8 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import GlossaryRow
-from wholeword_service.deleting import delete_resource
 from wholeword_service.glossaries.staging import stage_glossary
+from wholeword_service.resources.deleting import delete_resource
 from wholeword_service.schemas import Deletion, Glossary, GlossaryOptions, ListQuery, Page
 from wholeword_service.tables.kinds import GLOSSARY
 from wholeword_service.tables.stored import unpack

@@ -15,10 +15,10 @@ from wholeword_service.database.rows import (
     JobRow,
     TokenizerRow,
 )
-from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import ConflictError, NotFoundError
 from wholeword_service.jobs import states
 from wholeword_service.jobs.dispatch import publish_new
+from wholeword_service.resources.deleting import delete_resource
 from wholeword_service.schemas import Deletion, Job, JobEvent, JobQuery, Page
 from wholeword_service.schemas.job_kinds import JOB_KINDS, READING_SHARE
 

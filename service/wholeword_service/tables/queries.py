@@ -14,7 +14,7 @@ from wholeword_service.cache import Cache, new_cache
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, GlossaryRow, ResourceRow, TokenizerRow
 from wholeword_service.errors import BadRequestError, NotFoundError
-from wholeword_service.renaming import names_in
+from wholeword_service.resources.renaming import names_in
 from wholeword_service.schemas import (
     Entry,
     EntryQuery,

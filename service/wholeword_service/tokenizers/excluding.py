@@ -9,7 +9,7 @@ from wholeword_service.errors import BadRequestError
 from wholeword_service.glossaries.queries import open_glossary
 from wholeword_service.glossaries.staging import StagedGlossary
 from wholeword_service.jobs.kinds import training
-from wholeword_service.names import unused_name
+from wholeword_service.resources.names import unused_name
 from wholeword_service.schemas import Job, TrainingRequest
 from wholeword_service.schemas.tables import ExcludeRequest
 from wholeword_service.tokenizers.queries import get_tokenizer

@@ -16,10 +16,10 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.idempotency import Idempotency, create_once
 from wholeword_service.database.rows import Json, TokenizerRow
-from wholeword_service.deleting import delete_resource
 from wholeword_service.errors import NotFoundError
-from wholeword_service.names import unused_name
-from wholeword_service.renaming import current_names
+from wholeword_service.resources.deleting import delete_resource
+from wholeword_service.resources.names import unused_name
+from wholeword_service.resources.renaming import current_names
 from wholeword_service.schemas import (
     Decoded,
     DecodeRequest,

@@ -15,7 +15,7 @@ from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.rows import ComparisonRow, Json, TokenizerRow
 from wholeword_service.errors import NotFoundError
-from wholeword_service.names import ID, names_of
+from wholeword_service.resources.names import ID, names_of
 from wholeword_service.tokenizers.storing import open_tokenizer
 
 _ARTIFACT = "settings"

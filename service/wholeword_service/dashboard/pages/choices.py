@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, null, select
 
 from wholeword_service.backend import Scope
 from wholeword_service.database.rows import CorpusRow, GlossaryRow, ResourceRow, TokenizerRow
-from wholeword_service.names import names_of, table_of
+from wholeword_service.resources.names import names_of, table_of
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
 
 

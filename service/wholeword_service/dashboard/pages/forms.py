@@ -13,7 +13,7 @@ from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.fields import chosen_values, form_fields
 from wholeword_service.database.rows import ComparisonRow, JobRow, TokenizerRow
 from wholeword_service.jobs.queries import get_job
-from wholeword_service.names import unused_name
+from wholeword_service.resources.names import unused_name
 from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, ImportOptions
 from wholeword_service.tokenizers.queries import get_tokenizer
 from wholeword_service.web.dependencies import CallerScope

@@ -10,11 +10,11 @@ from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import list_comparisons
 from wholeword_service.corpora.queries import get_corpus, list_corpora
 from wholeword_service.dashboard.pages.responses import page, page_router
-from wholeword_service.deleting import find_dependents
 from wholeword_service.errors import NotFoundError
 from wholeword_service.glossaries.queries import get_glossary, list_glossaries
 from wholeword_service.jobs.queries import get_job, list_events, list_jobs
-from wholeword_service.names import names_of
+from wholeword_service.resources.deleting import find_dependents
+from wholeword_service.resources.names import names_of
 from wholeword_service.schemas import Job, JobQuery, ListQuery, TableQuery
 from wholeword_service.schemas.common import MAX_PAGE_SIZE
 from wholeword_service.tables.queries import get_report, select_glossary

@@ -9,7 +9,7 @@ from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import get_comparison
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.dashboard.views.settings import compare_settings
-from wholeword_service.names import names_of
+from wholeword_service.resources.names import names_of
 from wholeword_service.schemas import Comparison, TermQuery, Tokenizer
 from wholeword_service.tables.queries import get_report, select_terms
 from wholeword_service.tokenizers.queries import get_tokenizer

@@ -6,7 +6,7 @@ from typing import Any
 
 from wholeword_reports.views.formatting import algorithm_name, count
 from wholeword_service.dashboard.views.wording import label_of
-from wholeword_service.names import table_of
+from wholeword_service.resources.names import table_of
 
 _ITEMS_SHOWN = 12
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup, escape
 from pydantic import BaseModel
 
-from wholeword_service.names import ID, table_of
+from wholeword_service.resources.names import ID, table_of
 from wholeword_service.schemas import CorpusOptions, GlossaryOptions, ImportOptions, Problem
 from wholeword_service.schemas.job_kinds import PUBLIC_KINDS
 

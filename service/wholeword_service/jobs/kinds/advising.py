@@ -15,8 +15,8 @@ from wholeword_service.database.rows import AdviceRow, JobRow, Json
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
-from wholeword_service.names import table_of, unused_name
-from wholeword_service.renaming import input_names
+from wholeword_service.resources.names import table_of, unused_name
+from wholeword_service.resources.renaming import input_names
 from wholeword_service.schemas import AdviceRequest, Job
 
 

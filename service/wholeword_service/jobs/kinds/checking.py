@@ -10,7 +10,7 @@ from wholeword_service.jobs.kinds.comparing import store_comparison
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
-from wholeword_service.names import unused_name
+from wholeword_service.resources.names import unused_name
 from wholeword_service.schemas import Job, TermQuery
 from wholeword_service.schemas.comparisons import CheckRequest, CheckSpec
 from wholeword_service.tables.queries import get_report, select_terms

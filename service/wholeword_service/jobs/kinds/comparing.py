@@ -18,8 +18,8 @@ from wholeword_service.glossaries.staging import StagedGlossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
-from wholeword_service.names import unused_name
-from wholeword_service.renaming import input_names
+from wholeword_service.resources.names import unused_name
+from wholeword_service.resources.renaming import input_names
 from wholeword_service.schemas import ComparisonRequest, ComparisonSpec, Job
 from wholeword_service.tables.kinds import pack_evaluation
 from wholeword_service.tokenizers.settings import pack_settings

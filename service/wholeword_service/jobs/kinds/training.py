@@ -26,8 +26,8 @@ from wholeword_service.glossaries.staging import StagedGlossary, stage_glossary
 from wholeword_service.jobs.opening import WorkspaceOpener
 from wholeword_service.jobs.running import RunningJob
 from wholeword_service.jobs.submitting import Submission, submit_job
-from wholeword_service.names import unused_name
-from wholeword_service.renaming import input_names
+from wholeword_service.resources.names import unused_name
+from wholeword_service.resources.renaming import input_names
 from wholeword_service.schemas import GlossaryOptions, Job, TrainingRequest
 from wholeword_service.schemas.corpora import TrainingOptions
 from wholeword_service.tables import kinds

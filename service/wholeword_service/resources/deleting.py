@@ -12,7 +12,7 @@ from wholeword_service.database import resources
 from wholeword_service.database.rows import CorpusRow, InputRow, JobRow, ResourceRow
 from wholeword_service.database.spare_space import using_spare_space
 from wholeword_service.jobs import states
-from wholeword_service.names import TABLES, table_of
+from wholeword_service.resources.names import TABLES, table_of
 from wholeword_service.schemas.common import Deletion, Remnant, ResourceKind
 from wholeword_service.storage.reservations import corpus_prefix, delete_files, discard
 

@@ -14,7 +14,7 @@ from wholeword.evaluation.report import Report
 from wholeword_service.backend import Scope
 from wholeword_service.database import resources
 from wholeword_service.database.rows import AdviceRow, ComparisonRow, CorpusRow, Json, TokenizerRow
-from wholeword_service.names import names_of, table_of
+from wholeword_service.resources.names import names_of, table_of
 
 Renames = list[tuple[str, str]]
 """Each pair has a recorded name and the current one."""

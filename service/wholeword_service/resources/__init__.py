@@ -1,0 +1,1 @@
+"""These modules name, rename and delete resources of any kind."""
