@@ -29,6 +29,7 @@ _LAUNCH_FLAGS = [
 ]
 _CUT_NETWORK = "ERR_INTERNET_DISCONNECTED"
 _SMALL_DESKTOP = {"width": 1000, "height": 520}
+PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 
 @contextmanager

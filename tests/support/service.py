@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cached_property
 
 import httpx
-from tokenizers import ByteLevelBPETokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
 
 from support.corpora import JARGON, clinical_notes
 from support.servers import Process, free_ports, wait_for
@@ -43,6 +43,12 @@ def general_tokenizer():
     general = ByteLevelBPETokenizer()
     general.train_from_iterator(clinical_notes(20, seed=9), vocab_size=330, show_progress=False)
     return general.to_str().encode()
+
+
+def small_bert(lowercase=True):
+    tokenizer = BertWordPieceTokenizer(lowercase=lowercase)
+    tokenizer.train_from_iterator(clinical_notes(20), vocab_size=200, show_progress=False)
+    return tokenizer.to_str().encode()
 
 
 def refusal(response):
