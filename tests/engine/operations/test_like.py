@@ -66,9 +66,10 @@ def test_a_byte_level_base_with_end_markers_gets_every_byte_in_both_positions():
     assert sum(len(entry) == 1 and f"{entry}</w>" in vocab for entry in vocab) == 256
 
 
-@pytest.mark.parametrize("name", BASES)
+@pytest.mark.parametrize("name", [*BASES, "smollm2"])
 def test_the_counts_are_those_of_the_words_that_the_library_finds_in_running_text(name):
     texts, split = [*NOTES[-5:], "It's 12,345.6 mg/kg...\tthen\nA  b (c) हिन्दी ﬁne ¼"], BaseSplit(base(name))
+    texts += ["m² x  7\n\n8th (٣) 1's"] * (name == "smollm2")
     inputs = OperationInputs([corpus_of(texts)], None, None, base(name), None, count_corpus)
     [text] = split.count(Spec(holdout=0), inputs, silent)
     counted = Counter(dict(zip(map(split.spell, text.counts.words()), text.counts.occurrences, strict=True)))

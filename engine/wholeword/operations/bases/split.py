@@ -18,8 +18,9 @@ from wholeword.corpus.counting.word_table import WordTable
 from wholeword.errors import TokenizerError
 from wholeword.formats.encoding.words import WORD_ID, word_splitter
 from wholeword.formats.loaded import LoadedTokenizer
-from wholeword.formats.parsed import ParsedTokenizer
+from wholeword.formats.parsed import ParsedTokenizer, Step
 from wholeword.formats.untrusted.isolation import library_faults
+from wholeword.operations.bases.digits import SINGLE_DIGITS, split_after_digits
 from wholeword.operations.counting import count_corpora
 from wholeword.operations.operation import OperationInputs
 from wholeword.progress import Progress, part_of
@@ -41,7 +42,7 @@ class BaseSplit:
         self.is_byte_bpe = layout.algorithm == "bpe" and not (layout.prefix or layout.suffix)
         """Other byte-level models, such as CLIP's, keep their byte characters in the counts."""
         self.space_mark = "Ġ" if layout.byte_level else layout.space_mark or " "
-        self._splitter, self.exact = word_splitter(base), _exact_pattern(layout)
+        self._splitter, self.exact = word_splitter(base), _exact_pattern(layout, layout.pre_tokenizers)
         """`exact` is our split pattern that gives just the base's words, if there is one."""
         alone, after_space = ("".join(words) for words in self._split(["a", " a"]))
         self.adds_space = alone.startswith(" ")
@@ -100,6 +101,9 @@ class BaseSplit:
         )
 
     def _split_counts(self, chunks: WordCounts, progress: Progress) -> WordCounts:
+        layout, steps = self.base.layout, self.base.layout.pre_tokenizers
+        if steps[:1] == [SINGLE_DIGITS] and (pattern := _exact_pattern(layout, steps[1:])):
+            return split_after_digits(chunks, pattern)
         tables: dict[str, WordTable] = {}
         for rows in _batches(chunks):
             progress("counting", rows[0] / len(chunks))
@@ -112,7 +116,7 @@ class BaseSplit:
         return replace(WordCounts.from_tables(tables), dropped_words=chunks.dropped_words)
 
 
-def _exact_pattern(layout: ParsedTokenizer) -> SplitPattern | None:
+def _exact_pattern(layout: ParsedTokenizer, steps: list[Step]) -> SplitPattern | None:
     # Reading has normalised the text to NFC already.
     if (
         layout.kind != "BPE"
@@ -123,7 +127,7 @@ def _exact_pattern(layout: ParsedTokenizer) -> SplitPattern | None:
         return None
     if any(token.single_word or len(token.content) < 2 for token in layout.added.values()):
         return None
-    match layout.pre_tokenizers:
+    match steps:
         case [{"type": "ByteLevel", "add_prefix_space": False} as only] if only.get("use_regex", True):
             return "gpt2"
         case [

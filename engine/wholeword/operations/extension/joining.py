@@ -79,8 +79,10 @@ def is_barred(candidates: Candidates, barred_entries: Collection[str]) -> list[b
 
 def symbol_lengths(layout: ParsedTokenizer, entries: list[str], symbols: I32) -> I32:
     """Return each entry's length for `max_token_length`. Only those among `symbols` are measured."""
-    lengths = np.ones(len(entries), np.int32)
-    for index in np.flatnonzero(np.bincount(symbols[symbols != BARRIER])).tolist():
+    lengths, is_used = np.ones(len(entries), np.int32), np.zeros(len(entries) + 1, np.bool_)
+    # A barrier is -1, and marks the spare last item.
+    is_used[symbols] = True
+    for index in np.flatnonzero(is_used[:-1]).tolist():
         lengths[index] = _length(layout, entries[index])
     return lengths
 

@@ -29,12 +29,12 @@ from wholeword.formats.phrase_pattern import (
 from wholeword.formats.space_marking import HARMLESS_SPLITS
 from wholeword.formats.term_pattern import ONLY_A_TERM
 from wholeword.formats.untrusted.known_patterns import GPT2
+from wholeword.operations.bases.digits import SINGLE_DIGITS
 from wholeword.operations.bases.growing import Addition, grow
 from wholeword.operations.extension.base import Base
 from wholeword.training.byte_level import read_bytes
 from wholeword.training.vocabulary import Vocabulary
 
-_SINGLE_DIGITS = {"type": "Digits", "individual_digits": True}
 _ONLY_A_STEP = re.compile(r"[\d\ufffd]|\s\Z")
 """An entry with a digit, a partial character or a final space only leads to a term, and never matches."""
 _PROBE_PHRASES = (" of the", " of IL", " the U", " a U.S", " the U.S.", " IL-6", " of 6", " non-", " de la é")
@@ -178,7 +178,7 @@ def _with_explicit_pattern(tokenizer: LoadedTokenizer) -> list[Step]:
     match steps:
         case [*before, {"type": "ByteLevel"} as last] if last.get("use_regex", True):
             # One pattern can do the work of both steps, and a term such as IL-6 then reaches it in one piece.
-            folds = before == [_SINGLE_DIGITS]
+            folds = before == [SINGLE_DIGITS]
             split = json_parts.split_by(GPT2_WITH_SINGLE_DIGITS if folds else GPT2)
             return [*([] if folds else before), split, last | {"use_regex": False}]
         case [*_, {"type": "Split", "pattern": {"Regex": _}}, {"type": "ByteLevel"}]:
