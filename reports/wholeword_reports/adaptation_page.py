@@ -4,13 +4,13 @@ from markupsafe import Markup
 
 from wholeword.adaptation.checks.verdict import INDEX_RULE, RULE
 from wholeword.adaptation.result import Adaptation
-from wholeword_reports.html_report import source_digest, static_text
+from wholeword_reports.assets import source_digest, stylesheet
 from wholeword_reports.rendering import create_environment
 from wholeword_reports.views import adaptation as views
 
 
 def render_adaptation(adaptation: Adaptation, *, name: str) -> str:
-    style, template = static_text("style.css"), create_environment().get_template("adaptation.html")
+    style, template = stylesheet(), create_environment().get_template("adaptation.html")
     return template.render(
         name=name,
         adaptation=adaptation,

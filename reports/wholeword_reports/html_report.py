@@ -1,16 +1,14 @@
 """Render a report as one HTML file that loads nothing else, so that it can be sent to a colleague."""
 
-import base64
-import hashlib
 import heapq
 from collections.abc import Sequence
-from importlib.resources import files
 
 from markupsafe import Markup
 
 from wholeword.evaluation.report import Report, TermRow
 from wholeword.formats.exports.checks import ExportCheck
 from wholeword.spec import Spec
+from wholeword_reports.assets import source_digest, static_text, stylesheet
 from wholeword_reports.rendering import create_environment
 from wholeword_reports.views.summary import example_gains
 
@@ -29,7 +27,7 @@ def render_report(
     total_terms: int | None = None,
 ) -> str:
     """Return the page. If `terms` holds only some of the terms, `total_terms` gives their full number."""
-    style, script = static_text("style.css"), static_text("common.js") + static_text("report.js")
+    style, script = stylesheet(), static_text("common.js") + static_text("report.js")
     kept = select_report_terms(terms)
     return _environment.get_template("report.html").render(
         name=name,
@@ -65,11 +63,3 @@ def select_report_terms(terms: Sequence[TermRow]) -> list[TermRow]:
         (terms[index] for index in sorted(kept)),
         key=lambda each: (-(each.tokens_saved or 0), -each.occurrences),
     )
-
-
-def static_text(name: str) -> str:
-    return files(__package__).joinpath("static", name).read_text(encoding="utf-8")
-
-
-def source_digest(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -28,7 +28,7 @@ def advise_page(request: Request, scope: CallerScope, job: str = "", advice: str
     fields = form_fields(AdviceSpec, values)
     return page(
         request,
-        "pages/advise",
+        "pages/forms/advise",
         choices=FormChoices(scope, stored.deleted_inputs if stored else {}),
         fields=fields,
         others=replace(fields["models"], label="Others", value=others),
@@ -39,7 +39,7 @@ def advise_page(request: Request, scope: CallerScope, job: str = "", advice: str
 
 @router.get("/advice")
 def advice_list_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(request, "pages/advice_list", found=list_advice(scope, query))
+    return page(request, "pages/lists/advice", found=list_advice(scope, query))
 
 
 @router.get("/advice/{id}")

@@ -35,7 +35,7 @@ def _form(request: Request, scope: Scope, values: dict[str, Any]) -> Response:
     owner = get_tokenizer(scope, values["tokenizer"])
     return page(
         request,
-        "pages/check",
+        "pages/results/check",
         owner=owner,
         choices=FormChoices(scope),
         fields=form_fields(CheckSpec, values),

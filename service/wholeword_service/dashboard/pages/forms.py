@@ -47,7 +47,7 @@ def train_page(
         values |= {"extend": extend} if extend else {}
     return page(
         request,
-        "pages/train",
+        "pages/forms/train",
         choices=choices,
         values=values,
         fields=form_fields(Spec, values),
@@ -89,7 +89,7 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
     others = replace(fields["tokenizers"], label="Others", value=values["tokenizers"][2:])
     return page(
         request,
-        "pages/compare",
+        "pages/forms/compare",
         choices=choices,
         fields=fields,
         name=name,
@@ -101,4 +101,4 @@ def compare_page(request: Request, scope: CallerScope, job: str = "", tokenizer:
 
 @router.get("/import")
 def import_page(request: Request) -> Response:
-    return page(request, "pages/import", options=form_fields(ImportOptions))
+    return page(request, "pages/forms/import", options=form_fields(ImportOptions))

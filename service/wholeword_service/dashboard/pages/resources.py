@@ -45,7 +45,7 @@ def home_page(request: Request, scope: CallerScope, query: Listing) -> Response:
         with suppress(NotFoundError):
             reports[tokenizer.id] = get_report(scope, tokenizer.id) if tokenizer.job_id else None
     jobs = _jobs_to_watch(scope)
-    template = "pages/tokenizers" if tokenizers.data or jobs or query.after else "pages/welcome"
+    template = "pages/lists/tokenizers" if tokenizers.data or jobs or query.after else "pages/lists/welcome"
     return page(request, template, tokenizers=tokenizers, reports=reports, jobs=jobs)
 
 
@@ -58,12 +58,12 @@ def _jobs_to_watch(scope: Scope) -> list[Job]:
 
 @router.get("/comparisons")
 def comparisons_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(request, "pages/comparisons", comparisons=list_comparisons(scope, query))
+    return page(request, "pages/lists/comparisons", comparisons=list_comparisons(scope, query))
 
 
 @router.get("/corpora")
 def corpora_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(request, "pages/corpora", corpora=list_corpora(scope, query))
+    return page(request, "pages/lists/corpora", corpora=list_corpora(scope, query))
 
 
 @router.get("/corpora/{id}")
@@ -78,7 +78,7 @@ def corpus_summary(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/glossaries")
 def glossaries_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(request, "pages/glossaries", glossaries=list_glossaries(scope, query))
+    return page(request, "pages/lists/glossaries", glossaries=list_glossaries(scope, query))
 
 
 @router.get("/glossaries/{id}")
@@ -95,7 +95,7 @@ def glossary_summary(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/jobs")
 def jobs_page(request: Request, scope: CallerScope, query: Annotated[_JobsPageQuery, Query()]) -> Response:
-    return page(request, "pages/jobs", jobs=list_jobs(scope, query))
+    return page(request, "pages/lists/jobs", jobs=list_jobs(scope, query))
 
 
 @router.get("/jobs/{id}")

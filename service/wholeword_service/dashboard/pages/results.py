@@ -26,20 +26,22 @@ def _overview(request: Request, scope: Scope, owner: Tokenizer | Comparison) -> 
         for each in (False, True)
     )
     report = get_report(scope, owner.id)
-    return page(request, "pages/overview", owner=owner, report=report, gains=example_gains(seen + unseen))
+    return page(
+        request, "pages/results/overview", owner=owner, report=report, gains=example_gains(seen + unseen)
+    )
 
 
 @router.get("/tokenizers/{id}")
 def tokenizer_page(request: Request, scope: CallerScope, id: str) -> Response:
     tokenizer = get_tokenizer(scope, id)
     if tokenizer.origin == "imported":
-        return page(request, "pages/imported", owner=tokenizer)
+        return page(request, "pages/results/imported", owner=tokenizer)
     return _overview(request, scope, tokenizer)
 
 
 @router.get("/tokenizers/{id}/files")
 def files_page(request: Request, scope: CallerScope, id: str) -> Response:
-    return page(request, "pages/files", owner=get_tokenizer(scope, id))
+    return page(request, "pages/results/files", owner=get_tokenizer(scope, id))
 
 
 @router.get("/comparisons/{id}")
@@ -47,7 +49,7 @@ def comparison_page(request: Request, scope: CallerScope, id: str) -> Response:
     comparison = get_comparison(scope, id)
     if check := comparison.check:
         return page(
-            request, "pages/check_result", owner=comparison, headings=HEADINGS, rows=check_rows(check)
+            request, "pages/results/check_result", owner=comparison, headings=HEADINGS, rows=check_rows(check)
         )
     return _overview(request, scope, comparison)
 
@@ -67,4 +69,4 @@ def differences_page(request: Request, scope: CallerScope, id: str) -> Response:
         "In the file": compare_settings([a | b.file for a, b in zip(sizes, compared, strict=True)], names),
         "In training": compare_settings([each.training for each in compared], names),
     }
-    return page(request, "pages/differences", owner=comparison, report=report, groups=groups)
+    return page(request, "pages/results/differences", owner=comparison, report=report, groups=groups)

@@ -5,6 +5,7 @@ from importlib.resources import files
 from fastapi import FastAPI, Request, Response
 from xxhash import xxh3_64_hexdigest
 
+from wholeword_reports.assets import stylesheet
 from wholeword_service.dashboard.pages import (
     advice,
     checks,
@@ -22,11 +23,13 @@ from wholeword_service.errors import NotFoundError
 from wholeword_service.schemas import Problem
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_PACKAGE = "wholeword_service.dashboard"
 _STATIC = {
-    file.name: file
-    for package in ("wholeword_reports", "wholeword_service.dashboard")
+    file.name: file.read_bytes()
+    for package in ("wholeword_reports", _PACKAGE)
     for file in files(package).joinpath("static").iterdir()
 }
+_STATIC["style.css"] = (stylesheet() + stylesheet(_PACKAGE, ("forms", "resources", "playground"))).encode()
 
 router = page_router()
 
@@ -35,7 +38,7 @@ router = page_router()
 def static_file(request: Request, name: str) -> Response:
     if name not in _STATIC:
         raise NotFoundError("There is no such file.", "Reload the page.")
-    content = _STATIC[name].read_bytes()
+    content = _STATIC[name]
     headers = {"ETag": f'"{xxh3_64_hexdigest(content)}"', "Cache-Control": "no-cache"}
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)

@@ -23,7 +23,7 @@ def _return_to(request: Request, path: str) -> Response:
 def sign_in_page(request: Request, wanted: Next = "/") -> Response:
     if not keys.has_keys(request.app.state.backend):
         return _return_to(request, wanted)
-    return page(request, "pages/sign_in", error=None)
+    return page(request, "pages/forms/sign_in", error=None)
 
 
 @router.post(guard.SIGN_IN_PATH)
@@ -32,7 +32,7 @@ def sign_in(request: Request, key: Annotated[str, Form()] = "", wanted: Next = "
     try:
         guard.sign_in(request, response, key)
     except UnauthorizedError as error:
-        return page(request, "pages/sign_in", error.status, error=error)
+        return page(request, "pages/forms/sign_in", error.status, error=error)
     return response
 
 

@@ -62,7 +62,7 @@ def _add_term_routes(collection: str, find: Callable[[Scope, str], Tokenizer | C
         owner, query = find(scope, id), _shown(query, "change", "source", "unseen", "category", "language")
         if "sort" not in request.query_params:
             query.sort = "tokens_saved" if len(owner.contenders) > 1 else "occurrences"
-        return page(request, "pages/terms", **_terms(scope, owner, query))
+        return page(request, "pages/results/terms", **_terms(scope, owner, query))
 
     @router.post(f"/{collection}/{{id}}/terms/search")
     def term_rows(request: Request, scope: CallerScope, id: str, query: TermSearch) -> Response:
@@ -93,7 +93,7 @@ def vocabulary_page(
     query = _shown(query, "kind")
     if "sort" not in request.query_params and get_tokenizer(scope, id).origin == "trained":
         query.sort = "occurrences"
-    return page(request, "pages/vocabulary", **_entries(scope, id, query))
+    return page(request, "pages/results/vocabulary", **_entries(scope, id, query))
 
 
 @router.get("/tokenizers/{id}/audit")
@@ -106,7 +106,9 @@ def audit_page(
         query.sort = "risk"
     context = _entries(scope, id, query)
     checked = [(flag, label) for flag, label in FLAG_LABELS.items() if flag in context["audit"].checked]
-    return page(request, "pages/audit", **context, checked=checked, summary=describe_audit(context["audit"]))
+    return page(
+        request, "pages/results/audit", **context, checked=checked, summary=describe_audit(context["audit"])
+    )
 
 
 @router.post("/tokenizers/{id}/audit/find")
@@ -136,7 +138,7 @@ def _merges(scope: Scope, tokenizer_id: str, query: MergeQuery) -> dict[str, Any
 def merges_page(
     request: Request, scope: CallerScope, id: str, query: Annotated[MergeQuery, Query()]
 ) -> Response:
-    return page(request, "pages/merges", **_merges(scope, id, _shown(query)))
+    return page(request, "pages/results/merges", **_merges(scope, id, _shown(query)))
 
 
 @router.post("/tokenizers/{id}/merges/search")
