@@ -205,7 +205,7 @@ class ResolvedSpec(BaseModel):
     template: Template
     add_prefix_space: bool
     lowercase: bool
-    case_rules: tuple[CaseRule, ...] = ()
+    case_rules: tuple[CaseRule, ...]
     """`lowercase` follows these rules, which the corpora's languages need."""
     normalization: Normalization
     split_pattern: SplitPattern
@@ -230,7 +230,7 @@ class ResolvedSpec(BaseModel):
     def of(cls, filled: Spec, **remaining: Any) -> Self:
         """Resolve a spec whose defaults are filled in. `remaining` gives the fields that are still `None`."""
         fields = dict(with_defaults(filled, **{"template": "none"} | remaining))
-        return cls.model_validate(fields | {"excluded": frozenset()})
+        return cls.model_validate(fields | {"case_rules": (), "excluded": frozenset()})
 
 
 def with_defaults(spec: Spec, **defaults: Any) -> Spec:

@@ -47,7 +47,7 @@ BASES = {
     "gpt2": lambda: small("bpe"),
     "smollm2": lambda: base("smollm2"),
     "llama3": lambda: maker_tokenizer("llama3"),
-    "qwen": lambda: maker_tokenizer("qwen"),
+    "qwen": lambda: with_pattern(known_patterns.QWEN),
     "mistral": lambda: with_pattern(known_patterns.MISTRAL),
     "o200k": lambda: with_pattern(known_patterns.O200K),
     "qwen 3.5": lambda: with_pattern(known_patterns.QWEN_3_5),

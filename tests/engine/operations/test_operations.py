@@ -50,7 +50,7 @@ def test_a_new_operation_needs_only_its_field_and_its_line(monkeypatch):
 
 def test_a_resolved_spec_has_no_optional_field_and_no_default_of_its_own():
     fields = ResolvedSpec.model_fields
-    assert fields.keys() - {"excluded"} <= Spec.model_fields.keys()
+    assert fields.keys() - {"case_rules", "excluded"} <= Spec.model_fields.keys()
     assert all(
         field.is_required() and NoneType not in get_args(field.annotation) for field in fields.values()
     )

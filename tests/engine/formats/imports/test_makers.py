@@ -104,10 +104,10 @@ def test_a_comparison_counts_the_makers_own_tokens():
     ]
 
 
-@pytest.mark.parametrize("name", MAKERS)
-def test_an_extension_keeps_the_makers_ids_wherever_no_new_entry_is_used(name):
+@pytest.mark.parametrize(("name", "phrases"), [("llama3", 0), ("qwen", 0.5), ("mistral", 0)])
+def test_an_extension_keeps_the_makers_ids_wherever_no_new_entry_is_used(name, phrases):
     original = maker_tokenizer(name)
-    result = run_spec(clinical_notes(80), ["naloxone"], original, new_tokens=50)
+    result = run_spec(clinical_notes(80), ["naloxone"], original, new_tokens=50, phrases=phrases)
     size, pairs = (
         original.tokenizer.get_vocab_size(),
         zip(ids_of(result.tokenizer, TEXTS), own_ids(name), strict=False),
