@@ -110,10 +110,9 @@ def test_compare_takes_ids_and_files(workdir, remote):
     general = remote("upload", "tokenizer", "general", "--repository", "someone/general").output.strip()
     glossary = remote("upload", "glossary", "terms.txt").output.strip()
     assert wholeword("train", "notes.jsonl", *SMALL, "--no-report", "-o", "ours").status == 0
-    here = wholeword(
-        "compare", "ours", "general", "--corpus", "other.jsonl", "--terms", "terms.txt", "--json"
-    ).json
-    arguments = ("compare", "ours", "someone/general", "--corpus", "other.jsonl", "--terms", glossary)
+    common = ("--corpus", "other.jsonl", "--focus-reference", "general")
+    here = wholeword("compare", "ours", "general", *common, "--terms", "terms.txt", "--json").json
+    arguments = ("compare", "ours", "someone/general", *common, "--terms", glossary)
     there = remote(*arguments, "--out", "out", "--json").json
     assert here["report"]["corpus"] == there["report"]["corpus"]
     assert there["files"] == sorted(os.listdir("out"))

@@ -52,8 +52,8 @@ def advise(
             as_json=as_json,
             quiet=quiet,
         )
-    elif not wait:
-        raise BadParameter("it needs --url.", param_hint="--no-wait")
+    elif name or not wait:
+        raise BadParameter("it needs --url.", param_hint="--name" if name else "--no-wait")
     else:
         reject_ids([files, fields])
         with local_run(offline, quiet) as shared:

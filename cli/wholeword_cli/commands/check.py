@@ -11,6 +11,7 @@ import wholeword
 from wholeword.checking.result import Check, Thresholds
 from wholeword.errors import SpecError
 from wholeword.reading.options import ReadOptions
+from wholeword.staging import write_new_file
 from wholeword_cli.arguments.flags import given_fields, with_flags
 from wholeword_cli.arguments.options import AsJson, Offline, OptionalUrl, Quiet
 from wholeword_cli.display.progress import progress_display
@@ -63,8 +64,7 @@ def check(
         if url:
             result.warnings.append("The tokenizer is a folder, so the check ran here and not on the service.")
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes("".join(f"{sanitize(each.term)}\n" for each in result.new_terms).encode())
+        write_new_file(out, "".join(f"{sanitize(each.term)}\n" for each in result.new_terms).encode())
     if as_json:
         show_json(result)
     else:

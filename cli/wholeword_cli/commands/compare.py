@@ -112,13 +112,13 @@ def compare(
         reject_ids([tokenizers, corpus, terms, fields])
         with local_run(offline, quiet) as shared:
             evaluation = wholeword.compare(tokenizers, corpus, terms, **shared, **fields)
-        show_result(_result(evaluation, out), as_json)
+        show_result(_result(evaluation, out, name), as_json)
 
 
-def _result(evaluation: "wholeword.Evaluation", out: Path | None) -> Result:
+def _result(evaluation: "wholeword.Evaluation", out: Path | None, name: str | None) -> Result:
     report, warnings = evaluation.report, list(evaluation.report.warnings)
     if out:
         warnings += write_comparison(
-            out, render_report_files(evaluation, f"Comparison on {report.corpus.name}")
+            out, render_report_files(evaluation, name or f"Comparison on {report.corpus.name}")
         )
     return Result(None, warnings, report, costliest(evaluation.terms), out, REPORT_FILES if out else ())

@@ -18,6 +18,7 @@ from wholeword.corpus.counting.count import Count, count_corpus
 from wholeword.corpus.holdout import holdout_threshold
 from wholeword.errors import FetchError, SpecError, TokenizerError
 from wholeword.evaluation.names import distinct
+from wholeword.evaluation.terms.lists import listed_terms
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.opener import Opener
 from wholeword.inputs.references import open_general_reference
@@ -48,6 +49,7 @@ def run_advice(
     common |= {"evaluate_on": [spec.general]} if spec.general else {}
     inputs = opener.training_inputs(Spec(corpora=[spec.corpus], **common))
     corpus = inputs.corpora[0]
+    _check_corpus(opener, corpus, models)
     reference_name, reference = _open_reference(opener, spec, corpus)
 
     # 2. Hold documents out, and find their jargon. Every spec names the same share and the same reference.
@@ -105,6 +107,20 @@ def _open_models(opener: Opener, spec: AdviceSpec) -> dict[str, LoadedTokenizer]
             "Name your model's tokenizer in `models`.",
         )
     return models
+
+
+def _check_corpus(opener: Opener, corpus: Corpus, models: dict[str, LoadedTokenizer]) -> None:
+    if listed_terms(corpus):
+        opener.warnings.append(
+            f"{corpus.name} looks like a list of terms, so these figures will not hold for running text. "
+            "Give documents, and the list in `glossary`."
+        )
+    opener.warnings += [
+        f"{model.name} was trained on {corpus.name}, so it may know the held-out text, which flatters it. "
+        "Ask again with newer text."
+        for name, model in models.items()
+        if opener.was_trained_on(name, model, corpus)
+    ]
 
 
 def _open_reference(opener: Opener, spec: AdviceSpec, corpus: Corpus) -> tuple[str, LoadedTokenizer | None]:

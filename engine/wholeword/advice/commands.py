@@ -24,16 +24,15 @@ class Source:
         """Every field of a spec and every option for reading has a flag of the same name."""
         words = ["wholeword", "train", *self.files]
         for name, value in self._with_options(fields).items():
-            flag = name.replace("_", "-")
             for each in value if isinstance(value, list) else [value]:
-                words += (
-                    [f"--{flag}"]
-                    if each is True
-                    else [f"--no-{flag}"]
-                    if each is False
-                    else [f"--{flag}", str(each)]
-                )
+                words += _flag(name.replace("_", "-"), each)
         return shlex.join([*words, "--out", "my-tokenizer"]) if self.has_paths else None
 
     def _with_options(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in {**fields, **self.options}.items() if value is not None}
+
+
+def _flag(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [f"--{name}" if value else f"--no-{name}"]
+    return [f"--{name}", str(value)]

@@ -7,7 +7,7 @@ from wholeword.corpus.corpus import Corpus
 from wholeword.corpus.glossary import Glossary
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.evaluation.measured_tokenizer import MeasuredTokenizer
-from wholeword.evaluation.terms.jargon import ReferenceTokenizer, find_jargon
+from wholeword.evaluation.terms.jargon import ReferenceTokenizer, find_jargon, jargon_rule
 from wholeword.evaluation.terms.segmentations import Spans, mean, segment_spans
 from wholeword.evaluation.terms.table import distinct_terms
 from wholeword.evaluation.text.chunks import ChunkEncoder
@@ -48,7 +48,7 @@ class HeldOutText:
         text = sample_documents(corpus.name, corpus.shards(), threshold).text
         self.documents, self.bytes = len(text.documents), int(text.byte_lengths.sum())
         judge = ReferenceTokenizer(MeasuredTokenizer(reference) if reference else None)
-        self.jargon_rule = judge.rule
+        self.jargon_rule = jargon_rule(text, judge)
         self._jargon = find_jargon(text, judge).seen
         self._terms = Spans(text, text.find(TermMatcher([term.text for term in distinct_terms(glossary)])))
         self._lacks_terms = glossary is not None and not len(self._terms.found.item)

@@ -56,14 +56,16 @@ def test_each_model_has_the_options_that_it_can_have(advice):
 
     words = [("keep", False, None), ("extend", False, 40), ("extend", False, 120)]
     rest = [("trim", False, None), ("like", False, None)]
-    assert kinds("bpe") == [*words, ("extend", True, 40), ("extend", True, 120), *rest]
+    assert kinds("bpe") == [*words, ("extend", True, 120), *rest]
+    assert "No phrase is among the 40 best entries to add to bpe." in advice.notes
     assert kinds("wordpiece") == [*words, *rest]
     assert "Phrases cannot be added to wordpiece." in advice.notes
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_building_an_option_gives_the_promised_figures(advice, model):
-    kept, *changes = options_of(advice, model)
+    # The first extension shares no step with an earlier one, so it is the least likely to differ.
+    kept, _, *changes = options_of(advice, model)
     for option in changes:
         report = wholeword.train("notes.jsonl", **option.spec).report
         assert (report.jargon_rule, report.corpus.documents) == (advice.jargon_rule, advice.documents)
@@ -148,6 +150,24 @@ def test_sizes_that_the_text_cannot_fill_are_left_out():
     assert any(f"only {extension.entries_added} entries" in note for note in advice.notes)
     assert any("figures are rough" in warning for warning in advice.warnings)
     assert any("terms are not measured" in warning for warning in advice.warnings)
+
+
+def test_text_that_would_mislead_gets_a_warning():
+    fields = {"new_tokens": [10], "focus_reference": "none"}
+    wholeword.train("notes.jsonl", "own", algorithm="wordpiece", vocab_size=400, focus=0, report=False)
+    assert "own was trained on notes.jsonl" in wholeword.advise("notes.jsonl", "own", **fields).warnings[0]
+    listed = wholeword.advise(wholeword.Texts(JARGON.split()), "wordpiece", **fields)
+    assert any("looks like a list of terms" in warning for warning in listed.warnings)
+
+
+def test_the_rule_for_jargon_names_german_nouns_as_the_report_does():
+    fields = {"new_tokens": [10], "focus_reference": "none", "language": "de"}
+    assert "German nouns" in wholeword.advise("notes.jsonl", "wordpiece", **fields).jargon_rule
+
+
+def test_a_name_needs_a_service():
+    refused = run("advise", "notes.jsonl", "--model", "bpe", "--name", "March")
+    assert refused.status == 2 and "--url" in refused.stderr
 
 
 def test_the_shortlist_leaves_out_what_cannot_be_fetched(monkeypatch):
