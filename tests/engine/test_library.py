@@ -75,11 +75,10 @@ def test_a_run_that_needs_only_counts_writes_no_text_to_disk(notes, monkeypatch)
     monkeypatch.setattr(collecting, "SHARD_BYTES", 20_000)
     monkeypatch.setattr(local, "IN_MEMORY_BYTES", 30_000)
     monkeypatch.setattr(local.tempfile, "TemporaryFile", refuse)
-    assert (
-        wholeword.train(notes, holdout=0, report=False, **ALONE).tokenizer.tokenizer.get_vocab_size() == 700
-    )
+    fields = ALONE | {"focus": 0, "report": False}
+    assert wholeword.train(notes, holdout=0, **fields).tokenizer.tokenizer.get_vocab_size() == 700
     with pytest.raises(wholeword.ReadError, match="No space left"):
-        wholeword.train(notes, report=False, **ALONE)
+        wholeword.train(notes, **fields)
 
 
 def test_a_second_run_removes_its_stale_files_and_nothing_of_the_users(notes, tmp_path):
