@@ -4,6 +4,7 @@ A run is words of letters with a space, or a comma and a space, between them. Nu
 it, so no token spans sentences or joins a number to a word. A word that the counts lack ends it too.
 """
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wholeword.corpus.counting.normalizing import prepare_text
-from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
+from wholeword.corpus.counting.pre_tokenizer import padded, word_spans
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.native.kernels import F64, I32, I64, U8, U64, Mask
+from wholeword.native.threads import reduce_on_threads
 from wholeword.progress import Progress
 from wholeword.spec import ResolvedSpec
 from wholeword.training.algorithms.longest_match import count_containing, find_matches, flatten, spell_merges
@@ -37,6 +39,15 @@ class Runs(NamedTuple):
     """Each document has a weight."""
     groups: U64 | None
     """With `group_field`, each document has the hash of its group."""
+
+
+class _Part(NamedTuple):
+    """These are one shard's symbols. The other arrays have an item for each document that has any."""
+
+    symbols: I32
+    sizes: I64
+    weights: F64
+    groups: U64
 
 
 class RunEncoder:
@@ -71,10 +82,10 @@ class RunEncoder:
         self._is_tail = (is_digit | (is_word & ~self._has_space & ~self._has_hyphen)) & whole_words
         self._is_comma, self._is_hyphen = (words == ",") & is_spelled, (words == "-") & is_spelled & hyphens
 
-    def encode(self, text: U8, spans: I64) -> tuple[I32, I64]:
-        """Return the symbols, and how many each word gave. `spans` has each word's start, end and segment."""
-        rows = self._find_rows(text, np.ascontiguousarray(spans[:, :2]))
-        is_used, is_joined = self._classify(rows, follows=np.diff(spans[:, 2], prepend=-1) == 0)
+    def encode(self, text: U8, spans: I64, segment: I64) -> tuple[I32, I64]:
+        """Return the symbols, and how many each word gave. Each word has a start, an end and a segment."""
+        rows = self._find_rows(text, spans)
+        is_used, is_joined = self._classify(rows, follows=np.diff(segment, prepend=-1) == 0)
         rows, is_joined = rows[is_used], is_joined[is_used]
         lengths = self._lengths[rows]
         ends = np.cumsum(lengths)
@@ -106,27 +117,29 @@ def read_runs(
     language_weights: dict[str, float] | None = None,
 ) -> Runs:
     share, by_language = sampled_share(texts), language_weights or {}
-    symbols, sizes, weights, keys = [], [], [], []
-    for text in texts:
+
+    def read_shard(parts: dict[int, _Part], item: tuple[int, tuple[TrainingText, int]]) -> None:
+        position, (text, index) = item
+        shard = text.corpus.load_shard(index)
         last_hash = text.threshold + int((2**64 - 1 - text.threshold) * share) if share < 1 else 2**64 - 1
-        for shard in text.corpus.shards():
-            prepared, segments = prepare_text(
-                shard, spec.special_tokens, spec.normalization, spec.lowercase, case_rules=spec.case_rules
-            )
-            is_used = ~is_held_out(shard, text.threshold) & (shard.hashes <= np.uint64(last_hash))
-            raw, segments = padded(prepared), segments[is_used[segments[:, 2]]]
-            spans = split_segments(raw, segments, spec.split_pattern)
-            ids, by_word = encoder.encode(raw, spans)
-            by_document = np.bincount(segments[spans[:, 2], 2], by_word, len(shard)).astype(np.int64)
-            scale = np.array([text.weight * by_language.get(code, 1.0) for code in shard.languages])
-            symbols.append(ids)
-            sizes.append(by_document[by_document > 0])
-            weights.append(scale[by_document > 0])
-            keys.append(shard.holdout_keys[by_document > 0])
-            progress("training", 0.0)
-    offsets = np.cumsum(np.concatenate([[0], *sizes]))
-    groups = np.concatenate(keys) if any(text.corpus.summary.groups for text in texts) else None
-    return Runs(np.concatenate(symbols), offsets, np.concatenate(weights), groups)
+        prepared, segments = prepare_text(
+            shard, spec.special_tokens, spec.normalization, spec.lowercase, case_rules=spec.case_rules
+        )
+        is_used = ~is_held_out(shard, text.threshold) & (shard.hashes <= np.uint64(last_hash))
+        raw, segments = padded(prepared), segments[is_used[segments[:, 2]]]
+        words, per_segment = word_spans(raw, segments, spec.split_pattern)
+        segment = np.repeat(np.arange(len(segments)), per_segment)
+        ids, by_word = encoder.encode(raw, words.view(np.int64).reshape(-1, 2), segment)
+        by_document = np.bincount(segments[segment, 2], by_word, len(shard)).astype(np.int64)
+        scale = np.array([text.weight * by_language.get(code, 1.0) for code in shard.languages])
+        kept = by_document > 0
+        parts[position] = _Part(ids, by_document[kept], scale[kept], shard.holdout_keys[kept])
+
+    items = list(enumerate((text, index) for text in texts for index in range(text.corpus.summary.shards)))
+    parts = ChainMap(*reduce_on_threads(items, dict, read_shard, lambda _: progress("training", 0.0)))
+    symbols, sizes, weights, keys = map(np.concatenate, zip(*(parts[at] for at, _ in items), strict=True))
+    groups = keys if any(text.corpus.summary.groups for text in texts) else None
+    return Runs(symbols, np.cumsum(np.append(0, sizes)), weights, groups)
 
 
 def merge_runs(

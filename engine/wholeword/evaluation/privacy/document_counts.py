@@ -1,6 +1,7 @@
 """This module counts the documents that hold each entry's text. In a grouped corpus it counts the groups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,22 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
 from wholeword.evaluation.text.spans import offsets_of
-from wholeword.native.kernels import I32, I64, U8, U64, kernel, step
+from wholeword.native.kernels import I32, I64, U8, U64, Mask, kernel, load_eight_bytes, step
 from wholeword.spec import ResolvedSpec
 
 MOST_COUNTED = 100
 """A phrase is no longer looked for once it was found in more documents than this."""
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_OPENING_SHIFT = np.uint64(45)
+
+
+class _Openings(NamedTuple):
+    """This rules out most places in a text at one glance, before the trie is walked."""
+
+    is_known: Mask
+    """This marks the hash of each phrase's first eight bytes."""
+    short_mask: np.uint64
+    """Of a shorter phrase, only these bytes are hashed."""
 
 
 def document_upper_bounds(texts: Sequence[bytes], counts: WordCounts) -> list[int]:
@@ -42,7 +53,9 @@ def count_rare_phrases(
         prefixes, slots = _build_trie(list(holders))
         indexes = np.full(len(prefixes), -1, np.int64)
         indexes[slots] = np.arange(len(slots))
-        pairs = _find_holders(prefixes, indexes, padded(text), np.append(0, segments[:, 1]))
+        pairs = _find_holders(
+            prefixes, indexes, _openings(holders), padded(text), np.append(0, segments[:, 1])
+        )
         # A mask cuts its document into segments.
         pairs[:, 1] = segments[pairs[:, 1], 2]
         pairs = pairs[~is_held_out(shard, threshold)[pairs[:, 1]]]
@@ -53,6 +66,14 @@ def count_rare_phrases(
         if not holders:
             break
     return {phrase: len(found) for phrase, found in holders.items()}
+
+
+def _openings(phrases: Collection[bytes]) -> _Openings:
+    short = min(8, *map(len, phrases))
+    windows = [int.from_bytes(phrase[: 8 if len(phrase) >= 8 else short], "little") for phrase in phrases]
+    is_known = np.zeros(1 << 64 - int(_OPENING_SHIFT), np.bool_)
+    is_known[np.array(windows, np.uint64) * _MULTIPLIER >> _OPENING_SHIFT] = True
+    return _Openings(is_known, np.uint64((1 << 8 * short) - 1))
 
 
 def _build_trie(texts: Sequence[bytes]) -> tuple[U64, I64]:
@@ -88,42 +109,51 @@ def _insert_texts(text: U8, offsets: I64, prefixes: U64) -> I64:
 
 
 @step
-def _walk(prefixes: U64, text: U8, offsets: I64, item: int, last_item: I32, slots: I64) -> int:
-    """Walk the trie from every byte of an item. Fill `slots` with the distinct ones met, and count them."""
-    size = 0
-    for start in range(offsets[item], offsets[item + 1]):
-        value = np.uint64(0)
-        for at in range(start, offsets[item + 1]):
-            value, slot = _extend(prefixes, value, text[at])
-            if not prefixes[slot]:
-                break
-            if last_item[slot] != item:
-                slots[size], last_item[slot] = slot, item
-                size += 1
+def _walk(
+    prefixes: U64, text: U8, start: int, end: int, item: int, last_item: I32, slots: I64, size: int
+) -> int:
+    """Walk the trie from `start`. Add the slots that are new to the item to `slots`, and return its size."""
+    value = np.uint64(0)
+    for at in range(start, end):
+        value, slot = _extend(prefixes, value, text[at])
+        if not prefixes[slot]:
+            break
+        if last_item[slot] != item:
+            slots[size], last_item[slot] = slot, item
+            size += 1
     return size
 
 
 @kernel
-def _sum_documents(prefixes: U64, words: U8, word_offsets: I64, documents: I64) -> I64:
+def _sum_documents(prefixes: U64, words: U8, offsets: I64, documents: I64) -> I64:
     """Return, for each slot, the sum of the documents of the words that hold its prefix."""
     sums, last_word = np.zeros(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
     slots = np.empty(len(prefixes), np.int64)
     for word in range(len(documents)):
-        for at in range(_walk(prefixes, words, word_offsets, word, last_word, slots)):
+        met = 0
+        for start in range(offsets[word], offsets[word + 1]):
+            met = _walk(prefixes, words, start, offsets[word + 1], word, last_word, slots, met)
+        for at in range(met):
             sums[slots[at]] += documents[word]
     return sums
 
 
 @kernel
-def _find_holders(prefixes: U64, indexes: I64, text: U8, offsets: I64) -> I64:
+def _find_holders(prefixes: U64, indexes: I64, openings: _Openings, text: U8, offsets: I64) -> I64:
     """Return a row for each phrase and each document that holds it. `indexes` maps a slot to its phrase."""
-    phrases = indexes.max() + 1
-    pairs, size = np.empty((phrases, 2), np.int64), 0
+    is_known, short_mask = openings
+    pairs, size = np.empty((len(prefixes), 2), np.int64), 0
     slots, last_document = np.empty(len(prefixes), np.int64), np.full(len(prefixes), -1, np.int32)
     for document in range(len(offsets) - 1):
-        if size + phrases > len(pairs):
+        met, end = 0, offsets[document + 1]
+        for start in range(offsets[document], end):
+            window = load_eight_bytes(text, start)
+            long, short = window * _MULTIPLIER, (window & short_mask) * _MULTIPLIER
+            if is_known[long >> _OPENING_SHIFT] | is_known[short >> _OPENING_SHIFT]:
+                met = _walk(prefixes, text, start, end, document, last_document, slots, met)
+        if size + met > len(pairs):
             pairs = np.concatenate((pairs, pairs))
-        for at in range(_walk(prefixes, text, offsets, document, last_document, slots)):
+        for at in range(met):
             if indexes[slots[at]] >= 0:
                 pairs[size, 0], pairs[size, 1] = indexes[slots[at]], document
                 size += 1
