@@ -44,6 +44,8 @@ class FormChoices:
         own = columns.where(table.workspace_id == self.scope.workspace_id, *where)
         with self.scope.reading() as session:
             rows = session.execute(own.order_by(table.id.desc()).limit(MAX_PAGE_SIZE)).all()
+        for row in rows:
+            self.scope.accesses.note("read", row.id)
         uses = Counter(row.name for row in rows)
         return [
             Choice(key, f"{name}, {made:%d %b %Y, %H:%M:%S} UTC" if uses[name] > 1 else name, domain)
