@@ -10,7 +10,8 @@ from wholeword.reading.parsers.office.rtf import rtf_text
 _BLOCKS = "html|body|div|p|pre|h[1-6]|table|tr|td|th|ul|ol|li|blockquote|section|center"
 _INLINE = "span|font|a|b|i|u|em|strong|sub|sup"
 # Placeholders such as <PERSON> and signs such as `a<b and c>d` are not closed, so they prove nothing.
-_PROOF = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})>|<br ?/?>|\A<p>", re.IGNORECASE)
+# The search is quick only because the pattern starts with one plain character.
+_PROOF = re.compile(rf"<(?i:/(?:{_BLOCKS}|{_INLINE})>|br ?/?>|(?<=\A<)p>)")
 _TAG = re.compile(
     rf"(</?(?:{_BLOCKS}|br)(?:\s[^<>]*+)?/?>)|</?(?:{_INLINE})(?:\s[^<>=]*+=[^<>]*+)?>|(&#?\w{{1,8}};)",
     re.IGNORECASE,
