@@ -33,7 +33,7 @@ def bases(service):
 
 def submit(page, label="Start training"):
     """Click the form's button, and return what it sent."""
-    with page.expect_request(re.compile("/v1/(jobs|comparisons)$")) as sent:
+    with page.expect_request(re.compile("/v1/(jobs|comparisons|advice)$")) as sent:
         click(page, label)
     page.wait_for_url(re.compile("/jobs/job_"))
     return sent.value.post_data_json
@@ -117,6 +117,7 @@ def test_a_comparison_sends_its_baseline_second_also_after_back(page, service, c
     page.goto("/compare")
     page.get_by_label("Baseline", exact=True).select_option("A")
     page.get_by_label("Tokenizer", exact=True).select_option("C")
+    expect(page.get_by_role("checkbox", name=re.compile("^[ABC]$"))).to_have_count(1)
     page.get_by_role("checkbox", name="B", exact=True).check()
     page.get_by_label("Others from Hugging Face").fill("one/model, other/model,third/model")
     page.get_by_label("Corpus", exact=True).select_option(corpus)
@@ -128,6 +129,38 @@ def test_a_comparison_sends_its_baseline_second_also_after_back(page, service, c
     assert submit(page, "Start comparing") == sent
 
 
+def test_an_error_marks_the_box_with_the_name_and_a_comma_splits_no_number(browser, service, corpus):
+    with watched_page(browser, service.url, refusals=[422, 422]) as page:
+        page.goto("/advise")
+        page.get_by_label("Corpus", exact=True).select_option(corpus)
+        page.get_by_text("All settings").click()
+        page.get_by_label("New tokens").fill("many")
+        click(page, "Get advice")
+        expect(page.get_by_role("alert")).to_contain_text("New tokens: It should be a valid integer.")
+        page.get_by_label("New tokens").fill("500, 2,500 10,000")
+        names = page.get_by_label("Others from Hugging Face")
+        names.fill("one/model, ../mine")
+        click(page, "Get advice")
+        expect(names).to_have_attribute("aria-invalid", "true")
+        names.fill("one/model")
+        assert submit(page, "Get advice")["new_tokens"] == ["500", "2500", "10000"]
+
+
+def test_training_again_can_switch_the_algorithm_and_shows_a_deleted_corpus(browser, service, corpus):
+    api = service.http
+    other, glossary = api.upload("corpora", notes(3), "b.jsonl"), api.upload("glossaries", TERMS, "t.txt")
+    job = api.submit(corpora=[corpus, other["id"]], glossary=glossary["id"])
+    api.json("DELETE", f"/v1/corpora/{other['id']}")
+    with watched_page(browser, service.url, refusals=[404]) as page:
+        page.goto(f"/train?job={job['id']}")
+        expect(chosen(page, "Corpus")).to_have_text(["earlier.jsonl", "A corpus (deleted)"])
+        expect(page.get_by_role("alert")).to_contain_text("The corpus has been deleted.")
+        page.get_by_role("button", name="Remove").last.click()
+        page.get_by_label("Algorithm").select_option("WordPiece")
+        sent = submit(page)
+    assert (sent["algorithm"], len(sent["corpora"]), sent["glossary"]) == ("wordpiece", 1, glossary["id"])
+
+
 def test_importing_shows_that_it_works_and_takes_a_name(page, service):
     page.goto("/import")
     page.route("**/v1/tokenizers", lambda route: None, times=1)
@@ -137,24 +170,6 @@ def test_importing_shows_that_it_works_and_takes_a_name(page, service):
     page.get_by_label("Name for these files").fill("Theirs")
     page.get_by_label("Drop its files").set_input_files(file_of("tokenizer.json", general_tokenizer()))
     expect(page.get_by_role("heading", level=1)).to_have_text("Theirs")
-
-
-def test_the_playground_keeps_its_text_and_ticks_but_no_old_counts(page, bases):
-    page.goto(f"/playground?tokenizer={bases[0]}")
-    page.get_by_role("checkbox", name="C", exact=True).check()
-    page.get_by_label("Text to cut").fill("naloxone")
-    click(page, "Jobs", "link")
-    page.wait_for_url("**/jobs")
-    page.go_back()
-    expect(page.get_by_label("Text to cut")).to_have_value("naloxone")
-    expect(page.locator(".options label:has(:checked)")).to_have_text(["A", "C"])
-    expect(page.locator(".panel h2")).to_have_text(["A", "C"])
-    with without_network(page):
-        page.get_by_label("Text to cut").fill("warfarin")
-        expect(page.locator("#cuts")).to_contain_text("The service did not answer.")
-        expect(page.locator(".panel")).to_have_count(0)
-    click(page, "Try again")
-    expect(page.locator(".panel .word").first).to_have_attribute("data-word", "warfarin")
 
 
 def test_a_table_keeps_its_search_but_no_old_rows(page, bases):

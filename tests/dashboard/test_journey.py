@@ -1,15 +1,18 @@
-"""Go from upload to download in a browser, against a real worker."""
+"""Go from a form to its result in a browser, against a real worker."""
 
 import json
 import re
 import zipfile
+from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from tokenizers import Tokenizer
 
 from support.browser import JOB_MILLISECONDS, click, downloaded, expect, file_of, watched_page
 from support.corpora import clinical_notes
-from support.service import TERMS, Service, general_tokenizer, notes
+from support.patients import NAME, patient_file
+from support.service import TERMS, Service, general_tokenizer, notes, small_bert
 from wholeword.presets import GPT2
 from wholeword.spec import Spec
 
@@ -20,6 +23,13 @@ SENTENCE = "Gave naloxone for heart failure, 5 µg."
 def service(tmp_path_factory):
     with Service(tmp_path_factory.mktemp("service")).serve() as service:
         yield service
+
+
+@pytest.fixture(scope="module")
+def trained(service):
+    baseline = service.http.upload("tokenizers", general_tokenizer(), "tokenizer.json")["id"]
+    made = service.http.train(vocab_size=1200, baselines=[baseline], focus=0, holdout=0.2)
+    return SimpleNamespace(id=made["id"], baseline=baseline)
 
 
 def upload(page, collection, name, content):
@@ -158,12 +168,15 @@ def test_every_kind_of_field_reaches_the_spec_and_comes_back(page, service):
     assert again["sha256"] == first["sha256"]
 
 
-def test_an_open_job_page_goes_to_the_result(browser, tmp_path):
+def test_an_open_job_page_explains_the_first_wait_and_goes_to_the_result(browser, tmp_path):
     with Service(tmp_path).api_only() as service, watched_page(browser, service.url) as page:
         job = service.http.submit(notes(40))
         page.goto(f"/jobs/{job['id']}")
         expect(page.locator(".status")).to_have_text("Queued")
-        service.start("worker", "lanes=['short']")
+        # The worker waits for this lock as it would for another worker that compiles.
+        with FileLock(service.settings.data_dir / "compiling.lock"):
+            service.start("worker", "lanes=['short']", warm_up=True)
+            expect(page.locator(".notice")).to_contain_text("compiles", timeout=JOB_MILLISECONDS)
         assert wait_for_page(page, "tokenizers") == service.http.succeeded(job)["tokenizer_id"]
 
 
@@ -220,3 +233,96 @@ def test_renaming_and_deleting_say_what_remains(page, service):
     click(page, "Delete for good")
     page.wait_for_url(f"{service.url}/")
     expect(page.get_by_role("link", name="Survivor")).to_have_count(0)
+
+
+def test_a_comparison_follows_renames_and_keeps_what_is_deleted(page, service):
+    api = service.http
+    cased, uncased = (api.upload("tokenizers", small_bert(each), "tokenizer.json") for each in (False, True))
+    assert (cased["name"], uncased["name"]) == ("imported wordpiece 200", "imported wordpiece 200 (2)")
+    corpus = api.upload("corpora", notes(30), "St. Mary notes v1.2")["id"]
+    request = {"tokenizers": [cased["id"], uncased["id"]], "corpus": corpus, "name": "Cases"}
+    job = api.succeeded(api.json("POST", "/v1/comparisons", json=request))
+    home = f"/comparisons/{job['result_id']}"
+    api.json("PATCH", f"/v1/tokenizers/{cased['id']}", json={"name": "Cased"})
+    assert re.search(
+        r"Cased needs .* imported wordpiece 200 \(2\) ", api.json("GET", f"/v1{home}")["verdict"]
+    )
+    assert '"Cased: pieces"' in api.get(f"/v1{home}/terms?format=csv").text
+
+    page.goto(f"/tokenizers/{uncased['id']}")
+    click(page, f"Delete {uncased['name']}")
+    expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(["Cases"])
+    click(page, "Delete for good")
+    page.wait_for_url(f"{service.url}/")
+    page.goto(f"{home}/differences")
+    expect(page.get_by_text(f"Deleted since: {uncased['name']}.")).to_be_visible()
+    expect(page.get_by_role("row", name="Removes accents").locator("td")).to_have_text(["yes", "no"])
+    expect(page.locator(".settings")).to_contain_text("Unknown for all of them.")
+    expect(page.get_by_role("link", name="Try it")).to_have_attribute(
+        "href", f"/playground?tokenizer={cased['id']}"
+    )
+
+    api.json("DELETE", f"/v1{home}")
+    assert "Its result has been deleted" in api.get(f"/jobs/{job['id']}").text
+    jobs = [api.submit(corpora=[corpus], baselines=[], focus=0) for _ in range(2)]
+    assert [each["name"] for each in jobs] == [
+        "St. Mary notes v1.2 bpe 600",
+        "St. Mary notes v1.2 bpe 600 (2)",
+    ]
+    made = api.json("GET", f"/v1/tokenizers/{api.succeeded(jobs[1])['result_id']}")
+    assert f"{made['name']} (" in made["verdict"]
+
+
+def test_pasted_terms_are_compared_with_no_corpus(page, trained):
+    page.goto(f"/compare?tokenizer={trained.id}")
+    page.get_by_label("Terms", exact=True).fill("naloxone\n\nheart failure\n1,3-butadiene\n")
+    click(page, "Start comparing")
+    follow_job(page, "comparisons")
+    expect(page.get_by_role("heading", name="Cuts these terms better")).to_be_visible()
+    click(page, "Terms", "link")
+    page.get_by_label("Sort").select_option("A to Z")
+    expect(page.locator(".grid tbody th > bdi")).to_have_text(["1,3-butadiene", "heart failure", "naloxone"])
+
+
+def test_new_text_is_checked_from_a_tokenizers_page(page, service, trained):
+    text = b"They gave zorvatiqumab, and more zorvatiqumab at night. <img src=x onerror=alert(1)>"
+    corpus = service.http.upload("corpora", text, "March.txt")["id"]
+    page.goto(f"/tokenizers/{trained.id}/check")
+    page.get_by_label("Corpus", exact=True).select_option(corpus)
+    click(page, "Start checking")
+    follow_job(page, "comparisons")
+    expect(page.get_by_role("heading", name="moved past a threshold")).to_be_visible()
+    assert downloaded(page, "save them as a glossary").read_text() == "zorvatiqumab\n"
+    click(page, "Extend it on this text", "link")
+    expect(page.get_by_label("Base", exact=True)).to_have_value(trained.id)
+    assert "Failed" in service.http.get(f"/tokenizers/{trained.id}/check").text
+    assert "No figures were recorded" in service.http.get(f"/tokenizers/{trained.baseline}/check").text
+    refused = service.http.post("/v1/checks", json={"tokenizer": trained.baseline, "corpus": corpus})
+    assert "No figures were recorded" in refused.json()["message"]
+
+
+def test_a_name_is_looked_up_ticked_and_trained_out(page, service):
+    api, (first, last) = service.http, NAME.split()
+    leaky = api.train(patient_file(), vocab_size=900, baselines=[], focus_reference="none")["id"]
+    page.goto(f"/tokenizers/{leaky}/audit")
+    page.get_by_label("Flag", exact=True).select_option("person")
+    expect(page.locator("#rows tbody tr").first).to_contain_text("Like a person's name")
+    page.locator("#rows").get_by_label(f"Exclude {first}", exact=True).check()
+    page.get_by_role("searchbox").fill(NAME)
+    found = page.locator("#found")
+    expect(found).to_contain_text("holds every word")
+    expect(found.get_by_label(f"Exclude {first}", exact=True)).to_be_checked()
+    found.get_by_label(f"Exclude {last}", exact=True).check()
+    click(page, "Train again without them")
+    page.wait_for_url(re.compile("/jobs/"))
+    assert not any(last in url for url in page.urls) and last not in service.logs()
+
+    job = api.succeeded({"id": next(it for it in page.urls if "/jobs/" in it).split("/jobs/")[1][:30]})
+    home = f"/v1/tokenizers/{job['tokenizer_id']}"
+    assert api.json("POST", f"{home}/audit/find", json={"text": NAME})["held"] == "pieces"
+    # A second round keeps the first one's list.
+    other = api.json("POST", f"{home}/audit/find", json={"text": "patient"})["pieces"][0]["id"]
+    listed = api.json("POST", f"{home}/exclude", json={"entries": [other]})["spec"]["exclude"]
+    terms = api.json("GET", f"/v1/glossaries/{listed}/terms")["data"]
+    assert [term["text"] for term in terms] == [first, last, "patient"]
+    assert api.post(f"{home}/exclude", json={"entries": [70]}).status_code == 422

@@ -9,12 +9,12 @@ from contextlib import chdir
 from types import SimpleNamespace
 
 import pytest
-from tokenizers import BertWordPieceTokenizer, Tokenizer
+from markupsafe import escape
+from tokenizers import Tokenizer
 
-from support.browser import click, downloaded, expect, watched_page
+from support.browser import PHONE, click, downloaded, expect, watched_page
 from support.corpora import JARGON, clinical_notes
-from support.patients import NAME, patient_file
-from support.service import Service, general_tokenizer, notes
+from support.service import Service, general_tokenizer
 from wholeword.evaluation.report import Report, TermRow
 from wholeword.presets import GPT2
 from wholeword.spec import Spec
@@ -24,7 +24,6 @@ MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 # These sentences are model-written.
 SENTENCES = {"hi": "मरीज़ को सोमवार को छुट्टी मिली", "ar": "خرج المريض من المستشفى"}
 API_WORDS = r"[a-z]{3}_[0-9a-f]{26}|/v1/|" + "|".join(f"{it}(?!=)" for it in Spec.model_fields if "_" in it)
-PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +60,8 @@ def stored(service):
     bpe = api.train(name=MARKUP, glossary=glossary, vocab_size=1200, **common)
     others = [api.train(algorithm=each, **common)["id"] for each in ("wordpiece", "unigram")]
     phrases = {"phrases": 0.2, "focus": 0, "special_tokens": ["<PHI>"]}
-    plain, extended = (
-        api.train(focus=0, **common)["id"],
-        api.train(corpora=[corpus], extend=base, new_tokens=50, **phrases)["id"],
-    )
+    plain = api.train(focus=0, **common)["id"]
+    extended = api.train(corpora=[corpus], extend=base, new_tokens=50, **phrases)["id"]
     request = {"tokenizers": [bpe["id"], *others], "corpus": corpus, "glossary": glossary, "name": MARKUP}
     comparison = api.succeeded(api.json("POST", "/v1/comparisons", json=request))["comparison_id"]
     return SimpleNamespace(
@@ -193,66 +190,6 @@ def test_charts_give_exact_values_to_the_pointer_and_the_keyboard(page, service,
     expect(page.get_by_role("group", name="Cost per language")).to_contain_text("Hindi")
 
 
-def test_the_playground_keeps_scripts_readable(page, stored):
-    page.goto(f"/playground?tokenizer={stored.base}")
-    page.get_by_label("Text to cut").fill("छुट्टी")
-    expect(page.locator(".panel .spelled")).to_have_text(["छु", "ट्टी"])
-    assert "".join(page.locator(".panel .byte").all_text_contents()) == "छुट्टी".encode().hex().upper()
-
-    page.get_by_label("Text to cut").fill("من xq zv في")
-    words = page.locator(".panel .word:has(.token)")
-    expect(words.last).to_have_attribute("data-word", " في")
-    first, x, z, last = (
-        page.locator(".panel :is(.spelled, .token)", has_text=each).first.bounding_box()["x"]
-        for each in "مxzف"
-    )
-    assert last < x < z < first
-
-
-def test_a_word_is_stepped_through_by_keyboard(page, service, stored):
-    steps = service.http.json("POST", f"/v1/tokenizers/{stored.plain}/explain", json={"word": " patient"})[
-        "steps"
-    ]
-    page.goto(f"/playground?tokenizer={stored.plain}&tokenizer={stored.wordpiece}")
-    page.get_by_label("Text to cut").fill("the patient")
-    expect(page.locator(".panel").first.locator(".word")).to_have_count(2)
-    page.get_by_label("Show ids").focus()
-    for key in ("Tab", "ArrowRight", "Enter"):
-        page.keyboard.press(key)
-    merging, matching = page.locator(".steps").first, page.locator(".steps").last
-    for step in steps:
-        expect(merging.locator("[aria-current] .token")).to_have_text(step["pieces"])
-        page.keyboard.press("Enter")
-    assert len(steps) > 3
-    expect(matching.locator("[aria-current]")).to_contain_text("longest entry")
-    page.keyboard.press("Escape")
-    expect(page.locator(".word:focus")).to_have_attribute("data-word", " patient")
-
-
-def test_a_sampled_segmentation_matches_the_api(page, service, stored):
-    text = clinical_notes(1)[0]
-
-    def expect_ids(seed):
-        for index, tokenizer in enumerate((stored.plain, stored.unigram, stored.wordpiece)):
-            asked = {
-                "text": text,
-                "sample": {"seed": seed} if seed and tokenizer != stored.wordpiece else None,
-            }
-            ids = service.http.json("POST", f"/v1/tokenizers/{tokenizer}/encode", json=asked)["ids"]
-            expect(page.locator(".ids").nth(index)).to_have_text(" ".join(map(str, ids)))
-        return tuple(page.locator(".ids").all_text_contents())
-
-    page.goto(f"/playground?tokenizer={stored.plain}&tokenizer={stored.unigram}&tokenizer={stored.wordpiece}")
-    page.get_by_label("Text to cut").fill(text)
-    usual = expect_ids(None)
-    page.get_by_label("Random cut").check()
-    first = expect_ids(1)
-    click(page, "Draw again")
-    assert len({usual, first, expect_ids(2)}) == 3
-    expect(page.locator(".panel small")).to_contain_text(["seed 2", "seed 2", "has only one cut"])
-    expect(page.locator(".total :is(.better, .worse)")).to_have_count(0)
-
-
 def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, stored):
     def text_of(tokenizer, tab=""):
         return service.http.get(f"/tokenizers/{tokenizer}{tab}").text
@@ -266,14 +203,6 @@ def test_pages_say_what_is_special_about_an_extension_or_a_unigram(service, stor
     assert "Of the base" in text_of(stored.extended, "/vocabulary")
     assert "Of the base" not in text_of(stored.plain, "/vocabulary")
     assert "Unigram scores its entries" in text_of(stored.unigram, "/merges")
-
-
-def test_a_long_text_is_counted_whole_and_drawn_in_part(service, stored):
-    text = " ".join(clinical_notes(100))
-    count = len(service.http.json("POST", f"/v1/tokenizers/{stored.base}/encode", json={"text": text})["ids"])
-    html = service.http.post("/playground/encode", json={"tokenizers": [stored.base], "text": text}).text
-    assert f"<strong>{count:,}</strong>" in html
-    assert html.count('class="token') == 3000 < count
 
 
 @pytest.mark.parametrize(
@@ -300,9 +229,16 @@ def test_the_code_on_the_page_loads_the_download(page, service, stored, tmp_path
         assert names["ids"] == ids, library
 
 
-@pytest.mark.parametrize("collection", ["tokenizers", "comparisons"])
-def test_the_html_report_works_alone(page, browser, service, stored, tmp_path, collection):
-    owner = f"/{collection}/{stored.bpe if collection == 'tokenizers' else stored.comparison}"
+def test_a_comparison_of_three_is_ranked_on_its_page_and_in_its_report(page, service, stored):
+    page.goto(f"/comparisons/{stored.comparison}")
+    headline = page.locator(".verdict h2").inner_text()
+    contenders = service.http.json("GET", f"/v1/comparisons/{stored.comparison}")["contenders"]
+    assert headline.startswith("Best by tokens") and all(each["name"] in headline for each in contenders)
+    assert f"<h2>{escape(headline)}</h2>" in downloaded(page, "HTML report").read_text()
+
+
+def test_the_html_report_works_alone(page, browser, service, stored, tmp_path):
+    owner = f"/tokenizers/{stored.bpe}"
     report = service.http.json("GET", f"/v1{owner}/report")
     page.goto(owner)
     (file := tmp_path / "report.html").write_bytes(downloaded(page, "HTML report").read_bytes())
@@ -336,96 +272,8 @@ def test_the_html_report_says_that_it_lacks_some_terms(browser, service, stored,
         expect(page.get_by_text("This file has only 3 of the 9,000 terms.")).to_be_visible()
 
 
-def bert(lowercase):
-    tokenizer = BertWordPieceTokenizer(lowercase=lowercase)
-    tokenizer.train_from_iterator(clinical_notes(20), vocab_size=200, show_progress=False)
-    return tokenizer.to_str().encode()
-
-
-def test_a_comparison_follows_renames_and_keeps_what_is_deleted(page, service, stored):
-    api = service.http
-    cased, uncased = (api.upload("tokenizers", bert(each), "tokenizer.json") for each in (False, True))
-    assert (cased["name"], uncased["name"]) == ("imported wordpiece 200", "imported wordpiece 200 (2)")
-    corpus = api.upload("corpora", notes(30), "St. Mary notes v1.2")["id"]
-    request = {"tokenizers": [cased["id"], uncased["id"]], "corpus": corpus, "name": "Cases"}
-    job = api.succeeded(api.json("POST", "/v1/comparisons", json=request))
-    home = f"/comparisons/{job['result_id']}"
-    api.json("PATCH", f"/v1/tokenizers/{cased['id']}", json={"name": "Cased"})
-    assert re.search(
-        r"Cased needs .* imported wordpiece 200 \(2\) ", api.json("GET", f"/v1{home}")["verdict"]
-    )
-    assert '"Cased: pieces"' in api.get(f"/v1{home}/terms?format=csv").text
-
-    page.goto(f"/tokenizers/{uncased['id']}")
-    click(page, f"Delete {uncased['name']}")
-    expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(["Cases"])
-    click(page, "Delete for good")
-    page.wait_for_url(f"{service.url}/")
-    page.goto(f"{home}/differences")
-    expect(page.get_by_text(f"Deleted since: {uncased['name']}.")).to_be_visible()
-    expect(page.get_by_role("row", name="Removes accents").locator("td")).to_have_text(["yes", "no"])
-    expect(page.locator(".settings")).to_contain_text("Unknown for all of them.")
-    expect(page.get_by_role("link", name="Try it")).to_have_attribute(
-        "href", f"/playground?tokenizer={cased['id']}"
-    )
-
-    api.json("DELETE", f"/v1{home}")
-    assert "Its result has been deleted" in api.get(f"/jobs/{job['id']}").text
-    jobs = [api.submit(corpora=[corpus], baselines=[], focus=0) for _ in range(2)]
-    assert [each["name"] for each in jobs] == [
-        "St. Mary notes v1.2 bpe 600",
-        "St. Mary notes v1.2 bpe 600 (2)",
-    ]
-    made = api.json("GET", f"/v1/tokenizers/{api.succeeded(jobs[1])['result_id']}")
-    assert f"{made['name']} (" in made["verdict"]
-
-
-def open_result(page):
-    """Wait for the job that a form started, and open its result."""
-    page.wait_for_url(re.compile("/(jobs|comparisons)/"))
-    link = page.get_by_role("link", name="See the result")
-    expect(link.or_(page.get_by_role("navigation", name="Sections"))).to_be_visible(timeout=120_000)
-    if link.is_visible():
-        link.click()
-
-
-def test_pasted_terms_are_compared_with_no_corpus(page, stored):
-    page.goto(f"/compare?tokenizer={stored.plain}")
-    page.get_by_label("Terms", exact=True).fill("naloxone\n\nheart failure\n1,3-butadiene\n")
-    click(page, "Start comparing")
-    open_result(page)
-    expect(page.get_by_role("heading", name="Cuts these terms better")).to_be_visible()
-    click(page, "Terms", "link")
-    assert sorted(terms_in(page)) == ["1,3-butadiene", "heart failure", "naloxone"]
-
-
-def test_new_text_is_checked_from_a_tokenizers_page(page, service, stored):
-    text = f"They gave zorvatiqumab, and more zorvatiqumab at night. {MARKUP}".encode()
-    corpus = service.http.upload("corpora", text, "March.txt")["id"]
-    page.goto(f"/tokenizers/{stored.plain}/check")
-    page.get_by_label("Corpus", exact=True).select_option(corpus)
-    click(page, "Start checking")
-    open_result(page)
-    expect(page.get_by_role("heading", name="moved past a threshold")).to_be_visible()
-    assert downloaded(page, "save them as a glossary").read_text() == "zorvatiqumab\n"
-    click(page, "Extend it on this text", "link")
-    expect(page.get_by_label("Base", exact=True)).to_have_value(stored.plain)
-    assert "Failed" in service.http.get(f"/tokenizers/{stored.plain}/check").text
-    assert "No figures were recorded" in service.http.get(f"/tokenizers/{stored.base}/check").text
-    refused = service.http.post("/v1/checks", json={"tokenizer": stored.base, "corpus": corpus})
-    assert "No figures were recorded" in refused.json()["message"]
-
-
 def test_a_baseline_that_was_fetched_by_name_has_dependents(service, stored):
     assert f"/tokenizers/{stored.wordpiece}" in service.http.get(f"/dependents/{stored.base}").text
-
-
-def test_unknown_tokens_make_no_count_better_or_worse(service, stored):
-    def marks(text):
-        request = {"tokenizers": [stored.wordpiece, stored.base], "text": text}
-        return re.findall("delta (better|worse)", service.http.post("/playground/encode", json=request).text)
-
-    assert (marks("😀 😁 😂 😃"), marks("the patient was given naloxone")) == ([], ["worse"])
 
 
 def test_arabic_merges_read_from_right_to_left(page, stored):
@@ -436,45 +284,7 @@ def test_arabic_merges_read_from_right_to_left(page, stored):
     assert second < first
 
 
-def test_on_a_phone_terms_export_and_stepping_moves_nothing(browser, service, stored):
-    places = (
-        "[...document.querySelectorAll('dialog button, dialog li')].map((it) => it.getBoundingClientRect().y)"
-    )
+def test_on_a_phone_the_terms_are_saved_as_a_glossary(browser, service, stored):
     with watched_page(browser, service.url, **PHONE) as page:
         page.goto(f"/tokenizers/{stored.bpe}/terms")
         assert "naloxone" in downloaded(page, "As glossary", "button").read_text().split()
-        page.goto(
-            f"/playground?tokenizer={stored.plain}&tokenizer={stored.base}&tokenizer={stored.wordpiece}"
-        )
-        page.locator(".word", has_text="atorvastatin").first.click()
-        expect(page.get_by_role("dialog")).to_be_visible()
-        before = page.evaluate(places)
-        click(page, "Next step")
-        assert page.evaluate(places) == before
-
-
-def test_a_name_is_looked_up_ticked_and_trained_out(page, service):
-    api, (first, last) = service.http, NAME.split()
-    trained = api.train(patient_file(), vocab_size=900, baselines=[], focus_reference="none")["id"]
-    page.goto(f"/tokenizers/{trained}/audit")
-    page.get_by_label("Flag", exact=True).select_option("person")
-    expect(page.locator("#rows tbody tr").first).to_contain_text("Like a person's name")
-    page.locator("#rows").get_by_label(f"Exclude {first}", exact=True).check()
-    page.get_by_role("searchbox").fill(NAME)
-    found = page.locator("#found")
-    expect(found).to_contain_text("holds every word")
-    expect(found.get_by_label(f"Exclude {first}", exact=True)).to_be_checked()
-    found.get_by_label(f"Exclude {last}", exact=True).check()
-    click(page, "Train again without them")
-    page.wait_for_url(re.compile("/jobs/"))
-    assert not any(last in url for url in page.urls) and last not in service.logs()
-
-    job = api.succeeded({"id": next(it for it in page.urls if "/jobs/" in it).split("/jobs/")[1][:30]})
-    home = f"/v1/tokenizers/{job['tokenizer_id']}"
-    assert api.json("POST", f"{home}/audit/find", json={"text": NAME})["held"] == "pieces"
-    # A second round keeps the first one's list.
-    other = api.json("POST", f"{home}/audit/find", json={"text": "patient"})["pieces"][0]["id"]
-    listed = api.json("POST", f"{home}/exclude", json={"entries": [other]})["spec"]["exclude"]
-    terms = api.json("GET", f"/v1/glossaries/{listed}/terms")["data"]
-    assert [term["text"] for term in terms] == [first, last, "patient"]
-    assert api.post(f"{home}/exclude", json={"entries": [70]}).status_code == 422

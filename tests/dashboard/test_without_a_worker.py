@@ -3,10 +3,13 @@
 import re
 
 import pytest
+from numba import njit
 
 from support.browser import click, expect, watched_page
 from support.service import Api, Service, general_tokenizer, notes
 from wholeword_service.access.keys import create_key, revoke_key
+from wholeword_workers.leases import claim
+from wholeword_workers.reporter import Reporter
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +46,22 @@ def test_an_empty_page_gives_the_next_step(page, service):
     }.items():
         page.goto(path)
         expect(page.get_by_role("main")).to_contain_text(step)
+
+
+def test_the_pages_say_so_while_a_job_compiles(page, service):
+    sign_in_to(page, service, "first")
+    with service.with_key("first") as api:
+        job = api.submit()
+        corpus = job["spec"]["corpora"][0]["id"]
+        with Reporter(claim(service.backend, "short"), "read") as reporter:
+            page.goto(f"/train?corpus={corpus}")
+            reporter.progress("reading", 0)
+            assert njit(lambda: 1)() == 1
+            expect(page.locator(".notice")).to_contain_text("compiles")
+            for path in ("/", "/jobs", f"/jobs/{job['id']}", "/corpora", f"/corpora/{corpus}"):
+                assert "compiles" in api.get(path).text, path
+            reporter.progress("counting", 0)
+            expect(page.locator(".notice")).to_have_count(0)
 
 
 def test_a_job_is_cancelled_retried_and_followed_live(page, service):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 import wholeword
-from support.service import TERMS, general_tokenizer, notes
+from support.service import TERMS, general_tokenizer, notes, small_bert
 from wholeword.evaluation.report import TermCut, TermRow
 from wholeword.formats.encoding.pieces import show_bytes
 from wholeword_reports.html_report import MAX_TERMS, render_report, select_report_terms
@@ -171,3 +171,18 @@ def test_the_report_needs_no_web_or_database_library():
     script = "import sys, wholeword_reports.html_report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastapi", "sqlalchemy", "numba", "wholeword_service"} & set(loaded)
+
+
+def test_a_ranking_says_when_its_lead_is_within_chance(folder):
+    report = compared(folder, "better", "base", "base").report
+    assert summarize(report).headline.startswith("Best by tokens: better")
+    report.corpus.savings[0].low = -0.01
+    assert summarize(report).headline.startswith("Best by tokens, but within chance: better")
+
+
+def test_a_trimmed_tokenizer_that_loses_other_text_says_so(folder):
+    (folder / "bert.json").write_bytes(small_bert())
+    (text := folder / "few.txt").write_text("gave a dose")
+    result = wholeword.train(text, trim=folder / "bert.json", offline=True)
+    page = render_report(result.report, result.terms, name="Notes")
+    assert re.search("Everyday English <span[^>]*>Loses text", page) and "is no saving" in page

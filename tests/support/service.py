@@ -114,7 +114,7 @@ class Api(httpx.Client):
         return self.json("GET", f"/v1/tokenizers/{job['tokenizer_id']}")
 
     def one_of_each(self, mark="sample", documents=60):
-        """Create a corpus, glossary, job, tokenizer and comparison named `mark`. Return their ids."""
+        """Create a resource of each kind, named `mark`. Return their ids."""
         corpus = self.upload("corpora", notes(documents), "notes.jsonl", name=mark, domain="medical")["id"]
         glossary = self.upload("glossaries", CATEGORIZED_TERMS, "terms.csv", name=mark)["id"]
         general = self.upload("tokenizers", general_tokenizer(), "tokenizer.json", name=f"not {mark}")["id"]
@@ -122,7 +122,10 @@ class Api(httpx.Client):
         tokenizer = self.train(name=mark, vocab_size=400, focus_reference="none", **spec)
         request = {"tokenizers": [tokenizer["id"], general], "corpus": corpus, "glossary": glossary}
         compared = self.succeeded(self.json("POST", "/v1/comparisons", json={"name": mark, **request}))
+        request = {"models": [general], "corpus": corpus, "new_tokens": [20], "focus_reference": "none"}
+        advised = self.succeeded(self.json("POST", "/v1/advice", json={"name": mark, **request}))
         return {
+            "advice": advised["result_id"],
             "corpora": corpus,
             "glossaries": glossary,
             "jobs": tokenizer["job_id"],

@@ -22,14 +22,14 @@ _STOP_SECONDS = 3
 """A runner has this long to notice that its attempt is over and to clean up, before it is killed."""
 _WARMING_SECONDS = 5
 """A runner that takes longer than this to warm up is most likely compiling."""
-_COMPILING = "Waiting for the kernels. After installing they are compiled once, which can take a minute."
 
 
 def _note_compiling(session: Session, job: JobRow) -> None:
-    """Explain the wait in the job's log. Callers never see a reading job, so the jobs that wait are told."""
+    """Explain the wait in the job's log. Callers never see a reading job, so those behind it are told too."""
     corpus = states.corpus_read_by(session, job)
-    for each in resources.users_of(session, JobRow, corpus.id, states.IS_UNFINISHED) if corpus else [job]:
-        states.record(session, each, "note", _COMPILING)
+    waiting = resources.users_of(session, JobRow, corpus.id, states.IS_UNFINISHED) if corpus else []
+    for each in {job, *waiting}:
+        states.record(session, each, "note", states.COMPILING)
 
 
 class Supervisor:

@@ -64,7 +64,14 @@ def _ranking(report: Report) -> str:
         f"{'level with' if each.tokens == before.tokens else 'then'} {names[each.tokenizer]}"
         for before, each in zip(ranked, others, strict=False)
     )
-    return ", ".join([f"Best by tokens: {names[first.tokenizer]}", *steps])
+    doubt = ", but within chance" * _leads_by_chance(report, first.tokenizer)
+    return ", ".join([f"Best by tokens{doubt}: {names[first.tokenizer]}", *steps])
+
+
+def _leads_by_chance(report: Report, first: int) -> bool:
+    """Only differences from a baseline have an interval, so only those can be judged."""
+    savings = (each for each in report.corpus.savings if first in (each.tokenizer, each.baseline))
+    return any(each.tokens and not _significant_sign(each) for each in savings)
 
 
 def _trained_on_the_text(report: Report) -> set[int]:

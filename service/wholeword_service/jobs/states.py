@@ -25,6 +25,11 @@ from wholeword_service.schemas.jobs import UNFINISHED, EventType, JobStatus
 from wholeword_service.storage.reservations import discard
 
 IS_UNFINISHED = JobRow.status.in_(UNFINISHED)
+COMPILING = (
+    "The first jobs after installing wait while Wholeword compiles its inner loops for this machine. "
+    "That takes about a minute, or longer on a busy machine, and happens only once."
+)
+"""A job gets this note, which the dashboard shows until the job's next event."""
 _INPUT_ERROR_CODES = ("unreadable_file", "limit_exceeded", "invalid_spec", "storage_quota_exceeded")
 
 

@@ -9,6 +9,7 @@ from starlette.routing import NoMatchFound
 from wholeword_service.backend import Scope
 from wholeword_service.comparisons.queries import list_comparisons
 from wholeword_service.corpora.queries import get_corpus, list_corpora
+from wholeword_service.dashboard.pages.compiling import compiling_notices
 from wholeword_service.dashboard.pages.responses import page, page_router
 from wholeword_service.errors import NotFoundError
 from wholeword_service.glossaries.queries import get_glossary, list_glossaries
@@ -46,7 +47,14 @@ def home_page(request: Request, scope: CallerScope, query: Listing) -> Response:
             reports[tokenizer.id] = get_report(scope, tokenizer.id) if tokenizer.job_id else None
     jobs = _jobs_to_watch(scope)
     template = "pages/lists/tokenizers" if tokenizers.data or jobs or query.after else "pages/lists/welcome"
-    return page(request, template, tokenizers=tokenizers, reports=reports, jobs=jobs)
+    return page(
+        request,
+        template,
+        tokenizers=tokenizers,
+        reports=reports,
+        jobs=jobs,
+        compiling=compiling_notices(scope),
+    )
 
 
 def _jobs_to_watch(scope: Scope) -> list[Job]:
@@ -63,17 +71,19 @@ def comparisons_page(request: Request, scope: CallerScope, query: Listing) -> Re
 
 @router.get("/corpora")
 def corpora_page(request: Request, scope: CallerScope, query: Listing) -> Response:
-    return page(request, "pages/lists/corpora", corpora=list_corpora(scope, query))
+    return page(
+        request, "pages/lists/corpora", corpora=list_corpora(scope, query), compiling=compiling_notices(scope)
+    )
 
 
 @router.get("/corpora/{id}")
 def corpus_page(request: Request, scope: CallerScope, id: str) -> Response:
-    return page(request, "pages/corpus", corpus=get_corpus(scope, id))
+    return page(request, "pages/corpus", corpus=get_corpus(scope, id), compiling=compiling_notices(scope))
 
 
 @router.get("/corpora/{id}/summary")
 def corpus_summary(request: Request, scope: CallerScope, id: str) -> Response:
-    return page(request, "fragments/corpus", corpus=get_corpus(scope, id))
+    return page(request, "fragments/corpus", corpus=get_corpus(scope, id), compiling=compiling_notices(scope))
 
 
 @router.get("/glossaries")
@@ -95,7 +105,7 @@ def glossary_summary(request: Request, scope: CallerScope, id: str) -> Response:
 
 @router.get("/jobs")
 def jobs_page(request: Request, scope: CallerScope, query: Annotated[_JobsPageQuery, Query()]) -> Response:
-    return page(request, "pages/lists/jobs", jobs=list_jobs(scope, query))
+    return page(request, "pages/lists/jobs", jobs=list_jobs(scope, query), compiling=compiling_notices(scope))
 
 
 @router.get("/jobs/{id}")
@@ -104,7 +114,13 @@ def job_page(request: Request, scope: CallerScope, id: str) -> Response:
     with scope.reading() as session:
         has_result = bool(job.result_id and names_of(session, scope, [job.result_id]))
     return page(
-        request, "pages/job", job=job, events=events, has_result=has_result, form_url=_form_url(request, job)
+        request,
+        "pages/job",
+        job=job,
+        events=events,
+        has_result=has_result,
+        form_url=_form_url(request, job),
+        compiling=compiling_notices(scope),
     )
 
 

@@ -22,18 +22,19 @@ export class RequestError extends Error {
   constructor(notice) {
     super(notice.textContent);
     this.notice = notice;
+    this.fields = JSON.parse(notice.dataset.fields);
   }
 
   // An error that blames a field would only come again.
   offerRetry(retry) {
-    if (!this.notice.dataset.fields) this.notice.append(button("Try again", retry));
+    if (!this.fields.length) this.notice.append(button("Try again", retry));
   }
 
   // `fields` are the names or values of the controls that are at fault.
   static of(message, fix, ...fields) {
     const lines = [element("p", {}, element("strong", {}, message)), element("p", {}, fix)];
     const notice = element("div", { className: "notice failure", role: "alert" }, ...lines);
-    notice.dataset.fields = fields.join(" ");
+    notice.dataset.fields = JSON.stringify(fields);
     return new RequestError(notice);
   }
 }

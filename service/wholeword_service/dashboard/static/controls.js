@@ -6,17 +6,20 @@ const isTickable = ({ type }) => type === "checkbox" || type === "radio";
 const keyOf = ({ type, name }) => `${type} ${name}`;
 const namedControls = (form) => [...form.querySelectorAll("[name]")];
 
+// Spaces and commas separate words, but a comma may be part of a token such as <a,b>.
+export const wordsOf = (text) => text.match(/(?:<[^\s>]*>|\[[^\s\]]*\]|[^\s,])+/g) ?? [];
+
 // Change a control as the user would, so that the same listeners follow.
 export function setValue(control, value) {
   control.value = value;
   control.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-// Mark the controls that an error names, by their name or their value, and unmark the others.
+// Mark the controls that an error names, by their name, their value or one of its words, and unmark the others.
 export function markInvalid(controls, error) {
-  const fields = error?.notice.dataset.fields.split(" ").filter(Boolean) ?? [];
+  const fields = error?.fields ?? [];
   for (const control of controls) {
-    const isNamed = [control.name, control.dataset.option, control.value].some((each) => fields.includes(each));
+    const isNamed = [control.name, control.dataset.option, control.value.trim(), ...wordsOf(control.value)].some((each) => fields.includes(each));
     control.ariaInvalid = isNamed && !control.matches(":disabled") ? "true" : null;
     if (control.ariaInvalid) reveal(control);
   }

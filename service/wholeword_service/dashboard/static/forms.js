@@ -1,7 +1,7 @@
 // This module sends a form to the API as JSON. `parts/forms.html` describes the attributes that it reads.
 
 import { RequestError, attempt, element, fetchHtml, refresher, send, sleep, withRoot } from "./api.js";
-import { keepInHistory, markInvalid, reveal, setValue } from "./controls.js";
+import { keepInHistory, markInvalid, reveal, setValue, wordsOf } from "./controls.js";
 import { startUploader } from "./upload.js";
 
 const HUB = "hub";
@@ -10,8 +10,9 @@ const PARSERS = {
   number: Number,
   flag: (text) => text === "true",
   item: (text) => [text],
-  // Spaces and commas separate words, but a comma may be part of a token such as <a,b>.
-  words: (text) => text.match(/(?:<[^\s>]*>|\[[^\s\]]*\]|[^\s,])+/g) ?? [],
+  words: wordsOf,
+  // The comma in 2,500 does not separate two numbers.
+  numbers: (text) => wordsOf(text.replace(/(?<=\d),(?=\d{3}\b)/g, "")),
   lines: (text) => text.split(/\s*\n\s*/),
   weighted: (id, menu) => [{ id, weight: Number(menu.closest("[data-row]").querySelector("input").value || 1) }],
 };
@@ -68,6 +69,10 @@ function draw(form) {
   for (const group of form.querySelectorAll("[data-when]")) {
     const [control, ...values] = group.dataset.when.split(" ");
     group.hidden = group.disabled = !values.includes(form.elements[control].value);
+  }
+  // What a menu has chosen is not offered again among the others of the same list.
+  for (const box of form.querySelectorAll(".options input")) {
+    box.parentElement.hidden = box.disabled = Boolean(form.querySelector(`select[name=${box.name}] [value=${box.value}]:checked`));
   }
   form.querySelectorAll("[data-summary]").forEach(showSummary);
 }

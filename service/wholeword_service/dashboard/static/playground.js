@@ -14,17 +14,14 @@ function highlightOverlapping(cuts, event) {
   }
 }
 
+// Each list scrolls by itself, since the steps of two tokenizers differ in height.
 function step(dialog, direction) {
-  const top = dialog.querySelector(".dialog-head").getBoundingClientRect().bottom;
-  const currents = [...dialog.querySelectorAll("[aria-current]")];
-  // On a phone the lists stand under each other, so only the first one in view may scroll the dialog.
-  const followed = currents.find((current) => current.parentElement.getBoundingClientRect().bottom > top);
-  for (const current of currents) {
-    const next = direction > 0 ? current.nextElementSibling : current.previousElementSibling;
+  for (const current of dialog.querySelectorAll("[aria-current]")) {
+    const [list, next] = [current.parentElement, direction > 0 ? current.nextElementSibling : current.previousElementSibling];
     if (!next) continue;
     current.ariaCurrent = null;
     next.ariaCurrent = "step";
-    if (current === followed) next.scrollIntoView({ block: "nearest" });
+    list.scrollTop = Math.min(next.offsetTop, Math.max(list.scrollTop, next.offsetTop + next.offsetHeight - list.clientHeight));
   }
 }
 

@@ -66,6 +66,8 @@ def form_fields(model: type[BaseModel], values: Mapping[str, Any] | None = None)
 def _field(name: str, outer: Mapping[str, Any], value: Any) -> FormField:
     schema, default = outer.get("anyOf", [outer])[0], outer.get("default")
     kind = _REFERENCES.get(name) or _KINDS[schema["type"]]
+    if schema.get("items", {}).get("type") == "integer":
+        kind = "numbers"
     options = [(each, ALGORITHMS.get(each, each)) for each in schema.get("enum", ())]
     if kind == "flag":
         options = [(True, "Yes"), (False, "No")]

@@ -40,6 +40,8 @@ def _show(value: Any, names: Mapping[str, str]) -> str:
             return "yes" if value else "no"
         case int():
             return count(value)
+        case float():
+            return f"{value:g}"
         case list():
             more = f" and {count(len(value) - _ITEMS_SHOWN)} more" if value[_ITEMS_SHOWN:] else ""
             return ", ".join(_show(each, names) for each in value[:_ITEMS_SHOWN]) + more

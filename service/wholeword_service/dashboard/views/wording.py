@@ -34,7 +34,12 @@ _QUOTED = re.compile(
     rf"(?:(?:one of|could hold [^:]*){_COLUMNS}|(?:no field|Only|can add) `[^`]+`)|`([^`]+)`"
 )
 _COLUMN_OPTION = re.compile(r"`(\w+_field)`")
+_SUBJECT = re.compile(r"'(.+?)' |([\w.-]+/[\w.-]+)")
+"""A message about a value that the user typed starts with it, in quotes or as a repository's name."""
 _REPHRASED = {
+    r"(?<=`: )Input should": "It should",
+    r", unable to parse string as an? \w+": "",
+    r" \(on the command line, [^)]*\)": "",
     rf"There is no (\w+) {ID}\.": r"The \1 has been deleted.",
     rf"\b(corpus|glossary|tokenizer|comparison|job) {ID}": r"\1",
     r"GET /v1/\w+ lists their ids\.": "Choose another.",
@@ -91,11 +96,12 @@ def explain(problem: Problem) -> Explained:
         message = " ".join(dict.fromkeys(faults))
     named = [quoted[2] for quoted in _QUOTED.finditer(f"{message} {problem.fix}") if quoted[2] in _FIELDS]
     option, listed = _COLUMN_OPTION.search(problem.fix), re.search(_COLUMNS, text)
+    subject = found.groups() if (found := _SUBJECT.match(text)) else ()
     return Explained(
         message,
         problem.fix,
         # The first field that a message names is the one at fault. The others explain why.
-        [*(named if problem.errors else named[:1]), *re.findall(ID, text), *re.findall(r"^'(\S+)' ", text)],
+        [*(named if problem.errors else named[:1]), *re.findall(ID, text), *filter(None, subject)],
         re.findall(r"`([^`]+)`", listed[1]) if option and listed else [],
         option[1] if option else "",
     )
