@@ -7,7 +7,7 @@ from functools import partial
 
 from wholeword.advice.building import Builder
 from wholeword.advice.commands import Source
-from wholeword.advice.measuring import FEWEST_DOCUMENTS, HeldOutText, Measured
+from wholeword.advice.measuring import FEWEST_BYTES, FEWEST_DOCUMENTS, HeldOutText, Measured
 from wholeword.advice.options import Fields, ModelFigures, Trial, count_trials, try_options
 from wholeword.advice.result import Advice, Option
 from wholeword.advice.rule import RULE, recommend
@@ -26,7 +26,7 @@ from wholeword.presets import general_reference
 from wholeword.progress import Progress, Stage, silent
 from wholeword.spec import NO_REFERENCE, Spec
 
-_MAX_HOLDOUT = 0.5
+_LARGE_HOLDOUT, _MAX_HOLDOUT = 0.2, 0.5
 _ENOUGH_BYTES, _ENOUGH_DOCUMENTS = 1_500_000, 100
 """Dozens of tokenizers encode the held-out text, so it is smaller than that of a training run."""
 _PHRASES_NOTE = (
@@ -136,8 +136,7 @@ def _open_reference(opener: Opener, spec: AdviceSpec, corpus: Corpus) -> tuple[s
 def _choose_holdout(spec: AdviceSpec, corpus: Corpus) -> tuple[float, int]:
     """Return the share to hold out and its threshold. On training text, every change would look good."""
     units = corpus.summary.groups or corpus.summary.documents
-    enough = min(Spec().holdout, max(_ENOUGH_BYTES / corpus.summary.bytes, _ENOUGH_DOCUMENTS / units))
-    share = spec.holdout or float(f"{min(max(enough, FEWEST_DOCUMENTS / units), _MAX_HOLDOUT):.2g}")
+    share = spec.holdout or _default_holdout(corpus.summary.bytes, units)
     if threshold := holdout_threshold(corpus, share):
         return share, threshold
     raise SpecError(
@@ -147,6 +146,13 @@ def _choose_holdout(spec: AdviceSpec, corpus: Corpus) -> tuple[float, int]:
         if spec.holdout and units > 1
         else "Add text, or set `document` to paragraph or line.",
     )
+
+
+def _default_holdout(size: int, units: int) -> float:
+    """Documents vary in length and are drawn by chance, so aim well above what gives rough figures."""
+    enough = min(max(_ENOUGH_BYTES / size, _ENOUGH_DOCUMENTS / units), Spec().holdout)
+    needed = min(3 * max(FEWEST_BYTES / size, FEWEST_DOCUMENTS / units), _LARGE_HOLDOUT)
+    return float(f"{max(enough, needed, min(FEWEST_DOCUMENTS / units, _MAX_HOLDOUT)):.2g}")
 
 
 class _Steps:

@@ -16,7 +16,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.limits import describe_size
 from wholeword.native.kernels import I64
 
-FEWEST_DOCUMENTS, _FEWEST_BYTES = 10, 100_000
+FEWEST_DOCUMENTS, FEWEST_BYTES = 10, 100_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class HeldOutText:
         self._general = general and ChunkEncoder(sample_documents(general.name, general.shards()).text)
 
     def warnings(self) -> Iterator[str]:
-        if self.documents < FEWEST_DOCUMENTS or self.bytes < _FEWEST_BYTES:
+        if self.documents < FEWEST_DOCUMENTS or self.bytes < FEWEST_BYTES:
             yield (
                 f"Only {describe_size(self.bytes)} of text were held out, so the figures are rough. "
                 "Add text, or raise `holdout`."

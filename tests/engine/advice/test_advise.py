@@ -198,6 +198,14 @@ def test_fields_that_cannot_be_obeyed_are_refused(fields, message):
         wholeword.advise("notes.jsonl", "bpe", focus_reference="none", **fields)
 
 
+@pytest.mark.parametrize(
+    ("megabytes", "documents", "share"),
+    [(150, 20_000, 0.01), (20, 2000, 0.05), (3, 2000, 0.1), (30, 200, 0.15), (0.1, 500, 0.2), (1, 4, 0.5)],
+)
+def test_a_small_corpus_gives_a_larger_share_to_measure_on(megabytes, documents, share):
+    assert advise._default_holdout(megabytes * 1_000_000, documents) == share
+
+
 def test_one_document_is_refused_since_nothing_could_be_held_out():
     with pytest.raises(SpecError, match=r"too few documents \(1\)"):
         wholeword.advise(wholeword.Texts(NOTES[:1]), "bpe", focus_reference="none")
