@@ -1,5 +1,6 @@
 import gc
 import os
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,10 @@ os.environ["OMP_NUM_THREADS"] = "1"
 for name in [name for name in os.environ if name.startswith("AWS_")]:
     del os.environ[name]
 os.environ.update(AWS_ACCESS_KEY_ID="dummy", AWS_SECRET_ACCESS_KEY="dummy-secret")
+# A test that names no S3 server is refused by this port, which is held and never listens.
+_no_s3 = socket.socket()
+_no_s3.bind(("127.0.0.1", 0))
+os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{_no_s3.getsockname()[1]}"
 # Each full collection walks torch, transformers and the merges of every large tokenizer that is kept.
 gc.set_threshold(200_000)
 

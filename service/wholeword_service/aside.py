@@ -22,6 +22,6 @@ def run_aside(
         if failure.cause not in ("memory", "crash"):
             raise
         raise LimitError(
-            "The process that read the file ended early, most likely for lack of memory.",
-            "Use a smaller file, or give the service more memory.",
+            "The process that did the work ended early, most likely for lack of memory.",
+            "Send less at a time, or give the service more memory.",
         ) from None

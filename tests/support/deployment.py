@@ -36,8 +36,9 @@ def small_disk(stack):
 class Deployment:
     def __init__(self, set_up, folder, slots):
         self.is_embedded, self.folder, self.slots = set_up == "embedded", folder, slots
-        # With such small shards, even a small corpus is counted in parts.
-        self.gates = Gates(folder / "gates", shard_documents=50)
+        # With such small shards, even a small corpus is counted in parts. With one retry, S3 need
+        # not stay down for long before that is an outage.
+        self.gates = Gates(folder / "gates", shard_documents=50, s3_retries=1)
         self.workers, self._stack = [], ExitStack()
 
     def __enter__(self):

@@ -28,13 +28,15 @@ RUNNER_STARTING = "runner starting"
 
 
 class Gates:
-    def __init__(self, folder, shard_documents=None):
+    def __init__(self, folder, shard_documents=None, s3_retries=None):
         self.folder = folder
         folder.mkdir()
         path = [str(Path(__file__).with_name("gated")), *filter(None, [os.environ.get("PYTHONPATH")])]
         self.environment = {"PYTHONPATH": os.pathsep.join(path), "GATES_FOLDER": str(folder)}
         if shard_documents:
             self.environment["GATES_SHARD_DOCUMENTS"] = str(shard_documents)
+        if s3_retries:
+            self.environment["GATES_S3_RETRIES"] = str(s3_retries)
 
     def close(self, gate):
         (self.folder / gate).touch()

@@ -1,5 +1,6 @@
 """Encode a caller's text. The tokens stay in arrays, since a `Piece` for each takes a hundred times more."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ from wholeword_service.tokenizers.storing import open_tokenizer
 
 TOKENS_PER_CHUNK = 10_000
 _LARGE_TEXT_BYTES = 64 << 10
+_MAX_WORDS = 400_000
+"""The library takes about 700 bytes for each word. A text with more words is encoded in a child."""
+_WORD = re.compile(rb" ?[A-Za-z]{1,8}|.", re.DOTALL)
+"""This overestimates the words of a text, since any byte but an ASCII letter may be one."""
 
 # The allocator keeps freed memory for each thread, so large texts all use the same one.
 _thread_for_large_texts = ThreadPoolExecutor(1)
@@ -58,17 +63,24 @@ class Tokens:
 def encode(scope: Scope, tokenizer_id: str, request: EncodeRequest) -> Tokens:
     tokenizer, limits = open_tokenizer(scope, tokenizer_id), scope.backend.limits
     pieces.check_text(request.text)
-    if (size := len(request.text.encode())) > limits.max_encode_bytes:
+    if len(text := request.text.encode()) > limits.max_encode_bytes:
         raise limits.exceeded("max_encode_bytes", "The text is too long", "Send it in parts")
-    is_plain = request.sample is None and is_safe(tokenizer.layout)
-    if size <= _LARGE_TEXT_BYTES:
-        rows = _plain_rows(tokenizer, request) if is_plain else _any_rows(tokenizer, request)
-    elif is_plain:
+    if len(text) <= _LARGE_TEXT_BYTES:
+        rows = _rows(tokenizer, request)
+    elif _is_plain(tokenizer, request) and _WORD.subn(b"", text)[1] <= _MAX_WORDS:
         rows = _thread_for_large_texts.submit(_plain_rows, tokenizer, request).result()
     else:
         answer = run_aside(_rows_in_child, request.model_dump(), data=tokenizer.definition)
-        rows = np.frombuffer(answer.data, np.uint32).reshape(-1, 3)
+        rows = np.frombuffer(answer.data, np.uint32).reshape(answer.value)
     return Tokens(tokenizer, rows[:, :1] if request.ids_only else rows)
+
+
+def _is_plain(tokenizer: LoadedTokenizer, request: EncodeRequest) -> bool:
+    return request.sample is None and is_safe(tokenizer.layout)
+
+
+def _rows(tokenizer: LoadedTokenizer, request: EncodeRequest) -> Rows:
+    return (_plain_rows if _is_plain(tokenizer, request) else _any_rows)(tokenizer, request)
 
 
 def _plain_rows(tokenizer: LoadedTokenizer, request: EncodeRequest) -> Rows:
@@ -96,4 +108,5 @@ def _any_rows(tokenizer: LoadedTokenizer, request: EncodeRequest) -> Rows:
 
 
 def _rows_in_child(definition: IO[bytes], request: dict[str, Any]) -> Iterator[Answer]:
-    yield Answer(data=_any_rows(LoadedTokenizer("", definition.read()), EncodeRequest(**request)).tobytes())
+    rows = _rows(LoadedTokenizer("", definition.read()), EncodeRequest(**request))
+    yield Answer(rows.shape, rows.tobytes())

@@ -78,7 +78,9 @@ def test_a_read_only_key_reads_everything_and_changes_nothing(populated, routes)
     for method, pattern in routes:
         answer = call(reader, method, pattern, populated.ids)
         only_reads = method == "GET" or pattern.rpartition("/")[2] in BODIES
-        assert answer.status_code < 400 if only_reads else answer.status_code == 403, (method, pattern)
+        # This page shows the settings of an earlier check, and the call names none.
+        is_served = answer.status_code == 404 if pattern == "/check" else answer.status_code < 400
+        assert is_served if only_reads else answer.status_code == 403, (method, pattern)
 
 
 def test_a_key_is_checked_before_the_body_is_sent(populated, owner):

@@ -60,7 +60,7 @@ def test_all_survives_a_move_to_postgresql_and_s3_and_back(populated, backup, tm
         running, waiting = api.submit(**first["spec"]), api.submit(notes(40, seed=5), vocab_size=400)
         assert claim(shared.backend, "short").job_id == running["id"]
         taken = back_up(shared.settings, second := backup.with_name("second"))
-    counts = {"corpora": 2, "glossaries": 1, "jobs": 4, "tokenizers": 2, "comparisons": 1}
+    counts = {"corpora": 2, "glossaries": 1, "jobs": 5, "tokenizers": 2, "comparisons": 1, "advice": 1}
     assert {kind: count for kind, count in taken.resources.items() if count} == counts
     with Service(tmp_path_factory.mktemp("laptop")) as laptop, Api(laptop.url, key) as api:
         assert restore(laptop.settings, second) == taken

@@ -14,8 +14,9 @@ from wholeword.formats.encoding import pieces, sampling
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword_service.backend import Scope
 from wholeword_service.errors import BusyError
-from wholeword_service.schemas import EntryQuery, MergeQuery
+from wholeword_service.schemas import EncodeRequest, EntryQuery, MergeQuery
 from wholeword_service.tables import definitions, queries, stored
+from wholeword_service.tokenizers import encoding
 from wholeword_service.web import large_requests
 
 TEXT = " ".join(clinical_notes(300))[:70_000] + " 5 µg 患者"
@@ -79,6 +80,17 @@ def test_any_text_is_encoded_as_the_engine_does_it(populated, imported, text):
     assert encoded(ids_only=True) == {"ids": expected["ids"], "pieces": []}
     sampled = sampling.sample(small("bpe"), text, sampling.Sampling(seed=1))
     assert encoded(sample={"seed": 1}) == sampled.model_dump()
+
+
+@pytest.mark.parametrize("ids_only", [False, True])
+def test_a_text_of_very_many_words_is_not_encoded_in_this_process(populated, imported, monkeypatch, ids_only):
+    monkeypatch.setattr(encoding, "_MAX_WORDS", 40_000)
+    monkeypatch.setattr(encoding, "_plain_rows", None)
+    request = EncodeRequest(text="a1" * 35_000, ids_only=ids_only)
+    expected = small("bpe").tokenizer.encode(request.text, add_special_tokens=False)
+    rows = encoding.encode(Scope(populated.backend), imported, request).rows.tolist()
+    spans = [()] * len(expected) if ids_only else expected.offsets
+    assert rows == [[each, *span] for each, span in zip(expected.ids, spans, strict=True)]
 
 
 def test_added_special_tokens_have_an_empty_span(populated):

@@ -47,6 +47,10 @@ def install():
     Reporter.progress, Reporter.finish = gated_progress, gated_finish
 
 
+if retries := os.environ.get("GATES_S3_RETRIES"):
+    from wholeword.reading import s3
+
+    s3._PATIENT["max_retries"] = int(retries)
 if "wholeword_workers.runner_main" in sys.orig_argv:
     pass_gate("runner starting", os.getpid())
     install()
