@@ -102,7 +102,6 @@ OURS = {
     "Wholeword, own split": _wholeword(**TEXTBOOK),
     "Wholeword, copies kept": _wholeword(**TEXTBOOK, split_pattern="gpt2", deduplicate=False),
     "Wholeword WordPiece": _wholeword(**TEXTBOOK, algorithm="wordpiece", split_pattern="bert"),
-    "Wholeword, defaults": _wholeword(),
     "reading the file": _read,
 }
 BPE_PEERS = {

@@ -23,11 +23,17 @@ from benchmarks.peers import BPE_PEERS, OURS
 
 Figures = dict[str, float]
 
-_SECONDS_PER_TRAINER = 12
+_SECONDS_PER_TRAINER = 20
 """Once its runs on one text have taken this long, a trainer is not run on it again."""
 _SAMPLE_BYTES = 20_000
 _STAGES = ("reading", "counting", "training", "exporting")
 _TEXTBOOK_FLAGS = ("--focus", "0", "--holdout", "0", "--balance", "none", "--no-report")
+_COMMANDS = {
+    "textbook, no report": _TEXTBOOK_FLAGS,
+    "default, no report": ("--no-report",),
+    "default": (),
+    "phrases": ("--phrases", "0.2"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Runner:
     texts: list[Path]
     joined: Path
     sample: Path
+    glossaries: dict[Path, Path]
     peers: list[str]
     peers_python: Path
     size: int
@@ -46,7 +53,15 @@ class Runner:
         return figures
 
     def whole_process(self, name: str, text: Path, environment: dict[str, str] | None = None) -> Figures:
-        command = self._command(name, text) if name in OURS else self._trainer(name, text)
+        split = ["--split-pattern", "gpt2"] if name == "Wholeword" else []
+        command = self.command(text, *_TEXTBOOK_FLAGS, *split) if name in OURS else self._trainer(name, text)
+        return self.cost(command, environment)
+
+    def command(self, text: Path, *flags: str | Path) -> list[str | Path]:
+        options = ["--out", self._new_folder(), *flags, "--vocab-size", str(self.size), "--quiet"]
+        return [sys.executable, "-m", "wholeword_cli", "train", text, *options]
+
+    def cost(self, command: list[str | Path], environment: dict[str, str] | None = None) -> Figures:
         cost = run_process(command, self.env | (environment or {}))
         return {"seconds": cost.seconds, "peak": cost.peak_bytes}
 
@@ -71,11 +86,6 @@ class Runner:
     def _trainer(self, name: str, text: Path) -> list[str | Path]:
         python = sys.executable if name in OURS else self.peers_python
         return [python, "-m", "benchmarks.peers", name, text, self._new_folder(), str(self.size)]
-
-    def _command(self, name: str, text: Path) -> list[str | Path]:
-        split = ["--split-pattern", "gpt2"] if name == "Wholeword" else []
-        options = [*_TEXTBOOK_FLAGS, *split, "--vocab-size", str(self.size), "--quiet"]
-        return [sys.executable, "-m", "wholeword_cli", "train", text, "--out", self._new_folder(), *options]
 
     def _new_folder(self) -> Path:
         shutil.rmtree(self.folder / "out", ignore_errors=True)
@@ -119,10 +129,26 @@ def compare_wordpiece(runner: Runner) -> None:
     _print("WordPiece in process, seconds", runner.texts, [*_rows(results, "seconds"), ratios])
 
 
-def time_defaults(runner: Runner) -> None:
-    """Time training with focus and the report. The default reference and baseline are fetched only once."""
-    results = [runner.in_turn(runner.in_process, ["Wholeword, defaults"], text) for text in runner.texts]
-    _print("In process, seconds", runner.texts, _rows(results, "seconds"))
+def compare_commands(runner: Runner) -> None:
+    """Time what a user waits for. The default reference and baseline are fetched in a run before."""
+
+    def measure(name: str, text: Path) -> Figures:
+        if name == "glossary":
+            return runner.cost(runner.command(text, "--terms", runner.glossaries[text]))
+        if name in _COMMANDS:
+            return runner.cost(runner.command(text, *_COMMANDS[name]))
+        return runner.whole_process(name, text)
+
+    for text in runner.texts:
+        names = ["gigabpe", *_COMMANDS, *["glossary"] * (text in runner.glossaries)]
+        for name in names:
+            measure(name, text)
+        results = runner.in_turn(measure, names, text)
+        rows = [
+            [name, it["seconds"], it["seconds"] / results["gigabpe"]["seconds"], _megabytes(it["peak"])]
+            for name, it in results.items()
+        ]
+        print_table([f"Whole process, {_label(text)}", "Seconds", "Over gigabpe", "Peak MB"], rows)
 
 
 def measure_scaling(runner: Runner) -> None:
@@ -156,7 +182,7 @@ PARTS = {
     "bpe": compare_bpe,
     "process": compare_processes,
     "wordpiece": compare_wordpiece,
-    "defaults": time_defaults,
+    "commands": compare_commands,
     "scaling": measure_scaling,
     "compiling": time_compiling,
 }
@@ -190,6 +216,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", nargs="+", type=Path, help="text or JSON Lines, plain or gzipped")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--terms", nargs="+", type=Path, default=[], help="glossaries of the first corpora")
     parser.add_argument("--peers", nargs="+", choices=BPE_PEERS, default=list(BPE_PEERS))
     parser.add_argument("--peers-python", type=Path, default=Path(".venvs/peers/bin/python"))
     parser.add_argument("--vocab-size", type=int, default=32_000)
@@ -208,8 +235,9 @@ def main() -> None:
         with texts[0].open(encoding="utf-8") as first:
             sample.write_text(first.read(_SAMPLE_BYTES), encoding="utf-8")
         settings = arguments.peers, arguments.peers_python, arguments.vocab_size, arguments.runs
+        glossaries = dict(zip(texts, arguments.terms, strict=False))
         for part in arguments.parts:
-            PARTS[part](Runner(folder, texts, joined, sample, *settings))
+            PARTS[part](Runner(folder, texts, joined, sample, glossaries, *settings))
 
 
 if __name__ == "__main__":

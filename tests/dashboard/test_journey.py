@@ -208,7 +208,9 @@ def test_a_refused_spec_and_a_failed_job_show_their_fixes(browser, service):
         page.get_by_label("Baselines from Hugging Face").fill("nobody/nothing")
         click(page, "Start training")
         job = service.http.finished({"id": wait_for_page(page, "jobs")})
-        expect(page.get_by_role("alert")).to_contain_text(job["error"]["fix"].replace("`", ""))
+        # The page leaves out what the fix says about the command line.
+        assert "on the command line" in job["error"]["fix"]
+        expect(page.get_by_role("alert")).to_contain_text("upload its tokenizer.json and use that instead.")
         click(page, "Change settings", "link")
         expect(page.get_by_label("Baselines from Hugging Face")).to_have_value("nobody/nothing")
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 import wholeword
-from support.service import TERMS, general_tokenizer, notes, small_bert
+from support.service import TERMS, general_tokenizer, notes
 from wholeword.evaluation.report import TermCut, TermRow
 from wholeword.formats.encoding.pieces import show_bytes
 from wholeword_reports.html_report import MAX_TERMS, render_report, select_report_terms
@@ -181,8 +181,10 @@ def test_a_ranking_says_when_its_lead_is_within_chance(folder):
 
 
 def test_a_trimmed_tokenizer_that_loses_other_text_says_so(folder):
-    (folder / "bert.json").write_bytes(small_bert())
+    base = BertWordPieceTokenizer()
+    base.train_from_iterator(["gave a dose, и он в сон"], show_progress=False)
+    base.save(str(folder / "bert.json"))
     (text := folder / "few.txt").write_text("gave a dose")
     result = wholeword.train(text, trim=folder / "bert.json", offline=True)
-    page = render_report(result.report, result.terms, name="Notes")
-    assert re.search("Everyday English <span[^>]*>Loses text", page) and "is no saving" in page
+    page = render_report(result.report, result.evaluation.terms, name="Notes")
+    assert re.search("Russian <span[^>]*>Loses text", page) and "is no saving" in page

@@ -70,6 +70,7 @@ def local_hub(monkeypatch, cache):
         constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
     )
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(cache / "assets"))
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(hub_files, "_silent_until", 0.0)
     monkeypatch.setattr(hub_files, "RETRY_WAITS", (0.01, 0.01, 0.01))

@@ -90,6 +90,9 @@ def train_lightly(
     advance: Advance,
 ) -> None:
     tokens, adapters = list(contexts.pieces), Adapters(network, rng.getrandbits(32))
+    # An old token that opens new ones is now rarer, and tells more about what follows it.
+    openers = {it for it in map(contexts.first_piece, tokens) if it is not None} - set(tokens)
+    tokens += sorted(openers) if network.task == "causal" else []
     inputs = TrainedRows(network.table, tokens)
     tables, loss = [inputs], _state_loss(network, adapters, inputs)
     groups = [
@@ -97,9 +100,7 @@ def train_lightly(
         {"params": [inputs.rows], "lr": _INPUT_RATE * inputs.rows.std().item()},
     ]
     if network.task == "causal":
-        # An old token is now rarer by as much as it opened new ones, so its output row must change too.
-        openers = {it for it in map(contexts.first_piece, tokens) if it is not None} - set(tokens)
-        outputs = TrainedRows(network.model.get_output_embeddings().weight, [*tokens, *sorted(openers)])
+        outputs = TrainedRows(network.model.get_output_embeddings().weight, tokens)
         tables.append(outputs)
         rate = _OUTPUT_RATE * outputs.rows.std().item()
         groups.append({"params": [outputs.rows], "lr": rate, "eps": _OUTPUT_EPSILON})
@@ -170,7 +171,9 @@ def _prediction_loss(
     head, original, scale = network.model.get_output_embeddings(), network.original, network.logit_scale
     assert original.outputs is not None
     old_head = [None if each is None else each.to(head.weight) for each in (original.outputs, original.bias)]
-    to_old = _first_pieces(map_ids(new, old), len(head.weight), len(original.outputs)).to(network.device)
+    spellings = {token: [token] for token in new.layout.all_ids.values()} | map_ids(new, old)
+    joins = find_joins(spellings).to(network.device)
+    to_old = _first_pieces(spellings, len(head.weight), len(original.outputs)).to(network.device)
     to_new = _first_pieces(map_ids(old, new), len(original.outputs), len(head.weight)).to(network.device)
     new_groups, old_groups = to_new[to_old], to_new[to_old[to_new]]
 
@@ -178,12 +181,15 @@ def _prediction_loss(
         return logits.new_zeros(len(logits), len(head.weight)).index_add(1, groups, logits.softmax(1))
 
     def loss(texts: list[Spans]) -> Tensor:
-        ids, mask = network.pad(list(map(old_ids, texts)))
+        (ids, mask), (pieces, pieces_mask) = (
+            network.pad(list(map(side, texts))) for side in (new_ids, old_ids)
+        )
+        (rows, ends), (_, old_ends) = _span_ends(texts, "new"), _span_ends(texts, "old")
         with adapters.off():
-            states = network.head_inputs(network.old_rows(ids), mask)[_span_ends(texts, "old")]
-            wanted = grouped(linear(states, *old_head).float() * scale, old_groups)
-        ids, mask = network.pad(list(map(new_ids, texts)))
-        rows, ends = _span_ends(texts, "new")
+            states = network.head_inputs(network.old_rows(pieces), pieces_mask)[rows, old_ends]
+            logits = linear(states, *old_head).float() * scale
+            rule_out_joins(logits, joins, ids[rows, ends], pieces[rows, old_ends + 1])
+            wanted = grouped(logits, old_groups)
         states = network.head_inputs(inputs.look_up(ids), mask)[rows, ends]
         bias = None if head.bias is None else head.bias[outputs.tokens].float()
         logits = (
@@ -196,6 +202,25 @@ def _prediction_loss(
         return -((wanted * log_groups).sum(1) + within_group).mean()
 
     return loss
+
+
+def find_joins(spellings: dict[int, list[int]]) -> Tensor:
+    """Return the pairs of a new id and an old id that together spell another new token."""
+    tokens = {tuple(pieces): token for token, pieces in spellings.items() if pieces}
+    pairs = [(tokens[pieces[:-1]], pieces[-1]) for pieces in tokens if pieces[:-1] in tokens]
+    return torch.tensor(pairs, dtype=torch.long).reshape(-1, 2)
+
+
+def rule_out_joins(logits: Tensor, joins: Tensor, last_tokens: Tensor, next_pieces: Tensor) -> None:
+    """Tell the teacher what the student knows: with " of the" as a token, " the" seldom follows " of".
+
+    A student that copied the teacher there would pay twice for choosing " of". The text says whether such a
+    piece comes next, and the teacher shares out the probability among the pieces on that side.
+    """
+    rows, pairs = (last_tokens[:, None] == joins[:, 0]).nonzero().T
+    would_join = torch.zeros_like(logits, dtype=torch.bool)
+    would_join[rows, joins[pairs, 1]] = True
+    logits.masked_fill_(would_join != would_join.gather(1, next_pieces[:, None]), -torch.inf)
 
 
 def _first_pieces(mapped: dict[int, list[int]], size: int, other_size: int) -> Tensor:

@@ -213,6 +213,15 @@ def test_light_training_under_a_wholly_new_vocabulary_leaves_a_plain_model(archi
     assert any(not torch.equal(before[name], after[name]) for name in before if ".1." in name)
 
 
+def test_the_teacher_expects_no_piece_that_would_have_joined_the_last_token():
+    of, the, a, of_the, of_the_a = range(5)
+    joins = light_training.find_joins({of: [of], the: [the], of_the: [of, the], of_the_a: [of, the, a]})
+    logits = torch.zeros(4, 3)
+    # The last row is a place where the text does have the piece, since a later merge took it first.
+    light_training.rule_out_joins(logits, joins, *torch.tensor([[of, of_the, the, of], [a, of, a, the]]))
+    assert logits.exp().tolist() == [[1, 0, 1], [1, 1, 0], [1, 1, 1], [0, 1, 0]]
+
+
 @pytest.mark.parametrize("architecture", ["LlamaForCausalLM", "GPT2LMHeadModel"])
 def test_merged_adapters_compute_what_the_attached_ones_did(architecture):
     model, _, _ = tiny(architecture)

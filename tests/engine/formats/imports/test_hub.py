@@ -7,7 +7,7 @@ from support.bases import ids_of, small
 from support.hub import local_hub
 from wholeword.errors import FetchError
 from wholeword.formats.exports.bundle import export_bundle
-from wholeword.formats.imports import hub_files
+from wholeword.formats.imports import hub_files, load
 from wholeword.formats.imports.hub import fetch_tokenizer, is_repository_name
 from wholeword.formats.imports.names import HubName, parse_name
 
@@ -37,6 +37,22 @@ def test_what_was_fetched_once_works_offline(server):
     server.asked.clear()
     assert fetch_tokenizer("team/open", offline=True) == fetch_tokenizer("team/open") == fetched
     assert not server.asked
+
+
+def test_a_checked_import_is_kept_and_a_damaged_one_is_made_again(server, tmp_path, monkeypatch):
+    fetched = fetch_tokenizer("team/open")
+    [kept] = (tmp_path / "assets/wholeword/imports").iterdir()
+    whole = kept.read_bytes()
+    for damaged in (whole[:-1], whole[:5], b""):
+        kept.write_bytes(damaged)
+        assert fetch_tokenizer("team/open") == fetched and kept.read_bytes() == whole
+    monkeypatch.delattr(load, "run_isolated")
+    assert fetch_tokenizer("team/open") == fetched
+
+
+def test_a_users_own_files_are_not_kept(server, tmp_path):
+    assert load.import_tokenizer("mine", server.repositories["team/open"]).name == "mine"
+    assert not (tmp_path / "assets").exists()
 
 
 def test_a_gated_repository_needs_the_token(server):
