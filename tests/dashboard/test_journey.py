@@ -298,7 +298,8 @@ def test_new_text_is_checked_from_a_tokenizers_page(page, service, trained):
     click(page, "Extend it on this text", "link")
     expect(page.get_by_label("Base", exact=True)).to_have_value(trained.id)
     assert "Failed" in service.http.get(f"/tokenizers/{trained.id}/check").text
-    assert "No figures were recorded" in service.http.get(f"/tokenizers/{trained.baseline}/check").text
+    page.goto(f"/tokenizers/{trained.baseline}/check")
+    expect(page.get_by_text("No figures were recorded")).to_be_visible()
     refused = service.http.post("/v1/checks", json={"tokenizer": trained.baseline, "corpus": corpus})
     assert "No figures were recorded" in refused.json()["message"]
 
