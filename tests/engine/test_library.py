@@ -35,6 +35,7 @@ def no_hub(monkeypatch):
 
 def test_every_public_name_imports():
     assert [getattr(wholeword, name).__name__ for name in wholeword.__all__] == wholeword.__all__
+    assert set(dir(wholeword)) == set(wholeword.__all__)
 
 
 def test_train_writes_the_files_and_the_report_on_held_out_text(notes, tmp_path):

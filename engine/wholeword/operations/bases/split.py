@@ -58,10 +58,9 @@ class BaseSplit:
 
     def _count(self, spec: Spec, inputs: OperationInputs, progress: Progress) -> list[TrainingText]:
         layout = self.base.layout
-        is_bert = [step["type"] for step in layout.pre_tokenizers] == ["BertPreTokenizer"]
         added = (token.content for token in layout.added.values() if not token.single_word)
         plan = CountPlan(
-            self.exact or ("bert" if is_bert else "spaces"),
+            self.exact or ("bert" if _splits_as_bert(layout) else "spaces"),
             special_tokens=tuple(token for token in added if len(token) > 1),
             max_distinct_words=spec.max_distinct_words,
             max_memory_bytes=spec.max_memory_bytes,
@@ -107,13 +106,30 @@ class BaseSplit:
         tables: dict[str, WordTable] = {}
         for rows in _batches(chunks):
             progress("counting", rows[0] / len(chunks))
-            found = self.words_of(chunks.take(np.array(rows)).words())
+            found = self._words_of_chunks(chunks.take(np.array(rows)).words())
             words = [word.encode() for own in found for word in own]
             source = np.repeat(rows, list(map(len, found)))
             offsets = np.cumsum([0, *map(len, words)], dtype=np.int64)
             columns = chunks.language[source], chunks.occurrences[source], chunks.documents[source]
             WordCounts(padded(b"".join(words)), offsets, *columns, chunks.languages).add_to(tables)
         return replace(WordCounts.from_tables(tables), dropped_words=chunks.dropped_words)
+
+    def _words_of_chunks(self, chunks: Sequence[str]) -> list[list[str]]:
+        """Spare the library the ASCII words that BERT only lower-cases, since it is slow on each text."""
+        layout = self.base.layout
+        has_added_word = any(token.content.isalnum() for token in layout.added.values())
+        match layout.normalizers:
+            case [{"type": "BertNormalizer"} as only] if _splits_as_bert(layout) and not has_added_word:
+                fold = str.lower if only["lowercase"] else str
+            case _:
+                return self.words_of(chunks)
+        others = [chunk for chunk in chunks if not (chunk.isascii() and chunk.isalnum())]
+        split = dict(zip(others, self.words_of(others), strict=True))
+        return [split.get(chunk, [fold(chunk)]) for chunk in chunks]
+
+
+def _splits_as_bert(layout: ParsedTokenizer) -> bool:
+    return [step["type"] for step in layout.pre_tokenizers] == ["BertPreTokenizer"]
 
 
 def _exact_pattern(layout: ParsedTokenizer, steps: list[Step]) -> SplitPattern | None:
