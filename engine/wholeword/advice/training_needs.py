@@ -1,4 +1,4 @@
-"""This module says how much a model must be trained for each option, from `docs/measurements.md`."""
+"""This module says how much a model must be trained for each option, from `docs/measurements/models.md`."""
 
 from wholeword.advice.result import Action
 
