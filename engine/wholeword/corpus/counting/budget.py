@@ -1,7 +1,7 @@
 """Keeps the words of a run within `max_memory_bytes`.
 
 Memory is predicted from the words and never measured, so every machine keeps the same ones. The prices are
-those of training, which needs more than counting does. `benchmarks/memory.py` checks them.
+those of training, which needs more than counting does. `benchmarks/service/memory.py` checks them.
 """
 
 from collections.abc import Sequence

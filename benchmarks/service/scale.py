@@ -1,7 +1,7 @@
 """Upload one large corpus and run a default job, measuring each step's time and memory, and what is stored.
 
-    python -m benchmarks.scale CORPUS.jsonl.gz [--gigabytes 2] [--set-up production] [--upload-only]
-    python -m benchmarks.scale --unique-words 45 [--max-distinct-words 20000000]
+    python -m benchmarks.service.scale CORPUS.jsonl.gz [--gigabytes 2] [--set-up production] [--upload-only]
+    python -m benchmarks.service.scale --unique-words 45 [--max-distinct-words 20000000]
 
 The corpus is repeated to that size, with the documents numbered so that none is a duplicate. So it has few
 distinct words. `--unique-words` is the other extreme: that many million random words, nearly all different.
@@ -23,8 +23,8 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts, timed
+from benchmarks.service.deployments import SET_UPS, Service, running
 from wholeword.corpus.counting.count import CountPlan, CountTotal
 from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword_service.database.rows import TokenizerRow

@@ -1,9 +1,9 @@
 """Measure peak memory on large inputs that are within every limit. It needs Linux.
 
-    python -m benchmarks.memory api CORPUS.jsonl.gz [--set-up production]
-    python -m benchmarks.memory training [--text dna] [--megabytes 350] [-- FLAGS OF `wholeword train`]
+    python -m benchmarks.service.memory api CORPUS.jsonl.gz [--set-up production]
+    python -m benchmarks.service.memory training [--text dna] [--megabytes 350] [-- TRAINING FLAGS]
 
-`benchmarks.load` runs both too. Each case has a new process, and the API runs without a worker.
+`benchmarks.service.load` runs both too. Each case has a new process, and the API runs without a worker.
 """
 
 import argparse
@@ -22,8 +22,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts, run_process
+from benchmarks.service.deployments import SET_UPS, Service, running
 from wholeword.presets import XLM_ROBERTA
 from wholeword.spec import Spec
 

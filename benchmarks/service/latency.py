@@ -1,6 +1,6 @@
 """Measure how long a user waits for a default job, against Hugging Face's trainer alone on the same text.
 
-    python -m benchmarks.latency CORPUS.jsonl.gz [--runs 3]
+    python -m benchmarks.service.latency CORPUS.jsonl.gz [--runs 3]
 
 Each run starts `wholeword serve` on a new data folder, and lets it finish warming up. The first job is timed
 from the first byte uploaded to the last byte of the report; the second names the stored corpus.

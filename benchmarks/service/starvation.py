@@ -1,6 +1,6 @@
 """Measure what one workspace can take from another, with followers, many jobs, and requests that stall.
 
-`python -m benchmarks.load CORPUS --only starvation` runs this.
+`python -m benchmarks.service.load CORPUS --only starvation` runs this.
 """
 
 import asyncio
@@ -18,8 +18,8 @@ from statistics import median, quantiles
 import psutil
 from sqlalchemy import update
 
-from benchmarks.deployments import Service, notes, running
 from benchmarks.measuring import print_table
+from benchmarks.service.deployments import Service, notes, running
 from wholeword_service.database.rows import JobRow
 from wholeword_service.web.connections import allow_many_connections
 

@@ -1,6 +1,6 @@
 """Time the term grid in Chromium, from the action to the new rows on the page.
 
-    python -m benchmarks.term_grid CORPUS FIRST_TOKENIZER SECOND_TOKENIZER --url http://127.0.0.1:8000
+    python -m benchmarks.service.term_grid CORPUS FIRST_TOKENIZER SECOND_TOKENIZER --url http://127.0.0.1:8000
 
 The glossary is the corpus's commonest words and pairs of words. What is uploaded is deleted afterwards.
 """

@@ -1,6 +1,6 @@
 """Load the service with 50 clients, while it is idle and while it trains, and then with 100 jobs at once.
 
-    python -m benchmarks.load CORPUS.jsonl.gz [--set-up production] [--only clients] [--seconds 15]
+    python -m benchmarks.service.load CORPUS.jsonl.gz [--set-up production] [--only clients] [--seconds 15]
 
 Clients read jobs, reports and tables, and encode passages of the corpus. They run twice. Without pauses,
 they saturate the API. With pauses of half a second on average, they show the latency of single requests.
@@ -22,10 +22,10 @@ from pathlib import Path
 from statistics import quantiles
 from typing import Any, NamedTuple
 
-from benchmarks.deployments import SET_UPS, Service, running
 from benchmarks.measuring import MEGABYTE, hardware, print_table, read_texts
-from benchmarks.memory import print_api_memory, print_training_memory
-from benchmarks.starvation import print_starvation
+from benchmarks.service.deployments import SET_UPS, Service, running
+from benchmarks.service.memory import print_api_memory, print_training_memory
+from benchmarks.service.starvation import print_starvation
 
 CLIENTS, JOBS = 50, 100
 _PARTS = ("clients", "jobs", "starvation", "memory")

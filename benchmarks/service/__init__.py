@@ -1,0 +1,1 @@
+"""These benchmarks start a real service, or call one that is running."""
