@@ -1,13 +1,11 @@
 """Tell a failure of the database, the storage or the disk from a bug in the code."""
 
-import errno
-
 from sqlalchemy import exc
 
 from wholeword.errors import WholewordError
+from wholeword.staging import NO_SPACE
 from wholeword_service.errors import DiskFullError, UnavailableError
 
-_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _POSTGRESQL_DISK_FULL = "53100"
 _POSTGRESQL_IDLE_TOO_LONG = "25P03"
 
@@ -32,7 +30,7 @@ def _database_code(error: BaseException) -> str | None:
 
 def is_disk_full(error: BaseException) -> bool:
     is_full_database = _database_code(error) in (_POSTGRESQL_DISK_FULL, "SQLITE_FULL")
-    return is_full_database or (isinstance(error, OSError) and error.errno in _NO_SPACE)
+    return is_full_database or (isinstance(error, OSError) and error.errno in NO_SPACE)
 
 
 def is_database_down(error: BaseException) -> bool:

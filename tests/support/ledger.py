@@ -178,7 +178,8 @@ class Ledger:
             made = [each["id"] for each in results if each["job_id"] == job["id"]]
             assert made == ([job["result_id"]] if job["status"] == "succeeded" else []), (job, made)
             if made:
-                assert self._result_of(job) == self._expected[job["name"]]
+                differing = self._result_of(job).items() ^ self._expected[job["name"]].items()
+                assert not differing, (job["name"], {route for route, _ in differing})
 
     def _retry(self, jobs):
         jobs = [job for job in jobs if (job["id"], "corpus") not in self._deleted]

@@ -41,5 +41,8 @@ def library_faults(what: str, fix: str = _FIX) -> Iterator[None]:
         # A Rust panic arrives as a BaseException, of a class that cannot be imported.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
+        # An error of the system, such as a full disk, says nothing about the tokenizer.
+        if isinstance(error, OSError) and error.errno:
+            raise
         detail = "".join(filter(str.isprintable, str(error)[:200])) or type(error).__name__
         raise TokenizerError(f"{what}: {detail.rstrip('.')}.", fix) from None

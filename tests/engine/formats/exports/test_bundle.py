@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import resource
 
 import pytest
 from subword_nmt.apply_bpe import BPE
@@ -150,3 +151,14 @@ def test_the_manifest_and_the_card_describe_the_bundle_and_no_local_path():
     assert manifest["pre_tokenizer"]["type"] == "ByteLevel"
     assert r"| \<img\>\|x | 12,345 |" in first["README.md"].decode()
     assert not any(b"someone" in content for content in second.values())
+
+
+@pytest.mark.parametrize("name", ["bpe", "wordpiece"])
+def test_a_disk_that_takes_no_more_fails_the_export_and_withholds_no_format(name):
+    tokenizer, limits = small(name), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError, match="too large"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            export_bundle(tokenizer, NOTES)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
