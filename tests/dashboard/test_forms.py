@@ -185,3 +185,15 @@ def test_a_table_keeps_its_search_but_no_old_rows(page, bases):
         page.get_by_role("searchbox").fill("x")
         expect(page.locator("#rows")).to_contain_text("The service did not answer.")
         expect(page.locator("#rows table")).to_have_count(0)
+
+
+def test_a_file_that_is_dropped_before_the_script_has_loaded_is_uploaded(page):
+    held = []
+    page.route("**/upload.js", lambda route: held.append(route), times=1)
+    page.goto("/import", wait_until="commit")
+    page.get_by_label("Name for these files").fill("Early")
+    page.get_by_label("Drop its files").set_input_files(file_of("tokenizer.json", general_tokenizer()))
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Early")

@@ -101,12 +101,16 @@ export function startUploader(uploader, onUploaded) {
     throw error;
   }
 
-  input.addEventListener("change", () => {
+  function uploadChosen() {
     takeFiles([...input.files]);
     // Without this, choosing the same file again would fire no change event.
     input.value = "";
     upload();
-  });
+  }
+
+  input.addEventListener("change", uploadChosen);
+  // On a slow network, a file can be dropped before this script has loaded.
+  if (input.files.length) uploadChosen();
   uploader.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || !options.includes(event.target)) return;
     event.preventDefault();
