@@ -5,11 +5,12 @@ from wholeword.advice.result import Action
 MEASURED_ENTRIES = 1_000
 
 TRAINING_NOTE = (
-    f"Further training was measured for {MEASURED_ENTRIES:,} added words, with "
-    "`wholeword adapt --train-on` on two processor cores. A small encoder took 4 minutes, and "
-    "its sentence vectors kept a cosine of 0.98. A chat model of 135 million parameters took half an hour, "
-    "and its bits per byte rose by 0.3%, but it knew less about the new terms than before. More entries, "
-    "phrases and new vocabularies were not measured."
+    f"Further training was measured for {MEASURED_ENTRIES:,} added entries, with "
+    "`wholeword adapt --train-on` on one or two processor cores. A small encoder took 4 minutes, and its "
+    "sentence vectors kept a cosine of 0.98. A chat model of 135 million parameters took up to half an hour. "
+    "Its bits per byte rose by at most 0.4%, but it knew less about the new terms than before, and untying "
+    "its output layer added a fifth to its parameters. With phrases, an hour of light training was not "
+    "enough: its bits per byte stayed 7% higher. More entries and new vocabularies were not measured."
 )
 
 
@@ -19,5 +20,5 @@ def further_training(action: Action, phrases: bool, entries_added: int) -> str:
     if action == "like":
         return "the whole model, not measured"
     if phrases:
-        return "light training or more, not measured"
+        return "light training or more; an hour on a CPU was not enough"
     return "the new rows, " + ("minutes" if entries_added <= MEASURED_ENTRIES else "not measured")
