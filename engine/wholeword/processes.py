@@ -27,7 +27,7 @@ from wholeword.errors import LimitError, ReadError, SpecError, TokenizerError, W
 _INHERITED_VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT"),
     *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONDONTWRITEBYTECODE"),
-    "OMP_NUM_THREADS",
+    *("OMP_NUM_THREADS", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"),
 )
 # Thread pools and Arrow's own allocator reserve far more memory than they use.
 _FIXED_VARIABLES = {

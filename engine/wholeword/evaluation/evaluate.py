@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
@@ -19,6 +20,7 @@ from wholeword.evaluation.evaluator import Evaluator
 from wholeword.evaluation.facts import TrainingFacts
 from wholeword.evaluation.metrics import changes, languages, overlap, sizes, trimming
 from wholeword.evaluation.metrics.figures import TokenizedText
+from wholeword.evaluation.privacy.entries import Entries, list_entries
 from wholeword.evaluation.privacy.flagging import audit_entries
 from wholeword.evaluation.report import EntryRow, Evaluation, Overlap, Report, TermRow
 from wholeword.evaluation.terms import mining, reasons, table
@@ -27,6 +29,7 @@ from wholeword.evaluation.terms.lists import TermList
 from wholeword.evaluation.text import sampling
 from wholeword.evaluation.text.sample_text import TermText
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.native.threads import InBackground
 from wholeword.operations.extension.phrase_split import count_phrases
 from wholeword.progress import Progress, silent
 
@@ -65,10 +68,13 @@ def evaluate(
     baseline, is_list = next(iter(baselines), None), isinstance(corpus, TermList)
     reference = (training.reference or baseline) if training else reference
     advance, pool = partial(progress, "evaluating"), ThreadPoolExecutor(min(usable_cores(), 4))
-    try:
+    with ExitStack() as cleanup:
+        cleanup.callback(pool.shutdown, cancel_futures=True)
         # 1. Sample the documents to measure, and the passages to mine terms from.
         advance(0)
         evaluator = Evaluator(subjects, baselines, glossary, reference, pool, cost_reference or baseline)
+        if training:
+            listing = cleanup.enter_context(closing(_start_listing(evaluator, training, corpus)))
         sample, passages, other_samples = _sample_corpora(
             corpus, training, evaluate_on, trained_tokenizers, advance
         )
@@ -108,9 +114,9 @@ def evaluate(
         entries: list[EntryRow] = []
         if training:
             trade_off = pool.submit(sizes.size_trade_off, tokenized[0], training)
-            entries, report.audit = audit_entries(
-                tokenized[0], training, corpus, lambda it: _shards(it, advance, 0.7), evaluator.folded_terms
-            )
+            listed = listing.result(lambda *_: advance(0.7))
+            report.audit = audit_entries(listed, tokenized[0], training, corpus, evaluator.folded_terms)
+            entries = listed.rows
             _describe_training(report, evaluator, entries, passages, training)
             report.sizes = trade_off.result()
 
@@ -120,8 +126,6 @@ def evaluate(
             report.other_corpora.append(evaluator.corpus_report(other, evaluator.tokenize(other.text)))
         advance(0.95)
         parity_warnings = _add_parity(report, evaluator, parallel) if parallel else []
-    finally:
-        pool.shutdown(cancel_futures=True)
 
     # 6. Write the verdict, the warnings and the notes.
     report.verdict = verdict.verdict(report, verdict.reference_of(report))
@@ -130,6 +134,16 @@ def evaluate(
     report.notes = list(verdict.notes(report, verdict.reference_of(report)))
     advance(1)
     return Evaluation(report, terms, entries)
+
+
+def _start_listing(evaluator: Evaluator, training: TrainingFacts, corpus: Corpus) -> InBackground[Entries]:
+    """Count the entries' documents on another thread. Those kernels need no GIL, and mining mostly does."""
+
+    def work(progress: Progress) -> Entries:
+        shards_of = partial(_shards, advance=partial(progress, "evaluating"), done=0)
+        return list_entries(evaluator.tokenizers[0], training, corpus, shards_of)
+
+    return InBackground(work)
 
 
 def _shards(corpus: Corpus, advance: Advance, done: float) -> Iterator[Shard]:

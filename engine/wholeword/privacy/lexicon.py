@@ -100,6 +100,7 @@ class Lexicon:
         """A key is a word in any letter case. This gives each key's number."""
         self.key_of_row = np.array([self.index.setdefault(it, len(self.index)) for it in [*folded, ""]])
         self.keys = list(self.index)
+        self.lengths = np.fromiter(map(len, self.keys), np.int64)
 
     def by_key(self, rows: I64) -> I64:
         """Count occurrences of these rows by their keys."""

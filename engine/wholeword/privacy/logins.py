@@ -61,10 +61,13 @@ def _with_initials(lexicon: Lexicon, is_person: Mask, total: I64) -> Iterator[_F
         if len(name) >= _LONG_NAME
         for particle in ("", *cues.PARTICLES)
     }
-    for word in compress(lexicon.keys, (total > 0) & (lexicon.written_as(lx.CAPITALIZED) == 0)):
-        for initial, surname in ((word[0], word[1:]), (word[-1], word[:-1])):
-            if surname in uses:
-                yield _FullName(initial, surname, False, _PER_PAIR * uses[surname])
+    is_short_enough = lexicon.lengths <= max(map(len, uses), default=0) + 1
+    may_be_login = (lexicon.lengths > _LONG_NAME) & is_short_enough & (total > 0)
+    for word in compress(lexicon.keys, may_be_login & (lexicon.written_as(lx.CAPITALIZED) == 0)):
+        if (surname := word[1:]) in uses:
+            yield _FullName(word[0], surname, False, _PER_PAIR * uses[surname])
+        if (surname := word[:-1]) in uses:
+            yield _FullName(word[-1], surname, False, _PER_PAIR * uses[surname])
 
 
 def _logins(given: str, surname: str, with_rare_forms: bool) -> Iterator[str]:

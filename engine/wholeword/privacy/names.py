@@ -50,7 +50,6 @@ class Verdicts(NamedTuple):
 def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     total, capitalized = lexicon.written_as(lx.WORD), lexicon.written_as(lx.CAPITALIZED)
     in_prose = np.maximum(total - contexts.in_account, capitalized)
-    lengths = np.fromiter(map(len, lexicon.keys), np.int64)
     is_eligible = (total > 0) & (lexicon.written_as(lx.CUE | lx.INITIAL) == 0)
 
     # 1. Find the proper nouns. A word that is always in capitals must be long enough, and have a vowel.
@@ -78,7 +77,7 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     # 3. Decide whether the same word in lower case is the name too.
     is_mostly_name = (labelled >= _AS_A_NAME * in_prose) | (evidence >= _AS_AN_ACCOUNT * in_prose)
     is_person = is_name & (is_proper | is_mostly_name)
-    is_doubtful = is_unexplained & is_titled & ~is_name & (lengths >= _SHORTEST_DOUBTFUL)
+    is_doubtful = is_unexplained & is_titled & ~is_name & (lexicon.lengths >= _SHORTEST_DOUBTFUL)
     is_doubtful &= in_prose - capitalized < _USES_OF_A_WORD
 
     # 4. Find the logins and the streets.
@@ -86,7 +85,7 @@ def judge_words(lexicon: Lexicon, contexts: Contexts, pairs: Pairs) -> Verdicts:
     is_identifier |= made_of_names(lexicon, pairs, is_name | is_doubtful, is_person, total)
     is_identifier &= ~is_german
     is_identifier |= lexicon.where(is_proper, _is_street)
-    is_identifier &= is_eligible & ~is_person & (lengths >= _SHORTEST_LOGIN)
+    is_identifier &= is_eligible & ~is_person & (lexicon.lengths >= _SHORTEST_LOGIN)
     is_doubtful &= ~is_identifier
     is_german &= ~is_name & ~is_identifier
     return Verdicts(is_person, is_identifier, is_doubtful, is_name & ~is_person, is_german)
@@ -113,12 +112,13 @@ def _is_street(word: str) -> bool:
 
 
 def _ends_like(lexicon: Lexicon, asked: Mask, is_ordinary: Mask) -> Mask:
-    endings = Counter(word[-_ENDING_LETTERS:] for word in compress(lexicon.keys, is_ordinary))
+    has_ending = is_ordinary & (lexicon.lengths >= _ENDING_LETTERS)
+    endings = Counter(word[-_ENDING_LETTERS:] for word in compress(lexicon.keys, has_ending))
 
     def is_usual(word: str) -> bool:
         return endings[word[-_ENDING_LETTERS:]] >= _WORDS_WITH_ENDING or word.endswith(cues.NOUN_ENDINGS)
 
-    return lexicon.where(asked, lambda word: len(word) >= _LONG_WORD and is_usual(word))
+    return lexicon.where(asked & (lexicon.lengths >= _LONG_WORD), is_usual)
 
 
 def _made_of_nouns(lexicon: Lexicon, asked: Mask, is_noun: Mask) -> Mask:

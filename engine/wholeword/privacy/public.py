@@ -9,7 +9,7 @@ def public_words(reference: Tokenizer | None, words: Iterable[str]) -> set[str]:
     """Return the words that the reference has as one token after a space."""
     if reference is None:
         return set()
-    listed = list(set(words))
+    listed = sorted(set(words))
     encodings = reference.encode_batch_fast([f" {word}" for word in listed], add_special_tokens=False)
     # One token may also be the unknown token.
     return {

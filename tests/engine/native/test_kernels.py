@@ -3,8 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
+
+import wholeword
+from wholeword import sample, warming
+from wholeword.processes import Answer, Child, ChildLimits
+from wholeword.training.merges.loop import run_merges
 
 PART = """
 from wholeword.native.kernels import step
@@ -85,3 +91,11 @@ def test_folders_that_cannot_be_written_to_are_passed_over(run, tmp_path):
 
 def test_nothing_is_left_to_compile_after_warming_up():
     assert python("-c", AFTER_WARMING).stdout.strip() == "True []"
+
+
+def test_the_second_compiler_makes_the_merge_kernel_that_training_uses():
+    with closing(Child(ChildLimits())) as child:
+        assert list(child.call(warming._compile_training)) == [Answer()]
+    list(warming._compile_training(None))
+    wholeword.train(sample.CORPUS, vocab_size=300, focus=0, report=False)
+    assert len(run_merges.signatures) == 1

@@ -1,6 +1,7 @@
 """This module counts the documents that hold each entry's text. In a grouped corpus it counts the groups."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +61,10 @@ def count_rare_phrases(
         pairs[:, 1] = segments[pairs[:, 1], 2]
         pairs = pairs[~is_held_out(shard, threshold)[pairs[:, 1]]]
         keys, sets = shard.hashes if shard.groups is None else shard.groups, list(holders.values())
-        for index, key in zip(pairs[:, 0].tolist(), keys[pairs[:, 1]].tolist(), strict=True):
-            sets[index].add(key)
+        by_phrase = keys[pairs[np.argsort(pairs[:, 0]), 1]].tolist()
+        edges = offsets_of(np.bincount(pairs[:, 0], minlength=len(sets))).tolist()
+        for found, (start, end) in zip(sets, pairwise(edges), strict=True):
+            found.update(by_phrase[start:end])
         holders = {phrase: found for phrase, found in holders.items() if len(found) <= MOST_COUNTED}
         if not holders:
             break

@@ -38,6 +38,7 @@ _ANCHOR = "q"
 _SPACE = 32
 _CONTEXT = 4
 """This many characters on each side of a space are compared with those around the spaces inside entries."""
+_SLOT_BITS, _MULTIPLIER = 21, np.uint64(0x9E3779B97F4A7C15)
 _INNER_SPACE = re.compile(r"\S (?!\s)")
 
 
@@ -110,21 +111,29 @@ class _InnerSpaces:
         points = code_points("\n".join(["", *entries, ""]))
         spaces = np.flatnonzero(points == _SPACE)
         before, after = _context(points, spaces, -1), _context(points, spaces, 1)
-        self._known = np.unique(before[-1] << np.uint64(32) | after[-1])
+        self._is_empty = not len(spaces)
+        self._has_left, self._has_both = np.zeros((2, 1 << _SLOT_BITS), bool)
+        self._has_left[_slots(before[-1])] = True
+        self._has_both[_slots(before[-1] << np.uint64(32) | after[-1])] = True
 
     def may_include(self, points: Points, spaces: I64) -> Mask:
         found = np.zeros(len(spaces), bool)
-        if not len(self._known):
+        if self._is_empty:
             return found
         before, after = _context(points, spaces, -1), _context(points, spaces, 1)
         # An entry may begin or end inside the text's words, so each length of context is tried.
         for left in before:
-            rows = np.flatnonzero(np.isin(left.astype(np.uint32), self._known >> np.uint64(32)))
+            rows = np.flatnonzero(self._has_left[_slots(left)])
             for right in after:
-                found[rows] |= np.isin(left[rows] << np.uint64(32) | right[rows], self._known)
+                found[rows] |= self._has_both[_slots(left[rows] << np.uint64(32) | right[rows])]
         # Case folding and normalisation beyond ASCII could turn any character into an entry's.
         beyond_ascii: Mask = (before[-1] | after[-1]) & np.uint64(0x80808080) != 0
         return found | beyond_ascii
+
+
+def _slots(contexts: U64) -> I64:
+    """Hash the contexts. Two that share a slot only make a chunk longer than it need be."""
+    return (contexts * _MULTIPLIER >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
 
 
 def _context(points: Points, spaces: I64, direction: int) -> list[U64]:

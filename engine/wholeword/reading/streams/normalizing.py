@@ -20,9 +20,14 @@ class Normalized(NamedTuple):
 
 def normalize_string(text: str) -> tuple[bytes, bool]:
     """Return a document as normalised UTF-8, and whether normalisation changed it."""
-    if "\r" not in text and unicodedata.is_normalized("NFC", text):
-        return text.encode(), False
-    return _normalize(text.encode()).text, True
+    encoded = text.encode()
+    # In a long text that is nearly all ASCII, it pays to test only the rest.
+    is_nearly_ascii = len(encoded) > _PIECE_BYTES and len(encoded) < 1.1 * len(text)
+    if "\r" not in text and (
+        _is_composed(encoded) if is_nearly_ascii else unicodedata.is_normalized("NFC", text)
+    ):
+        return encoded, False
+    return _normalize(encoded).text, True
 
 
 def normalize_blocks(blocks: Iterable[bytes]) -> Iterator[Normalized]:

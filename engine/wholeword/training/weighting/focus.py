@@ -52,7 +52,8 @@ def mark_jargon(
     spellings = counts.take(rows).words()
     forms = [f" {_plain_form(spelling.lstrip(), nouns)}" for spelling in spellings]
     is_plain = [word == (form if spaced else form[1:]) for form, word in zip(forms, spellings, strict=True)]
-    plain = list(compress(forms, is_plain))
+    # In this order, the reference finds most of a word's pieces in the processor's cache.
+    plain = sorted(compress(forms, is_plain))
     if reference:
         plain = list(compress(plain, map(_is_fragmented, plain, _count_pieces(plain, reference))))
     jargon_forms, jargon = set(plain), np.zeros(len(counts))
