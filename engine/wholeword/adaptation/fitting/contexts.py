@@ -99,12 +99,35 @@ class Contexts:
             self.aligner, [[before + opening, closing + after] for opening, closing in parts]
         )
 
-    def first_piece(self, token: int) -> int | None:
-        """Return the new id of the token's first old piece, if the new vocabulary still has that."""
-        found: int | None = self.aligner.new.token_to_id(
-            str(self.aligner.old.id_to_token(self.pieces[token][0]))
-        )
+    @cached_property
+    def common(self) -> set[int]:
+        """These tokens belong to any text: phrases, and those whose first piece is part of a character."""
+        new, old = self.aligner.new, self.aligner.old
+        return {
+            token
+            for token, pieces in self.pieces.items()
+            if " " in new.decode([token]).strip() or "\ufffd" in old.decode([pieces[0]])
+        }
+
+    @cached_property
+    def openers(self) -> dict[int, int]:
+        """These old tokens lose many of their uses to the common ones. This maps their new ids to the old."""
+        first_pieces = sorted({self.pieces[token][0] for token in self.common})
+        found = {self.new_id(piece): piece for piece in first_pieces}
+        return {new: old for new, old in found.items() if new is not None and new not in self.pieces}
+
+    @cached_property
+    def written(self) -> dict[int, Sequence[int]]:
+        """These tokens get output rows. Each comes with the old ids that spell it."""
+        return {new: [old] for new, old in self.openers.items()} | dict(self.pieces)
+
+    def new_id(self, piece: int) -> int | None:
+        """Return the new id of an old piece, if the new vocabulary still has that."""
+        found: int | None = self.aligner.new.token_to_id(str(self.aligner.old.id_to_token(piece)))
         return found
+
+    def first_piece(self, token: int) -> int | None:
+        return self.new_id(self.pieces[token][0])
 
     def in_text(self, token: int, index: int, rng: Random) -> Mention:
         """Return the token's mention of that number, or put the token into a frame if the text lacks it."""

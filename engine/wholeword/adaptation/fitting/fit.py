@@ -65,22 +65,23 @@ def fit_rows(
     mask_id = new.tokenizer.token_to_id(mask_token) if mask_token else None
     writes = (network.task == "causal" or mask_id is not None) and untied == was_tied
     costs = {_FINDING: 1, _INPUT_ROWS: 7} | ({_REFINING: 8} if network.task == "causal" else {})
+    costs |= {_LIGHT_TRAINING: 30} if light_training else {}
     costs |= {_PREDICTIONS: 7, _OUTPUT_ROWS: 1} if writes else {}
-    schedule = Schedule(costs | ({_LIGHT_TRAINING: 45} if light_training else {}), seconds, progress)
+    schedule = Schedule(costs, seconds, progress)
 
-    # 2. Fit the input rows, and then the output rows on the states that those give.
+    # 2. Fit the input rows. Where they are not enough, let the network itself adjust.
     aligner = Aligner(new.tokenizer, old.tokenizer)
     contexts = find_contexts(aligner, pieces, passages, chat_frame(old), schedule.start(_FINDING))
     fit_input_rows(network, contexts, rng, schedule.start(_INPUT_ROWS))
     if _REFINING in costs:
         refine_input_rows(network, contexts, rng, schedule.start(_REFINING))
+    if light_training:
+        train_lightly(network, contexts, new, old, rng, schedule.start(_LIGHT_TRAINING))
+
+    # 3. The states are final now, so the output rows can be fitted on them.
     if writes:
         predictions = record_predictions(network, contexts, mask_id, rng, schedule.start(_PREDICTIONS))
         fit_output_rows(network, contexts, predictions, rng, schedule.start(_OUTPUT_ROWS))
-
-    # 3. Where rows are not enough, let the network itself adjust.
-    if light_training:
-        train_lightly(network, contexts, new, old, rng, schedule.start(_LIGHT_TRAINING))
     return Fitting(
         rows_fitted=len(pieces),
         tokens_not_in_text=sum(not mentions for mentions in contexts.found.values()),

@@ -1,4 +1,4 @@
-"""This module trains low-rank adapters and the new rows together, and merges the adapters in.
+"""This module trains low-rank adapters and the new input rows together, and merges the adapters in.
 
 The target is the original model's own predictions rather than the text. So the model learns its new tokens
 and little else, and a chat model keeps its behaviour.
@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn.functional import cross_entropy, linear
 from transformers.pytorch_utils import Conv1D
 
 from wholeword.adaptation.fitting import input_rows
@@ -23,16 +23,16 @@ from wholeword.adaptation.fitting.schedule import Advance
 from wholeword.formats.id_map import map_ids
 from wholeword.formats.loaded import LoadedTokenizer
 
-STEPS = 800
+STEPS = 500
 _TEXTS_AT_ONCE = 4
-_TEXT_CHARACTERS = 500
+_TEXT_CHARACTERS, _TEXT_TOKENS = 1000, 112
+"""Most texts are cut to the same length, so a batch has little padding."""
 _CHAT_SHARE = 0.25
 _RANK = 16
-_ADAPTER_RATE = 3e-4
-_INPUT_RATE, _OUTPUT_RATE = 0.005, 0.001
-"""These are shares of the rows' standard deviation. A small step of an output row moves its logit far."""
-_OUTPUT_EPSILON = 0.001 * input_rows.LOSS_SCALE
-"""A rare token's row gets a faint push down at every step, which Adam would enlarge to a full step."""
+_ADAPTER_RATE = 1e-3
+_INPUT_RATE = 0.012
+"""This is a share of the table's standard deviation."""
+_BETAS = (0.8, 0.98)
 
 
 class Adapters:
@@ -94,21 +94,18 @@ def train_lightly(
     openers = {it for it in map(contexts.first_piece, tokens) if it is not None} - set(tokens)
     tokens += sorted(openers) if network.task == "causal" else []
     inputs = TrainedRows(network.table, tokens)
-    tables, loss = [inputs], _state_loss(network, adapters, inputs)
+    loss = _state_loss(network, adapters, inputs)
+    if network.task == "causal":
+        spellings = {token: [token] for token in new.layout.all_ids.values()} | map_ids(new, old)
+        loss = _prediction_loss(network, adapters, inputs, spellings)
     groups = [
         {"params": [each for pair in adapters.factors.values() for each in pair], "lr": _ADAPTER_RATE},
-        {"params": [inputs.rows], "lr": _INPUT_RATE * inputs.rows.std().item()},
+        {"params": [inputs.rows], "lr": _INPUT_RATE * network.original.inputs.std().item()},
     ]
-    if network.task == "causal":
-        outputs = TrainedRows(network.model.get_output_embeddings().weight, tokens)
-        tables.append(outputs)
-        rate = _OUTPUT_RATE * outputs.rows.std().item()
-        groups.append({"params": [outputs.rows], "lr": rate, "eps": _OUTPUT_EPSILON})
-        loss = _prediction_loss(network, adapters, inputs, outputs, new, old)
-    optimizer = torch.optim.Adam(groups)
+    optimizer = torch.optim.Adam(groups, betas=_BETAS)
     rates, texts = (
         [group["lr"] for group in groups],
-        (_cut(spans, network.most_tokens) for spans in _texts(contexts, rng)),
+        (_cut(spans, min(_TEXT_TOKENS, network.most_tokens)) for spans in _texts(contexts, rng)),
     )
     with adapters.attached():
         for step in range(STEPS):
@@ -124,8 +121,7 @@ def train_lightly(
             optimizer.step()
             optimizer.zero_grad()
     adapters.merge()
-    for table in tables:
-        table.store()
+    inputs.store()
 
 
 def _texts(contexts: Contexts, rng: Random) -> Iterator[Spans]:
@@ -134,7 +130,7 @@ def _texts(contexts: Contexts, rng: Random) -> Iterator[Spans]:
     for passage in cycle(contexts.passages):
         text = passage[:_TEXT_CHARACTERS]
         if contexts.chat and rng.random() < _CHAT_SHARE:
-            middle = text.rfind(" ", 0, len(text) // 2) + 1
+            middle = text.rfind(" ", 0, len(text) // 5) + 1
             yield contexts.aligner.align([text[:middle].strip().join(contexts.chat) + text[middle:]])[0]
         elif spans := contexts.aligner.align([text])[0]:
             yield [*opening, *spans, *closing]
@@ -157,28 +153,11 @@ def _state_loss(network: Network, adapters: Adapters, inputs: TrainedRows) -> Ca
 
 
 def _prediction_loss(
-    network: Network,
-    adapters: Adapters,
-    inputs: TrainedRows,
-    outputs: TrainedRows,
-    new: LoadedTokenizer,
-    old: LoadedTokenizer,
+    network: Network, adapters: Adapters, inputs: TrainedRows, spellings: dict[int, list[int]]
 ) -> Callable[[list[Spans]], Tensor]:
-    """The two vocabularies differ, so their tokens are compared in groups that begin with the same piece.
-
-    The teacher says how likely each group is. The text says which token of the group comes next.
-    """
-    head, original, scale = network.model.get_output_embeddings(), network.original, network.logit_scale
-    assert original.outputs is not None
-    old_head = [None if each is None else each.to(head.weight) for each in (original.outputs, original.bias)]
-    spellings = {token: [token] for token in new.layout.all_ids.values()} | map_ids(new, old)
-    joins = find_joins(spellings).to(network.device)
-    to_old = _first_pieces(spellings, len(head.weight), len(original.outputs)).to(network.device)
-    to_new = _first_pieces(map_ids(old, new), len(original.outputs), len(head.weight)).to(network.device)
-    new_groups, old_groups = to_new[to_old], to_new[to_old[to_new]]
-
-    def grouped(logits: Tensor, groups: Tensor) -> Tensor:
-        return logits.new_zeros(len(logits), len(head.weight)).index_add(1, groups, logits.softmax(1))
+    """Both sides predict old pieces with the original output layer, so their predictions can be compared."""
+    original, scale, joins = network.original, network.logit_scale, find_joins(spellings).to(network.device)
+    head = [None if each is None else each.to(network.table) for each in (original.outputs, original.bias)]
 
     def loss(texts: list[Spans]) -> Tensor:
         (ids, mask), (pieces, pieces_mask) = (
@@ -187,19 +166,10 @@ def _prediction_loss(
         (rows, ends), (_, old_ends) = _span_ends(texts, "new"), _span_ends(texts, "old")
         with adapters.off():
             states = network.head_inputs(network.old_rows(pieces), pieces_mask)[rows, old_ends]
-            logits = linear(states, *old_head).float() * scale
-            rule_out_joins(logits, joins, ids[rows, ends], pieces[rows, old_ends + 1])
-            wanted = grouped(logits, old_groups)
+            wanted = linear(states * scale, *head).float()
+            rule_out_joins(wanted, joins, ids[rows, ends], pieces[rows, old_ends + 1])
         states = network.head_inputs(inputs.look_up(ids), mask)[rows, ends]
-        bias = None if head.bias is None else head.bias[outputs.tokens].float()
-        logits = (
-            head(states).float().index_copy(1, outputs.tokens, linear(states.float(), outputs.rows, bias))
-            * scale
-        )
-        following, log_groups = ids[rows, ends + 1], grouped(logits, new_groups).clamp(min=1e-12).log()
-        log_token = logits.gather(1, following[:, None])[:, 0] - logits.logsumexp(1)
-        within_group = log_token - log_groups.gather(1, new_groups[following, None])[:, 0]
-        return -((wanted * log_groups).sum(1) + within_group).mean()
+        return cross_entropy(linear(states * scale, *head).float(), wanted.softmax(1))
 
     return loss
 
@@ -221,15 +191,6 @@ def rule_out_joins(logits: Tensor, joins: Tensor, last_tokens: Tensor, next_piec
     would_join = torch.zeros_like(logits, dtype=torch.bool)
     would_join[rows, joins[pairs, 1]] = True
     logits.masked_fill_(would_join != would_join.gather(1, next_pieces[:, None]), -torch.inf)
-
-
-def _first_pieces(mapped: dict[int, list[int]], size: int, other_size: int) -> Tensor:
-    """For each id, return the first id that spells it in the other vocabulary."""
-    first = torch.arange(size).clamp(max=other_size - 1)
-    for token, pieces in mapped.items():
-        if pieces:
-            first[token] = pieces[0]
-    return first
 
 
 def _span_ends(texts: Sequence[Spans], side: str) -> tuple[Tensor, Tensor]:

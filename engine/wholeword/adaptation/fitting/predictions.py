@@ -22,6 +22,8 @@ ROUNDS = 4
 FEWEST_REPEATS_PER_ROUND = 500
 """With fewer tokens than this, each is repeated more often, or its row would fit only those few contexts."""
 ORDINARY_TOKENS_PER_ROUND = 10_000
+_MORE_PER_SHARE, _MOST_MORE = 20, 2
+"""Common tokens need more ordinary text. If they are a tenth of it or more, they get three times as much."""
 _OWN_TEXTS, _OWN_TEXT_TOKENS = 64, 48
 """The model writes so many texts for each round, of so many tokens each."""
 _MASKED_SHARE = 0.15
@@ -29,7 +31,7 @@ _JOINERS = ("\n", ".", ".\n", ". Again,", "\nOnce more:", ". As I said,", "\nIn 
 
 _QUESTION_SHARE = 0.25
 
-ORDINARY, FIRST_MENTION, REPEAT, NO_REPEAT = range(4)
+ORDINARY, OWN_WRITING, FIRST_MENTION, REPEAT, NO_REPEAT = range(5)
 """These are the kinds of position. The last lies after a mention, where the model must not write it again."""
 
 
@@ -58,7 +60,7 @@ def record_predictions(
     head, scale = network.model.get_output_embeddings(), network.logit_scale
     is_fitted = torch.ones(len(head.weight), dtype=torch.bool, device=network.device)
     is_fitted[: len(contexts.counts)] = False
-    is_fitted[list(contexts.pieces)] = True
+    is_fitted[list(contexts.written)] = True
     parts = []
     for examples, done in _batches(network, contexts, mask_id is not None, rng, advance):
         chosen = [(row, at) for row, each in enumerate(examples) for at in each.positions]
@@ -85,9 +87,7 @@ def _batches(
     for number in range(ROUNDS):
         examples = list(_ordinary(network, contexts, passages, is_masked, rng))
         if not is_masked and advance(number / ROUNDS) < 1:
-            examples += _ordinary(
-                network, contexts, iter(_own_writing(network, contexts, rng)), is_masked, rng
-            )
+            examples += _own_writing(network, contexts, rng)
         for token in contexts.pieces:
             if number < max(1, len(contexts.found[token])):
                 mention = contexts.in_text(token, number, rng).window(10, 8 if is_masked else 0)
@@ -110,8 +110,9 @@ def _batches(
 def _ordinary(
     network: Network, contexts: Contexts, passages: Iterator[str], is_masked: bool, rng: Random
 ) -> Iterator[Example]:
-    taken = 0
-    while taken < ORDINARY_TOKENS_PER_ROUND and (passage := next(passages, None)):
+    share = contexts.counts[list(contexts.common)].sum() / max(contexts.counts.sum(), 1)
+    taken, wanted = 0, ORDINARY_TOKENS_PER_ROUND * (1 + min(_MORE_PER_SHARE * share, _MOST_MORE))
+    while taken < wanted and (passage := next(passages, None)):
         ids = contexts.aligner.new.encode(passage).ids[: network.most_tokens]
         taken += len(ids)
         if positions := range(1, len(ids)):
@@ -119,18 +120,25 @@ def _ordinary(
             yield Example(ids, dict.fromkeys(masked if is_masked else positions, ORDINARY))
 
 
-def _own_writing(network: Network, contexts: Contexts, rng: Random) -> list[str]:
-    """Let the model write freely. Its texts stand for other domains, where new tokens do not belong."""
+def _own_writing(network: Network, contexts: Contexts, rng: Random) -> list[Example]:
+    """Let the model write freely. Its texts stand for other domains, where most new tokens do not belong."""
     opening, size = new_ids(contexts.aligner.template[0]), len(contexts.counts)
     # Tokenizers give their low ids to common text, which makes an ordinary start.
     ids, mask = network.pad([[*opening, rng.randrange(size // 20, size // 4)] for _ in range(_OWN_TEXTS)])
     sampling = {"do_sample": True, "temperature": 1.0, "top_k": 0, "top_p": 1.0, "num_beams": 1}
     length = {"min_new_tokens": _OWN_TEXT_TOKENS, "max_new_tokens": _OWN_TEXT_TOKENS, "max_length": None}
+    # The output rows of new tokens are not fitted yet, so the model spells with the others.
+    spelling = {"suppress_tokens": list(contexts.pieces), "pad_token_id": 0}
     # The caller's random numbers are left as they were.
     with torch.random.fork_rng():
         torch.manual_seed(rng.getrandbits(32))
-        written = network.model.generate(ids, attention_mask=mask, pad_token_id=0, **sampling, **length)
-    return list(contexts.aligner.new.decode_batch(written.tolist()))
+        written = network.model.generate(ids, attention_mask=mask, **spelling, **sampling, **length)
+    tokenizer = contexts.aligner.new
+    texts = [
+        each.ids[: network.most_tokens]
+        for each in tokenizer.encode_batch(tokenizer.decode_batch(written.tolist()))
+    ]
+    return [Example(ids, dict.fromkeys(range(1, len(ids)), OWN_WRITING)) for ids in texts if len(ids) > 1]
 
 
 def _repeated(contexts: Contexts, token: int, joiners: list[Spans], rng: Random) -> Mention:
