@@ -1,6 +1,6 @@
 """Measure jargon kept whole and its cost in tokens, against Hugging Face's and SentencePiece's trainers.
 
-    python -m benchmarks.jargon CORPUS.jsonl.gz [--terms GLOSSARY.txt] [--vocab-size 32000]
+    python -m benchmarks.jargon CORPUS.jsonl.gz [--terms GLOSSARY.txt] [--baselines TOKENIZER...]
 
 Every tenth document is held out for scoring. A glossary term counts if the training text uses it five times.
 """
@@ -40,6 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--terms", type=Path, help="A file with one term on each line.")
+    parser.add_argument("--baselines", nargs="+", default=[], help="General tokenizers beside GPT-2.")
     parser.add_argument("--vocab-size", type=int, default=32_000)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
@@ -48,7 +49,7 @@ def main() -> None:
         terms = frequent_terms(arguments.terms, train, folder / "terms.txt") if arguments.terms else None
         files = train_ours(train, terms, size, folder) | train_peers(train, size, folder)
         print(f"{corpus_name(arguments.corpus)}, {size:,} entries\n")
-        print_scores(files, test, terms)
+        print_scores(files | {name: name for name in arguments.baselines}, test, terms)
 
 
 def split(corpus: Path, folder: Path) -> tuple[Path, Path]:
@@ -118,7 +119,7 @@ def train_peers(train: Path, size: int, folder: Path) -> dict[str, Path]:
     }
 
 
-def print_scores(files: dict[str, Path], test: Path, terms: Path | None) -> None:
+def print_scores(files: dict[str, Path | str], test: Path, terms: Path | None) -> None:
     report = wholeword.compare(list(files.values()), test, terms, baselines=[GPT2]).report
     roles = [tokenizer.role for tokenizer in report.tokenizers]
     ordered = sorted(report.corpus.measurements, key=lambda each: roles[each.tokenizer] == "baseline")

@@ -50,7 +50,8 @@ def test_its_data_folder_opens_answers_as_it_did_and_trains(release, tmp_path):
         api.succeeded({"id": recorded["queued_job"]})
         old = api.json("GET", f"/v1/tokenizers/{recorded['ids']['tokenizers']}")
         home = f"/tokenizers/{old['id']}"
-        assert "did not check for names" in api.get(f"{home}/audit").text
+        audit = api.get(f"{home}/audit").raise_for_status().text
+        assert ("did not check for names" in audit) == (release == "0.1.0")
         assert api.json("POST", f"/v1{home}/audit/find", json={"text": "naloxone"})["pieces"]
         assert api.get(f"/v1{home}/download?clean=true").is_success
         assert api.train(**old["spec"])["vocab_size"] == old["vocab_size"]

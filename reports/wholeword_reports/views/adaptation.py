@@ -40,7 +40,9 @@ def what_was_done(adaptation: Adaptation) -> Iterator[str]:
         )
         return
     ids = (
-        "Every old token keeps its id." if adaptation.extends else "The vocabulary is new, so ids have changed."
+        "Every old token keeps its id."
+        if adaptation.extends
+        else "The vocabulary is new, so ids have changed."
     )
     yield f"The embedding table went from {adaptation.rows_before:,} to {adaptation.rows_after:,} rows. {ids}"
     if (fitting := adaptation.fitting) is None:

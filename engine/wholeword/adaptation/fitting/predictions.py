@@ -134,10 +134,8 @@ def _own_writing(network: Network, contexts: Contexts, rng: Random) -> list[Exam
         torch.manual_seed(rng.getrandbits(32))
         written = network.model.generate(ids, attention_mask=mask, **spelling, **sampling, **length)
     tokenizer = contexts.aligner.new
-    texts = [
-        each.ids[: network.most_tokens]
-        for each in tokenizer.encode_batch(tokenizer.decode_batch(written.tolist()))
-    ]
+    encodings = tokenizer.encode_batch(tokenizer.decode_batch(written.tolist()))
+    texts = [each.ids[: network.most_tokens] for each in encodings]
     return [Example(ids, dict.fromkeys(range(1, len(ids)), OWN_WRITING)) for ids in texts if len(ids) > 1]
 
 

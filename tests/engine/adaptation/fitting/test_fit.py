@@ -145,6 +145,43 @@ def test_a_real_model_learns_to_expect_a_term_that_it_has_just_read(monkeypatch)
     assert after > log_probability(fitted, new, unnamed, terms) + 2
 
 
+def test_a_real_model_expects_a_curly_quote_in_other_text_about_as_much_as_before(monkeypatch):
+    monkeypatch.setattr(input_rows, "ROUNDS", 2)
+    monkeypatch.setattr(input_rows, "REFINING_ROUNDS", 0)
+    monkeypatch.setattr(output_rows, "STEPS", 50)
+    monkeypatch.setattr(predictions, "ROUNDS", 1)
+    old, model = published("gpt2"), transformers.GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2")
+    notes = [note.replace(".", "” now.") for note in NOTES]
+    new = run_spec(notes, extend=old, new_tokens=8).tokenizer
+    (quote,), (opener, _) = (each.tokenizer.encode("”").ids for each in (new, old))
+    prompts = ["He called it “the best", "The sign said “welcome", "She wrote a song named “Rain"]
+    ids = [torch.tensor([old.tokenizer.encode(prompt).ids]) for prompt in prompts]
+
+    def error(trust):
+        monkeypatch.setattr(output_rows, "_TRUST_IN_ORIGINAL", trust)
+        fitted = adapted(model.eval(), old, new, notes)[1]
+        assert (fitted.lm_head.weight[:50257] != model.lm_head.weight).any(1).nonzero().tolist() == [[opener]]
+        before = torch.stack([model(each).logits[0, -1].softmax(0)[opener] for each in ids])
+        after = torch.stack([fitted(each).logits[0, -1].softmax(0)[[opener, quote]].sum() for each in ids])
+        return (after / before).log().abs().mean()
+
+    assert error(output_rows._TRUST_IN_ORIGINAL) < error(0) / 2
+
+
+@pytest.mark.parametrize("architecture", ["LlamaForCausalLM", "PhiForCausalLM"])
+def test_phrases_lower_the_output_rows_of_their_first_words_and_of_no_other_old_token(architecture):
+    model, old, _ = tiny(architecture)
+    notes = [note + " and the dose" * 20 for note in NOTES]
+    new = run_spec(notes, extend=old, new_tokens=20, phrases=1).tokenizer
+    spelled = {new.tokenizer.decode([token]).strip(): pieces for token, pieces in map_ids(new, old).items()}
+    openers = sorted({pieces[0] for text, pieces in spelled.items() if " " in text})
+    fitted = adapted(model, old, new, notes)[1]
+    changed = (fitted.lm_head.weight[:400] != model.lm_head.weight).any(1).nonzero()[:, 0].tolist()
+    assert changed == openers != []
+    ids = torch.tensor([range(100, 140)])
+    assert fitted(ids).logits[..., openers].mean() < model(ids).logits[..., openers].mean()
+
+
 @torch.no_grad()
 def sentence_vectors(model, tokenizer, terms):
     rows = [tokenizer.tokenizer.encode(f"so we had {term} for weeks").ids for term in terms]
