@@ -10,7 +10,8 @@ TRAINING_NOTE = (
     "sentence vectors kept a cosine of 0.98. A chat model of 135 million parameters took up to half an hour. "
     "Its bits per byte rose by at most 0.4%, but it knew less about the new terms than before, and untying "
     "its output layer added a fifth to its parameters. With phrases, an hour of light training was not "
-    "enough: its bits per byte stayed 7% higher. More entries and new vocabularies were not measured."
+    "enough: its bits per byte stayed 4% higher, and some answers looped. More entries and new vocabularies "
+    "were not measured."
 )
 
 
