@@ -116,8 +116,9 @@ class FolderStorage:
             self.check()
 
     def all_keys(self) -> list[str]:
-        files = (path for path in self._root.rglob("*") if path.is_file())
-        return sorted(path.relative_to(self._root).as_posix() for path in files)
+        # Unlike `rglob`, this passes over a folder that a worker deletes meanwhile.
+        paths = (Path(folder, name) for folder, _, names in os.walk(self._root) for name in names)
+        return sorted(path.relative_to(self._root).as_posix() for path in paths if path.is_file())
 
     def check(self) -> None:
         with _as_outage():
