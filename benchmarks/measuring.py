@@ -8,10 +8,12 @@ import json
 import os
 import platform
 import resource
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -56,6 +58,14 @@ def run_process(command: Sequence[str | Path], environment: Mapping[str, str] | 
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command, stdout)
     return ProcessCost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _MAXRSS_UNIT, stdout)
+
+
+def new_installation(folder: Path) -> dict[str, str]:
+    """Copy the package without its compiled kernels, and return the variables that make a process use it."""
+    package = find_spec("wholeword")
+    assert package and package.origin
+    shutil.copytree(Path(package.origin).parent, folder / "wholeword", ignore=lambda *_: ["__pycache__"])
+    return {"PYTHONPATH": str(folder), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(folder)}
 
 
 def peak_bytes() -> int:

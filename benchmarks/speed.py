@@ -12,13 +12,20 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import MEGABYTE, corpus_name, hardware, print_table, run_process, write_plain_text
+from benchmarks.measuring import (
+    MEGABYTE,
+    corpus_name,
+    hardware,
+    new_installation,
+    print_table,
+    run_process,
+    write_plain_text,
+)
 from benchmarks.peers import BPE_PEERS, OURS
 
 Figures = dict[str, float]
@@ -167,11 +174,7 @@ def measure_scaling(runner: Runner) -> None:
 
 def time_compiling(runner: Runner) -> None:
     """Time the first runs of a copy of the package, which has no compiled kernels yet."""
-    package = find_spec("wholeword")
-    assert package and package.origin
-    copy = runner.folder / "installation"
-    shutil.copytree(Path(package.origin).parent, copy / "wholeword", ignore=lambda *_: ["__pycache__"])
-    fresh = {"PYTHONPATH": str(copy), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(copy)}
+    fresh = new_installation(runner.folder / "installation")
     first, second = (runner.whole_process("Wholeword", runner.sample, fresh)["seconds"] for _ in range(2))
     rest = run_process([sys.executable, "-c", "import wholeword; wholeword.warm_up()"], runner.env | fresh)
     rows = [["first `wholeword train`", first], ["second", second], ["then `warm_up()`", rest.seconds]]

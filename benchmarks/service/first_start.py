@@ -5,7 +5,6 @@ python -m benchmarks.service.first_start
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -14,8 +13,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-import wholeword
-from benchmarks.measuring import hardware, print_table
+from benchmarks.measuring import hardware, new_installation, print_table
 
 _DEMO_JOBS = 2
 
@@ -48,11 +46,8 @@ def _demo_tokenizer(client: httpx.Client) -> str:
 
 def main() -> None:
     with TemporaryDirectory() as scratch:
-        # A copy of the package has no compiled kernels.
-        folder, package = Path(scratch), Path(wholeword.__file__).parent
-        shutil.copytree(package, folder / "wholeword", ignore=shutil.ignore_patterns("__pycache__"))
-        fresh = {"PYTHONPATH": scratch, "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": scratch}
-        fresh |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": "1"}
+        folder = Path(scratch)
+        fresh = new_installation(folder) | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": "1"}
         rows = [[name, *time_demo(folder / name, fresh)] for name in ("first start", "with compiled kernels")]
     print(hardware(), end="\n\n")
     print_table(["Seconds", "To the first page", "To the demo's report"], rows)

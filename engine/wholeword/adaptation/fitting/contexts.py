@@ -126,9 +126,6 @@ class Contexts:
         found: int | None = self.aligner.new.token_to_id(str(self.aligner.old.id_to_token(piece)))
         return found
 
-    def first_piece(self, token: int) -> int | None:
-        return self.new_id(self.pieces[token][0])
-
     def in_text(self, token: int, index: int, rng: Random) -> Mention:
         """Return the token's mention of that number, or put the token into a frame if the text lacks it."""
         mentions = self.found[token]

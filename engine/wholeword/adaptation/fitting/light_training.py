@@ -91,8 +91,9 @@ def train_lightly(
 ) -> None:
     tokens, adapters = list(contexts.pieces), Adapters(network, rng.getrandbits(32))
     # An old token that opens new ones is now rarer, and tells more about what follows it.
-    openers = {it for it in map(contexts.first_piece, tokens) if it is not None} - set(tokens)
-    tokens += sorted(openers) if network.task == "causal" else []
+    found = (contexts.new_id(pieces[0]) for pieces in contexts.pieces.values())
+    first_pieces = {it for it in found if it is not None} - set(tokens)
+    tokens += sorted(first_pieces) if network.task == "causal" else []
     inputs = TrainedRows(network.table, tokens)
     loss = _state_loss(network, adapters, inputs)
     if network.task == "causal":
