@@ -16,14 +16,13 @@ from torch.nn.functional import cosine_similarity
 from wholeword.adaptation.fitting.alignment import new_ids, old_ids
 from wholeword.adaptation.fitting.contexts import Contexts, Mention
 from wholeword.adaptation.fitting.network import Network, TrainedRows, batches
+from wholeword.adaptation.fitting.row_descent import RowDescent
 from wholeword.adaptation.fitting.schedule import Advance
 
 ROUNDS, REFINING_ROUNDS = 20, 6
 """In each round, every token is read in one context, and then all rows take one step."""
-_LEARNING_RATE, _REFINING_RATE = 0.25, 0.08
+_LEARNING_RATE, _REFINING_RATE = 0.175, 0.056
 """These are shares of the table's standard deviation."""
-_BETAS = (0.6, 0.9)
-"""A row takes few steps, so Adam must forget its early gradients quickly."""
 _FEWEST_LAYERS = 10
 _FRAME_SHARE, _REFINING_FRAME_SHARE = 0.3, 0.7
 _ALONE_SHARE, _ALONE_SHARE_WITHOUT_HEAD = 0.25, 0.8
@@ -32,8 +31,11 @@ _STATE_WEIGHT = 0.1
 """In a model without a head, the states of single tokens matter this much beside the pooled vector."""
 _COMPARED_LOGITS = 2048
 """So many logits, taken evenly from the vocabulary, stand for all of them."""
+_SMALL_STATE_ERROR, _SMALL_LOGIT_ERROR = 0.001, 0.01
+"""A causal model's squared errors count by their root above these sizes. The errors some words after a token
+are small beside the first, but they show what the model kept of its meaning."""
 LOSS_SCALE = 256
-"""Adam ignores this factor, which keeps small gradients from rounding to zero in float16."""
+"""The optimizers ignore this factor, which keeps small gradients from rounding to zero in float16."""
 
 
 class States(NamedTuple):
@@ -82,7 +84,8 @@ def refine_input_rows(network: Network, contexts: Contexts, rng: Random, advance
             teacher = _read(network, mentions, None, network.head_inputs).spans
         errors = (_read(network, mentions, trained, network.head_inputs).spans - teacher) @ compared.T
         # Errors of logits are large, so they need no scale.
-        return errors.square().mean(1) @ _comparable(mentions, errors) / LOSS_SCALE
+        sizes = (errors.square().mean(1) + _SMALL_LOGIT_ERROR).sqrt()
+        return sizes @ _comparable(mentions, errors) / LOSS_SCALE
 
     _descend(network, contexts, REFINING_ROUNDS, _REFINING_RATE, example, loss, advance)
 
@@ -98,19 +101,17 @@ def _descend(
 ) -> None:
     """`example` gives a token's context in the round of that number."""
     trained = TrainedRows(network.table, list(contexts.pieces))
-    optimizer = torch.optim.Adam([trained.rows], betas=_BETAS)
+    descent = RowDescent(trained.rows)
     done, rate = 0.0, rate * network.original.inputs.std().item()
     for number in range(rounds):
         mentions = [example(token, number).between(*contexts.aligner.template) for token in contexts.pieces]
         grouped = list(batches([len(old_ids(mention.spans)) for mention in mentions]))
-        optimizer.param_groups[0]["lr"] = rate * (1 - 0.9 * done)
+        rate_of_round = rate * (1 - 0.9 * done)
         for index, batch in enumerate(grouped, 1):
             (LOSS_SCALE * loss([mentions[at] for at in batch], trained)).backward()
             if (done := advance((number + index / len(grouped)) / rounds)) >= 1:
                 break
-        trained.rows.grad.nan_to_num_(0, 0, 0)
-        optimizer.step()
-        optimizer.zero_grad()
+        descent.step(rate_of_round)
         if done >= 1:
             break
     trained.store()
@@ -155,6 +156,8 @@ def _read(
 def distance(network: Network, mentions: Sequence[Mention], student: States, teacher: States) -> Tensor:
     """Return how far the student's states are from the teacher's, summed over the texts."""
     errors = (student.spans - teacher.spans).square().sum(1) / teacher.spans.square().sum(1).clamp(min=1e-9)
+    if network.task == "causal":
+        errors = (errors + _SMALL_STATE_ERROR).sqrt()
     by_span = errors @ _comparable(mentions, errors)
     if network.task in ("causal", "tagging"):
         return by_span

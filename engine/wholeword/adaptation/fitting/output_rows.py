@@ -18,8 +18,9 @@ from wholeword.adaptation.fitting.schedule import Advance
 STEPS = 300
 """These are the steps for up to a thousand tokens. More tokens have more examples, and get more steps."""
 _BATCH = 2048
-_LEARNING_RATE = 0.03
-_ROW_RIDGE, _BIAS_RIDGE = 4.0, 0.05
+_OWN_RATE, _SHARED_RATE = 0.03, 0.1
+"""What a token learns alone rests on few examples, so it must move more slowly than what all tokens share."""
+_ROW_RIDGE, _BIAS_RIDGE, _GAIN_RIDGE_FACTOR = 4.0, 0.05, 10
 _TRUST_IN_ORIGINAL = 0.7
 """The original's own prediction of a group counts this much, and the text counts for the rest."""
 _REPEAT_SHARE = 0.02
@@ -58,8 +59,9 @@ class _Rows:
         kinds = [(token in contexts.pieces) + (token in contexts.common) for token in tokens]
         self.kind = torch.tensor(kinds, device=ordinary.device)
         shapes = (len(stacked), 3, width), (len(tokens), width), (len(tokens), 1), (3, 1)
-        self.parameters = [ordinary.new_zeros(shape).requires_grad_() for shape in shapes]
-        self.gains, self.own, self.bias, self.shared_bias = self.parameters
+        self.gains, self.own, self.bias, self.shared_bias = (
+            ordinary.new_zeros(shape).requires_grad_() for shape in shapes
+        )
 
     def __call__(self) -> Tensor:
         correction = (self.gains[:, self.kind] * self.features).sum(0) + self.own
@@ -67,7 +69,9 @@ class _Rows:
         return self.start + bias * self.constant + correction @ self.whitening.T
 
     def penalty(self) -> Tensor:
-        return (_ROW_RIDGE * self.own.square().mean(1).sum() + _BIAS_RIDGE * self.bias.square().sum()) / 2
+        # A kind may have only a few tokens, and their shared gains could then learn noise as well.
+        corrections = self.own.square().mean(1).sum() + _GAIN_RIDGE_FACTOR * self.gains.square().mean(2).sum()
+        return (_ROW_RIDGE * corrections + _BIAS_RIDGE * self.bias.square().sum()) / 2
 
 
 class _Groups:
@@ -119,9 +123,9 @@ def fit_output_rows(
     # The new tokens' own examples are few, so they are drawn more often, and weigh less to make up for it.
     chances = torch.where(is_new, 3.0, 1.0)
     chances /= chances.sum()
-    optimizer, generator = (
-        torch.optim.Adam(rows.parameters),
-        torch.Generator().manual_seed(rng.getrandbits(32)),
+    generator = torch.Generator().manual_seed(rng.getrandbits(32))
+    optimizer = torch.optim.Adam(
+        [{"params": [rows.own, rows.bias]}, {"params": [rows.gains, rows.shared_bias]}]
     )
     steps = round(STEPS * max(1.0, len(tokens) / 1000) ** 0.5)
     for step in range(steps + 1):
@@ -134,7 +138,8 @@ def fit_output_rows(
         if contexts.openers:
             losses = losses + trust[batch].to(device) * groups.change_of_loss(states, logits, targets)
         ((losses * (weights / chances)[batch].to(device)).mean() + rows.penalty()).backward()
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * (1 - done)
+        for group, rate in zip(optimizer.param_groups, (_OWN_RATE, _SHARED_RATE), strict=True):
+            group["lr"] = rate * (1 - done)
         optimizer.step()
         optimizer.zero_grad()
     head.weight.data[tokens] = (rows().detach() / network.logit_scale).to(head.weight)
