@@ -10,6 +10,7 @@ from wholeword.corpus.characters import UNSPACED_SCRIPTS
 _IN_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED_SCRIPTS}]]"
 _NOT_WITHIN_A_WORD = f"(?:(?<!{_IN_WORD})|(?!{_IN_WORD}))"
 _BRANCHES_TRIED_IN_TURN = 12
+_NEEDS_ESCAPE = re.compile(r"[^\w ]|_")
 ONLY_A_TERM = re.compile(r"(?:\\A.*\\z\|)?", re.DOTALL)
 """Where an earlier step isolates a glossary's terms, the split pattern starts like this."""
 
@@ -30,13 +31,13 @@ def any_of(spellings: Sequence[str]) -> str:
 
 
 def escape(text: str) -> str:
-    return "".join(
-        letter if letter.isalnum() or letter == " " else rf"\x{{{ord(letter):X}}}" for letter in text
-    )
+    return _NEEDS_ESCAPE.sub(lambda found: rf"\x{{{ord(found[0]):X}}}", text)
 
 
 def _trie(spellings: list[str]) -> str:
     """Return a pattern in the shape of a trie. A flat alternation would try each term at every character."""
+    if len(spellings) == 1:
+        return escape(spellings[0])
     shared = commonprefix(spellings)  # noqa: RUF071 (these are not paths)
     rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
     if not rests:

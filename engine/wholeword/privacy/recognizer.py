@@ -43,24 +43,20 @@ class Recognizer:
         self._terms = [term.text for term in glossary.terms] if glossary else []
         self._folded_terms = {term.casefold() for term in self._terms}
         self.glossary_words = {word.casefold() for term in self._terms for word in LETTERS.findall(term)}
-
-    @cached_property
-    def words(self) -> dict[str, Kind]:
+        people, logins = self._private(verdicts.is_person), self._private(verdicts.is_identifier)
+        self.words: dict[str, Kind] = {
+            **dict.fromkeys(logins, "identifier"),
+            **dict.fromkeys(people, "person"),
+        }
         """These are the names and logins, case-folded, without those that are public or in the glossary."""
-        people = self._private(self._verdicts.is_person)
-        logins = self._private(self._verdicts.is_identifier)
-        return {**dict.fromkeys(logins, "identifier"), **dict.fromkeys(people, "person")}
+        self.doubtful = frozenset(self._private(verdicts.is_doubtful))
+        """These are the other proper nouns that are not public. `drop_identifiers` drops them too."""
 
     @cached_property
     def public_names(self) -> frozenset[str]:
         """These are used as people's names too, but the reference or the glossary has them."""
         names = compress(self._lexicon.keys, self._verdicts.is_person | self._verdicts.is_also_a_word)
         return frozenset(names).difference(self.words, self._names_with_a_capital)
-
-    @cached_property
-    def doubtful(self) -> frozenset[str]:
-        """These are the other proper nouns that are not public. `drop_identifiers` drops them too."""
-        return frozenset(self._private(self._verdicts.is_doubtful))
 
     @cached_property
     def _names_with_a_capital(self) -> set[str]:

@@ -19,9 +19,7 @@ from wholeword.corpus.shards import Document, Shard
 from wholeword.corpus.term_matching import TermMatcher
 from wholeword.native.threads import InBackground
 from wholeword.privacy.exclusions import Exclusions, fold, is_long
-from wholeword.privacy.lexicon import Lexicon
 from wholeword.privacy.logins import plain_spellings
-from wholeword.privacy.names import Verdicts
 from wholeword.privacy.patterns import LETTERS, find_identifiers
 from wholeword.privacy.public import public_words
 from wholeword.privacy.recognizer import Recognizer, judge_corpora
@@ -41,7 +39,7 @@ class Screen:
     drops_identifiers: bool = False
     exclude: Glossary | None = None
     progress: Progress = silent
-    _judging: InBackground[tuple[Lexicon, Verdicts]] | None = field(default=None, init=False)
+    _judging: InBackground[Recognizer] | None = field(default=None, init=False)
 
     @property
     def is_active(self) -> bool:
@@ -49,8 +47,7 @@ class Screen:
 
     @cached_property
     def recognizer(self) -> Recognizer:
-        judged = self._judging.result(self.progress) if self._judging else self._judge(self.progress)
-        return Recognizer(*judged, self.reference(), self.glossary)
+        return self._judging.result(self.progress) if self._judging else self._judge(self.progress)
 
     @contextmanager
     def judging_meanwhile(self) -> Iterator[None]:
@@ -58,8 +55,9 @@ class Screen:
         with closing(InBackground(self._judge)) as self._judging:
             yield
 
-    def _judge(self, progress: Progress) -> tuple[Lexicon, Verdicts]:
-        return judge_corpora(self.corpora, progress, None if self.is_active else AUDITED_BYTES)
+    def _judge(self, progress: Progress) -> Recognizer:
+        judged = judge_corpora(self.corpora, progress, None if self.is_active else AUDITED_BYTES)
+        return Recognizer(*judged, self.reference(), self.glossary)
 
     @cached_property
     def exclusions(self) -> Exclusions:

@@ -19,7 +19,6 @@ class RowDescent:
         self._rows, self._direction = rows, torch.zeros_like(rows)
         self._covariance = rows.new_zeros(rows.shape[1], rows.shape[1])
 
-    @torch.no_grad()
     def step(self, rate: float) -> None:
         """Move each row against its gradient, by `rate` in a typical coordinate, and clear the gradients."""
         assert self._rows.grad is not None
@@ -30,4 +29,4 @@ class RowDescent:
         # A handful of rows says little about the directions, so the damping has a floor.
         scales = (variances + _DAMPING * variances.mean().clamp(min=1)).rsqrt()
         self._direction = _MOMENTUM * self._direction + normalize((gradients @ axes * scales) @ axes.T)
-        self._rows -= rate * self._rows.shape[1] ** 0.5 * normalize(self._direction)
+        self._rows.data -= rate * self._rows.shape[1] ** 0.5 * normalize(self._direction)

@@ -65,8 +65,8 @@ def read_only(text: U8) -> U8:
 
 def split_words(text: str, pattern: SplitPattern) -> list[str]:
     encoded = text.encode()
-    words = split_segments(padded(encoded), np.array([[0, len(encoded)]]), pattern)
-    return [encoded[start:stop].decode() for start, stop, _ in words.tolist()]
+    words, _ = word_spans(padded(encoded), np.array([[0, len(encoded)]]), pattern)
+    return [encoded[start:stop].decode() for start, stop in words.tolist()]
 
 
 def pattern_code(pattern: SplitPattern | Literal["spaces"]) -> int:

@@ -1,7 +1,8 @@
 """This module finds the words whose segmentation changes as a side effect of added entries."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from itertools import filterfalse
 
 import numpy as np
@@ -31,7 +32,7 @@ def other_words(text: Text, terms: Collection[str]) -> list[str]:
 
 def disturbed_words(tokenizer: MeasuredTokenizer, term_entries: set[int], words: list[str]) -> ChangedWords:
     """Compare a tokenizer with a copy of itself that lacks the entries of the glossary's terms."""
-    return _compare(_without(tokenizer, term_entries), tokenizer, term_entries, words)
+    return _compare(partial(_without, tokenizer, term_entries), tokenizer, term_entries, words)
 
 
 def extension_report(
@@ -43,19 +44,23 @@ def extension_report(
         entries_added=extended.size - base.size,
         ids_moved=sum(extended.entries.get(index) != entry for index, entry in base.entries.items()),
         parameters_added=(extended.size - base.size) * hidden_size,
-        other_words=_compare(base, extended, added, words),
+        other_words=_compare(lambda: base, extended, added, words),
     )
 
 
 def _compare(
-    old: MeasuredTokenizer, new: MeasuredTokenizer, added: set[int], words: list[str]
+    build_old: Callable[[], MeasuredTokenizer], new: MeasuredTokenizer, added: set[int], words: list[str]
 ) -> ChangedWords:
+    """`build_old` is slow, and is called only if a word has changed."""
     # Only a word that now holds an added entry can have changed. If it is that entry, the change is intended.
     affected = {
         word: ids
         for word, ids in zip(words, new.encode_words(words), strict=True)
         if not added.isdisjoint(ids) and sum(bool(new.stripped(index)) for index in ids) > 1
     }
+    if not affected:
+        return ChangedWords(checked=len(words), changed=0, longer=0, examples=[])
+    old = build_old()
     changed = [
         ChangedWord(word=word, before=old.show(old_ids), after=new.show(affected[word]))
         for word, old_ids in zip(affected, old.encode_words(affected), strict=True)

@@ -15,6 +15,7 @@ from wholeword.evaluation.text.encoding import encode_ids
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import slices
 from wholeword.formats.loaded import LoadedTokenizer
+from wholeword.native.kernels import I64
 
 TOLERATED_TOKENS, TOLERATED_JARGON = 0.01, 0.02
 """A smaller size is suggested only if it adds no more tokens, and loses no more whole jargon, than this."""
@@ -108,13 +109,17 @@ def _by_encoding(
     kept = np.flatnonzero(jargon.whole_share > 0)
     words = [jargon.terms.terms[at] for at in kept.tolist()]
     weights, total = (jargon.whole_share * jargon.terms.counts)[kept], int(jargon.terms.counts.sum())
-    full_lengths = np.fromiter(map(len, full.encode_words(words)), np.int64)
-    results = []
-    for tokenizer in chain(map(MeasuredTokenizer, smaller), [full]):
-        stays_whole = np.fromiter(map(len, tokenizer.encode_words(words)), np.int64) <= full_lengths
+
+    def measure(tokenizer: MeasuredTokenizer) -> tuple[int, int, I64]:
         tokens = sum(map(len, encode_ids(tokenizer.loaded, passages)))
-        results.append(_Result(tokenizer.size, tokens, ratio(weights[stays_whole].sum(), total)))
-    return results
+        return tokenizer.size, tokens, np.fromiter(map(len, tokenizer.encode_words(words)), np.int64)
+
+    measured = list(map(measure, chain(map(MeasuredTokenizer, smaller), [full])))
+    *_, full_lengths = measured[-1]
+    return [
+        _Result(size, tokens, ratio(weights[lengths <= full_lengths].sum(), total))
+        for size, tokens, lengths in measured
+    ]
 
 
 def _passages(text: Text) -> list[str]:

@@ -12,7 +12,7 @@ from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.formats.untrusted.isolation import library_faults
 from wholeword.native.kernels import I64
 
-_BATCH_CHARACTERS = 1 << 20
+_BATCH_CHARACTERS = 1 << 18
 """The library holds a few hundred bytes for each token of a batch."""
 _LEAD = "))"
 """This stands before a term, since many tokenizers treat the start of a text specially. Some split patterns
