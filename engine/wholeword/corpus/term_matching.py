@@ -15,11 +15,10 @@ import numpy as np
 
 from wholeword.corpus.characters import LETTER, MARK, NUMBER, SPACE, UNSPACED, character_at, character_classes
 from wholeword.corpus.shards import Shard
-from wholeword.native.kernels import I32, I64, U8, U64, kernel, step
+from wholeword.native.kernels import HASH_FACTOR, I32, I64, U8, U64, kernel, step
 
 _EMPTY, _PREFIX = -2, -1
 _SEED = np.uint64(0x243F6A8885A308D3)
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _LAST_CASED = 0x1E943
 # This is the only letter whose lower case is two characters: `i` and a combining dot.
 _DOTTED_CAPITAL_I, _COMBINING_DOT = 0x130, 0x307
@@ -82,8 +81,8 @@ def _lower_case() -> I32:
 
 @step
 def _mix(value: np.uint64, point: int, lower: I32) -> np.uint64:
-    value = (value ^ np.uint64(lower[point] if point <= _LAST_CASED else point)) * _MULTIPLIER
-    return (value ^ np.uint64(_COMBINING_DOT)) * _MULTIPLIER if point == _DOTTED_CAPITAL_I else value
+    value = (value ^ np.uint64(lower[point] if point <= _LAST_CASED else point)) * HASH_FACTOR
+    return (value ^ np.uint64(_COMBINING_DOT)) * HASH_FACTOR if point == _DOTTED_CAPITAL_I else value
 
 
 @step

@@ -22,6 +22,9 @@ F64 = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Records = NDArray[Any]
 
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+"""This is 2**64 over the golden ratio. A product with it has well-mixed high bits."""
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ONLY_FOR_KERNELS = {

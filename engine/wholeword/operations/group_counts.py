@@ -13,14 +13,13 @@ from wholeword.corpus.counting.count import CountPlan, training_segments
 from wholeword.corpus.counting.pre_tokenizer import padded, split_segments
 from wholeword.corpus.counting.word_counts import add_counts
 from wholeword.corpus.shards import Shard
-from wholeword.native.kernels import I64
+from wholeword.native.kernels import HASH_FACTOR, I64
 from wholeword.progress import Progress
 from wholeword.reading.duplicates import KeySet
 from wholeword.training.text import TrainingText
 
 EXACT_GROUPS = 100
 """Groups are counted up to this number, or up to `min_documents`. That bounds the memory for common words."""
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def count_groups(
@@ -37,7 +36,7 @@ def count_groups(
         rows = find_rows(raw, np.ascontiguousarray(spans[:, :2]))
         is_open = np.append(groups < limit, False)[rows]
         rows, owners = rows[is_open], shard.holdout_keys[segments[spans[is_open, 2], 2]]
-        np.add.at(groups, rows[seen.add(rows.astype(np.uint64) * _ODD + owners)], 1)
+        np.add.at(groups, rows[seen.add(rows.astype(np.uint64) * HASH_FACTOR + owners)], 1)
 
     # Past the limit, a word is in no more groups than it has documents, or than there are.
     most = sum(text.corpus.summary.groups or text.corpus.summary.documents for text in texts)

@@ -12,6 +12,7 @@ from wholeword.corpus.characters import character_classes
 from wholeword.corpus.counting.pre_tokenizer import PADDING, SPAN, padded, pre_tokenize, read_only
 from wholeword.native.arrays import mapped_zeros
 from wholeword.native.kernels import (
+    HASH_FACTOR,
     I64,
     U8,
     U64,
@@ -36,8 +37,7 @@ _LONG = np.uint64(0xFF << 56)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HEAD_MASKS = np.array([(1 << 8 * min(length, 8)) - 1 for length in range(_INLINE_BYTES + 1)], np.uint64)
 _TAIL_MASKS = np.array([(1 << 8 * max(length - 8, 0)) - 1 for length in range(_INLINE_BYTES + 1)], np.uint64)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
+_SECOND_FACTOR = np.uint64(0xD6E8FEB86659FD93)
 
 
 def arena_bytes(lengths: I64) -> I64:
@@ -261,8 +261,8 @@ def _key(text: U8, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
 
 @step
 def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
-    mixed = first * _ODD + second
-    return (mixed ^ mixed >> np.uint64(32)) * _OTHER_ODD
+    mixed = first * HASH_FACTOR + second
+    return (mixed ^ mixed >> np.uint64(32)) * _SECOND_FACTOR
 
 
 @step

@@ -12,12 +12,11 @@ from wholeword.corpus.counting.word_counts import WordCounts
 from wholeword.corpus.holdout import is_held_out
 from wholeword.corpus.shards import Shard
 from wholeword.evaluation.text.spans import offsets_of
-from wholeword.native.kernels import I32, I64, U8, U64, Mask, kernel, load_eight_bytes, step
+from wholeword.native.kernels import HASH_FACTOR, I32, I64, U8, U64, Mask, kernel, load_eight_bytes, step
 from wholeword.spec import ResolvedSpec
 
 MOST_COUNTED = 100
 """A phrase is no longer looked for once it was found in more documents than this."""
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _OPENING_SHIFT = np.uint64(45)
 
 
@@ -75,7 +74,7 @@ def _openings(phrases: Collection[bytes]) -> _Openings:
     short = min(8, *map(len, phrases))
     windows = [int.from_bytes(phrase[: 8 if len(phrase) >= 8 else short], "little") for phrase in phrases]
     is_known = np.zeros(1 << 64 - int(_OPENING_SHIFT), np.bool_)
-    is_known[np.array(windows, np.uint64) * _MULTIPLIER >> _OPENING_SHIFT] = True
+    is_known[np.array(windows, np.uint64) * HASH_FACTOR >> _OPENING_SHIFT] = True
     return _Openings(is_known, np.uint64((1 << 8 * short) - 1))
 
 
@@ -92,7 +91,7 @@ def _build_trie(texts: Sequence[bytes]) -> tuple[U64, I64]:
 @step
 def _extend(prefixes: U64, value: np.uint64, byte: int) -> tuple[np.uint64, int]:
     """Return the hash of a prefix that is one byte longer, and the slot that holds it or would hold it."""
-    value = (value + np.uint64(byte) + np.uint64(1)) * _MULTIPLIER
+    value = (value + np.uint64(byte) + np.uint64(1)) * HASH_FACTOR
     value = value ^ value >> np.uint64(29) | np.uint64(1)
     slot = np.int64(value >> np.uint64(32)) & (len(prefixes) - 1)
     while prefixes[slot] and prefixes[slot] != value:
@@ -151,7 +150,7 @@ def _find_holders(prefixes: U64, indexes: I64, openings: _Openings, text: U8, of
         met, end = 0, offsets[document + 1]
         for start in range(offsets[document], end):
             window = load_eight_bytes(text, start)
-            long, short = window * _MULTIPLIER, (window & short_mask) * _MULTIPLIER
+            long, short = window * HASH_FACTOR, (window & short_mask) * HASH_FACTOR
             if is_known[long >> _OPENING_SHIFT] | is_known[short >> _OPENING_SHIFT]:
                 met = _walk(prefixes, text, start, end, document, last_document, slots, met)
         if size + met > len(pairs):

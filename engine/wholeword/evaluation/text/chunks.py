@@ -26,7 +26,7 @@ from wholeword.evaluation.text.encoding import (
 )
 from wholeword.evaluation.text.sample_text import TermText, Text
 from wholeword.evaluation.text.spans import Points, code_points, label_spans, offsets_of, ranges, slices
-from wholeword.native.kernels import I64, U64, Mask
+from wholeword.native.kernels import HASH_FACTOR, I64, U64, Mask
 
 SMALL_TEXT = 1 << 16
 """Below this many characters there is nothing to gain."""
@@ -38,7 +38,7 @@ _ANCHOR = "q"
 _SPACE = 32
 _CONTEXT = 4
 """This many characters on each side of a space are compared with those around the spaces inside entries."""
-_SLOT_BITS, _MULTIPLIER = 21, np.uint64(0x9E3779B97F4A7C15)
+_SLOT_BITS = 21
 _INNER_SPACE = re.compile(r"\S (?!\s)")
 
 
@@ -133,7 +133,7 @@ class _InnerSpaces:
 
 def _slots(contexts: U64) -> I64:
     """Hash the contexts. Two that share a slot only make a chunk longer than it need be."""
-    return (contexts * _MULTIPLIER >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+    return (contexts * HASH_FACTOR >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
 
 
 def _context(points: Points, spaces: I64, direction: int) -> list[U64]:

@@ -13,7 +13,7 @@ from wholeword.corpus.shards import Document, Shard
 from wholeword.evaluation.report import MeasuredOn
 from wholeword.evaluation.text.sample_text import Text
 from wholeword.evaluation.text.spans import ranges
-from wholeword.native.kernels import U64, Mask
+from wholeword.native.kernels import HASH_FACTOR, U64, Mask
 from wholeword.privacy.exclusions import Exclusions
 from wholeword.privacy.screen import Screen
 
@@ -25,7 +25,6 @@ MINING_BYTES = 6 << 20
 MISSED_LANGUAGE_BYTES = 128 << 10
 
 _PASSAGE_BYTES = 1024
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass
@@ -116,8 +115,8 @@ class PassageSampler:
         counts = -(-np.diff(shard.offsets) // _PASSAGE_BYTES)
         document = np.repeat(np.arange(len(shard)), counts)
         position = ranges(np.zeros_like(counts), counts)
-        draw = shard.hashes[document] + position.astype(np.uint64) * _ODD
-        chosen = (draw * _ODD) / 2.0**64 <= self._share
+        draw = shard.hashes[document] + position.astype(np.uint64) * HASH_FACTOR
+        chosen = (draw * HASH_FACTOR) / 2.0**64 <= self._share
         parts: dict[int, list[bytes]] = {}
         for index, at in zip(document[chosen].tolist(), position[chosen].tolist(), strict=True):
             first, last = shard.offsets[index : index + 2].tolist()

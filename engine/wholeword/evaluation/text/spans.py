@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.native.kernels import I32, I64, kernel
+from wholeword.native.kernels import HASH_FACTOR, I32, I64, kernel
 
 Points = NDArray[np.uint32]
 """A text is held as its code points, so that its positions are those of a Python string."""
-
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Labels(NamedTuple):
@@ -67,7 +65,7 @@ def _label(points: Points, starts: I64, ends: I64, slots: I32, labels: I64, firs
         start, length = np.uint64(starts[span]), np.uint64(ends[span] - starts[span])
         digest = length
         for at in range(start, start + length):
-            digest = (digest ^ np.uint64(points[at])) * _MULTIPLIER
+            digest = (digest ^ np.uint64(points[at])) * HASH_FACTOR
         slot = np.int64(digest >> np.uint64(32)) & last
         while slots[slot, 0]:
             if slots[slot, 2] == ends[span] - starts[span]:

@@ -111,8 +111,8 @@ def words_of_one_hash():
     """Return two words of 16 letters, whose second halves cancel the difference in their first halves."""
 
     def after_first_half(halves):
-        mixed = np.full(1, 16, np.uint64) * word_table._ODD + halves
-        return (mixed ^ mixed >> np.uint64(32)) * word_table._OTHER_ODD * word_table._ODD
+        mixed = np.full(1, 16, np.uint64) * word_table.HASH_FACTOR + halves
+        return (mixed ^ mixed >> np.uint64(32)) * word_table._SECOND_FACTOR * word_table.HASH_FACTOR
 
     first = np.frombuffer(b"mmmmmmmm", np.uint64)
     halves = np.random.default_rng(0).integers(ord("a"), ord("z"), 8 << 20, np.uint8).view(np.uint64)
