@@ -20,9 +20,21 @@ from wholeword_service.database.spare_space import SPARE_FILE
 RELEASE = Path(__file__).parent / "service" / "releases" / version("wholeword")
 
 
+def store_variants(api, ids):
+    """Store a grouped corpus, an extension and a check, which keep more than the plain kinds do."""
+    lines = [json.loads(line) | {"patient": at % 12} for at, line in enumerate(notes(60, 1).splitlines())]
+    content = "\n".join(map(json.dumps, lines)).encode()
+    corpus = api.upload("corpora", content, "patients.jsonl", group_field="patient")["id"]
+    extension = api.train(corpora=[corpus], extend=ids["tokenizers"], new_tokens=20, drop_identifiers=True)
+    request = {"tokenizer": ids["tokenizers"], "corpus": corpus}
+    check = api.succeeded(api.json("POST", "/v1/checks", json=request))["result_id"]
+    return f"/v1/corpora/{corpus}", f"/v1/tokenizers/{extension['id']}", f"/v1/comparisons/{check}"
+
+
 def fill(service):
     """One resource of each kind, a key, and a job whose upload has not been read yet."""
     api, ids = service.http, service.http.one_of_each()
+    grouped, extension, check = store_variants(api, ids)
     service.processes[0].stop()
     service.start("api")
     paths = {collection: f"/v1/{collection}/{each}" for collection, each in ids.items()}
@@ -30,7 +42,12 @@ def fill(service):
     routes = [*paths.values(), f"{paths['jobs']}/events", f"{paths['glossaries']}/terms"]
     routes += [f"{owner}/{part}" for owner in (tokenizer, comparison) for part in ("report", "terms")]
     routes += [f"{tokenizer}/vocabulary?offset=300", f"{tokenizer}/merges"]
-    files = [f"{tokenizer}/files/{file['name']}" for file in api.json("GET", tokenizer)["files"]]
+    routes += [grouped, extension, f"{extension}/report", f"{extension}/audit", check]
+    files = [
+        f"{owner}/files/{file['name']}"
+        for owner in (tokenizer, extension)
+        for file in api.json("GET", owner)["files"]
+    ]
     recorded = {
         "ids": ids,
         "answers": {route: api.json("GET", route) for route in routes},
