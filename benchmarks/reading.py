@@ -38,7 +38,7 @@ print(summary.bytes, seconds + parser.ru_utime + parser.ru_stime, peak_bytes() +
 WRITE_HOSTILE = """
 import sys
 from pathlib import Path
-from support.hostile_files import HOSTILE_FILES
+from support.inputs.hostile_files import HOSTILE_FILES
 
 for name, (make, _) in HOSTILE_FILES.items():
     Path(sys.argv[1], name).write_bytes(make())

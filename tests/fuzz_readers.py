@@ -19,7 +19,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["wholeword"]):
-    from support import domain_files, files, vocabularies
+    from support.inputs import domain_files, files, vocabularies
     from wholeword.errors import WholewordError
     from wholeword.reading.glossaries.rdf_labels import PARSERS
     from wholeword.reading.glossaries.vocabularies import SIGNATURES

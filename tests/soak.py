@@ -2,7 +2,7 @@
 
 Each set-up gets half of the faults. A round holds one job at a random gate while another runs freely. It
 injects the fault there, or a moment after releasing the job. One round in four has two faults at once. The
-held jobs go through every recipe in `support/recipes.py`. The run stops at the first failed audit.
+held jobs go through every recipe in `support/resilience/recipes.py`. The run stops at the first failed audit.
 """
 
 import argparse
@@ -17,10 +17,10 @@ from contextlib import ExitStack, contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from support import faults
-from support.deployment import LEASE_SECONDS, SET_UPS, Deployment
-from support.ledger import Ledger
-from support.recipes import RECIPES
+from support.resilience import faults
+from support.resilience.deployment import LEASE_SECONDS, SET_UPS, Deployment
+from support.resilience.ledger import Ledger
+from support.resilience.recipes import RECIPES
 
 REQUESTS = ("cancel", "delete the job", "delete the corpus")
 EXPECTED_FAILURES = {"full disk": "disk_full", "kill -9 of a job's process": "process_killed"}

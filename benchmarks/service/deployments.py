@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 
-from support.deployment import SET_UPS
+from support.resilience.deployment import SET_UPS
 from support.servers import PostgreSQL, Redis, SeaweedFS, wait_for
 from support.service import Service, notes
 from wholeword_service.settings import Settings

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.files import NOTES, RECORD_WRITERS, source_of
+from support.inputs.files import NOTES, RECORD_WRITERS, source_of
 from wholeword import Limits, ReadOptions
 from wholeword.reading.previewing import Sampler
 from wholeword.reading.read import read_corpus

@@ -16,7 +16,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.commands import NO_DOWNLOADS, clean_environment, run_process
-from support.environments import ENVIRONMENTS, installed
+from support.consumers.environments import ENVIRONMENTS, installed
 from support.servers import Process, find_program, wait_for
 from wholeword.native.kernel_cache import cache_folders
 

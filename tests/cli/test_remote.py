@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from support import files
 from support.commands import NO_DOWNLOADS, command_line, run_process, wholeword
 from support.corpora import clinical_notes
+from support.inputs import files
 
 SMALL = ("--vocab-size", 600, *NO_DOWNLOADS)
 

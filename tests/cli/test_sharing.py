@@ -7,8 +7,8 @@ import re
 import pytest
 
 from support.commands import NO_DOWNLOADS, wholeword
+from support.mocks.writable_hub import stand_in_hub
 from support.patients import NAME, patient_file
-from support.writable_hub import stand_in_hub
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 """The dashboard and the API reference work under a path prefix. The proxy finds nothing outside it."""
 
 from support.browser import click, downloaded, expect, file_of, watched_page
+from support.mocks.stand_ins import prefix_proxy
 from support.service import Service, general_tokenizer
-from support.stand_ins import prefix_proxy
 from wholeword_service.access.keys import create_key
 
 

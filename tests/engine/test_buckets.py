@@ -11,10 +11,10 @@ from obstore.store import S3Store
 
 import wholeword
 from support.corpora import clinical_notes
-from support.files import RECORD_WRITERS, as_bytes, zip_of
+from support.inputs.files import RECORD_WRITERS, as_bytes, zip_of
+from support.mocks.stand_ins import faulty_s3
 from support.servers import SeaweedFS
 from support.service import Service
-from support.stand_ins import faulty_s3
 from wholeword.reading import s3
 from wholeword.reading.buckets import find_objects
 from wholeword_cli.client.multipart import multipart

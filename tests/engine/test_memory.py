@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 import wholeword
 from support.corpora import JARGON, clinical_notes
-from support.files import jsonl, read
+from support.inputs.files import jsonl, read
 from wholeword import Texts
 from wholeword.inputs.memory import InMemory
 from wholeword.reading.glossaries import read_glossary

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import faults
-from support.deployment import SET_UPS, Deployment
 from support.gates import IN_A_TRANSACTION, STAGES
-from support.ledger import TIMEOUT_SECONDS, Ledger
+from support.resilience import faults
+from support.resilience.deployment import SET_UPS, Deployment
+from support.resilience.ledger import TIMEOUT_SECONDS, Ledger
 from support.servers import wait_for
 from wholeword_service.database.rows import JobRow
 

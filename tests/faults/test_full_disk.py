@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import faults
-from support.deployment import small_disk
+from support.resilience import faults
+from support.resilience.deployment import small_disk
 from support.service import Service, notes, refusal
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from support import domain_files
-from support.files import NOTES
+from support.inputs import domain_files
+from support.inputs.files import NOTES
 from support.servers import wait_for
 from support.service import Service
 

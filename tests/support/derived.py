@@ -6,8 +6,8 @@ from functools import cache
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from support import bases
+from support.consumers.makers import MAKERS, maker_tokenizer
 from support.corpora import clinical_notes, corpus_of
-from support.makers import MAKERS, maker_tokenizer
 from wholeword.corpus.glossary import Glossary, Term
 from wholeword.formats.loaded import LoadedTokenizer
 from wholeword.inputs.opener import Inputs

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.bases import ids_of, published, run_spec
-from support.corpora import clinical_notes
-from support.llama_cpp import (
+from support.consumers.llama_cpp import (
     CONVERTER,
     PROGRAMS,
     convert,
@@ -19,6 +18,7 @@ from support.llama_cpp import (
     llama_ids,
     run_program,
 )
+from support.corpora import clinical_notes
 from support.manual import code_blocks, run_shell
 from support.tiny_models import TINY, save_tiny, transformers
 from wholeword.adaptation.adapt import adapt_model

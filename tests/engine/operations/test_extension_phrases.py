@@ -7,8 +7,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from support.bases import base, edited, ids_of, run_spec, small
+from support.consumers.makers import maker_tokenizer
 from support.corpora import clinical_notes
-from support.makers import maker_tokenizer
 from wholeword.errors import SpecError
 from wholeword.formats import json_parts
 from wholeword.formats.encoding.pieces import piece_text

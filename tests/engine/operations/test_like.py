@@ -7,9 +7,9 @@ import pytest
 from tokenizers import Tokenizer, models
 
 from support.bases import GENERAL_TEXT, edited, ids_of, run_spec, small
+from support.consumers.makers import MAKERS
 from support.corpora import clinical_notes, corpus_of
 from support.derived import NOTES, assert_same_pipeline, base, derive, tokens_of
-from support.makers import MAKERS
 from wholeword.corpus.counting.count import count_corpus
 from wholeword.errors import SpecError, TokenizerError
 from wholeword.formats.encoding.words import WORD_ID, word_splitter

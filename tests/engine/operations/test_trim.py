@@ -6,9 +6,9 @@ from functools import cache
 import pytest
 
 from support.bases import ids_of, run_spec, small
+from support.consumers.makers import MAKERS
 from support.corpora import clinical_notes
 from support.derived import NOTES, assert_same_pipeline, base, derive, tokens_of
-from support.makers import MAKERS
 from wholeword.errors import SpecError
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.model_config import embedding_width

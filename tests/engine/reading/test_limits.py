@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
-from support import files
-from support.files import NOTES, read, read_terms, tar_of, zip_of
-from support.hostile_files import HOSTILE_FILES
+from support.inputs import files
+from support.inputs.files import NOTES, read, read_terms, tar_of, zip_of
+from support.inputs.hostile_files import HOSTILE_FILES
 from wholeword.errors import LimitError, ReadError
 from wholeword.limits import MIB
 from wholeword.reading.streams.byte_streams import Meter

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import domain_files, files
-from support.files import NOTES, RECORD_WRITERS, read, read_terms
+from support.inputs import domain_files, files
+from support.inputs.files import NOTES, RECORD_WRITERS, read, read_terms
 from wholeword.errors import WholewordError
 from wholeword.reading.duplicates import KeySet
 from wholeword.reading.streams import byte_streams

@@ -9,9 +9,9 @@ from tokenizers import Tokenizer
 import wholeword
 from support.bases import small
 from support.corpora import JARGON
+from support.mocks.writable_hub import Repository, stand_in_hub
 from support.patients import NAME, patient_file
 from support.service import notes
-from support.writable_hub import Repository, stand_in_hub
 from wholeword import PublishError, SpecError
 
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from starlette.testclient import TestClient
 
+from support.mocks.stand_ins import prefix_proxy
 from support.service import TERMS, Api, Service, refusal
-from support.stand_ins import prefix_proxy
 from wholeword_cli.client import Client
 from wholeword_service.access.keys import create_key
 from wholeword_service.app import create_app

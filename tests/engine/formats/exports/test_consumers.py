@@ -9,8 +9,8 @@ import tiktoken
 from tiktoken.load import load_tiktoken_bpe
 
 from support.bases import base, ids_of, run_spec, save
+from support.consumers.environments import CONSUMERS, run_consumer, run_in_javascript
 from support.corpora import clinical_notes
-from support.environments import CONSUMERS, run_consumer, run_in_javascript
 from wholeword.formats.exports.consumer_warnings import NEWER_JAVASCRIPT, OTHER_IDS_IN_JAVASCRIPT
 from wholeword.formats.exports.verification import AWKWARD_TEXTS
 from wholeword.formats.imports.load import import_tokenizer

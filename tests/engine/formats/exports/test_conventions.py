@@ -8,8 +8,8 @@ from transformers import WhisperTokenizer
 
 import wholeword
 from support.bases import base, edited, ids_of, published, run_spec, save, small
+from support.consumers.environments import run_consumer
 from support.corpora import clinical_notes
-from support.environments import run_consumer
 from wholeword.errors import SpecError
 from wholeword.formats.exports.consumer_warnings import CASED_VOCAB_NOTE, PREFIX_SPACE_NOTE
 from wholeword.formats.imports.load import import_tokenizer, load_tokenizer

@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 
 from support.bases import base, edited, ids_of, run_spec, save
+from support.consumers.llama_cpp import CONVERTER, convert, installed, llama_ids
 from support.corpora import clinical_notes
-from support.llama_cpp import CONVERTER, convert, installed, llama_ids
 from support.tiny_models import TINY, transformers
 from wholeword.formats.exports.converter_probe import KNOWN_HASHES, PROBE
 from wholeword.formats.exports.llama_cpp import llama_cpp_check

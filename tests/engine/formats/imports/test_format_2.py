@@ -5,8 +5,8 @@ import json
 import pytest
 
 from support.bases import GENERAL_TEXT, base, edited, run_spec, save
+from support.consumers.environments import run_consumer
 from support.corpora import clinical_notes
-from support.environments import run_consumer
 from wholeword.errors import TokenizerError
 from wholeword.formats import json_parts
 from wholeword.formats.exports.verification import AWKWARD_TEXTS

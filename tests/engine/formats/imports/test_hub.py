@@ -4,7 +4,7 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 
 from support.bases import ids_of, small
-from support.hub import local_hub
+from support.mocks.hub import local_hub
 from wholeword.errors import FetchError
 from wholeword.formats.exports.bundle import export_bundle
 from wholeword.formats.imports import hub_files, load

@@ -8,9 +8,9 @@ import pytest
 from transformers.models.qwen3_5.tokenization_qwen3_5 import PRETOKENIZE_REGEX
 
 from support.bases import ids_of, run_spec
+from support.consumers.makers import MAKERS, maker_file, maker_ids, maker_tokenizer
 from support.corpora import clinical_notes, corpus_of
-from support.hub import local_hub
-from support.makers import MAKERS, maker_file, maker_ids, maker_tokenizer
+from support.mocks.hub import local_hub
 from wholeword.errors import TokenizerError
 from wholeword.evaluation.evaluate import evaluate
 from wholeword.formats.exports.verification import AWKWARD_TEXTS

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from support import files
 from support.corpora import clinical_notes
-from support.domain_files import WRITERS, encoded, rtf
-from support.files import NOTES, delimited, jsonl, read, records_of, rows_of, tar_of, zip_of
+from support.inputs import files
+from support.inputs.domain_files import WRITERS, encoded, rtf
+from support.inputs.files import NOTES, delimited, jsonl, read, records_of, rows_of, tar_of, zip_of
 from wholeword.errors import ReadError
 from wholeword.limits import Limits
 from wholeword.reading.local import open_corpus

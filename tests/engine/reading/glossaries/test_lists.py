@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support.files import delimited, docx, jsonl, ods, read_terms, xls, xlsx, zip_of
+from support.inputs.files import delimited, docx, jsonl, ods, read_terms, xls, xlsx, zip_of
 from wholeword.errors import ReadError
 
 ROWS = [

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.files import delimited, read_terms, xlsx
+from support.inputs.files import delimited, read_terms, xlsx
 from wholeword.errors import ReadError
 
 DRUGS = ["naloxone", "furosemide", "bumetanide", "metoprolol", "atenolol"]

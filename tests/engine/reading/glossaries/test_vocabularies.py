@@ -4,8 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.files import read_terms
-from support.vocabularies import CONCEPTS, SKOS, WRITERS, mesh, obo, rrf, skos_turtle, skos_xml, terms_of
+from support.inputs.files import read_terms
+from support.inputs.vocabularies import (
+    CONCEPTS,
+    SKOS,
+    WRITERS,
+    mesh,
+    obo,
+    rrf,
+    skos_turtle,
+    skos_xml,
+    terms_of,
+)
 from wholeword.errors import ReadError
 
 WORD = st.text('abé漢<&>"\\!{}=:,[', max_size=6).map("term{}x".format)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from support import files
-from support.domain_files import (
+from support.inputs import files
+from support.inputs.domain_files import (
     ONE_LINE_FORMATS,
     SURNAME,
     WRITERS,
@@ -15,7 +15,7 @@ from support.domain_files import (
     message,
     rtf,
 )
-from support.files import NOTES, jsonl, read, zip_of
+from support.inputs.files import NOTES, jsonl, read, zip_of
 from wholeword.errors import LimitError, ReadError
 
 LINES = [" ".join(text.split()) for text in NOTES]

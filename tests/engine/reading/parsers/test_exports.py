@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.domain_files import fhir_note, message, rtf
-from support.files import NOTES, delimited, jsonl, read, read_terms, zip_of
+from support.inputs.domain_files import fhir_note, message, rtf
+from support.inputs.files import NOTES, delimited, jsonl, read, read_terms, zip_of
 from wholeword.errors import ReadError
 
 TERMS = [

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support import files
-from support.files import DOCUMENT_WRITERS, NOTES, RECORD_WRITERS, read
+from support.inputs import files
+from support.inputs.files import DOCUMENT_WRITERS, NOTES, RECORD_WRITERS, read
 from wholeword.errors import ReadError
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(64)
@@ -166,7 +166,7 @@ def test_parquet_with_nested_fields_and_embeddings():
 
 def test_libraries_for_other_formats_are_not_imported_for_text():
     program = (
-        "import sys; from support.files import read; read('a.jsonl', '{\"text\": \"one\"}'); "
+        "import sys; from support.inputs.files import read; read('a.jsonl', '{\"text\": \"one\"}'); "
         "print(sorted({'pyarrow', 'pypdfium2', 'python_calamine', 'chardet', 'pycld2', 'numba'}"
         " & set(sys.modules)))"
     )

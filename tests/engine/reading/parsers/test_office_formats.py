@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from support import files
-from support.domain_files import SURNAME, message, rtf, word_package
-from support.files import NOTES, read, rows_of, saved, zip_of
+from support.inputs import files
+from support.inputs.domain_files import SURNAME, message, rtf, word_package
+from support.inputs.files import NOTES, read, rows_of, saved, zip_of
 from wholeword.errors import LimitError, ReadError
 from wholeword.reading.parsers.office.symbol_fonts import symbol_text
 

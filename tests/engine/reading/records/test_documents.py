@@ -1,7 +1,7 @@
 import pytest
 
 from support.corpora import clinical_notes
-from support.files import NOTES, jsonl, read, records_of, zip_of
+from support.inputs.files import NOTES, jsonl, read, records_of, zip_of
 from wholeword.corpus.languages import detect_language, language_code
 from wholeword.corpus.shards import Document, Shard
 from wholeword.errors import ReadError

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support.files import NOTES, jsonl, read, records_of
+from support.inputs.files import NOTES, jsonl, read, records_of
 from wholeword.errors import ReadError
 
 

@@ -3,7 +3,7 @@ import datetime
 
 import pytest
 
-from support.files import NOTES, delimited, ods, read, read_terms, rows_of, saved, xls, xlsx
+from support.inputs.files import NOTES, delimited, ods, read, read_terms, rows_of, saved, xls, xlsx
 from wholeword.errors import ReadError
 
 HEADER, *ROWS = rows_of(NOTES)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import files
-from support.files import NOTES, read, tar_of, zip_of
+from support.inputs import files
+from support.inputs.files import NOTES, read, tar_of, zip_of
 from wholeword.errors import ReadError
 from wholeword.limits import Limits
 from wholeword.reading import local

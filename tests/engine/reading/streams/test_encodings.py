@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 import wholeword
-from support import files
-from support.files import NOTES, RECORD_WRITERS, read
+from support.inputs import files
+from support.inputs.files import NOTES, RECORD_WRITERS, read
 from wholeword.errors import ReadError, SpecError
 from wholeword.reading.options import parse_read_options
 from wholeword.reading.streams.byte_streams import BLOCK_BYTES

@@ -6,8 +6,8 @@ from functools import cache
 
 import pytest
 
-from support import maker
-from support.environments import ENVIRONMENTS
+from support.consumers import maker
+from support.consumers.environments import ENVIRONMENTS
 from wholeword.formats.imports.load import load_tokenizer
 
 MAKERS = ("llama3", "qwen", "mistral")

@@ -3,7 +3,7 @@
 import bz2
 import gzip
 
-from support.files import zip_of
+from support.inputs.files import zip_of
 from wholeword.limits import MIB
 
 

@@ -7,7 +7,7 @@ import json
 import textwrap
 from email.message import EmailMessage
 
-from support.files import as_bytes, jsonl, zip_of
+from support.inputs.files import as_bytes, jsonl, zip_of
 
 SURNAME = "Quillfeather"
 """The writers put this into the parts of a file that must not be learned."""

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-ENVIRONMENTS = Path(__file__).parents[2] / ".venvs"
+ENVIRONMENTS = Path(__file__).parents[3] / ".venvs"
 PROGRAMS, CONVERTER = ENVIRONMENTS / "llama.cpp/bin", ENVIRONMENTS / "converter"
 
 installed = pytest.mark.skipif(

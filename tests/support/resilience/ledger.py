@@ -13,7 +13,7 @@ import httpx
 from sqlalchemy import func, select
 
 from support.corpora import clinical_notes
-from support.recipes import BASE, RECIPES
+from support.resilience.recipes import BASE, RECIPES
 from support.servers import wait_for
 from support.service import TERMS, json_lines, refusal
 from wholeword_service.database import rows

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support import consumer
+from support.consumers import consumer
 
-ENVIRONMENTS = Path(__file__).parents[2] / ".venvs"
+ENVIRONMENTS = Path(__file__).parents[3] / ".venvs"
 CONSUMERS = {
     "tokenizers 0.23": None,
     "tokenizers 1.0": ENVIRONMENTS / "tokenizers-1/bin/python",

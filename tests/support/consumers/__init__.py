@@ -1,0 +1,1 @@
+"""These modules run the programs that load or publish tokenizers."""

@@ -1,0 +1,1 @@
+"""These servers on loopback stand in for remote ones."""
