@@ -86,7 +86,9 @@ def _criteria(checks: Checks) -> Iterator[Criterion]:
     if vectors := checks.vectors:
         yield _criterion("cosine of terms", vectors.cosine_terms, 0.9, 0.75)
         yield _criterion("cosine of sentences", vectors.cosine_sentences, 0.97, 0.9)
-        yield _criterion("neighbours kept", vectors.neighbours_kept, 0.7, 0.5)
+        # A model that gives labels is not used for search, and its terms' vectors lie close together.
+        if not checks.labels:
+            yield _criterion("neighbours kept", vectors.neighbours_kept, 0.7, 0.5)
     if checks.labels:
         yield _criterion("labels kept", checks.labels.kept, 0.95, 0.8)
 

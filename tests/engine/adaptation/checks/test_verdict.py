@@ -3,7 +3,7 @@ import math
 import pytest
 
 from support.adaptations import FITTING, causal_checks
-from wholeword.adaptation.checks.figures import Change
+from wholeword.adaptation.checks.figures import Change, Labels, Vectors
 from wholeword.adaptation.checks.verdict import judge, must_rebuild_index
 
 
@@ -44,3 +44,12 @@ def test_the_verdict_says_what_untying_cost_and_what_to_try():
 )
 def test_an_index_stays_only_if_both_figures_allow_it(cosine, neighbours, must):
     assert must_rebuild_index(cosine, neighbours) is must
+
+
+@pytest.mark.parametrize(("kept", "level"), [(None, "poor"), (0.99, "good"), (0.7, "poor")])
+def test_neighbours_do_not_decide_for_a_model_that_gives_labels(kept, level):
+    figures = {"cosine_terms": 0.95, "cosine_sentences": 0.99, "neighbours_kept": 0.4}
+    vectors = Vectors(pooling="mean", sentences=500, rebuild_index=True, **figures)
+    labels = kept and Labels(unit="words", compared=400, kept=kept)
+    checks = causal_checks(kind="encoder", vectors=vectors, labels=labels)
+    assert judge(checks, FITTING, 100, 1000).level == level

@@ -170,5 +170,5 @@ def test_libraries_for_other_formats_are_not_imported_for_text():
         "print(sorted({'pyarrow', 'pypdfium2', 'python_calamine', 'chardet', 'pycld2', 'numba'}"
         " & set(sys.modules)))"
     )
-    tests = Path(files.__file__).parents[1]
+    tests = Path(files.__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tests, text=True) == "[]\n"
