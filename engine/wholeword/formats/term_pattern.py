@@ -36,12 +36,10 @@ def escape(text: str) -> str:
 
 def _trie(spellings: list[str]) -> str:
     """Return a pattern in the shape of a trie. A flat alternation would try each term at every character."""
-    if len(spellings) == 1:
-        return escape(spellings[0])
+    if len(spellings) <= 1:
+        return escape("".join(spellings))
     shared = commonprefix(spellings)  # noqa: RUF071 (these are not paths)
     rests = [spelling[len(shared) :] for spelling in spellings if spelling != shared]
-    if not rests:
-        return escape(shared)
     # A comprehension would double the depth of recursion, and the longest terms would exceed the limit.
     branches = []
     for first, group in groupby(rests, key=lambda rest: rest[0]):

@@ -83,8 +83,8 @@ def refine_input_rows(network: Network, contexts: Contexts, rng: Random, advance
         with torch.no_grad():
             teacher = _read(network, mentions, None, network.head_inputs).spans
         errors = (_read(network, mentions, trained, network.head_inputs).spans - teacher) @ compared.T
-        # Errors of logits are large, so they need no scale.
         sizes = (errors.square().mean(1) + _SMALL_LOGIT_ERROR).sqrt()
+        # Errors of logits are large, so they need no scale.
         return sizes @ _comparable(mentions, errors) / LOSS_SCALE
 
     _descend(network, contexts, REFINING_ROUNDS, _REFINING_RATE, example, loss, advance)
